@@ -1,0 +1,33 @@
+AC_PREREQ([2.69])
+AC_INIT([Winnow], [0.1.0], [], [winnow])
+AC_CONFIG_SRCDIR([src/base/status.h])
+AC_CONFIG_AUX_DIR([config/aux])
+AC_CONFIG_MACRO_DIRS([config/aux config/m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AM_PROG_AR
+LT_INIT([disable-static])
+PKG_PROG_PKG_CONFIG
+
+WINNOW_COMPILER
+WINNOW_ISA
+WINNOW_MPI
+WINNOW_UCX
+WINNOW_CHECK
+
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_NOTICE([Winnow $PACKAGE_VERSION
+  MPI:        $MPI_FAMILY ($MPICC)
+  kernels:    $winnow_isas
+  unit tests: $winnow_have_check
+  prefix:     $prefix])

@@ -1,0 +1,20 @@
+/* The one status type. An error is logged once, where it is found, with its exact cause; the
+ * status that travels up only says what kind it was. */
+#ifndef WN_BASE_STATUS_H
+#define WN_BASE_STATUS_H
+
+typedef enum {
+    WN_OK,
+    WN_IN_PROGRESS,
+    WN_ERR_NO_MEMORY,
+    WN_ERR_INVALID,  /* bad input from the user */
+    WN_ERR_NETWORK,  /* UCX is missing, or one of its calls failed */
+    WN_ERR_MPI,      /* a call to the real MPI failed */
+    WN_ERR_PROTOCOL, /* a peer sent what no correct peer sends */
+    WN_ERR_MISMATCH, /* the ranks of a call disagree on its arguments */
+    WN_ERR_IO,
+} wn_status_t;
+
+const char *wn_status_string(wn_status_t status);
+
+#endif

@@ -1,0 +1,48 @@
+/* Small helpers that belong to no layer. */
+#ifndef WN_BASE_UTIL_H
+#define WN_BASE_UTIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+
+#define WN_KIB ((size_t)1 << 10)
+#define WN_MIB ((size_t)1 << 20)
+
+#define WN_MICROSECOND UINT64_C(1000)
+#define WN_MILLISECOND UINT64_C(1000000)
+#define WN_SECOND      UINT64_C(1000000000)
+
+#define WN_MIN(a, b)       ((a) < (b) ? (a) : (b))
+#define WN_MAX(a, b)       ((a) > (b) ? (a) : (b))
+#define WN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+#define WN_CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+#define WN_LIKELY(condition)   __builtin_expect(!!(condition), 1)
+#define WN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define WN_EXPORT              __attribute__((visibility("default")))
+#define WN_UNUSED              __attribute__((unused))
+#define WN_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+static inline size_t wn_div_up(size_t value, size_t unit)
+{
+    return (value + unit - 1) / unit;
+}
+
+static inline size_t wn_round_up(size_t value, size_t unit)
+{
+    return wn_div_up(value, unit) * unit;
+}
+
+/* Nanoseconds on the monotonic clock. */
+static inline uint64_t wn_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * WN_SECOND + (uint64_t)now.tv_nsec;
+}
+
+#endif

@@ -1,0 +1,100 @@
+/* The codec finds, packs and adds the non-zero parts of one span. It does no I/O, allocates
+ * nothing and keeps no state: all memory is the caller's, and may have any alignment.
+ *
+ * A span is 1 to WN_SPAN_LINES whole lines, and a line is 16 words of 32 bits. Packing works on
+ * words whatever the element type, so one format serves them all. A word is zero when it holds
+ * nothing but integer 0, +0.0 or -0.0, or is a half of a double whose bits are all clear.
+ *
+ * Every instruction set gives the same bytes for the same input. */
+#ifndef WN_CODEC_CODEC_H
+#define WN_CODEC_CODEC_H
+
+#include "codec/type.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    WN_LINE_BYTES = 64,
+    WN_LINE_WORDS = 16,
+    WN_PAGE_LINES = 64, /* a page is the lines that one word of a wn_lines_t covers */
+    WN_SPAN_PAGES = 8,
+    WN_SPAN_LINES = WN_SPAN_PAGES * WN_PAGE_LINES,
+    WN_SPAN_BYTES = WN_SPAN_LINES * WN_LINE_BYTES,
+    WN_SUM_MAX_PIECES = 64,
+};
+
+/* A set of the lines of a span: line i is bit i % 64 of page[i / 64]. */
+typedef struct {
+    uint64_t page[WN_SPAN_PAGES];
+} wn_lines_t;
+
+/* What a span holds. Lines past its end are in neither set. */
+typedef struct {
+    wn_lines_t live;  /* lines with a non-zero word */
+    wn_lines_t dirty; /* lines with any bit set: the live ones, and those with a -0.0 */
+    uint32_t words;   /* non-zero words */
+} wn_scan_t;
+
+/* How a piece's data is laid out, little-endian. "Maps" are the non-zero words of the set of live
+ * lines, 8 bytes each, in order; the piece's pages field says which they are. */
+typedef enum {
+    WN_PACKING_EMPTY, /* nothing */
+    WN_PACKING_LINES, /* maps; each live line whole */
+    WN_PACKING_WORDS, /* maps; a 16-bit mask for each live line, padded with 0 to a multiple of 4
+                         bytes; the words that the masks name */
+    WN_PACKING_RAW,   /* every line of the span */
+    WN_PACKING_VIEW,  /* never sent: the span where it lies, of which only live lines are read */
+} wn_packing_t;
+
+/* One span's values, in any packing. */
+typedef struct {
+    const void *data;
+    const wn_lines_t *live; /* for a view only */
+    uint16_t size;          /* bytes of data: a multiple of 4, at most WN_SPAN_BYTES */
+    uint8_t packing;        /* a wn_packing_t */
+    uint8_t pages;          /* bit i: page i has a map. 0 unless packed as lines or words */
+} wn_piece_t;
+
+/* The kernels of one instruction set. */
+typedef struct {
+    const char *name;
+
+    /* Reads the span at @source once. It prefetches past the end, for the next span. */
+    void (*scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
+
+    /* The size, packing and pages of the smallest piece that holds a scanned span. Of two equal
+     * sizes it takes the packing that is cheaper to read. */
+    wn_piece_t (*measure)(const wn_scan_t *scan, unsigned lines);
+
+    /* Writes exactly piece->size bytes to @body, as measure() described them in @piece. Reads only
+     * the live lines of @source; the others count as zero whatever they hold. */
+    void (*pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                 const wn_piece_t *piece, void *body);
+
+    /* Whether a piece from the network is well formed, so that the kernels below stay inside it
+     * and inside the span. They trust what they are given. */
+    bool (*check)(const wn_piece_t *piece, unsigned lines);
+
+    /* Adds 1 to WN_SUM_MAX_PIECES pieces, in order, starting from +0. Integers wrap. Floats round
+     * to nearest and keep denormals whatever mode the caller has set, raise no trap, and give one
+     * canonical NaN (positive, quiet, no payload).
+     *
+     * Writes the lines of @target where the sum is not zero, and clears the other lines in
+     * @stale, which may name lines past the end. No other line is written. @target may be the data
+     * of a view among @pieces. @scan describes the sum. */
+    void (*sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                void *target, const wn_lines_t *stale, wn_scan_t *scan);
+
+    /* Copies a packed sum to @target, writing the same lines as sum(). */
+    void (*unpack)(const wn_piece_t *piece, unsigned lines, void *target, const wn_lines_t *stale);
+} wn_codec_t;
+
+/* The kernels that this processor can run, fastest first and portable last; then NULL. */
+const wn_codec_t *wn_codec_at(unsigned index);
+
+/* The kernels called @name, or NULL if this build or this processor lacks them. */
+const wn_codec_t *wn_codec_named(const char *name);
+
+#endif

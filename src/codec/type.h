@@ -1,0 +1,21 @@
+/* The element types that Winnow adds. Signed and unsigned integers wrap alike, so they share a
+ * type, and a complex number is two reals. The values are part of the wire format. */
+#ifndef WN_CODEC_TYPE_H
+#define WN_CODEC_TYPE_H
+
+#include <stddef.h>
+
+typedef enum {
+    WN_TYPE_INT8,
+    WN_TYPE_INT16,
+    WN_TYPE_INT32,
+    WN_TYPE_INT64,
+    WN_TYPE_FLOAT32,
+    WN_TYPE_FLOAT64,
+    WN_TYPE_COUNT
+} wn_type_t;
+
+size_t wn_type_size(wn_type_t type);
+const char *wn_type_name(wn_type_t type);
+
+#endif
