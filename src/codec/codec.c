@@ -1,0 +1,64 @@
+/* Chooses among the kernel sets. This file is built with no instruction set's flags, so it runs
+ * anywhere. */
+#include "codec/codec.h"
+
+#include "base/util.h"
+#include "codec/kernels.h"
+
+#include <string.h>
+
+#ifdef HAVE_AVX2
+static bool runs_avx2(void)
+{
+    /* A preloaded library can be called before the compiler's own constructor has run. */
+    __builtin_cpu_init();
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+}
+#endif
+
+#ifdef HAVE_AVX512
+static bool runs_avx512(void)
+{
+    return runs_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+}
+#endif
+
+static bool runs_portable(void)
+{
+    return true;
+}
+
+static const struct {
+    const wn_codec_t *codec;
+    bool (*runs)(void);
+} built[] = {
+#ifdef HAVE_AVX512
+    {&wn_codec_avx512_kernels, runs_avx512},
+#endif
+#ifdef HAVE_AVX2
+    {&wn_codec_avx2_kernels, runs_avx2},
+#endif
+    {&wn_codec_portable_kernels, runs_portable},
+};
+
+const wn_codec_t *wn_codec_at(unsigned index)
+{
+    for (size_t i = 0; i < WN_COUNT_OF(built); i++) {
+        if (built[i].runs() && index-- == 0) {
+            return built[i].codec;
+        }
+    }
+    return NULL;
+}
+
+const wn_codec_t *wn_codec_named(const char *name)
+{
+    for (size_t i = 0; i < WN_COUNT_OF(built); i++) {
+        if (strcmp(built[i].codec->name, name) == 0 && built[i].runs()) {
+            return built[i].codec;
+        }
+    }
+    return NULL;
+}

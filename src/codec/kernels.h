@@ -1,0 +1,53 @@
+/* The kernel sources are built once for each instruction set. This header says which set a build
+ * is for, and gives its kernels names of their own. codec.h says what each kernel does.
+ *
+ * A new instruction set needs a branch here, a header in isa/, and a row in codec.c. */
+#ifndef WN_CODEC_KERNELS_H
+#define WN_CODEC_KERNELS_H
+
+#include "codec/codec.h"
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "Winnow needs a little-endian processor"
+#endif
+
+#if defined(WN_BUILD_AVX512)
+#define WN_ISA_NAME     "avx512"
+#define WN_ISA_HEADER   "codec/isa/avx512.h"
+#define WN_VECTOR_BYTES 64
+#define WN_KERNEL(verb) wn_codec_avx512_##verb
+#elif defined(WN_BUILD_AVX2)
+#define WN_ISA_NAME     "avx2"
+#define WN_ISA_HEADER   "codec/isa/avx2.h"
+#define WN_VECTOR_BYTES 32
+#define WN_KERNEL(verb) wn_codec_avx2_##verb
+#else
+#define WN_ISA_NAME     "portable"
+#define WN_ISA_HEADER   "codec/isa/portable.h"
+#define WN_VECTOR_BYTES 16
+#define WN_KERNEL(verb) wn_codec_portable_##verb
+#endif
+
+/* A kernel switches on the element type once, and passes it down as a constant. Inlining then
+ * folds away every later test of it. */
+#define WN_INLINE static inline __attribute__((always_inline))
+
+extern const wn_codec_t wn_codec_avx512_kernels;
+extern const wn_codec_t wn_codec_avx2_kernels;
+extern const wn_codec_t wn_codec_portable_kernels;
+
+void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
+wn_piece_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
+void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                     const wn_piece_t *piece, void *body);
+bool WN_KERNEL(check)(const wn_piece_t *piece, unsigned lines);
+void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                    void *target, const wn_lines_t *stale, wn_scan_t *scan);
+void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
+                       const wn_lines_t *stale);
+
+/* Clears the lines of @target that are in @stale but not in @live. */
+void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale,
+                      const wn_lines_t *live);
+
+#endif

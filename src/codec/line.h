@@ -1,0 +1,104 @@
+/* What the kernels do to one line. Most of it is the same for every instruction set; the rest is
+ * declared here and defined by that set's header in isa/. */
+#ifndef WN_CODEC_LINE_H
+#define WN_CODEC_LINE_H
+
+#include "codec/layout.h"
+#include "codec/vector.h"
+
+WN_INLINE wn_line_t wn_line_zero(void)
+{
+    return (wn_line_t){0};
+}
+
+WN_INLINE wn_line_t wn_line_load(const void *source)
+{
+    wn_line_t line;
+
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        line.part[i] = ((const wn_vector_stored_t *)source)[i];
+    }
+    return line;
+}
+
+WN_INLINE void wn_line_store(void *target, wn_line_t line)
+{
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        ((wn_vector_stored_t *)target)[i] = line.part[i];
+    }
+}
+
+WN_INLINE wn_line_t wn_line_add(wn_type_t type, wn_line_t sum, wn_line_t term)
+{
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        sum.part[i] = wn_vector_add(type, sum.part[i], term.part[i]);
+    }
+    return sum;
+}
+
+WN_INLINE wn_line_t wn_line_clean(wn_type_t type, wn_line_t line)
+{
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        line.part[i] = wn_vector_clean(type, line.part[i]);
+    }
+    return line;
+}
+
+WN_INLINE wn_line_t wn_line_canonical(wn_type_t type, wn_line_t line)
+{
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        line.part[i] = wn_vector_canonical(type, line.part[i]);
+    }
+    return line;
+}
+
+/* Asks for the line a page after @line: the processor's own prefetcher stops at the end of each
+ * page. A prefetch never faults, so that line need not exist. */
+WN_INLINE void wn_line_prefetch_ahead(const uint8_t *line)
+{
+    __builtin_prefetch(line + WN_PAGE_BYTES);
+}
+
+/* The same for a loop that walks several streams, which share the requests in flight. */
+WN_INLINE void wn_line_prefetch_soon(const uint8_t *line)
+{
+    __builtin_prefetch(line + WN_PAGE_BYTES / 4);
+}
+
+/* Asks for a line that is about to be written. In most buffers it straddles two cache lines. */
+WN_INLINE void wn_line_prefetch_target(uint8_t *line)
+{
+    __builtin_prefetch(line, 1);
+    __builtin_prefetch(line + WN_LINE_BYTES - 1, 1);
+}
+
+/* A set of lines is the size of a line. Clearing the whole struct at once would compile to a string
+ * instruction, which takes longer to start than an empty sum does to finish. */
+WN_INLINE void wn_scan_reset(wn_scan_t *scan)
+{
+    _Static_assert(sizeof(wn_lines_t) == WN_LINE_BYTES, "a set of lines is stored as a line");
+    wn_line_store(&scan->live, wn_line_zero());
+    wn_line_store(&scan->dirty, wn_line_zero());
+    scan->words = 0;
+}
+
+/* Whether any bit is set. */
+WN_INLINE bool wn_line_any(wn_line_t line);
+
+/* Bit i says whether word i has any bit set. */
+WN_INLINE unsigned wn_line_mask(wn_line_t line);
+
+/* Writes the words that @mask names, one after another, and not a byte more. */
+WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line);
+
+/* Undoes wn_line_compress(), and reads not a byte more. */
+WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask);
+
+#include WN_ISA_HEADER
+
+#endif

@@ -1,0 +1,97 @@
+/* Writes a scanned span as a piece. Every packing writes -0.0 as +0.0. */
+#include "codec/line.h"
+
+/* Returns the end of the maps. */
+WN_INLINE uint8_t *pack_maps(const wn_lines_t *live, uint64_t pages, uint8_t *body)
+{
+    for (; pages != 0; body += WN_MAP_BYTES) {
+        memcpy(body, &live->page[wn_bits_take(&pages)], WN_MAP_BYTES);
+    }
+    return body;
+}
+
+WN_INLINE void pack_lines(wn_type_t type, const uint8_t *source, const wn_lines_t *live,
+                          uint64_t pages, uint8_t *body)
+{
+    body = pack_maps(live, pages, body);
+    while (pages != 0) {
+        size_t page = wn_bits_take(&pages);
+
+        for (uint64_t map = live->page[page]; map != 0; body += WN_LINE_BYTES) {
+            size_t offset = page * WN_PAGE_BYTES + wn_bits_take(&map) * WN_LINE_BYTES;
+
+            wn_line_store(body, wn_line_clean(type, wn_line_load(source + offset)));
+        }
+    }
+}
+
+WN_INLINE void pack_words(wn_type_t type, const uint8_t *source, const wn_lines_t *live,
+                          uint64_t pages, uint8_t *body)
+{
+    uint8_t *masks = pack_maps(live, pages, body);
+    uint8_t *words = masks + wn_masks_bytes(wn_lines_count(live));
+
+    /* The padding; if there is none, the last mask overwrites this. */
+    wn_mask_store(words - WN_MASK_BYTES, 0);
+    while (pages != 0) {
+        size_t page = wn_bits_take(&pages);
+
+        for (uint64_t map = live->page[page]; map != 0; masks += WN_MASK_BYTES) {
+            size_t offset = page * WN_PAGE_BYTES + wn_bits_take(&map) * WN_LINE_BYTES;
+            wn_line_t line = wn_line_load(source + offset);
+            unsigned mask = wn_line_mask(wn_line_clean(type, line));
+
+            wn_mask_store(masks, mask);
+            wn_line_compress(words, mask, line);
+            words += wn_mask_bytes(mask);
+        }
+    }
+}
+
+WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
+                        const wn_lines_t *live, uint8_t *body)
+{
+    for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, body += WN_LINE_BYTES) {
+        wn_line_prefetch_soon(source);
+        wn_line_prefetch_soon(body);
+        if (WN_LIKELY(live->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1)) {
+            wn_line_store(body, wn_line_clean(type, wn_line_load(source)));
+        } else {
+            wn_line_store(body, wn_line_zero());
+        }
+    }
+}
+
+WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
+                         const wn_lines_t *live, const wn_piece_t *piece, uint8_t *body)
+{
+    switch (piece->packing) {
+    case WN_PACKING_LINES:
+        pack_lines(type, source, live, piece->pages, body);
+        break;
+    case WN_PACKING_WORDS:
+        pack_words(type, source, live, piece->pages, body);
+        break;
+    case WN_PACKING_RAW:
+        pack_raw(type, source, lines, live, body);
+        break;
+    default:
+        break;
+    }
+}
+
+void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                     const wn_piece_t *piece, void *body)
+{
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        pack_span(WN_TYPE_FLOAT32, source, lines, &scan->live, piece, body);
+        break;
+    case WN_TYPE_FLOAT64:
+        pack_span(WN_TYPE_FLOAT64, source, lines, &scan->live, piece, body);
+        break;
+    default: /* Integers of every width have the same zero. */
+        pack_span(WN_TYPE_INT32, source, lines, &scan->live, piece, body);
+        break;
+    }
+}

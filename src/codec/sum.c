@@ -1,0 +1,222 @@
+/* Adds pieces a page at a time. A dense page is added in registers, a line of every piece at once.
+ * Any other is added a piece at a time, into an accumulator that stays in the L1 cache.
+ *
+ * Both give the same bits. A sum that starts from +0 is never -0.0, so adding a zero to it changes
+ * nothing, and it does not matter which zeros a piece leaves out. */
+#include "codec/cursor.h"
+#include "codec/float_mode.h"
+
+enum {
+    /* More streams than the L1 cache has ways would evict each other. */
+    DENSE_MAX_PIECES = 8,
+};
+
+/* The pieces that have lines in one page. */
+typedef struct {
+    wn_cursor_t *cursors[WN_SUM_MAX_PIECES];
+    unsigned count;
+    uint64_t map; /* the lines that any of them has */
+    bool dense;   /* they are few, and each has every line whole */
+} terms_t;
+
+/* One page of the sum. */
+typedef struct {
+    uint8_t *target;
+    uint64_t live;
+    unsigned words;
+} output_t;
+
+WN_INLINE void terms_gather(terms_t *terms, wn_cursor_t *cursors, unsigned count, unsigned lines,
+                            size_t page)
+{
+    uint64_t whole = UINT64_MAX;
+
+    terms->count = 0;
+    terms->map = 0;
+    for (wn_cursor_t *cursor = cursors; cursor < cursors + count; cursor++) {
+        if (cursor->pages >> page & 1) {
+            wn_cursor_turn(cursor, lines, page);
+            terms->cursors[terms->count++] = cursor;
+            terms->map |= cursor->map;
+            whole &= cursor->packing == WN_PACKING_WORDS ? 0 : cursor->map;
+        }
+    }
+    terms->dense = whole == wn_page_map(lines, page) && terms->count <= DENSE_MAX_PIECES;
+}
+
+WN_INLINE void output_line(wn_type_t type, output_t *output, size_t index, wn_line_t sum)
+{
+    wn_line_t line = wn_line_canonical(type, sum);
+    unsigned mask = wn_line_mask(line);
+
+    if (WN_LIKELY(mask != 0)) {
+        wn_line_store(output->target + index * WN_LINE_BYTES, line);
+        output->live |= UINT64_C(1) << index;
+        output->words += wn_bits_count(mask);
+    }
+}
+
+WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
+{
+    const uint8_t *sources[DENSE_MAX_PIECES];
+    unsigned count = terms->count;
+    size_t lines = wn_bits_count(terms->map);
+
+    for (unsigned term = 0; term < count; term++) {
+        sources[term] = wn_cursor_take_page(terms->cursors[term], page);
+    }
+    for (size_t i = 0; i < lines; i++) {
+        wn_line_t sum = wn_line_zero();
+
+        for (unsigned term = 0; term < count; term++) {
+            const uint8_t *source = sources[term] + i * WN_LINE_BYTES;
+
+            wn_line_prefetch_soon(source);
+            sum = wn_line_add(type, sum, wn_line_load(source));
+        }
+        wn_line_prefetch_soon(output->target + i * WN_LINE_BYTES);
+        output_line(type, output, i, sum);
+    }
+}
+
+WN_INLINE void accumulate_line(wn_type_t type, wn_line_t *sum, wn_line_t term)
+{
+    wn_line_store(sum, wn_line_add(type, wn_line_load(sum), term));
+}
+
+WN_INLINE void accumulate_words(wn_type_t type, wn_line_t *sums, wn_cursor_t *cursor)
+{
+    /* A copy can stay in registers, as no store to the sums can alias it. */
+    wn_cursor_t copy = *cursor;
+
+    while (copy.map != 0) {
+        accumulate_line(type, &sums[wn_bits_take(&copy.map)], wn_cursor_take_words(&copy));
+    }
+    cursor->masks = copy.masks;
+    cursor->values = copy.values;
+}
+
+WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, wn_cursor_t *cursor, size_t page)
+{
+    const uint8_t *source = wn_cursor_take_page(cursor, page);
+    bool spread = wn_cursor_is_spread(cursor);
+
+    for (uint64_t map = cursor->map, taken = 0; map != 0; taken++) {
+        size_t i = wn_bits_take(&map);
+
+        accumulate_line(type, &sums[i],
+                        wn_line_load(source + (spread ? i : taken) * WN_LINE_BYTES));
+    }
+}
+
+WN_INLINE void sum_sparse(wn_type_t type, const terms_t *terms, size_t page, wn_line_t *sums,
+                          output_t *output)
+{
+    for (uint64_t map = terms->map; map != 0;) {
+        size_t i = wn_bits_take(&map);
+
+        wn_line_store(&sums[i], wn_line_zero());
+        wn_line_prefetch_target(output->target + i * WN_LINE_BYTES);
+    }
+    for (unsigned term = 0; term < terms->count; term++) {
+        if (terms->cursors[term]->packing == WN_PACKING_WORDS) {
+            accumulate_words(type, sums, terms->cursors[term]);
+        } else {
+            accumulate_lines(type, sums, terms->cursors[term], page);
+        }
+    }
+    for (uint64_t map = terms->map; map != 0;) {
+        size_t i = wn_bits_take(&map);
+
+        output_line(type, output, i, wn_line_load(&sums[i]));
+    }
+}
+
+WN_INLINE void sum_page_as(wn_type_t type, const terms_t *terms, size_t page, wn_line_t *sums,
+                           output_t *output)
+{
+    if (terms->dense) {
+        sum_dense(type, terms, page, output);
+    } else {
+        sum_sparse(type, terms, page, sums, output);
+    }
+}
+
+WN_INLINE void sum_page(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
+{
+    _Alignas(WN_LINE_BYTES) wn_line_t sums[WN_PAGE_LINES];
+
+    switch (type) {
+    case WN_TYPE_INT8:
+        sum_page_as(WN_TYPE_INT8, terms, page, sums, output);
+        break;
+    case WN_TYPE_INT16:
+        sum_page_as(WN_TYPE_INT16, terms, page, sums, output);
+        break;
+    case WN_TYPE_INT32:
+        sum_page_as(WN_TYPE_INT32, terms, page, sums, output);
+        break;
+    case WN_TYPE_INT64:
+        sum_page_as(WN_TYPE_INT64, terms, page, sums, output);
+        break;
+    case WN_TYPE_FLOAT32:
+        sum_page_as(WN_TYPE_FLOAT32, terms, page, sums, output);
+        break;
+    case WN_TYPE_FLOAT64:
+        sum_page_as(WN_TYPE_FLOAT64, terms, page, sums, output);
+        break;
+    case WN_TYPE_COUNT:
+        break;
+    }
+}
+
+/* Writes the lines where the sum is not zero, and adds them to scan->live. It is never inlined,
+ * for the reason that float_mode.h gives. */
+static __attribute__((noinline)) void sum_span(wn_type_t type, wn_cursor_t *cursors, unsigned count,
+                                               unsigned lines, uint8_t *target, wn_scan_t *scan)
+{
+    uint64_t pages = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        pages |= cursors[i].pages;
+    }
+    while (pages != 0) {
+        size_t page = wn_bits_take(&pages);
+        output_t output = {.target = target + page * WN_PAGE_BYTES};
+        terms_t terms;
+
+        terms_gather(&terms, cursors, count, lines, page);
+        sum_page(type, &terms, page, &output);
+        scan->live.page[page] = output.live;
+        scan->words += output.words;
+    }
+}
+
+void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                    void *target, const wn_lines_t *stale, wn_scan_t *scan)
+{
+    wn_cursor_t cursors[WN_SUM_MAX_PIECES];
+    unsigned opened = 0;
+    wn_scan_t result; /* @stale and the views' sets may be parts of @scan */
+
+    for (unsigned i = 0; i < count; i++) {
+        if (!wn_piece_is_empty(&pieces[i])) {
+            wn_cursor_open(&cursors[opened++], &pieces[i], lines);
+        }
+    }
+
+    wn_scan_reset(&result);
+    if (opened > 0) {
+        wn_float_mode_t mode;
+
+        wn_float_mode_enter(&mode);
+        sum_span(type, cursors, opened, lines, target, &result);
+        wn_float_mode_leave(&mode);
+    }
+    if (wn_lines_any(stale)) {
+        WN_KERNEL(clear)(target, lines, stale, &result.live);
+    }
+    scan->live = result.live;
+    scan->dirty = result.live;
+    scan->words = result.words;
+}

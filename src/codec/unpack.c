@@ -1,0 +1,102 @@
+/* Copies a piece into a span, and clears what the span held before. */
+#include "codec/cursor.h"
+
+WN_INLINE void clear_page(uint8_t *target, uint64_t map)
+{
+    while (map != 0) {
+        uint8_t *line = target + wn_bits_take(&map) * WN_LINE_BYTES;
+
+        wn_line_prefetch_ahead(line);
+        wn_line_store(line, wn_line_zero());
+    }
+}
+
+void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale, const wn_lines_t *live)
+{
+    for (size_t page = 0; page < wn_span_pages(lines); page++) {
+        clear_page((uint8_t *)target + page * WN_PAGE_BYTES,
+                   stale->page[page] & ~live->page[page] & wn_page_map(lines, page));
+    }
+}
+
+/* A raw piece may hold lines of zeros, which are written only where the target is stale. */
+WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target,
+                          const wn_lines_t *stale)
+{
+    for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, target += WN_LINE_BYTES) {
+        wn_line_t line = wn_line_load(source);
+
+        wn_line_prefetch_soon(source);
+        wn_line_prefetch_soon(target);
+        if ((stale->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1) || wn_line_any(line)) {
+            wn_line_store(target, line);
+        }
+    }
+}
+
+WN_INLINE void unpack_words(wn_cursor_t *cursor, uint8_t *target)
+{
+    for (uint64_t map = cursor->map; map != 0;) {
+        wn_line_store(target + wn_bits_take(&map) * WN_LINE_BYTES, wn_cursor_take_words(cursor));
+    }
+}
+
+WN_INLINE void unpack_lines(wn_cursor_t *cursor, size_t page, uint8_t *target)
+{
+    const uint8_t *source = wn_cursor_take_page(cursor, page);
+    bool spread = wn_cursor_is_spread(cursor);
+
+    for (uint64_t map = cursor->map, taken = 0; map != 0; taken++) {
+        size_t i = wn_bits_take(&map);
+
+        wn_line_store(target + i * WN_LINE_BYTES,
+                      wn_line_load(source + (spread ? i : taken) * WN_LINE_BYTES));
+    }
+}
+
+/* Stores miss the cache nearly one at a time, but prefetches overlap. */
+WN_INLINE void prefetch_page(uint8_t *target, uint64_t map)
+{
+    while (map != 0) {
+        wn_line_prefetch_target(target + wn_bits_take(&map) * WN_LINE_BYTES);
+    }
+}
+
+/* Writes the lines that @piece has, and adds them to @live. */
+WN_INLINE void unpack_mapped(const wn_piece_t *piece, unsigned lines, uint8_t *target,
+                             wn_lines_t *live)
+{
+    wn_cursor_t cursor;
+
+    wn_cursor_open(&cursor, piece, lines);
+    for (uint64_t pages = cursor.pages; pages != 0;) {
+        size_t page = wn_bits_take(&pages);
+        uint8_t *start = target + page * WN_PAGE_BYTES;
+
+        wn_cursor_turn(&cursor, lines, page);
+        live->page[page] = cursor.map;
+        prefetch_page(start, cursor.map);
+        if (cursor.packing == WN_PACKING_WORDS) {
+            unpack_words(&cursor, start);
+        } else {
+            unpack_lines(&cursor, page, start);
+        }
+    }
+}
+
+void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
+                       const wn_lines_t *stale)
+{
+    wn_lines_t live = {{0}};
+
+    if (piece->packing == WN_PACKING_RAW) {
+        unpack_raw(piece->data, lines, target, stale);
+        return;
+    }
+    if (!wn_piece_is_empty(piece)) {
+        unpack_mapped(piece, lines, target, &live);
+    }
+    if (wn_lines_any(stale)) {
+        WN_KERNEL(clear)(target, lines, stale, &live);
+    }
+}

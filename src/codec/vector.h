@@ -1,0 +1,78 @@
+/* One register of the instruction set being built, and all that the kernels know about element
+ * types. A new type is a case in each function here and in the kernels' switches. */
+#ifndef WN_CODEC_VECTOR_H
+#define WN_CODEC_VECTOR_H
+
+#include "codec/kernels.h"
+
+typedef uint32_t wn_vector_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+typedef uint8_t wn_vector_u8_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+typedef uint16_t wn_vector_u16_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+typedef uint64_t wn_vector_u64_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+typedef float wn_vector_f32_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+typedef double wn_vector_f64_t __attribute__((vector_size(WN_VECTOR_BYTES)));
+
+/* A vector in the caller's memory, which has any type and alignment. */
+typedef wn_vector_t wn_vector_stored_t __attribute__((aligned(1), may_alias));
+
+enum { WN_LINE_VECTORS = WN_LINE_BYTES / WN_VECTOR_BYTES };
+
+/* A line in registers. */
+typedef struct {
+    wn_vector_t part[WN_LINE_VECTORS];
+} wn_line_t;
+
+/* Goes before a loop over a line's parts, which stay in registers only if it is unrolled. */
+#define WN_UNROLLED _Pragma("GCC unroll 4")
+
+WN_INLINE wn_vector_t wn_vector_add(wn_type_t type, wn_vector_t a, wn_vector_t b)
+{
+    switch (type) {
+    case WN_TYPE_INT8:
+        return (wn_vector_t)((wn_vector_u8_t)a + (wn_vector_u8_t)b);
+    case WN_TYPE_INT16:
+        return (wn_vector_t)((wn_vector_u16_t)a + (wn_vector_u16_t)b);
+    case WN_TYPE_INT64:
+        return (wn_vector_t)((wn_vector_u64_t)a + (wn_vector_u64_t)b);
+    case WN_TYPE_FLOAT32:
+        return (wn_vector_t)((wn_vector_f32_t)a + (wn_vector_f32_t)b);
+    case WN_TYPE_FLOAT64:
+        return (wn_vector_t)((wn_vector_f64_t)a + (wn_vector_f64_t)b);
+    default:
+        return a + b;
+    }
+}
+
+/* Turns -0.0 into +0.0. It compares bits: in denormals-are-zero mode, a comparison of floats would
+ * take a denormal for zero. */
+WN_INLINE wn_vector_t wn_vector_clean(wn_type_t type, wn_vector_t vector)
+{
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        return vector & (wn_vector_t)(vector != UINT32_C(1) << 31);
+    case WN_TYPE_FLOAT64:
+        return vector & (wn_vector_t)((wn_vector_u64_t)vector != UINT64_C(1) << 63);
+    default:
+        return vector;
+    }
+}
+
+/* Turns every NaN into the canonical one: processors differ in which sign and payload an addition
+ * keeps. It compares floats, so it needs the default mode. */
+WN_INLINE wn_vector_t wn_vector_canonical(wn_type_t type, wn_vector_t vector)
+{
+    wn_vector_t nan;
+
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        nan = (wn_vector_t)((wn_vector_f32_t)vector != (wn_vector_f32_t)vector);
+        return (vector & ~nan) | (nan & UINT32_C(0x7fc00000));
+    case WN_TYPE_FLOAT64:
+        nan = (wn_vector_t)((wn_vector_f64_t)vector != (wn_vector_f64_t)vector);
+        return (vector & ~nan) | (wn_vector_t)((wn_vector_u64_t)nan & UINT64_C(0x7ff8) << 48);
+    default:
+        return vector;
+    }
+}
+
+#endif
