@@ -1,0 +1,170 @@
+#include "unit_tests/codec/fixture.h"
+
+#include <sys/mman.h>
+
+enum {
+    SLOT_BYTES = 2 * WN_SPAN_BYTES, /* a multiple of any page size */
+    MARGIN_BYTES = 2 * WN_LINE_BYTES,
+};
+
+static struct {
+    uint8_t *base;
+    size_t start, end;           /* of the room */
+    size_t junk_start, junk_end; /* of the room and its margins */
+} slots[FIXTURE_SLOTS];
+
+int fixture_codec_count(void)
+{
+    unsigned count = 0;
+
+    while (wn_codec_at(count) != NULL) {
+        count++;
+    }
+    return (int)count;
+}
+
+unsigned fixture_lines(uint64_t *random)
+{
+    static const unsigned edges[] = {1, 2, 3, 63, 64, 65, 128, 129, 511, 512};
+
+    if (unit_below(random, 3) == 0) {
+        return 1 + (unsigned)unit_below(random, WN_SPAN_LINES);
+    }
+    return edges[unit_below(random, WN_COUNT_OF(edges))];
+}
+
+static uint64_t random_element(uint64_t *random, wn_type_t type)
+{
+    unsigned fraction_bits = type == WN_TYPE_FLOAT32 ? 23 : (type == WN_TYPE_FLOAT64 ? 52 : 2);
+    uint64_t sign = UINT64_C(1) << (8 * wn_type_size(type) - 1);
+    uint64_t fraction = (UINT64_C(1) << fraction_bits) - 1;
+    uint64_t infinity = (sign - 1) & ~fraction;
+    uint64_t one = infinity >> 1 & infinity;
+    uint64_t bits = unit_random(random);
+
+    switch (unit_below(random, 32)) {
+    case 0:
+        return bits & sign;
+    case 1:
+        return bits & (sign | fraction); /* a denormal */
+    case 2:
+        return (bits & sign) | 1;
+    case 3:
+        return (bits & sign) | infinity;
+    case 4:
+        return bits | infinity; /* a NaN with a payload, quiet or signalling */
+    case 5:
+        return (bits & sign) | one; /* a double with a half of zeros */
+    case 6:
+        return (bits & sign) | 0x80000000U; /* a double with a half like a float's -0.0 */
+    case 7:
+        return bits;
+    default: /* Values of like size round differently in another order. */
+        return (bits & (sign | fraction)) | one;
+    }
+}
+
+/* A chance in 256. */
+static uint64_t random_chance(uint64_t *random)
+{
+    static const uint64_t chances[] = {3, 40, 128, 240, 255, 256, 256, 256};
+
+    return chances[unit_below(random, WN_COUNT_OF(chances))];
+}
+
+void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned lines)
+{
+    size_t size = wn_type_size(type);
+    uint64_t pages = unit_below(random, 3) == 0 ? unit_random(random) : UINT64_MAX;
+    uint64_t line_chance = random_chance(random);
+    uint64_t element_chance = random_chance(random);
+    uint64_t zero = unit_below(random, 4) == 0 ? UINT64_C(1) << (8 * size - 1) : 0;
+
+    memset(span, 0, (size_t)lines * WN_LINE_BYTES);
+    for (size_t i = 0; i < lines; i++, span += WN_LINE_BYTES) {
+        if ((pages >> i / WN_PAGE_LINES & 1) == 0 || unit_below(random, 256) >= line_chance) {
+            continue;
+        }
+        for (size_t at = 0; at < WN_LINE_BYTES; at += size) {
+            bool set = unit_below(random, 256) < element_chance;
+            uint64_t element = set ? random_element(random, type) : zero;
+
+            memcpy(span + at, &element, size);
+        }
+    }
+}
+
+wn_lines_t fixture_stale(uint64_t *random)
+{
+    uint64_t kind = unit_below(random, 4);
+    wn_lines_t stale;
+
+    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+        uint64_t maps[] = {0, UINT64_MAX, unit_random(random)};
+
+        stale.page[page] = maps[kind < 2 ? kind : unit_below(random, 3)];
+    }
+    return stale;
+}
+
+void fixture_spoil(uint8_t *span, unsigned lines, const wn_lines_t *live)
+{
+    for (size_t i = 0; i < lines; i++) {
+        if (!oracle_has(live, i)) {
+            memset(span + i * WN_LINE_BYTES, FIXTURE_JUNK, WN_LINE_BYTES);
+        }
+    }
+}
+
+static uint8_t *map_between_guards(void)
+{
+    uint8_t *all =
+        mmap(NULL, (size_t)3 * SLOT_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    ck_assert_ptr_ne(all, MAP_FAILED);
+    ck_assert_int_eq(mprotect(all + SLOT_BYTES, SLOT_BYTES, PROT_READ | PROT_WRITE), 0);
+    return all + SLOT_BYTES;
+}
+
+uint8_t *fixture_place(uint64_t *random, unsigned slot, size_t size)
+{
+    size_t starts[] = {0, SLOT_BYTES - size, 1 + unit_below(random, WN_LINE_BYTES)};
+    size_t start = starts[unit_below(random, WN_COUNT_OF(starts))];
+
+    if (slots[slot].base == NULL) {
+        slots[slot].base = map_between_guards();
+    }
+    slots[slot].start = start;
+    slots[slot].end = start + size;
+    slots[slot].junk_start = start - WN_MIN(start, MARGIN_BYTES);
+    slots[slot].junk_end = WN_MIN(start + size + MARGIN_BYTES, SLOT_BYTES);
+    memset(slots[slot].base + slots[slot].junk_start, FIXTURE_JUNK,
+           slots[slot].junk_end - slots[slot].junk_start);
+    return slots[slot].base + start;
+}
+
+static bool is_junk(const uint8_t *base, size_t start, size_t end)
+{
+    while (start < end && base[start] == FIXTURE_JUNK) {
+        start++;
+    }
+    return start == end;
+}
+
+bool fixture_is_intact(unsigned slot)
+{
+    return is_junk(slots[slot].base, slots[slot].junk_start, slots[slot].start) &&
+           is_junk(slots[slot].base, slots[slot].end, slots[slot].junk_end);
+}
+
+wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece)
+{
+    piece.data = memcpy(fixture_place(random, slot, piece.size), piece.data, piece.size);
+    return piece;
+}
+
+bool fixture_scans_equal(const wn_scan_t *a, const wn_scan_t *b)
+{
+    return memcmp(&a->live, &b->live, sizeof(a->live)) == 0 &&
+           memcmp(&a->dirty, &b->dirty, sizeof(a->dirty)) == 0 && a->words == b->words;
+}

@@ -1,0 +1,43 @@
+/* Random spans, and memory that catches a stray access. */
+#ifndef WN_UNIT_CODEC_FIXTURE_H
+#define WN_UNIT_CODEC_FIXTURE_H
+
+#include "base/util.h"
+#include "unit_tests/codec/oracle.h"
+#include "unit_tests/unit.h"
+
+#include <string.h>
+
+enum {
+    FIXTURE_SLOTS = WN_SUM_MAX_PIECES + 1,
+    FIXTURE_JUNK = 0xa5,
+};
+
+/* How many kernel sets this processor runs. */
+int fixture_codec_count(void);
+
+/* Mostly the lengths at which something changes. */
+unsigned fixture_lines(uint64_t *random);
+
+/* Fills a span at a random density, with ordinary values and awkward ones. */
+void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned lines);
+
+/* No line, every line, or some; lines past the end of the span too. */
+wn_lines_t fixture_stale(uint64_t *random);
+
+/* Fills the lines that are not in @live with junk. */
+void fixture_spoil(uint8_t *span, unsigned lines, const wn_lines_t *live);
+
+/* Room for @size bytes, with junk in and around it: straight before a guard page, straight after
+ * one, or at any alignment. It lasts until @slot is next used. */
+uint8_t *fixture_place(uint64_t *random, unsigned slot, size_t size);
+
+/* Whether the junk around the room in @slot is still there. */
+bool fixture_is_intact(unsigned slot);
+
+/* @piece, with its data copied to @slot. */
+wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece);
+
+bool fixture_scans_equal(const wn_scan_t *a, const wn_scan_t *b);
+
+#endif

@@ -1,0 +1,193 @@
+#include "unit_tests/codec/oracle.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef union {
+    uint64_t bits;
+    float f32;
+    double f64;
+} element_t;
+
+typedef struct {
+    uint8_t bytes[2 * WN_SPAN_BYTES];
+    size_t size;
+} body_t;
+
+static const uint8_t zeros[WN_LINE_BYTES];
+
+/* Word @index of a line, as it is packed. */
+static uint32_t word_at(wn_type_t type, const uint8_t *line, size_t index)
+{
+    uint32_t words[WN_LINE_WORDS];
+
+    memcpy(words, line, sizeof(words));
+    bool minus_zero = words[index] == 0x80000000U &&
+                      (type == WN_TYPE_FLOAT32 ||
+                       (type == WN_TYPE_FLOAT64 && index % 2 == 1 && words[index - 1] == 0));
+    return minus_zero ? 0 : words[index];
+}
+
+static uint16_t mask_of(wn_type_t type, const uint8_t *line)
+{
+    uint16_t mask = 0;
+
+    for (size_t i = 0; i < WN_LINE_WORDS; i++) {
+        mask |= (uint16_t)((word_at(type, line, i) != 0) << i);
+    }
+    return mask;
+}
+
+wn_scan_t oracle_scan(wn_type_t type, const uint8_t *span, unsigned lines)
+{
+    wn_scan_t scan = {0};
+
+    for (size_t i = 0; i < lines; i++, span += WN_LINE_BYTES) {
+        if (memcmp(span, zeros, WN_LINE_BYTES) == 0) {
+            continue;
+        }
+        uint16_t mask = mask_of(type, span);
+
+        oracle_include(&scan.dirty, i);
+        if (mask != 0) {
+            oracle_include(&scan.live, i);
+        }
+        scan.words += (uint32_t)__builtin_popcount(mask);
+    }
+    return scan;
+}
+
+static void append(body_t *body, const void *bytes, size_t size)
+{
+    memcpy(body->bytes + body->size, bytes, size);
+    body->size += size;
+}
+
+static uint8_t append_maps(body_t *body, const wn_lines_t *live)
+{
+    uint8_t pages = 0;
+
+    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+        if (live->page[page] != 0) {
+            append(body, &live->page[page], sizeof(live->page[page]));
+            pages |= (uint8_t)(1 << page);
+        }
+    }
+    return pages;
+}
+
+static void append_masks(body_t *body, wn_type_t type, const uint8_t *span, unsigned lines)
+{
+    for (size_t i = 0; i < lines; i++) {
+        uint16_t mask = mask_of(type, span + i * WN_LINE_BYTES);
+
+        if (mask != 0) {
+            append(body, &mask, sizeof(mask));
+        }
+    }
+    append(body, zeros, body->size % 4);
+}
+
+static void append_line(body_t *body, wn_type_t type, const uint8_t *line, bool whole)
+{
+    for (size_t i = 0; i < WN_LINE_WORDS; i++) {
+        uint32_t word = word_at(type, line, i);
+
+        if (whole || word != 0) {
+            append(body, &word, sizeof(word));
+        }
+    }
+}
+
+wn_piece_t oracle_pack(wn_type_t type, const uint8_t *span, unsigned lines, wn_packing_t packing)
+{
+    static body_t body;
+    wn_scan_t scan = oracle_scan(type, span, lines);
+    wn_piece_t piece = {.data = body.bytes, .packing = WN_PACKING_EMPTY};
+
+    if (scan.words == 0 && packing != WN_PACKING_RAW) {
+        return piece;
+    }
+    body.size = 0;
+    if (packing != WN_PACKING_RAW) {
+        piece.pages = append_maps(&body, &scan.live);
+    }
+    if (packing == WN_PACKING_WORDS) {
+        append_masks(&body, type, span, lines);
+    }
+    for (size_t i = 0; i < lines; i++) {
+        if (packing == WN_PACKING_RAW || oracle_has(&scan.live, i)) {
+            append_line(&body, type, span + i * WN_LINE_BYTES, packing != WN_PACKING_WORDS);
+        }
+    }
+    piece.packing = (uint8_t)packing;
+    piece.size = (uint16_t)body.size;
+    return piece;
+}
+
+wn_piece_t oracle_pack_smallest(wn_type_t type, const uint8_t *span, unsigned lines)
+{
+    size_t as_lines = oracle_pack(type, span, lines, WN_PACKING_LINES).size;
+    size_t as_words = oracle_pack(type, span, lines, WN_PACKING_WORDS).size;
+    size_t as_raw = (size_t)lines * WN_LINE_BYTES;
+
+    if (as_words < as_lines && as_words < as_raw) {
+        return oracle_pack(type, span, lines, WN_PACKING_WORDS);
+    }
+    return oracle_pack(type, span, lines, as_lines < as_raw ? WN_PACKING_LINES : WN_PACKING_RAW);
+}
+
+static uint64_t add_elements(wn_type_t type, element_t a, element_t b)
+{
+    if (type == WN_TYPE_FLOAT32) {
+        a.f32 += b.f32;
+        return isnan(a.f32) ? 0x7fc00000U : a.bits;
+    }
+    if (type == WN_TYPE_FLOAT64) {
+        a.f64 += b.f64;
+        return isnan(a.f64) ? 0x7ff8000000000000U : a.bits;
+    }
+    return a.bits + b.bits;
+}
+
+static inline void add_all(wn_type_t type, size_t size, uint8_t *sum, const uint8_t *term,
+                           unsigned lines)
+{
+    for (size_t at = 0; at < (size_t)lines * WN_LINE_BYTES; at += size) {
+        element_t a = {0};
+        element_t b = {0};
+
+        memcpy(&a, sum + at, size);
+        memcpy(&b, term + at, size);
+        a.bits = add_elements(type, a, b);
+        memcpy(sum + at, &a, size);
+    }
+}
+
+/* With a constant size, the copies of each element are inlined. */
+void oracle_add(wn_type_t type, uint8_t *sum, const uint8_t *term, unsigned lines)
+{
+    switch (wn_type_size(type)) {
+    case 1:
+        add_all(type, 1, sum, term, lines);
+        break;
+    case 2:
+        add_all(type, 2, sum, term, lines);
+        break;
+    case 4:
+        add_all(type, 4, sum, term, lines);
+        break;
+    default:
+        add_all(type, 8, sum, term, lines);
+        break;
+    }
+}
+
+void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *stale)
+{
+    for (size_t i = 0; i < lines; i++, sum += WN_LINE_BYTES, target += WN_LINE_BYTES) {
+        if (oracle_has(stale, i) || memcmp(sum, zeros, WN_LINE_BYTES) != 0) {
+            memcpy(target, sum, WN_LINE_BYTES);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* The codec's contract, worked out an element at a time. It shares no code with the kernels. Every
+ * instruction set is held to its exact bytes, and so to every other's. */
+#ifndef WN_UNIT_CODEC_ORACLE_H
+#define WN_UNIT_CODEC_ORACLE_H
+
+#include "codec/codec.h"
+
+static inline bool oracle_has(const wn_lines_t *set, size_t line)
+{
+    return set->page[line / WN_PAGE_LINES] >> line % WN_PAGE_LINES & 1;
+}
+
+static inline void oracle_include(wn_lines_t *set, size_t line)
+{
+    set->page[line / WN_PAGE_LINES] |= UINT64_C(1) << line % WN_PAGE_LINES;
+}
+
+wn_scan_t oracle_scan(wn_type_t type, const uint8_t *span, unsigned lines);
+
+/* Packs @span as lines, words or raw, even if that is not smallest. The piece's data lasts until
+ * the next call. Its size may exceed what the contract allows. */
+wn_piece_t oracle_pack(wn_type_t type, const uint8_t *span, unsigned lines, wn_packing_t packing);
+
+/* The same, in the packing that measure() must choose. */
+wn_piece_t oracle_pack_smallest(wn_type_t type, const uint8_t *span, unsigned lines);
+
+/* Adds @term to @sum, in the calling thread's floating-point mode. */
+void oracle_add(wn_type_t type, uint8_t *sum, const uint8_t *term, unsigned lines);
+
+/* Copies to @target the lines of @sum that are not zero or are in @stale. */
+void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *stale);
+
+#endif

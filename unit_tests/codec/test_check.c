@@ -1,0 +1,153 @@
+/* check(). Each test runs once for each kernel set. */
+#include "unit_tests/codec/fixture.h"
+
+enum { ROUNDS = 4000 };
+enum { BODY_SLOT, TARGET_SLOT };
+
+/* A piece for a span of 70 lines. Its first 8 bytes are a map. */
+typedef struct {
+    const char *fault; /* NULL if it is well formed */
+    uint8_t packing;
+    uint8_t pages;
+    uint16_t size;
+    uint64_t map;
+    uint16_t masks[6];
+} example_t;
+
+static const example_t examples[] = {
+    {NULL, WN_PACKING_EMPTY, 0, 0, 0, {0}},
+    {"empty, with data", WN_PACKING_EMPTY, 0, 4, 0, {0}},
+    {"empty, with pages", WN_PACKING_EMPTY, 1, 0, 0, {0}},
+    {NULL, WN_PACKING_RAW, 0, 4480, 0, {0}},
+    {"raw, too short", WN_PACKING_RAW, 0, 4416, 0, {0}},
+    {"raw, too long", WN_PACKING_RAW, 0, 4484, 0, {0}},
+    {"raw, with pages", WN_PACKING_RAW, 1, 4480, 0, {0}},
+    {"a view", WN_PACKING_VIEW, 0, 4480, 0, {0}},
+    {"an unknown packing", 0xff, 0, 0, 0, {0}},
+    {NULL, WN_PACKING_LINES, 2, 72, 0x20, {0}},
+    {"a line past the end", WN_PACKING_LINES, 2, 72, 0x40, {0}},
+    {"a page past the end", WN_PACKING_LINES, 4, 72, 1, {0}},
+    {"no pages", WN_PACKING_LINES, 0, 0, 0, {0}},
+    {"half a map", WN_PACKING_LINES, 1, 4, 1, {0}},
+    {"a missing map", WN_PACKING_LINES, 3, 8, 1, {0}},
+    {"an empty map", WN_PACKING_LINES, 1, 8, 0, {0}},
+    {"an empty second map", WN_PACKING_LINES, 3, 80, 1, {0}},
+    {"a missing line", WN_PACKING_LINES, 1, 72, 3, {0}},
+    {"a spare line", WN_PACKING_LINES, 1, 136, 1, {0}},
+    {NULL, WN_PACKING_WORDS, 1, 44, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
+    {"a missing word", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
+    {"a spare word", WN_PACKING_WORDS, 1, 48, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
+    {"a spare byte", WN_PACKING_WORDS, 1, 45, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
+    {"missing masks", WN_PACKING_WORDS, 1, 16, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
+    {"an empty mask", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0, 3, 1, 1, 0}},
+    {"an empty last mask", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0x8000, 3, 1, 0, 0}},
+    {"padding that is not 0", WN_PACKING_WORDS, 1, 44, 0x1f, {1, 0x8000, 3, 1, 1, 1}},
+    {"words past the end", WN_PACKING_WORDS, 2, 16, 0x40, {1}},
+};
+
+START_TEST(each_fault_is_refused)
+{
+    static uint8_t body[WN_SPAN_BYTES];
+    uint64_t random = 1;
+
+    for (size_t round = 0; round < 10 * WN_COUNT_OF(examples); round++) {
+        const example_t *example = &examples[round % WN_COUNT_OF(examples)];
+        wn_piece_t piece = {body, NULL, example->size, example->packing, example->pages};
+
+        memcpy(body, &example->map, sizeof(example->map));
+        memcpy(body + sizeof(example->map), example->masks, sizeof(example->masks));
+        piece = fixture_place_piece(&random, BODY_SLOT, piece);
+        ck_assert_msg(wn_codec_at(_i)->check(&piece, 70) == (example->fault == NULL),
+                      "wrong verdict on %s", example->fault ? example->fault : "a good piece");
+    }
+}
+END_TEST
+
+START_TEST(a_piece_larger_than_any_span_is_refused)
+{
+    static uint8_t span[WN_SPAN_BYTES];
+
+    memset(span, 1, sizeof(span));
+    for (wn_packing_t packing = WN_PACKING_LINES; packing <= WN_PACKING_RAW; packing++) {
+        wn_piece_t piece = oracle_pack(WN_TYPE_INT8, span, WN_SPAN_LINES, packing);
+
+        ck_assert(wn_codec_at(_i)->check(&piece, WN_SPAN_LINES) == (packing == WN_PACKING_RAW));
+    }
+}
+END_TEST
+
+static wn_piece_t damage(uint64_t *random, wn_piece_t piece)
+{
+    static uint8_t body[2 * WN_SPAN_BYTES];
+    uint8_t bit = (uint8_t)(1U << unit_below(random, 8));
+
+    piece.data = memcpy(body, piece.data, piece.size);
+    switch (unit_below(random, 5)) {
+    case 0:
+        piece.pages ^= bit;
+        break;
+    case 1:
+        piece.size ^= bit;
+        break;
+    case 2:
+        piece.packing = (uint8_t)unit_below(random, 6);
+        break;
+    default: /* Rotating a byte of a map or mask keeps the size right. */
+        for (size_t at = 0; at < 96; at += 1 + unit_below(random, 8)) {
+            body[at] = (uint8_t)(body[at] << 1 | body[at] >> 7);
+        }
+        break;
+    }
+    return fixture_place_piece(random, BODY_SLOT, piece);
+}
+
+static void expect_in_bounds(const wn_codec_t *codec, uint64_t *random, const wn_piece_t *piece,
+                             unsigned lines)
+{
+    uint8_t *target = fixture_place(random, TARGET_SLOT, (size_t)lines * WN_LINE_BYTES);
+    wn_lines_t stale = fixture_stale(random);
+    wn_scan_t scan;
+
+    codec->unpack(piece, lines, target, &stale);
+    codec->sum(WN_TYPE_INT32, piece, 1, lines, target, &stale, &scan);
+    ck_assert(fixture_is_intact(TARGET_SLOT));
+}
+
+START_TEST(a_damaged_piece_is_refused_or_harmless)
+{
+    static uint8_t span[WN_SPAN_BYTES];
+    const wn_codec_t *codec = wn_codec_at(_i);
+    unsigned refused = 0;
+    uint64_t random = 2;
+
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        unsigned lines = 1 + (unsigned)unit_below(&random, 140);
+
+        fixture_fill(&random, WN_TYPE_INT32, span, lines);
+        wn_piece_t piece = oracle_pack(WN_TYPE_INT32, span, lines, WN_PACKING_LINES + round % 3);
+        piece = fixture_place_piece(&random, BODY_SLOT, piece);
+        ck_assert(codec->check(&piece, lines));
+
+        piece = damage(&random, piece);
+        if (codec->check(&piece, lines)) {
+            expect_in_bounds(codec, &random, &piece, lines);
+        } else {
+            refused++;
+        }
+    }
+    ck_assert_uint_gt(refused, ROUNDS / 10);
+    ck_assert_uint_gt(ROUNDS - refused, ROUNDS / 10);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("codec check");
+    TCase *tcase = unit_case(suite, "check");
+    int codecs = fixture_codec_count();
+
+    tcase_add_loop_test(tcase, each_fault_is_refused, 0, codecs);
+    tcase_add_loop_test(tcase, a_piece_larger_than_any_span_is_refused, 0, codecs);
+    tcase_add_loop_test(tcase, a_damaged_piece_is_refused_or_harmless, 0, codecs);
+    return suite;
+}

@@ -1,0 +1,285 @@
+/* sum(), and what all kernels do in an odd floating-point mode. Each test runs once for each
+ * kernel set. */
+#include "unit_tests/codec/fixture.h"
+
+#include <fenv.h>
+#include <sys/mman.h>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
+enum { ROUNDS = 600, TARGET_SLOT = WN_SUM_MAX_PIECES };
+
+/* One call of sum(), and what it must give. */
+typedef struct {
+    wn_type_t type;
+    unsigned lines;
+    unsigned count;
+    wn_piece_t pieces[WN_SUM_MAX_PIECES];
+    wn_scan_t scans[WN_SUM_MAX_PIECES];
+    uint8_t *target;
+    wn_lines_t stale;
+    uint8_t expected[WN_SPAN_BYTES];
+    wn_scan_t expected_scan;
+} call_t;
+
+static call_t call;
+
+static void add_piece(uint64_t *random, const uint8_t *term, wn_packing_t packing, bool in_place)
+{
+    unsigned index = call.count++;
+    size_t size = (size_t)call.lines * WN_LINE_BYTES;
+    wn_piece_t *piece = &call.pieces[index];
+
+    if (in_place || packing == WN_PACKING_VIEW) {
+        uint8_t *span = in_place ? call.target : fixture_place(random, index, size);
+
+        call.scans[index] = oracle_scan(call.type, term, call.lines);
+        fixture_spoil(memcpy(span, term, size), call.lines, &call.scans[index].live);
+        *piece = (wn_piece_t){span, &call.scans[index].live, 0, WN_PACKING_VIEW, 0};
+    } else if (packing == WN_PACKING_RAW) { /* as it is, with any -0.0 */
+        *piece = (wn_piece_t){term, NULL, (uint16_t)size, WN_PACKING_RAW, 0};
+        *piece = fixture_place_piece(random, index, *piece);
+    } else {
+        *piece = oracle_pack(call.type, term, call.lines, packing);
+        *piece = fixture_place_piece(random, index, *piece);
+    }
+}
+
+/* Makes some lines of @term the negative of those of @sum. */
+static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
+{
+    size_t size = wn_type_size(call.type);
+    bool is_float = call.type == WN_TYPE_FLOAT32 || call.type == WN_TYPE_FLOAT64;
+    uint64_t chosen = unit_random(random);
+
+    for (size_t at = 0; at < (size_t)call.lines * WN_LINE_BYTES; at += size) {
+        uint64_t element = 0;
+
+        if (chosen >> at / WN_LINE_BYTES % 64 & 1) {
+            memcpy(&element, sum + at, size);
+            element = is_float ? element ^ UINT64_C(1) << (8 * size - 1) : -element;
+            memcpy(term + at, &element, size);
+        }
+    }
+}
+
+static void draw_call(uint64_t *random, wn_type_t type)
+{
+    static const unsigned counts[] = {1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 8, 9, WN_SUM_MAX_PIECES};
+    static uint8_t term[WN_SPAN_BYTES];
+    static uint8_t sum[WN_SPAN_BYTES];
+    unsigned count = counts[unit_below(random, WN_COUNT_OF(counts))];
+    uint64_t in_place = unit_below(random, (uint64_t)2 * count);
+    bool all_raw = unit_below(random, 4) == 0;
+
+    call.type = type;
+    call.lines = count > 9 ? 1 + (unsigned)unit_below(random, 70) : fixture_lines(random);
+    call.count = 0;
+    call.target = fixture_place(random, TARGET_SLOT, (size_t)call.lines * WN_LINE_BYTES);
+    call.stale = fixture_stale(random);
+    memset(sum, 0, sizeof(sum));
+    for (unsigned i = 0; i < count; i++) {
+        wn_packing_t packing = all_raw ? WN_PACKING_RAW : WN_PACKING_LINES + unit_below(random, 4);
+
+        fixture_fill(random, type, term, call.lines);
+        if (unit_below(random, 5) == 0) {
+            cancel_lines(random, term, sum);
+        }
+        oracle_add(type, sum, term, call.lines);
+        add_piece(random, term, packing, i == in_place);
+    }
+    memcpy(call.expected, call.target, (size_t)call.lines * WN_LINE_BYTES);
+    oracle_write(sum, call.lines, call.expected, &call.stale);
+    call.expected_scan = oracle_scan(type, sum, call.lines);
+}
+
+static bool call_is_right(const wn_codec_t *codec)
+{
+    wn_scan_t scan;
+
+    memset(&scan, FIXTURE_JUNK, sizeof(scan));
+    codec->sum(call.type, call.pieces, call.count, call.lines, call.target, &call.stale, &scan);
+    return memcmp(call.target, call.expected, (size_t)call.lines * WN_LINE_BYTES) == 0 &&
+           fixture_is_intact(TARGET_SLOT) && fixture_scans_equal(&scan, &call.expected_scan);
+}
+
+START_TEST(random_sums_match_the_oracle)
+{
+    const wn_codec_t *codec = wn_codec_at(_i);
+    uint64_t random = 1;
+
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        draw_call(&random, round % WN_TYPE_COUNT);
+        ck_assert_msg(call_is_right(codec), "%s, round %u: wrong sum of %u pieces, %u lines of %s",
+                      codec->name, round, call.count, call.lines, wn_type_name(call.type));
+    }
+}
+END_TEST
+
+static void flush_denormals(void)
+{
+#if defined(__x86_64__)
+    _mm_setcsr(_mm_getcsr() | 0x8040); /* FTZ and DAZ */
+#elif defined(__aarch64__)
+    uint64_t fpcr;
+
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1 << 24)); /* FZ */
+#endif
+}
+
+static void set_odd_mode(unsigned kind)
+{
+    static const int roundings[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+
+    if (kind < WN_COUNT_OF(roundings)) {
+        fesetround(roundings[kind]);
+    } else if (kind == WN_COUNT_OF(roundings)) {
+        flush_denormals();
+    } else {
+        feclearexcept(FE_ALL_EXCEPT);
+        feenableexcept(FE_ALL_EXCEPT);
+    }
+}
+
+static uint64_t control_register(void)
+{
+    uint64_t value = (uint64_t)fegetround();
+
+#if defined(__x86_64__)
+    value = _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
+#elif defined(__aarch64__)
+    __asm__ volatile("mrs %0, fpcr" : "=r"(value));
+#endif
+    return value;
+}
+
+START_TEST(sums_ignore_and_keep_the_callers_mode)
+{
+    uint64_t random = 2;
+
+    for (unsigned round = 0; round < ROUNDS / 4; round++) {
+        draw_call(&random, round % 2 ? WN_TYPE_FLOAT32 : WN_TYPE_FLOAT64);
+        set_odd_mode(round % 5);
+        uint64_t before = control_register();
+        bool right = call_is_right(wn_codec_at(_i));
+        uint64_t after = control_register();
+
+        fesetenv(FE_DFL_ENV);
+        ck_assert_msg(right, "wrong sum in mode %u, round %u", round % 5, round);
+        ck_assert_uint_eq(after, before);
+    }
+}
+END_TEST
+
+START_TEST(a_lone_denormal_is_packed_in_any_mode)
+{
+    const wn_codec_t *codec = wn_codec_at(_i);
+    const uint32_t line[WN_LINE_WORDS] = {1};
+    const uint32_t expected[] = {1, 0, 1, 1};
+
+    flush_denormals();
+    for (wn_type_t type = WN_TYPE_FLOAT32; type <= WN_TYPE_FLOAT64; type++) {
+        uint32_t body[WN_LINE_WORDS] = {0};
+        wn_scan_t scan;
+
+        codec->scan(type, line, 1, &scan);
+        wn_piece_t piece = codec->measure(&scan, 1);
+        codec->pack(type, line, 1, &scan, &piece, body);
+        ck_assert_mem_eq(body, expected, sizeof(expected));
+    }
+    fesetenv(FE_DFL_ENV);
+}
+END_TEST
+
+static const struct {
+    wn_type_t type;
+    uint64_t terms[3];
+    uint64_t sum;
+} known[] = {
+    {WN_TYPE_INT8, {0x80ff, 0x8002}, 0x0001},
+    {WN_TYPE_INT16, {0xffff7fff, 0x00020001}, 0x00018000},
+    {WN_TYPE_INT32, {0xffffffff, 2}, 1},
+    {WN_TYPE_INT64, {0x7fffffffffffffff, 1}, 0x8000000000000000},
+    {WN_TYPE_FLOAT32, {0x80000000, 0x80000000, 0x80000000}, 0},          /* -0.0 */
+    {WN_TYPE_FLOAT32, {0x7f800000, 0xff800000}, 0x7fc00000},             /* inf - inf */
+    {WN_TYPE_FLOAT32, {0xff800123}, 0x7fc00000},                         /* a signalling NaN */
+    {WN_TYPE_FLOAT32, {0x00800000, 0x80000001}, 0x007fffff},             /* a denormal */
+    {WN_TYPE_FLOAT32, {0x4b800000, 0x3f800000, 0x3f800000}, 0x4b800000}, /* (2^24 + 1) + 1 */
+    {WN_TYPE_FLOAT64, {0x7ff0000000000000, 0xfff0000000000000}, 0x7ff8000000000000},
+    {WN_TYPE_FLOAT64, {0x8000000000000001, 0x8000000000000000}, 0x8000000000000001},
+};
+
+START_TEST(awkward_values_have_known_sums)
+{
+    const wn_lines_t stale = {{1}};
+
+    for (size_t row = 0; row < WN_COUNT_OF(known); row++) {
+        uint64_t lines[3][WN_LINE_BYTES / 8] = {0};
+        wn_piece_t pieces[3];
+        wn_scan_t scan;
+
+        for (int i = 0; i < 3; i++) {
+            lines[i][0] = known[row].terms[i];
+            pieces[i] = (wn_piece_t){lines[i], NULL, WN_LINE_BYTES, WN_PACKING_RAW, 0};
+        }
+        uint64_t sum[WN_LINE_BYTES / 8] = {FIXTURE_JUNK};
+        wn_codec_at(_i)->sum(known[row].type, pieces, 3, 1, sum, &stale, &scan);
+        ck_assert_msg(sum[0] == known[row].sum, "wrong sum in row %zu", row);
+    }
+}
+END_TEST
+
+START_TEST(a_sum_may_overwrite_the_scan_of_its_view)
+{
+    uint32_t span[3][WN_LINE_WORDS] = {{0x3f800000}, {0x80000000}};
+    const uint32_t expected[3][WN_LINE_WORDS] = {{0x40000000}};
+    const wn_codec_t *codec = wn_codec_at(_i);
+    wn_scan_t scan;
+    wn_piece_t view = {.data = span, .live = &scan.live, .packing = WN_PACKING_VIEW};
+    wn_piece_t pieces[] = {view, view};
+
+    codec->scan(WN_TYPE_FLOAT32, span, 3, &scan);
+    codec->sum(WN_TYPE_FLOAT32, pieces, 2, 3, span, &scan.dirty, &scan);
+    ck_assert_mem_eq(span, expected, sizeof(span));
+    ck_assert_uint_eq(scan.dirty.page[0], 1);
+}
+END_TEST
+
+/* The target is read-only, so any write to it ends the test. */
+START_TEST(zeros_that_stay_zero_are_not_written)
+{
+    static uint8_t plus[WN_SPAN_BYTES] = {1};
+    static uint8_t minus[WN_SPAN_BYTES] = {0xff};
+    void *target = mmap(NULL, WN_SPAN_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const wn_lines_t none = {{0}};
+    wn_scan_t scan;
+
+    ck_assert_ptr_ne(target, MAP_FAILED);
+    for (wn_packing_t packing = WN_PACKING_LINES; packing <= WN_PACKING_RAW; packing++) {
+        wn_piece_t pieces[] = {oracle_pack(WN_TYPE_INT8, plus, WN_SPAN_LINES, packing),
+                               {minus, NULL, WN_SPAN_BYTES, WN_PACKING_RAW, 0}};
+
+        wn_codec_at(_i)->sum(WN_TYPE_INT8, pieces, 2, WN_SPAN_LINES, target, &none, &scan);
+        ck_assert_uint_eq(scan.words, 0);
+    }
+    munmap(target, WN_SPAN_BYTES);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("codec sum");
+    TCase *tcase = unit_case(suite, "sum");
+    int codecs = fixture_codec_count();
+
+    tcase_add_loop_test(tcase, random_sums_match_the_oracle, 0, codecs);
+    tcase_add_loop_test(tcase, sums_ignore_and_keep_the_callers_mode, 0, codecs);
+    tcase_add_loop_test(tcase, a_lone_denormal_is_packed_in_any_mode, 0, codecs);
+    tcase_add_loop_test(tcase, awkward_values_have_known_sums, 0, codecs);
+    tcase_add_loop_test(tcase, a_sum_may_overwrite_the_scan_of_its_view, 0, codecs);
+    tcase_add_loop_test(tcase, zeros_that_stay_zero_are_not_written, 0, codecs);
+    return suite;
+}
