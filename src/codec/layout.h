@@ -16,7 +16,15 @@ enum {
 
 WN_INLINE unsigned wn_bits_count(uint64_t bits)
 {
+#if defined(__x86_64__) && !defined(__POPCNT__)
+    /* Here the builtin is a library call, which the compiler guards with a branch on the data. */
+    bits -= bits >> 1 & UINT64_MAX / 3;
+    bits = (bits & UINT64_MAX / 5) + (bits >> 2 & UINT64_MAX / 5);
+    bits = (bits + (bits >> 4)) & UINT64_MAX / 17;
+    return (unsigned)(bits * (UINT64_MAX / 255) >> 56);
+#else
     return (unsigned)__builtin_popcountll(bits);
+#endif
 }
 
 /* Clears the lowest set bit, and returns its place. */

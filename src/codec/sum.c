@@ -79,24 +79,29 @@ WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, outp
     }
 }
 
-WN_INLINE void accumulate_line(wn_type_t type, wn_line_t *sum, wn_line_t term)
+/* Asking for the target here, a line at a time, hides its cache misses behind the arithmetic. */
+WN_INLINE void accumulate_line(wn_type_t type, wn_line_t *sums, uint8_t *target, size_t index,
+                               wn_line_t term)
 {
-    wn_line_store(sum, wn_line_add(type, wn_line_load(sum), term));
+    wn_line_prefetch_target(target + index * WN_LINE_BYTES);
+    wn_line_store(&sums[index], wn_line_add(type, wn_line_load(&sums[index]), term));
 }
 
-WN_INLINE void accumulate_words(wn_type_t type, wn_line_t *sums, wn_cursor_t *cursor)
+WN_INLINE void accumulate_words(wn_type_t type, wn_line_t *sums, uint8_t *target,
+                                wn_cursor_t *cursor)
 {
     /* A copy can stay in registers, as no store to the sums can alias it. */
     wn_cursor_t copy = *cursor;
 
     while (copy.map != 0) {
-        accumulate_line(type, &sums[wn_bits_take(&copy.map)], wn_cursor_take_words(&copy));
+        accumulate_line(type, sums, target, wn_bits_take(&copy.map), wn_cursor_take_words(&copy));
     }
     cursor->masks = copy.masks;
     cursor->values = copy.values;
 }
 
-WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, wn_cursor_t *cursor, size_t page)
+WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, uint8_t *target,
+                                wn_cursor_t *cursor, size_t page)
 {
     const uint8_t *source = wn_cursor_take_page(cursor, page);
     bool spread = wn_cursor_is_spread(cursor);
@@ -104,7 +109,7 @@ WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, wn_cursor_t *cu
     for (uint64_t map = cursor->map, taken = 0; map != 0; taken++) {
         size_t i = wn_bits_take(&map);
 
-        accumulate_line(type, &sums[i],
+        accumulate_line(type, sums, target, i,
                         wn_line_load(source + (spread ? i : taken) * WN_LINE_BYTES));
     }
 }
@@ -113,16 +118,13 @@ WN_INLINE void sum_sparse(wn_type_t type, const terms_t *terms, size_t page, wn_
                           output_t *output)
 {
     for (uint64_t map = terms->map; map != 0;) {
-        size_t i = wn_bits_take(&map);
-
-        wn_line_store(&sums[i], wn_line_zero());
-        wn_line_prefetch_target(output->target + i * WN_LINE_BYTES);
+        wn_line_store(&sums[wn_bits_take(&map)], wn_line_zero());
     }
     for (unsigned term = 0; term < terms->count; term++) {
         if (terms->cursors[term]->packing == WN_PACKING_WORDS) {
-            accumulate_words(type, sums, terms->cursors[term]);
+            accumulate_words(type, sums, output->target, terms->cursors[term]);
         } else {
-            accumulate_lines(type, sums, terms->cursors[term], page);
+            accumulate_lines(type, sums, output->target, terms->cursors[term], page);
         }
     }
     for (uint64_t map = terms->map; map != 0;) {
@@ -173,7 +175,7 @@ WN_INLINE void sum_page(wn_type_t type, const terms_t *terms, size_t page, outpu
 /* Writes the lines where the sum is not zero, and adds them to scan->live. It is never inlined,
  * for the reason that float_mode.h gives. */
 static __attribute__((noinline)) void sum_span(wn_type_t type, wn_cursor_t *cursors, unsigned count,
-                                               unsigned lines, uint8_t *target, wn_scan_t *scan)
+                                               unsigned lines, void *target, wn_scan_t *scan)
 {
     uint64_t pages = 0;
 
@@ -182,7 +184,7 @@ static __attribute__((noinline)) void sum_span(wn_type_t type, wn_cursor_t *curs
     }
     while (pages != 0) {
         size_t page = wn_bits_take(&pages);
-        output_t output = {.target = target + page * WN_PAGE_BYTES};
+        output_t output = {.target = (uint8_t *)target + page * WN_PAGE_BYTES};
         terms_t terms;
 
         terms_gather(&terms, cursors, count, lines, page);

@@ -4,45 +4,45 @@
 enum { ROUNDS = 4000 };
 enum { BODY_SLOT, TARGET_SLOT };
 
-/* A piece for a span of 70 lines. Its first 8 bytes are a map. */
+/* A piece for a span of 70 lines. Its data is the map, the masks, and then zeros. */
 typedef struct {
     const char *fault; /* NULL if it is well formed */
+    uint64_t map;
     uint8_t packing;
     uint8_t pages;
     uint16_t size;
-    uint64_t map;
     uint16_t masks[6];
 } example_t;
 
 static const example_t examples[] = {
-    {NULL, WN_PACKING_EMPTY, 0, 0, 0, {0}},
-    {"empty, with data", WN_PACKING_EMPTY, 0, 4, 0, {0}},
-    {"empty, with pages", WN_PACKING_EMPTY, 1, 0, 0, {0}},
-    {NULL, WN_PACKING_RAW, 0, 4480, 0, {0}},
-    {"raw, too short", WN_PACKING_RAW, 0, 4416, 0, {0}},
-    {"raw, too long", WN_PACKING_RAW, 0, 4484, 0, {0}},
-    {"raw, with pages", WN_PACKING_RAW, 1, 4480, 0, {0}},
-    {"a view", WN_PACKING_VIEW, 0, 4480, 0, {0}},
-    {"an unknown packing", 0xff, 0, 0, 0, {0}},
-    {NULL, WN_PACKING_LINES, 2, 72, 0x20, {0}},
-    {"a line past the end", WN_PACKING_LINES, 2, 72, 0x40, {0}},
-    {"a page past the end", WN_PACKING_LINES, 4, 72, 1, {0}},
-    {"no pages", WN_PACKING_LINES, 0, 0, 0, {0}},
-    {"half a map", WN_PACKING_LINES, 1, 4, 1, {0}},
-    {"a missing map", WN_PACKING_LINES, 3, 8, 1, {0}},
-    {"an empty map", WN_PACKING_LINES, 1, 8, 0, {0}},
-    {"an empty second map", WN_PACKING_LINES, 3, 80, 1, {0}},
-    {"a missing line", WN_PACKING_LINES, 1, 72, 3, {0}},
-    {"a spare line", WN_PACKING_LINES, 1, 136, 1, {0}},
-    {NULL, WN_PACKING_WORDS, 1, 44, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
-    {"a missing word", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
-    {"a spare word", WN_PACKING_WORDS, 1, 48, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
-    {"a spare byte", WN_PACKING_WORDS, 1, 45, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
-    {"missing masks", WN_PACKING_WORDS, 1, 16, 0x1f, {1, 0x8000, 3, 1, 1, 0}},
-    {"an empty mask", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0, 3, 1, 1, 0}},
-    {"an empty last mask", WN_PACKING_WORDS, 1, 40, 0x1f, {1, 0x8000, 3, 1, 0, 0}},
-    {"padding that is not 0", WN_PACKING_WORDS, 1, 44, 0x1f, {1, 0x8000, 3, 1, 1, 1}},
-    {"words past the end", WN_PACKING_WORDS, 2, 16, 0x40, {1}},
+    {NULL, 0, WN_PACKING_EMPTY, 0, 0, {0}},
+    {"empty, with data", 0, WN_PACKING_EMPTY, 0, 4, {0}},
+    {"empty, with pages", 0, WN_PACKING_EMPTY, 1, 0, {0}},
+    {NULL, 0, WN_PACKING_RAW, 0, 4480, {0}},
+    {"raw, too short", 0, WN_PACKING_RAW, 0, 4416, {0}},
+    {"raw, too long", 0, WN_PACKING_RAW, 0, 4484, {0}},
+    {"raw, with pages", 0, WN_PACKING_RAW, 1, 4480, {0}},
+    {"a view", 0, WN_PACKING_VIEW, 0, 4480, {0}},
+    {"an unknown packing", 0, 0xff, 0, 0, {0}},
+    {NULL, 0x20, WN_PACKING_LINES, 2, 72, {0}},
+    {"a line past the end", 0x40, WN_PACKING_LINES, 2, 72, {0}},
+    {"a page past the end", 1, WN_PACKING_LINES, 4, 72, {0}},
+    {"no pages", 0, WN_PACKING_LINES, 0, 0, {0}},
+    {"half a map", 1, WN_PACKING_LINES, 1, 4, {0}},
+    {"a missing map", 1, WN_PACKING_LINES, 3, 8, {0}},
+    {"an empty map", 0, WN_PACKING_LINES, 1, 8, {0}},
+    {"an empty second map", 1, WN_PACKING_LINES, 3, 80, {0}},
+    {"a missing line", 3, WN_PACKING_LINES, 1, 72, {0}},
+    {"a spare line", 1, WN_PACKING_LINES, 1, 136, {0}},
+    {NULL, 0x1f, WN_PACKING_WORDS, 1, 44, {1, 0x8000, 3, 1, 1, 0}},
+    {"a missing word", 0x1f, WN_PACKING_WORDS, 1, 40, {1, 0x8000, 3, 1, 1, 0}},
+    {"a spare word", 0x1f, WN_PACKING_WORDS, 1, 48, {1, 0x8000, 3, 1, 1, 0}},
+    {"a spare byte", 0x1f, WN_PACKING_WORDS, 1, 45, {1, 0x8000, 3, 1, 1, 0}},
+    {"missing masks", 0x1f, WN_PACKING_WORDS, 1, 16, {1, 0x8000, 3, 1, 1, 0}},
+    {"an empty mask", 0x1f, WN_PACKING_WORDS, 1, 40, {1, 0, 3, 1, 1, 0}},
+    {"an empty last mask", 0x1f, WN_PACKING_WORDS, 1, 40, {1, 0x8000, 3, 1, 0, 0}},
+    {"padding that is not 0", 0x1f, WN_PACKING_WORDS, 1, 44, {1, 0x8000, 3, 1, 1, 1}},
+    {"words past the end", 0x40, WN_PACKING_WORDS, 2, 16, {1}},
 };
 
 START_TEST(each_fault_is_refused)

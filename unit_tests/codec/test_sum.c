@@ -146,14 +146,16 @@ static void set_odd_mode(unsigned kind)
 
 static uint64_t control_register(void)
 {
-    uint64_t value = (uint64_t)fegetround();
-
 #if defined(__x86_64__)
-    value = _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
+    return _mm_getcsr() & ~(unsigned)_MM_EXCEPT_MASK;
 #elif defined(__aarch64__)
-    __asm__ volatile("mrs %0, fpcr" : "=r"(value));
+    uint64_t fpcr;
+
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    return fpcr;
+#else
+    return (uint64_t)fegetround();
 #endif
-    return value;
 }
 
 START_TEST(sums_ignore_and_keep_the_callers_mode)
