@@ -1,4 +1,9 @@
 noinst_LTLIBRARIES += src/base/libbase.la
 src_base_libbase_la_SOURCES = \
+    src/base/counters.c src/base/counters.h \
+    src/base/log.c src/base/log.h \
+    src/base/queue.h \
+    src/base/settings.c src/base/settings.h \
     src/base/status.c src/base/status.h \
-    src/base/util.h
+    src/base/util.h \
+    src/base/value.c src/base/value.h

@@ -1,0 +1,31 @@
+/* Messages for the user, a line each, on standard error. */
+#ifndef WN_BASE_LOG_H
+#define WN_BASE_LOG_H
+
+#include "base/status.h"
+#include "base/util.h"
+
+typedef enum { WN_LOG_ERROR, WN_LOG_WARN, WN_LOG_INFO, WN_LOG_DEBUG } wn_log_level_t;
+
+/* Call both before there are threads that log. Lines name the rank once it is set. */
+void wn_log_set_level(wn_log_level_t level);
+void wn_log_set_rank(int rank);
+
+void wn_log(wn_log_level_t level, const char *format, ...) WN_PRINTF(2, 3);
+
+#define wn_error(...) wn_log(WN_LOG_ERROR, __VA_ARGS__)
+#define wn_warn(...)  wn_log(WN_LOG_WARN, __VA_ARGS__)
+#define wn_info(...)  wn_log(WN_LOG_INFO, __VA_ARGS__)
+#define wn_debug(...) wn_log(WN_LOG_DEBUG, __VA_ARGS__)
+
+/* The cause of a failure, for a caller that decides whether the user should hear of it. */
+typedef struct {
+    char text[200];
+} wn_cause_t;
+
+void wn_cause_set(wn_cause_t *cause, const char *format, ...) WN_PRINTF(2, 3);
+
+/* Records why, and gives @status. */
+#define wn_fail(cause, status, ...) (wn_cause_set(cause, __VA_ARGS__), (status))
+
+#endif

@@ -1,0 +1,181 @@
+#include "base/settings.h"
+
+#include "base/log.h"
+#include "base/value.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define PREFIX "WINNOW_"
+
+typedef struct setting setting_t;
+
+struct setting {
+    const char *name;
+    const char *preset;
+    const char *syntax; /* for a choice, also the list that is parsed */
+    bool (*parse)(const setting_t *setting, const char *text, void *field);
+    size_t offset;
+    const char *help;
+    bool must_agree; /* across ranks */
+};
+
+static bool parse_flag(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    return wn_parse_flag(text, field);
+}
+
+static bool parse_choice(const setting_t *setting, const char *text, void *field)
+{
+    return wn_parse_choice(text, setting->syntax, field);
+}
+
+/* A choice that is kept as its word. */
+static bool parse_word(const setting_t *setting, const char *text, void *field)
+{
+    int position;
+
+    if (!wn_parse_choice(text, setting->syntax, &position)) {
+        return false;
+    }
+
+    const char *word = setting->syntax;
+    while (position-- > 0) {
+        word += strcspn(word, "|") + 1;
+    }
+    snprintf(field, strlen(text) + 1, "%s", word);
+    return true;
+}
+
+static bool parse_size(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    if (strcasecmp(text, "auto") == 0) {
+        *(size_t *)field = WN_SIZE_AUTO;
+        return true;
+    }
+    return wn_parse_size(text, field);
+}
+
+static bool parse_output(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    wn_output_t *output = field;
+
+    output->path[0] = '\0';
+    if (wn_parse_flag(text, &output->enabled)) {
+        return true;
+    }
+    output->enabled = true;
+    return (size_t)snprintf(output->path, sizeof output->path, "%s", text) < sizeof output->path;
+}
+
+#define FIELD(name) offsetof(wn_settings_t, name)
+
+static const setting_t table[] = {
+    {PREFIX "DISABLE", "0", "0|1", parse_flag, FIELD(disable), "Pass every call to the real MPI.",
+     true},
+    {PREFIX "MIN_BYTES", "auto", "auto|BYTES[K|M|G]", parse_size, FIELD(min_bytes),
+     "Pass smaller sums to the real MPI. 0 offloads every eligible call.", true},
+    {PREFIX "FALLBACK", "warn", "warn|silent|error", parse_choice, FIELD(fallback),
+     "When an eligible call cannot be offloaded: pass it on with or without a warning, or fail it.",
+     true},
+    {PREFIX "KERNELS", "auto", "auto|avx512|avx2|portable", parse_word, FIELD(kernels),
+     "The instruction set to scan and add with. All give the same bits.", false},
+    {PREFIX "REPORT", "0", "0|1|FILE", parse_output, FIELD(report),
+     "At the end, rank 0 prints a summary (1), or writes it to FILE as JSON.", false},
+    {PREFIX "LOG", "warn", "error|warn|info|debug", parse_choice, FIELD(log),
+     "How much to say on standard error.", false},
+    {PREFIX "HELP", "0", "0|1", parse_flag, FIELD(help), "Rank 0 lists the settings.", false},
+};
+
+static const setting_t *const table_end = table + WN_COUNT_OF(table);
+
+/* The value in @entry ("NAME=value") if it names @setting, or else NULL. */
+static const char *setting_value(const setting_t *setting, const char *entry)
+{
+    size_t length = strlen(setting->name);
+
+    return strncmp(entry, setting->name, length) == 0 && entry[length] == '=' ? entry + length + 1
+                                                                              : NULL;
+}
+
+static const char *setting_text(const setting_t *setting, char *const *environment)
+{
+    for (; *environment != NULL; environment++) {
+        const char *value = setting_value(setting, *environment);
+
+        if (value != NULL && *value != '\0') {
+            return value;
+        }
+    }
+    return setting->preset;
+}
+
+wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment)
+{
+    wn_status_t status = WN_OK;
+
+    memset(settings, 0, sizeof *settings);
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        const char *text = setting_text(setting, environment);
+        void *field = (char *)settings + setting->offset;
+
+        if (!setting->parse(setting, text, field)) {
+            wn_error("%s=%.200s is not valid: expected %s", setting->name, text, setting->syntax);
+            setting->parse(setting, setting->preset, field);
+            status = WN_ERR_INVALID;
+        }
+    }
+    return status;
+}
+
+static bool is_known(const char *entry)
+{
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        if (setting_value(setting, entry) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void warn_unknown(const char *name, size_t length)
+{
+    const setting_t *nearest = NULL;
+    size_t least = 4; /* anything further off is no slip of the finger */
+
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        size_t distance = wn_edit_distance(name, length, setting->name);
+
+        if (distance < least) {
+            least = distance;
+            nearest = setting;
+        }
+    }
+    if (nearest != NULL) {
+        wn_warn("%.*s is not a setting: did you mean %s?", (int)length, name, nearest->name);
+    } else {
+        wn_warn("%.*s is not a setting: " PREFIX "HELP=1 lists them", (int)length, name);
+    }
+}
+
+unsigned wn_settings_warn_unknown(char *const *environment)
+{
+    unsigned unknown = 0;
+
+    for (; *environment != NULL; environment++) {
+        if (strncasecmp(*environment, PREFIX, strlen(PREFIX)) == 0 && !is_known(*environment)) {
+            warn_unknown(*environment, strcspn(*environment, "="));
+            unknown++;
+        }
+    }
+    return unknown;
+}
+
+void wn_settings_print_help(FILE *stream)
+{
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        fprintf(stream, "%s=%s (default %s%s)\n    %s\n", setting->name, setting->syntax,
+                setting->preset, setting->must_agree ? "; the same on all ranks" : "",
+                setting->help);
+    }
+}

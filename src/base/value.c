@@ -1,0 +1,81 @@
+#include "base/value.h"
+
+#include "base/util.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool wn_parse_choice(const char *text, const char *choices, int *position)
+{
+    for (int i = 0; *choices != '\0'; i++) {
+        size_t length = strcspn(choices, "|");
+
+        if (strlen(text) == length && strncasecmp(text, choices, length) == 0) {
+            *position = i;
+            return true;
+        }
+        choices += length + (choices[length] == '|');
+    }
+    return false;
+}
+
+bool wn_parse_flag(const char *text, bool *flag)
+{
+    int position;
+
+    if (!wn_parse_choice(text, "0|1|n|y|no|yes|off|on|false|true", &position)) {
+        return false;
+    }
+    *flag = position % 2 == 1;
+    return true;
+}
+
+bool wn_parse_size(const char *text, size_t *size)
+{
+    char *unit;
+    int position = 0;
+
+    errno = 0;
+    unsigned long long number = strtoull(text, &unit, 10);
+    if (!isdigit((unsigned char)*text) || errno != 0) {
+        return false;
+    }
+    unit += strspn(unit, " ");
+    if (*unit != '\0' &&
+        !wn_parse_choice(unit, "b|byte|bytes|k|kb|kib|m|mb|mib|g|gb|gib", &position)) {
+        return false;
+    }
+
+    int shift = position / 3 * 10;
+    if (number > (unsigned long long)PTRDIFF_MAX >> shift) {
+        return false;
+    }
+    *size = (size_t)number << shift;
+    return true;
+}
+
+size_t wn_edit_distance(const char *a, size_t a_length, const char *b)
+{
+    size_t row[64];
+    size_t b_length = WN_MIN(strlen(b), WN_COUNT_OF(row) - 1);
+
+    for (size_t j = 0; j <= b_length; j++) {
+        row[j] = j;
+    }
+    for (size_t i = 0; i < a_length; i++) {
+        size_t diagonal = row[0]++;
+
+        for (size_t j = 0; j < b_length; j++) {
+            bool same = toupper((unsigned char)a[i]) == toupper((unsigned char)b[j]);
+            size_t replace = diagonal + !same;
+            size_t shift = WN_MIN(row[j], row[j + 1]) + 1;
+
+            diagonal = row[j + 1];
+            row[j + 1] = WN_MIN(replace, shift);
+        }
+    }
+    return row[b_length];
+}

@@ -1,0 +1,21 @@
+/* Values as people type them. Each parser takes the whole text, in any letter case, and leaves
+ * its result alone when it returns false. */
+#ifndef WN_BASE_VALUE_H
+#define WN_BASE_VALUE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* 1, y, yes, on, true; 0, n, no, off, false. */
+bool wn_parse_flag(const char *text, bool *flag);
+
+/* One of the words in @choices, which are written "a|b|c"; gives its position. */
+bool wn_parse_choice(const char *text, const char *choices, int *position);
+
+/* Digits, then perhaps K, M or G (powers of 1024), then perhaps B or iB. */
+bool wn_parse_size(const char *text, size_t *size);
+
+/* How many insertions, deletions and replacements lie between two short words, case aside. */
+size_t wn_edit_distance(const char *a, size_t a_length, const char *b);
+
+#endif
