@@ -1,0 +1,11 @@
+noinst_LTLIBRARIES += src/net/libnet.la
+src_net_libnet_la_SOURCES = \
+    src/net/channel.h \
+    src/net/connect.c \
+    src/net/internal.h \
+    src/net/net.c src/net/net.h \
+    src/net/pool.c src/net/pool.h \
+    src/net/receive.c \
+    src/net/send.c \
+    src/net/ucx.c src/net/ucx.h
+src_net_libnet_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)

@@ -1,0 +1,237 @@
+/* Making channels, and connecting them to other processes. */
+#include "net/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static wn_packet_t *channel_allocate(wn_channel_t *channel)
+{
+    return wn_pool_get(&wn_net_channel(channel)->net->pool);
+}
+
+static const wn_channel_ops_t channel_ops = {
+    .allocate = channel_allocate,
+    .send = wn_channel_send,
+    .progress = wn_channel_progress,
+    .receive = wn_channel_receive,
+    .is_flushed = wn_channel_is_flushed,
+};
+
+static wn_status_t net_enrol(wn_net_t *net, wn_net_channel_t *channel)
+{
+    size_t place = 0;
+
+    while (place < net->channel_capacity && net->channels[place] != NULL) {
+        place++;
+    }
+    if (place == net->channel_capacity) {
+        size_t capacity = 2 * place + 8;
+        wn_net_channel_t **grown = realloc(net->channels, capacity * sizeof(wn_net_channel_t *));
+
+        if (grown == NULL) {
+            return WN_ERR_NO_MEMORY;
+        }
+        memset(grown + place, 0, (capacity - place) * sizeof(wn_net_channel_t *));
+        net->channels = grown;
+        net->channel_capacity = capacity;
+    }
+    net->channels[place] = channel;
+    channel->id = (uint64_t)++net->channel_serial << 32 | place;
+    return WN_OK;
+}
+
+wn_status_t wn_channel_create(wn_net_t *net, int rank, wn_channel_t **channel_p, uint64_t *id)
+{
+    wn_net_channel_t *channel = malloc(sizeof *channel);
+
+    if (channel == NULL) {
+        return WN_ERR_NO_MEMORY;
+    }
+    *channel = (wn_net_channel_t){.super.ops = &channel_ops, .net = net, .rank = rank};
+
+    pthread_mutex_lock(&net->lock);
+    wn_status_t status = net_enrol(net, channel);
+    pthread_mutex_unlock(&net->lock);
+    if (status != WN_OK) {
+        free(channel);
+        return status;
+    }
+    *channel_p = &channel->super;
+    *id = channel->id;
+    return WN_OK;
+}
+
+void wn_channel_destroy(wn_channel_t *super)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+
+    if (channel == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&channel->net->lock);
+    channel->net->channels[(uint32_t)channel->id] = NULL;
+    pthread_mutex_unlock(&channel->net->lock);
+
+    wn_arrivals_discard(&channel->greetings);
+    wn_arrivals_discard(&channel->inbox);
+    wn_arrivals_discard(&channel->taken);
+    free(channel->members);
+    free(channel);
+}
+
+wn_peer_t *wn_net_find_peer(const wn_net_t *net, uint64_t id)
+{
+    wn_peer_t *peer = net->peers;
+
+    while (peer != NULL && peer->id != id) {
+        peer = peer->next;
+    }
+    return peer;
+}
+
+wn_member_t *wn_channel_find_member(const wn_net_channel_t *channel, int rank)
+{
+    for (size_t i = 0; i < channel->member_count; i++) {
+        if (channel->members[i].rank == rank) {
+            return &channel->members[i];
+        }
+    }
+    return NULL;
+}
+
+/* UCX 1.13 names an endpoint's transports only in print. */
+static bool endpoint_has_rdma(ucp_ep_h endpoint)
+{
+    char text[4096] = "";
+    FILE *stream = fmemopen(text, sizeof text - 1, "w");
+
+    if (stream != NULL) {
+        wn_ucx.ucp_ep_print_info(endpoint, stream);
+        fclose(stream);
+    }
+    return strstr(text, ":rc_") != NULL || strstr(text, ":dc_") != NULL;
+}
+
+/* Failing is no error: the peer's packets are then copied to us. */
+static void peer_map_segment(wn_peer_t *peer, const wn_address_t *address, const void *key)
+{
+    void *mapped;
+
+    if (wn_ucx.ucp_ep_rkey_unpack(peer->endpoint, key, &peer->key) != UCS_OK) {
+        peer->key = NULL;
+    } else if (wn_ucx.ucp_rkey_ptr(peer->key, address->segment, &mapped) == UCS_OK &&
+               ((wn_segment_t *)mapped)->owner == peer->id) {
+        peer->segment = mapped;
+    }
+}
+
+static wn_status_t net_get_peer(wn_net_t *net, const wn_contact_t *contact, wn_peer_t **peer_p,
+                                wn_cause_t *cause)
+{
+    const char *worker = (const char *)contact->address + sizeof(wn_address_t);
+    wn_address_t address;
+
+    memcpy(&address, contact->address, sizeof address);
+    if ((*peer_p = wn_net_find_peer(net, address.process_id)) != NULL) {
+        return WN_OK;
+    }
+
+    wn_peer_t *peer = calloc(1, sizeof *peer);
+    if (peer == NULL) {
+        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    }
+
+    /* The default error mode, NONE: PEER would turn shared memory off. */
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              .address = (const ucp_address_t *)worker};
+    ucs_status_t status = wn_ucx.ucp_ep_create(net->worker, &params, &peer->endpoint);
+    if (status != UCS_OK) {
+        free(peer);
+        return wn_fail(cause, WN_ERR_NETWORK, "ucp_ep_create to rank %d: %s", contact->rank,
+                       wn_ucx.ucs_status_string(status));
+    }
+
+    peer->id = address.process_id;
+    peer->has_rdma = endpoint_has_rdma(peer->endpoint);
+    if (contact->is_on_host && address.key_size > 0) {
+        peer_map_segment(peer, &address, worker + address.worker_size);
+    }
+    peer->next = net->peers;
+    *peer_p = net->peers = peer;
+    return WN_OK;
+}
+
+static wn_status_t channel_connect(wn_net_channel_t *channel, const wn_contact_t *contact,
+                                   wn_cause_t *cause)
+{
+    wn_member_t member = {.rank = contact->rank, .channel_id = contact->channel_id};
+    wn_member_t *grown = realloc(channel->members, (channel->member_count + 1) * sizeof member);
+
+    if (grown == NULL) {
+        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    }
+    channel->members = grown;
+
+    wn_status_t status = net_get_peer(channel->net, contact, &member.peer, cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    channel->members[channel->member_count++] = member;
+
+    wn_envelope_t greeting = {.kind = WN_ENVELOPE_GREETING, .index = member.peer->segment != NULL};
+    return wn_ucx_check(wn_channel_post(channel, &member, greeting, NULL, 0, NULL),
+                        "ucp_am_send_nbx", cause);
+}
+
+wn_status_t wn_channel_connect(wn_channel_t *super, const wn_contact_t *contact, wn_cause_t *cause)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+
+    pthread_mutex_lock(&channel->net->lock);
+    wn_status_t status = channel_connect(channel, contact, cause);
+    pthread_mutex_unlock(&channel->net->lock);
+    return status;
+}
+
+/* Greetings wait until now, as one may come before we have connected to its sender. */
+static void channel_read_greetings(wn_net_channel_t *channel)
+{
+    for (wn_node_t *node; (node = wn_queue_pop(&channel->greetings)) != NULL; free(node)) {
+        const wn_envelope_t *envelope = &((wn_arrival_t *)node)->envelope;
+        wn_member_t *member = wn_channel_find_member(channel, envelope->source);
+
+        if (member != NULL) {
+            member->has_greeted = true;
+            member->peer->borrows = envelope->index != 0;
+        }
+    }
+}
+
+int wn_channel_find_silent(wn_channel_t *super)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+    int rank = -1;
+
+    pthread_mutex_lock(&channel->net->lock);
+    channel_read_greetings(channel);
+    for (size_t i = 0; i < channel->member_count && rank < 0; i++) {
+        if (!channel->members[i].has_greeted) {
+            rank = channel->members[i].rank;
+        }
+    }
+    pthread_mutex_unlock(&channel->net->lock);
+    return rank;
+}
+
+unsigned wn_channel_count_borrowers(wn_channel_t *super)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+    unsigned count = 0;
+
+    pthread_mutex_lock(&channel->net->lock);
+    for (size_t i = 0; i < channel->member_count; i++) {
+        count += channel->members[i].peer->borrows;
+    }
+    pthread_mutex_unlock(&channel->net->lock);
+    return count;
+}

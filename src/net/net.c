@@ -1,0 +1,196 @@
+/* Opening and closing UCX. */
+#include "net/internal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+static wn_status_t net_open_context(wn_net_t *net, wn_cause_t *cause)
+{
+    /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
+    ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
+                           .features = UCP_FEATURE_AM | UCP_FEATURE_RMA,
+                           .name = "winnow"};
+    ucp_config_t *config;
+
+    wn_status_t status =
+        wn_ucx_check(wn_ucx.ucp_config_read(NULL, NULL, &config), "ucp_config_read", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    status = wn_ucx_check(
+        wn_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &net->context),
+        "ucp_init", cause);
+    wn_ucx.ucp_config_release(config);
+    return status;
+}
+
+static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
+{
+    ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucp_am_handler_param_t handler = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                      UCP_AM_HANDLER_PARAM_FIELD_ARG | UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
+        .id = WN_AM_ID,
+        .cb = wn_net_on_message,
+        .arg = net,
+        .flags = UCP_AM_FLAG_WHOLE_MSG};
+
+    wn_status_t status = wn_ucx_check(wn_ucx.ucp_worker_create(net->context, &params, &net->worker),
+                                      "ucp_worker_create", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    return wn_ucx_check(wn_ucx.ucp_worker_set_am_recv_handler(net->worker, &handler),
+                        "ucp_worker_set_am_recv_handler", cause);
+}
+
+/* UCX unlinks a shared segment as soon as it is made, so a crash leaves nothing behind. Without
+ * one, packets are copied: slower, but no error. */
+static wn_segment_t *net_map_segment(wn_net_t *net)
+{
+    ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                                                 UCP_MEM_MAP_PARAM_FIELD_FLAGS,
+                                   .length = sizeof(wn_segment_t),
+                                   .flags = UCP_MEM_MAP_ALLOCATE};
+    ucp_mem_attr_t attributes = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS};
+
+    ucs_status_t status = wn_ucx.ucp_mem_map(net->context, &params, &net->segment_memory);
+    if (status == UCS_OK) {
+        status = wn_ucx.ucp_mem_query(net->segment_memory, &attributes);
+    } else {
+        net->segment_memory = NULL;
+    }
+    if (status != UCS_OK || (uintptr_t)attributes.address % WN_CACHE_LINE != 0) {
+        wn_info("no segment to share: %s", wn_ucx.ucs_status_string(status));
+        return NULL;
+    }
+
+    wn_segment_t *segment = attributes.address;
+    segment->owner = net->process_id;
+    return segment;
+}
+
+static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
+{
+    ucp_address_t *worker;
+    size_t worker_size;
+    void *key = NULL;
+    size_t key_size = 0;
+
+    wn_status_t status =
+        wn_ucx_check(wn_ucx.ucp_worker_get_address(net->worker, &worker, &worker_size),
+                     "ucp_worker_get_address", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    if (net->pool.segment != NULL &&
+        wn_ucx.ucp_rkey_pack(net->context, net->segment_memory, &key, &key_size) != UCS_OK) {
+        key = NULL;
+        key_size = 0;
+    }
+
+    net->address = malloc(sizeof *net->address + worker_size + key_size);
+    if (net->address != NULL) {
+        *net->address =
+            (wn_address_t){net->process_id, (uintptr_t)net->pool.segment, worker_size, key_size};
+        memcpy(net->address + 1, worker, worker_size);
+        if (key != NULL) {
+            memcpy((char *)(net->address + 1) + worker_size, key, key_size);
+        }
+    }
+    if (key != NULL) {
+        wn_ucx.ucp_rkey_buffer_release(key);
+    }
+    wn_ucx.ucp_worker_release_address(net->worker, worker);
+    return net->address != NULL ? WN_OK : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+}
+
+static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
+{
+    if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
+        return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
+    }
+
+    wn_status_t status = wn_ucx_load(cause);
+    if (status == WN_OK) {
+        status = net_open_context(net, cause);
+    }
+    if (status == WN_OK) {
+        status = net_open_worker(net, cause);
+    }
+    if (status != WN_OK) {
+        return status;
+    }
+    wn_pool_init(&net->pool, net_map_segment(net));
+    return net_make_address(net, cause);
+}
+
+wn_status_t wn_net_open(wn_net_t **net_p, wn_cause_t *cause)
+{
+    wn_net_t *net = calloc(1, sizeof *net);
+
+    if (net == NULL) {
+        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    }
+    pthread_mutex_init(&net->lock, NULL);
+
+    wn_status_t status = net_init(net, cause);
+    if (status != WN_OK) {
+        wn_net_close(net);
+        return status;
+    }
+    wn_debug("opened UCX %s", wn_ucx.ucp_get_version_string());
+    *net_p = net;
+    return WN_OK;
+}
+
+void wn_net_close(wn_net_t *net)
+{
+    /* What is still under way is a farewell or a credit for a process that has stopped listening.
+     * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit. */
+    if (net->transfers > 0) {
+        return;
+    }
+
+    /* Closing an endpoint would talk to its peer, which may be gone. The worker takes them. */
+    while (net->peers != NULL) {
+        wn_peer_t *peer = net->peers;
+
+        net->peers = peer->next;
+        if (peer->key != NULL) {
+            wn_ucx.ucp_rkey_destroy(peer->key);
+        }
+        free(peer);
+    }
+    if (net->worker != NULL) {
+        wn_ucx.ucp_worker_destroy(net->worker);
+    }
+    wn_pool_cleanup(&net->pool);
+    if (net->segment_memory != NULL) {
+        wn_ucx.ucp_mem_unmap(net->context, net->segment_memory);
+    }
+    if (net->context != NULL) {
+        wn_ucx.ucp_cleanup(net->context);
+    }
+    pthread_mutex_destroy(&net->lock);
+    free(net->channels);
+    free(net->address);
+    free(net);
+}
+
+const void *wn_net_address(const wn_net_t *net, size_t *size)
+{
+    *size = sizeof *net->address + net->address->worker_size + net->address->key_size;
+    return net->address;
+}
+
+void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
+{
+    if (net->failure == WN_OK) {
+        wn_error("%s: %s", what, why);
+        net->failure = status;
+    }
+}

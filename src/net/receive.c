@@ -1,0 +1,186 @@
+/* Receiving. Whichever thread progresses the worker sorts arrivals into their channels. */
+#include "net/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Rounds of UCX's progress in one of ours, while each finds work. */
+enum { PROGRESS_ROUNDS = 4 };
+
+static void arrival_discard(wn_arrival_t *arrival)
+{
+    wn_packet_release(arrival->message.packet);
+    free(arrival);
+}
+
+void wn_arrivals_discard(wn_queue_t *arrivals)
+{
+    for (wn_node_t *node; (node = wn_queue_pop(arrivals)) != NULL;) {
+        arrival_discard((wn_arrival_t *)node);
+    }
+}
+
+static void arrival_deliver(wn_arrival_t *arrival)
+{
+    const wn_net_t *net = arrival->net;
+    uint64_t id = arrival->envelope.channel_id;
+    wn_net_channel_t *channel =
+        (uint32_t)id < net->channel_capacity ? net->channels[(uint32_t)id] : NULL;
+
+    if (channel == NULL || channel->id != id) {
+        arrival_discard(arrival); /* its communicator has been freed */
+    } else if (arrival->envelope.kind == WN_ENVELOPE_GREETING) {
+        wn_queue_push(&channel->greetings, &arrival->node);
+    } else {
+        wn_queue_push(&channel->inbox, &arrival->node);
+    }
+}
+
+static void arrival_fail(wn_arrival_t *arrival, wn_status_t status, const char *why)
+{
+    wn_net_fail(arrival->net, status, "a message was lost", why);
+    arrival_discard(arrival);
+}
+
+static void arrival_complete(wn_arrival_t *arrival, ucs_status_t status)
+{
+    arrival->net->transfers--;
+    if (status == UCS_OK) {
+        arrival_deliver(arrival);
+    } else {
+        arrival_fail(arrival, WN_ERR_NETWORK, wn_ucx.ucs_status_string(status));
+    }
+}
+
+static void on_fetched(void *request, ucs_status_t status, WN_UNUSED size_t size, void *user_data)
+{
+    arrival_complete(user_data, status);
+    wn_ucx.ucp_request_free(request);
+}
+
+static void arrival_fetch(wn_arrival_t *arrival, void *descriptor)
+{
+    wn_packet_t *packet = arrival->message.packet;
+    ucp_request_param_t param = {.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                 .cb.recv_am = on_fetched,
+                                 .user_data = arrival};
+
+    arrival->net->transfers++;
+    ucs_status_ptr_t request = wn_ucx.ucp_am_recv_data_nbx(arrival->net->worker, descriptor,
+                                                           packet->data, packet->size, &param);
+    if (!UCS_PTR_IS_PTR(request)) {
+        arrival_complete(arrival, UCS_PTR_STATUS(request));
+    }
+}
+
+static wn_status_t arrival_borrow(wn_arrival_t *arrival)
+{
+    const wn_envelope_t *envelope = &arrival->envelope;
+    const wn_peer_t *peer = wn_net_find_peer(arrival->net, envelope->process_id);
+
+    if (peer == NULL || peer->segment == NULL || envelope->index >= WN_SEGMENT_PACKETS ||
+        envelope->size > WN_PACKET_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+    arrival->message.packet = wn_segment_borrow(peer->segment, envelope->index, envelope->size);
+    return arrival->message.packet != NULL ? WN_OK : WN_ERR_NO_MEMORY;
+}
+
+/* Gives the arrival its packet: a lent one, or an unfilled one of @size bytes. */
+static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
+{
+    if (arrival->envelope.kind == WN_ENVELOPE_LOAN && size == 0) {
+        return arrival_borrow(arrival);
+    }
+    if (arrival->envelope.kind != WN_ENVELOPE_PACKET) {
+        return size == 0 && arrival->envelope.kind <= WN_ENVELOPE_GREETING ? WN_OK
+                                                                           : WN_ERR_PROTOCOL;
+    }
+    if (size > WN_PACKET_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+    if ((arrival->message.packet = wn_pool_get(&arrival->net->pool)) == NULL) {
+        return WN_ERR_NO_MEMORY;
+    }
+    arrival->message.packet->size = size;
+    return WN_OK;
+}
+
+ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size, void *data,
+                               size_t size, const ucp_am_recv_param_t *param)
+{
+    wn_arrival_t *arrival = malloc(sizeof *arrival);
+
+    if (arrival == NULL) {
+        wn_net_fail(net, WN_ERR_NO_MEMORY, "a message was lost", "out of memory");
+        return UCS_OK;
+    }
+    *arrival = (wn_arrival_t){.net = net};
+
+    wn_status_t status = WN_ERR_PROTOCOL;
+    if (header_size - sizeof(wn_envelope_t) <= WN_HEADER_MAX) {
+        memcpy(&arrival->envelope, header, sizeof(wn_envelope_t));
+        arrival->message.source = arrival->envelope.source;
+        arrival->message.header_size = header_size - sizeof(wn_envelope_t);
+        memcpy(arrival->message.header, (const char *)header + sizeof(wn_envelope_t),
+               arrival->message.header_size);
+        status = arrival_get_packet(arrival, size);
+    }
+
+    if (status != WN_OK) {
+        arrival_fail(arrival, status, wn_status_string(status));
+    } else if (size > 0 && (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
+        arrival_fetch(arrival, data);
+    } else {
+        /* UCX's copy is misaligned, and over tcp does not outlive this call. */
+        if (size > 0) {
+            memcpy(arrival->message.packet->data, data, size);
+        }
+        arrival_deliver(arrival);
+    }
+    return UCS_OK;
+}
+
+static wn_status_t net_progress_locked(wn_net_t *net)
+{
+    for (int round = 0; round < PROGRESS_ROUNDS; round++) {
+        if (wn_ucx.ucp_worker_progress(net->worker) == 0) {
+            break;
+        }
+    }
+    return net->failure;
+}
+
+wn_status_t wn_net_progress(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    wn_status_t status = net_progress_locked(net);
+    pthread_mutex_unlock(&net->lock);
+    return status;
+}
+
+wn_status_t wn_channel_progress(wn_channel_t *super)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+
+    pthread_mutex_lock(&channel->net->lock);
+    wn_status_t status = net_progress_locked(channel->net);
+    if (channel->taken.head == NULL) {
+        channel->taken = wn_queue_take(&channel->inbox);
+    }
+    pthread_mutex_unlock(&channel->net->lock);
+    return status;
+}
+
+bool wn_channel_receive(wn_channel_t *channel, wn_message_t *message)
+{
+    wn_arrival_t *arrival = (wn_arrival_t *)wn_queue_pop(&wn_net_channel(channel)->taken);
+
+    if (arrival == NULL) {
+        return false;
+    }
+    *message = arrival->message;
+    free(arrival);
+    return true;
+}

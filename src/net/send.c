@@ -1,0 +1,108 @@
+/* Sending a message as an active message. */
+#include "net/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* What UCX reads until the send is complete. */
+typedef struct {
+    wn_net_t *net;
+    wn_peer_t *peer;
+    wn_packet_t *packet;
+    uint8_t header[sizeof(wn_envelope_t) + WN_HEADER_MAX];
+} send_t;
+
+static void send_destroy(send_t *send)
+{
+    send->peer->sends--;
+    send->net->transfers--;
+    wn_packet_release(send->packet);
+    free(send);
+}
+
+static void on_sent(void *request, ucs_status_t status, void *user_data)
+{
+    send_t *send = user_data;
+
+    if (status != UCS_OK) {
+        wn_net_fail(send->net, WN_ERR_NETWORK, "a send failed", wn_ucx.ucs_status_string(status));
+    }
+    send_destroy(send);
+    wn_ucx.ucp_request_free(request);
+}
+
+ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *member,
+                             wn_envelope_t envelope, const void *header, size_t header_size,
+                             wn_packet_t *packet)
+{
+    send_t *send = malloc(sizeof *send);
+
+    if (send == NULL) {
+        return UCS_ERR_NO_MEMORY;
+    }
+    *send = (send_t){.net = channel->net, .peer = member->peer, .packet = wn_packet_hold(packet)};
+    send->peer->sends++;
+    send->net->transfers++;
+
+    envelope.channel_id = member->channel_id;
+    envelope.process_id = channel->net->process_id;
+    envelope.source = channel->rank;
+    memcpy(send->header, &envelope, sizeof envelope);
+    if (header_size > 0) {
+        memcpy(send->header + sizeof envelope, header, header_size);
+    }
+
+    /* Credits already bound what is in flight, so a rendezvous only adds a round trip, unless an
+     * RDMA device can then read the packet straight into the receiver's memory. */
+    ucp_request_param_t param = {.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                     UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                 .flags = member->peer->has_rdma ? 0 : UCP_AM_SEND_FLAG_EAGER,
+                                 .memory_type = UCS_MEMORY_TYPE_HOST,
+                                 .cb.send = on_sent,
+                                 .user_data = send};
+    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(
+        member->peer->endpoint, WN_AM_ID, send->header, sizeof envelope + header_size,
+        packet != NULL ? packet->data : NULL, packet != NULL ? packet->size : 0, &param);
+    if (UCS_PTR_IS_PTR(request)) {
+        return UCS_OK;
+    }
+    send_destroy(send);
+    return UCS_PTR_STATUS(request);
+}
+
+wn_status_t wn_channel_send(wn_channel_t *super, int rank, const void *header, size_t header_size,
+                            wn_packet_t *packet)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_t *net = channel->net;
+    const wn_member_t *member = wn_channel_find_member(channel, rank);
+    wn_envelope_t envelope = {.kind = packet != NULL ? WN_ENVELOPE_PACKET : WN_ENVELOPE_BARE};
+    int index = packet != NULL ? wn_pool_index(&net->pool, packet) : -1;
+
+    pthread_mutex_lock(&net->lock);
+    if (index >= 0 && member->peer->borrows) {
+        wn_pool_lend(&net->pool, index);
+        envelope = (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
+        packet = NULL;
+    }
+
+    ucs_status_t sent = wn_channel_post(channel, member, envelope, header, header_size, packet);
+    if (sent != UCS_OK) {
+        wn_net_fail(net, WN_ERR_NETWORK, "ucp_am_send_nbx", wn_ucx.ucs_status_string(sent));
+    }
+
+    wn_status_t status = net->failure;
+    pthread_mutex_unlock(&net->lock);
+    return status;
+}
+
+bool wn_channel_is_flushed(wn_channel_t *super, int rank)
+{
+    wn_net_channel_t *channel = wn_net_channel(super);
+
+    pthread_mutex_lock(&channel->net->lock);
+    bool is_flushed = wn_channel_find_member(channel, rank)->peer->sends == 0;
+    pthread_mutex_unlock(&channel->net->lock);
+    return is_flushed;
+}

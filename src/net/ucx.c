@@ -1,0 +1,73 @@
+#include "net/ucx.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdbool.h>
+
+wn_ucx_t wn_ucx;
+
+typedef struct {
+    struct sigaction action[NSIG];
+    stack_t stack;
+} signals_t;
+
+static void signals_save(signals_t *saved)
+{
+    for (int number = 1; number < NSIG; number++) {
+        sigaction(number, NULL, &saved->action[number]);
+    }
+    sigaltstack(NULL, &saved->stack);
+}
+
+static void signals_restore(const signals_t *saved)
+{
+    struct sigaction now;
+    stack_t stack;
+
+    for (int number = 1; number < NSIG; number++) {
+        if (sigaction(number, NULL, &now) == 0 &&
+            now.sa_handler != saved->action[number].sa_handler) {
+            sigaction(number, &saved->action[number], NULL);
+        }
+    }
+    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp != saved->stack.ss_sp) {
+        sigaltstack(&saved->stack, NULL);
+    }
+}
+
+wn_status_t wn_ucx_load(wn_cause_t *cause)
+{
+    static const struct {
+        const char *name;
+        void **slot;
+    } functions[] = {
+#define WN_UCX_ENTRY(name) {#name, (void **)&wn_ucx.name},
+        WN_UCX_FUNCTIONS(WN_UCX_ENTRY)
+#undef WN_UCX_ENTRY
+    };
+    signals_t signals = {0};
+
+    signals_save(&signals);
+    void *library = dlopen("libucp.so.0", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    signals_restore(&signals);
+    if (library == NULL) {
+        return wn_fail(cause, WN_ERR_NETWORK, "%s: install UCX (libucx0)", dlerror());
+    }
+
+    for (size_t i = 0; i < WN_COUNT_OF(functions); i++) {
+        *functions[i].slot = dlsym(library, functions[i].name);
+        if (*functions[i].slot == NULL) {
+            return wn_fail(cause, WN_ERR_NETWORK, "this UCX is too old: it lacks %s",
+                           functions[i].name);
+        }
+    }
+    return WN_OK;
+}
+
+wn_status_t wn_ucx_check(ucs_status_t status, const char *what, wn_cause_t *cause)
+{
+    if (status == UCS_OK) {
+        return WN_OK;
+    }
+    return wn_fail(cause, WN_ERR_NETWORK, "%s: %s", what, wn_ucx.ucs_status_string(status));
+}
