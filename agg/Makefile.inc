@@ -1,0 +1,12 @@
+noinst_LTLIBRARIES += agg/libagg.la
+agg_libagg_la_SOURCES = \
+    agg/buffer.c agg/buffer.h \
+    agg/engine.c agg/engine.h \
+    agg/links.c agg/links.h \
+    agg/outlet.c agg/outlet.h \
+    agg/plan.c agg/plan.h \
+    agg/roll.c agg/roll.h \
+    agg/schedule.c agg/schedule.h \
+    agg/vertex.c agg/vertex.h \
+    agg/window.c agg/window.h \
+    agg/wire.c agg/wire.h

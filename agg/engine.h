@@ -1,0 +1,42 @@
+/* The engine sums buffers across the ranks of one communicator, one call at a time. It knows no
+ * MPI and never blocks: its owner calls wn_engine_progress() until the call is over.
+ *
+ * The schedule and the channel stay the caller's, and must outlive the engine. */
+#ifndef WN_AGG_ENGINE_H
+#define WN_AGG_ENGINE_H
+
+#include "agg/schedule.h"
+
+typedef struct wn_engine wn_engine_t;
+
+typedef struct {
+    wn_type_t type;
+    size_t count;
+    const void *source; /* never written, unless it is the target */
+    void *target;
+} wn_call_t;
+
+/* What one round of progress did. */
+typedef enum { WN_ACTIVITY_NONE, WN_ACTIVITY_WORKED, WN_ACTIVITY_SENT } wn_activity_t;
+
+typedef struct {
+    uint64_t bytes_sent;
+    uint64_t live_bytes; /* of our input, counted in non-zero words */
+    wn_tally_t tally;    /* after WN_ERR_MISMATCH, two ranks that disagree */
+} wn_outcome_t;
+
+wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *codec,
+                             wn_channel_t *channel, wn_engine_t **engine_p);
+void wn_engine_destroy(wn_engine_t *engine);
+
+void wn_engine_start(wn_engine_t *engine, const wn_call_t *call);
+
+/* WN_IN_PROGRESS until the call is over; after that, no other rank needs anything from this one.
+ * WN_ERR_MISMATCH comes to all ranks alike, with their targets unwritten, and the engine remains
+ * fit for use. Any other error is this rank's alone, and every later call gives it again. */
+wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity);
+
+/* Of the call that is over. */
+wn_outcome_t wn_engine_outcome(const wn_engine_t *engine);
+
+#endif

@@ -1,0 +1,262 @@
+#include "agg/links.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+
+/* A rank's credits on one lane are shared out among its links, within these bounds. */
+enum { CREDITS_IN_ALL = 24, CREDITS_MIN = 2, CREDITS_MAX = 8 };
+
+wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel)
+{
+    *links = (wn_links_t){.channel = channel};
+    links->link = calloc(schedule->neighbour_count + 1, sizeof *links->link);
+    if (links->link == NULL) {
+        return WN_ERR_NO_MEMORY;
+    }
+
+    links->count = schedule->neighbour_count;
+    for (size_t i = 0; i < links->count; i++) {
+        size_t share = WN_MIN(CREDITS_IN_ALL / links->count, CREDITS_MAX);
+
+        links->link[i].neighbour = schedule->neighbours[i];
+        links->link[i].is_self = schedule->neighbours[i].rank == schedule->rank;
+        links->link[i].credits = WN_MAX(share, CREDITS_MIN);
+    }
+    return WN_OK;
+}
+
+void wn_parcel_release(wn_parcel_t *parcel)
+{
+    if (--parcel->holders > 0) {
+        return;
+    }
+    if (parcel->packet != NULL && parcel->link->is_self) {
+        parcel->link->lane[parcel->header.kind].acknowledged++;
+    } else if (parcel->packet != NULL) {
+        parcel->link->lane[parcel->header.kind].consumed++;
+    }
+    wn_packet_release(parcel->packet);
+    free(parcel);
+}
+
+void wn_links_cleanup(wn_links_t *links)
+{
+    wn_queue_t *queues[] = {&links->ready, &links->early};
+
+    for (size_t i = 0; i < WN_COUNT_OF(queues); i++) {
+        for (wn_node_t *node; (node = wn_queue_pop(queues[i])) != NULL;) {
+            wn_parcel_release((wn_parcel_t *)node);
+        }
+    }
+    free(links->link);
+    *links = (wn_links_t){0};
+}
+
+static void links_sort(wn_links_t *links, wn_parcel_t *parcel)
+{
+    const wn_header_t *header = &parcel->header;
+    int32_t ahead = (int32_t)(header->sequence - links->stamp.sequence);
+    bool agrees = header->count == links->stamp.count && header->type == links->stamp.type;
+
+    if (ahead > 0) {
+        wn_queue_push(&links->early, &parcel->node);
+    } else if (ahead == 0 && header->kind == WN_KIND_FAREWELL) {
+        parcel->link->has_left = true;
+        wn_parcel_release(parcel);
+    } else if (ahead == 0 && (agrees || parcel->packet == NULL)) {
+        wn_queue_push(&links->ready, &parcel->node);
+    } else {
+        /* Late, or data for other arguments than ours, which the roll call will report. */
+        wn_parcel_release(parcel);
+    }
+}
+
+void wn_links_begin_call(wn_links_t *links, wn_type_t type, size_t count)
+{
+    wn_queue_t early = wn_queue_take(&links->early);
+
+    links->stamp.sequence++;
+    links->stamp.type = type;
+    links->stamp.count = count;
+    links->bytes_sent = 0;
+    for (size_t i = 0; i < links->count; i++) {
+        links->link[i].used = false;
+        links->link[i].has_left = false;
+    }
+    for (wn_node_t *node; (node = wn_queue_pop(&early)) != NULL;) {
+        links_sort(links, (wn_parcel_t *)node);
+    }
+}
+
+/* Takes a reference to @packet of its own. */
+static wn_status_t links_accept(wn_links_t *links, wn_link_t *link, const wn_header_t *header,
+                                wn_packet_t *packet)
+{
+    wn_parcel_t *parcel = malloc(sizeof *parcel);
+
+    if (parcel == NULL) {
+        wn_error("no memory for a message from rank %d", link->neighbour.rank);
+        return WN_ERR_NO_MEMORY;
+    }
+    *parcel = (wn_parcel_t){
+        .link = link, .packet = wn_packet_hold(packet), .holders = 1, .header = *header};
+    links_sort(links, parcel);
+    return WN_OK;
+}
+
+static wn_link_t *links_find(wn_links_t *links, int rank)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        if (links->link[i].neighbour.rank == rank && !links->link[i].is_self) {
+            return &links->link[i];
+        }
+    }
+    return NULL;
+}
+
+static void link_take_credits(wn_link_t *link, const wn_header_t *header)
+{
+    link->its_credits = header->credits;
+    for (int i = 0; i < WN_LANE_COUNT; i++) {
+        /* A header that was overtaken has an older figure. */
+        if ((int16_t)(header->consumed[i] - link->lane[i].acknowledged) > 0) {
+            link->lane[i].acknowledged = header->consumed[i];
+        }
+    }
+}
+
+static wn_status_t links_receive(wn_links_t *links, const wn_message_t *message)
+{
+    wn_link_t *link = links_find(links, message->source);
+    wn_header_t header;
+
+    if (link == NULL || !wn_wire_read_header(message, &header)) {
+        wn_error("rank %d sent a malformed header", message->source);
+        return WN_ERR_PROTOCOL;
+    }
+    link_take_credits(link, &header);
+    return header.kind == WN_KIND_CREDIT ? WN_OK
+                                         : links_accept(links, link, &header, message->packet);
+}
+
+wn_status_t wn_links_poll(wn_links_t *links)
+{
+    wn_channel_t *channel = links->channel;
+    wn_status_t status = channel->ops->progress(channel);
+    wn_message_t message;
+
+    while (status == WN_OK && channel->ops->receive(channel, &message)) {
+        status = links_receive(links, &message);
+        wn_packet_release(message.packet);
+    }
+    return status;
+}
+
+static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
+                              wn_packet_t *packet)
+{
+    wn_header_t header = links->stamp;
+
+    header.kind = kind;
+    if (link->is_self) {
+        return links_accept(links, link, &header, packet);
+    }
+
+    header.credits = link->credits;
+    for (int i = 0; i < WN_LANE_COUNT; i++) {
+        header.consumed[i] = link->lane[i].reported = link->lane[i].consumed;
+    }
+
+    size_t size = wn_wire_header_size(&header);
+    link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL;
+    links->bytes_sent += size + (packet != NULL ? packet->size : 0);
+    links->packets_sent += packet != NULL;
+    return links->channel->ops->send(links->channel, link->neighbour.rank, &header, size, packet);
+}
+
+bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout)
+{
+    for (unsigned i = 0; i < fanout->count; i++) {
+        const wn_link_t *link = &links->link[fanout->neighbours[i]];
+        uint16_t spent = link->lane[fanout->lane].sent - link->lane[fanout->lane].acknowledged;
+
+        /* Our own copies of an exchange come from several outlets, out of order, so a limit on
+         * them could deadlock. The other members' credits bound them. */
+        if (spent >= link->credits && !(link->is_self && fanout->lane == WN_LANE_ACROSS)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, wn_packet_t *packet)
+{
+    wn_status_t status = WN_OK;
+
+    for (unsigned i = 0; i < fanout->count && status == WN_OK; i++) {
+        wn_link_t *link = &links->link[fanout->neighbours[i]];
+
+        link->lane[fanout->lane].sent++;
+        status = links_send(links, link, (wn_kind_t)fanout->lane, packet);
+    }
+    return status;
+}
+
+wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
+                                const wn_tally_t *tally)
+{
+    links->stamp.tally = *tally;
+    return links_send(links, link, kind, NULL);
+}
+
+static bool link_owes_credits(const wn_link_t *link)
+{
+    for (int i = 0; i < WN_LANE_COUNT; i++) {
+        uint16_t owed = link->lane[i].consumed - link->lane[i].reported;
+
+        if (owed > 0 && owed >= link->its_credits / 2) {
+            return true;
+        }
+    }
+    return false;
+}
+
+wn_status_t wn_links_return_credits(wn_links_t *links)
+{
+    wn_status_t status = WN_OK;
+
+    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+        if (link_owes_credits(&links->link[i])) {
+            status = links_send(links, &links->link[i], WN_KIND_CREDIT, NULL);
+        }
+    }
+    return status;
+}
+
+wn_status_t wn_links_say_farewell(wn_links_t *links, bool everyone)
+{
+    wn_status_t status = WN_OK;
+
+    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+        wn_link_t *link = &links->link[i];
+
+        if (!link->is_self && (link->used || everyone)) {
+            status = links_send(links, link, WN_KIND_FAREWELL, NULL);
+        }
+    }
+    return status;
+}
+
+bool wn_links_may_leave(const wn_links_t *links)
+{
+    for (size_t i = 0; i < links->count; i++) {
+        const wn_link_t *link = &links->link[i];
+
+        if (link->used && !link->has_left &&
+            !links->channel->ops->is_flushed(links->channel, link->neighbour.rank)) {
+            return false;
+        }
+    }
+    return true;
+}

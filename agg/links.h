@@ -1,0 +1,83 @@
+/* A rank's links to its neighbours. They stamp each message with its call, keep early ones for
+ * the next call, drop late ones, and bound by credits what a neighbour must hold for us.
+ *
+ * Credits outlive calls and ride on every header, so a short call sends none of its own. */
+#ifndef WN_AGG_LINKS_H
+#define WN_AGG_LINKS_H
+
+#include "agg/schedule.h"
+#include "base/queue.h"
+
+typedef struct {
+    wn_neighbour_t neighbour;
+    bool is_self;
+    bool used;     /* we have sent something that it needs for this call */
+    bool has_left; /* it has said farewell for this call */
+    uint16_t credits;
+    uint16_t its_credits;
+    struct {
+        uint16_t sent;
+        uint16_t acknowledged;
+        uint16_t consumed;
+        uint16_t reported;
+    } lane[WN_LANE_COUNT];
+    wn_queue_t results; /* parcels of the down lane, for the vertex to work off */
+} wn_link_t;
+
+/* A message that has arrived. When its last holder lets go, its credit returns. */
+typedef struct {
+    wn_node_t node; /* first, so that a node is its parcel */
+    wn_link_t *link;
+    wn_packet_t *packet;
+    size_t offset; /* of the next record to read */
+    unsigned holders;
+    wn_header_t header;
+} wn_parcel_t;
+
+typedef struct {
+    wn_channel_t *channel;
+    wn_link_t *link; /* as the schedule numbers its neighbours */
+    size_t count;
+    wn_header_t stamp; /* the current call */
+    wn_queue_t ready;
+    wn_queue_t early;
+    uint64_t bytes_sent; /* in this call, to other ranks */
+    uint64_t packets_sent;
+} wn_links_t;
+
+wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel);
+void wn_links_cleanup(wn_links_t *links);
+
+void wn_links_begin_call(wn_links_t *links, wn_type_t type, size_t count);
+
+/* Takes in what the network has brought. */
+wn_status_t wn_links_poll(wn_links_t *links);
+
+/* The next data or roll-call parcel of this call, held for the caller; or NULL. */
+static inline wn_parcel_t *wn_links_next(wn_links_t *links)
+{
+    return (wn_parcel_t *)wn_queue_pop(&links->ready);
+}
+
+void wn_parcel_release(wn_parcel_t *parcel);
+
+bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout);
+
+/* Spends a credit of each link in @fanout. */
+wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, wn_packet_t *packet);
+
+wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
+                                const wn_tally_t *tally);
+
+/* Reports the credits that have piled up with no message to ride on. */
+wn_status_t wn_links_return_credits(wn_links_t *links);
+
+/* Ending a call. A rank must not return while the network still needs its help to deliver, yet it
+ * cannot wait for an answer from a rank that may have returned. So it sends a farewell that
+ * nobody waits for, and may leave once that has pushed out all before it, or once the neighbour's
+ * own farewell shows that nothing more is needed. After a failed call we cannot tell who has sent
+ * to us, so @everyone gets one. */
+wn_status_t wn_links_say_farewell(wn_links_t *links, bool everyone);
+bool wn_links_may_leave(const wn_links_t *links);
+
+#endif

@@ -1,0 +1,49 @@
+#include "agg/outlet.h"
+
+#include "base/log.h"
+
+wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t size)
+{
+    if (outlet->packet != NULL) {
+        if (wn_wire_has_room(outlet->packet, size)) {
+            return WN_OK;
+        }
+
+        wn_status_t status = wn_outlet_flush(outlet, links);
+        if (status != WN_OK) {
+            return status;
+        }
+    }
+
+    outlet->packet = links->channel->ops->allocate(links->channel);
+    if (outlet->packet == NULL) {
+        wn_error("no memory for a packet of %d bytes", WN_PACKET_MAX);
+        return WN_ERR_NO_MEMORY;
+    }
+    return WN_OK;
+}
+
+void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece)
+{
+    if (outlet->packet->size == 0) {
+        outlet->first_span = span;
+    }
+    return wn_wire_append(outlet->packet, span, piece);
+}
+
+wn_status_t wn_outlet_flush(wn_outlet_t *outlet, wn_links_t *links)
+{
+    if (!wn_links_have_credit(links, outlet->fanout)) {
+        return WN_IN_PROGRESS;
+    }
+
+    wn_status_t status = wn_links_send_packet(links, outlet->fanout, outlet->packet);
+    wn_outlet_discard(outlet);
+    return status;
+}
+
+void wn_outlet_discard(wn_outlet_t *outlet)
+{
+    wn_packet_release(outlet->packet);
+    outlet->packet = NULL;
+}

@@ -1,0 +1,25 @@
+/* An outlet gathers the pieces for one fanout into a packet, so that messages are sized by their
+ * packed bytes and empty spans ride along. While it lacks credit it goes on filling. */
+#ifndef WN_AGG_OUTLET_H
+#define WN_AGG_OUTLET_H
+
+#include "agg/links.h"
+
+typedef struct {
+    const wn_fanout_t *fanout;
+    wn_packet_t *packet; /* NULL while there is nothing to send */
+    size_t first_span;   /* in the packet */
+} wn_outlet_t;
+
+/* Makes room for a piece of up to @size bytes. WN_IN_PROGRESS means no credit yet. */
+wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t size);
+
+/* Adds @piece to the room just made, and gives the place for its data. */
+void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece);
+
+/* Sends the packet. WN_IN_PROGRESS means no credit yet. */
+wn_status_t wn_outlet_flush(wn_outlet_t *outlet, wn_links_t *links);
+
+void wn_outlet_discard(wn_outlet_t *outlet);
+
+#endif

@@ -1,0 +1,75 @@
+/* One rank's part of a plan: whom it talks to, and what it does with each span. It is all that a
+ * rank keeps of the plan.
+ *
+ * The rank's tiers are the levels at which its group has other members; a sum of one member would
+ * change nothing. The top group has either a parent for each span (the forest) or none, in which
+ * case every member gets the others' sums and adds them itself (direct exchange). */
+#ifndef WN_AGG_SCHEDULE_H
+#define WN_AGG_SCHEDULE_H
+
+#include "agg/plan.h"
+#include "agg/wire.h"
+
+enum {
+    WN_FANOUT_MAX = WN_PLAN_MAX_LEVELS * WN_PLAN_RADIX,
+    WN_NOWHERE = UINT16_MAX,
+};
+
+typedef enum { WN_COURSE_FOREST, WN_COURSE_DIRECT, WN_COURSE_COUNT } wn_course_t;
+
+typedef struct {
+    uint8_t size;     /* members of our group */
+    uint8_t position; /* ours among them */
+} wn_tier_t;
+
+/* A rank that speaks for some member of one of our groups. Above the lowest tier we are our own
+ * neighbour too: a sum passes from one of our tiers to the next as it would to another rank's. */
+typedef struct {
+    int rank;
+    uint8_t tier;
+    uint8_t position;
+} wn_neighbour_t;
+
+/* Some neighbours that all get the same pieces. */
+typedef struct {
+    uint16_t lane;
+    uint16_t count;
+    uint16_t neighbours[WN_FANOUT_MAX];
+} wn_fanout_t;
+
+/* What we do with a span. Fanouts are given by index, or are WN_NOWHERE. */
+typedef struct {
+    uint16_t height;                   /* we add at the tiers below this */
+    uint16_t into[WN_PLAN_MAX_LEVELS]; /* where our input to each tier goes, up to the height */
+    uint16_t down;                     /* who gets the whole sum from us */
+} wn_route_t;
+
+typedef struct {
+    int rank;
+    unsigned tiers;
+    wn_tier_t tier[WN_PLAN_MAX_LEVELS];
+    wn_course_t course; /* the one that a call starts on */
+
+    wn_neighbour_t *neighbours;
+    wn_fanout_t *fanouts;
+    wn_route_t *routes;
+    size_t neighbour_count;
+    size_t fanout_count;
+    size_t route_count;
+
+    size_t roots; /* the number of ranks that spans are dealt among */
+    size_t period;
+    uint16_t *route_of[WN_COURSE_COUNT]; /* by span, modulo the period; NULL if never taken */
+} wn_schedule_t;
+
+wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank);
+void wn_schedule_cleanup(wn_schedule_t *schedule);
+
+static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule, wn_course_t course,
+                                                  size_t span)
+{
+    return &schedule
+                ->routes[schedule->route_of[course][(uint32_t)span % (uint32_t)schedule->period]];
+}
+
+#endif

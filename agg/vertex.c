@@ -1,0 +1,319 @@
+#include "agg/vertex.h"
+
+#include "base/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    READ_BURST = 8, /* spans read between two looks at the network */
+
+    /* A sparse call is sent in about this many instalments: enough for the wire to work while we
+     * read, and few enough that the cost of a message does not show. */
+    INSTALMENTS = 16,
+    PATIENCE_MIN = 16,
+    PATIENCE_MAX = WN_WINDOW_SPANS / 4,
+};
+
+wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
+                           const wn_codec_t *codec, wn_links_t *links)
+{
+    *vertex = (wn_vertex_t){.schedule = schedule, .codec = codec, .links = links};
+    vertex->outlets = calloc(schedule->fanout_count + 1, sizeof *vertex->outlets);
+    vertex->scratch = aligned_alloc(WN_LINE_BYTES, WN_SPAN_BYTES);
+    if (vertex->outlets == NULL || vertex->scratch == NULL ||
+        wn_window_init(&vertex->window, schedule) != WN_OK ||
+        wn_buffer_init(&vertex->buffer, codec) != WN_OK) {
+        wn_vertex_cleanup(vertex);
+        return WN_ERR_NO_MEMORY;
+    }
+    for (size_t i = 0; i < schedule->fanout_count; i++) {
+        vertex->outlets[i].fanout = &schedule->fanouts[i];
+    }
+    return WN_OK;
+}
+
+void wn_vertex_cleanup(wn_vertex_t *vertex)
+{
+    wn_buffer_cleanup(&vertex->buffer);
+    wn_window_cleanup(&vertex->window);
+    free(vertex->scratch);
+    free(vertex->outlets);
+    *vertex = (wn_vertex_t){0};
+}
+
+void wn_vertex_begin(wn_vertex_t *vertex, wn_type_t type, const void *source, void *target,
+                     size_t count)
+{
+    wn_buffer_begin(&vertex->buffer, type, source, target, count * wn_type_size(type),
+                    vertex->schedule->roots);
+
+    size_t instalment = WN_MIN(vertex->buffer.spans / INSTALMENTS, PATIENCE_MAX);
+    vertex->patience = WN_MAX(instalment, PATIENCE_MIN);
+    vertex->course = vertex->schedule->course;
+    vertex->read = 0;
+    memset(vertex->added, 0, sizeof vertex->added);
+}
+
+void wn_vertex_end(wn_vertex_t *vertex)
+{
+    wn_window_reset(&vertex->window, vertex->buffer.spans);
+    for (size_t i = 0; i < vertex->schedule->fanout_count; i++) {
+        wn_outlet_discard(&vertex->outlets[i]);
+    }
+    for (size_t i = 0; i < vertex->links->count; i++) {
+        for (wn_node_t *node; (node = wn_queue_pop(&vertex->links->link[i].results)) != NULL;) {
+            wn_parcel_release((wn_parcel_t *)node);
+        }
+    }
+}
+
+static const wn_route_t *vertex_route(const wn_vertex_t *vertex, size_t span)
+{
+    return wn_schedule_route(vertex->schedule, vertex->course, span);
+}
+
+static wn_status_t vertex_reserve(wn_vertex_t *vertex, uint16_t fanout, size_t size)
+{
+    return fanout == WN_NOWHERE ? WN_OK
+                                : wn_outlet_reserve(&vertex->outlets[fanout], vertex->links, size);
+}
+
+/* Packs the scanned @values of a span into room that was reserved. */
+static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const void *values,
+                        const wn_scan_t *scan)
+{
+    if (fanout == WN_NOWHERE) {
+        return;
+    }
+
+    unsigned lines = wn_buffer_lines(&vertex->buffer, span);
+    wn_piece_t piece = vertex->codec->measure(scan, lines);
+    void *body = wn_outlet_append(&vertex->outlets[fanout], span, &piece);
+    vertex->codec->pack(vertex->buffer.type, values, lines, scan, &piece, body);
+}
+
+static void vertex_finish_span(wn_vertex_t *vertex, size_t span)
+{
+    wn_buffer_commit(&vertex->buffer, span);
+    wn_window_finish(&vertex->window, span);
+}
+
+static wn_status_t malformed(const wn_parcel_t *parcel)
+{
+    wn_error("rank %d sent a malformed record in call %u", parcel->link->neighbour.rank,
+             parcel->header.sequence);
+    return WN_ERR_PROTOCOL;
+}
+
+static bool vertex_read_record(const wn_vertex_t *vertex, const wn_parcel_t *parcel, size_t *offset,
+                               size_t *span, wn_piece_t *piece)
+{
+    return wn_wire_read_record(parcel->packet, offset, span, piece) &&
+           *span < vertex->buffer.spans &&
+           vertex->codec->check(piece, wn_buffer_lines(&vertex->buffer, *span));
+}
+
+wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
+{
+    wn_status_t status = WN_OK;
+    wn_piece_t piece;
+    size_t span;
+
+    vertex->steps++;
+    if (parcel->header.kind == WN_LANE_DOWN) {
+        wn_queue_push(&parcel->link->results, &parcel->node);
+        return WN_OK;
+    }
+
+    unsigned shelf =
+        parcel->header.kind == WN_LANE_ACROSS ? WN_SHELF_ACROSS : parcel->link->neighbour.tier;
+    while (status == WN_OK && parcel->offset < parcel->packet->size) {
+        if (!vertex_read_record(vertex, parcel, &parcel->offset, &span, &piece) ||
+            !wn_window_put(&vertex->window, span, shelf, parcel, &piece)) {
+            status = malformed(parcel);
+        }
+    }
+    wn_parcel_release(parcel);
+    return status;
+}
+
+/* Each step below handles one span. It gives WN_IN_PROGRESS when it has to wait. */
+
+static wn_status_t vertex_read_step(wn_vertex_t *vertex)
+{
+    wn_buffer_t *buffer = &vertex->buffer;
+    size_t span = vertex->read;
+
+    if (span == buffer->spans || span == vertex->window.base + WN_WINDOW_SPANS) {
+        return WN_IN_PROGRESS;
+    }
+
+    uint16_t fanout = vertex_route(vertex, span)->into[0];
+    wn_status_t status = vertex_reserve(vertex, fanout, buffer->span_bytes);
+    if (status == WN_OK) {
+        vertex_emit(vertex, fanout, span, wn_buffer_source(buffer, span),
+                    wn_buffer_scan(buffer, span));
+        vertex->read++;
+        vertex->steps++;
+    }
+    return status;
+}
+
+static void vertex_add(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_t span,
+                       uint16_t fanout)
+{
+    static const wn_lines_t no_lines;
+    wn_buffer_t *buffer = &vertex->buffer;
+    wn_tier_t group = vertex->schedule->tier[tier];
+    const wn_input_t *inputs = wn_window_inputs(&vertex->window, span, shelf);
+    wn_piece_t pieces[WN_SUM_MAX_PIECES];
+    wn_scan_t scan;
+
+    for (unsigned i = 0; i < group.size; i++) {
+        pieces[i] = inputs[i].piece;
+    }
+    if (tier == 0) {
+        pieces[group.position] = (wn_piece_t){.data = wn_buffer_source(buffer, span),
+                                              .live = &wn_buffer_scan(buffer, span)->live,
+                                              .packing = WN_PACKING_VIEW};
+    }
+
+    bool is_whole = tier == vertex->schedule->tiers - 1;
+    void *sum = is_whole ? wn_buffer_target(buffer, span) : vertex->scratch;
+    vertex->codec->sum(buffer->type, pieces, group.size, wn_buffer_lines(buffer, span), sum,
+                       is_whole ? wn_buffer_stale(buffer, span) : &no_lines, &scan);
+    vertex_emit(vertex, fanout, span, sum, &scan);
+    wn_window_drop(&vertex->window, span, shelf);
+    if (is_whole) {
+        vertex_finish_span(vertex, span);
+    }
+}
+
+static wn_status_t vertex_add_step(wn_vertex_t *vertex, unsigned tier)
+{
+    size_t span = vertex->added[tier];
+
+    while (span < vertex->read && vertex_route(vertex, span)->height <= tier) {
+        vertex->added[tier] = ++span;
+    }
+
+    bool is_top = tier == vertex->schedule->tiers - 1;
+    unsigned shelf = is_top && vertex->course == WN_COURSE_DIRECT ? WN_SHELF_ACROSS : tier;
+    unsigned expected = vertex->schedule->tier[tier].size - (tier == 0);
+    if (span == vertex->read || wn_window_slot(&vertex->window, span)->arrived[shelf] < expected) {
+        return WN_IN_PROGRESS;
+    }
+
+    const wn_route_t *route = vertex_route(vertex, span);
+    uint16_t fanout = is_top ? route->down : route->into[tier + 1];
+    wn_status_t status = vertex_reserve(vertex, fanout, vertex->buffer.span_bytes);
+    if (status == WN_OK) {
+        vertex_add(vertex, tier, shelf, span, fanout);
+        vertex->added[tier]++;
+        vertex->steps++;
+    }
+    return status;
+}
+
+/* Stores the next whole sum that came over @link, and passes it to our children. */
+static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
+{
+    wn_parcel_t *parcel = (wn_parcel_t *)link->results.head;
+    wn_buffer_t *buffer = &vertex->buffer;
+    wn_piece_t piece;
+    size_t span;
+
+    if (parcel == NULL) {
+        return WN_IN_PROGRESS;
+    }
+
+    size_t next = parcel->offset;
+    if (!vertex_read_record(vertex, parcel, &next, &span, &piece) || span < vertex->window.base ||
+        span >= vertex->read || wn_window_slot(&vertex->window, span)->is_finished) {
+        return malformed(parcel);
+    }
+
+    uint16_t fanout = vertex_route(vertex, span)->down;
+    wn_status_t status = vertex_reserve(vertex, fanout, piece.size);
+    if (status != WN_OK) {
+        return status;
+    }
+    if (fanout != WN_NOWHERE) {
+        memcpy(wn_outlet_append(&vertex->outlets[fanout], span, &piece), piece.data, piece.size);
+    }
+    vertex->codec->unpack(&piece, wn_buffer_lines(buffer, span), wn_buffer_target(buffer, span),
+                          wn_buffer_stale(buffer, span));
+    vertex_finish_span(vertex, span);
+    vertex->steps++;
+
+    parcel->offset = next;
+    if (next == parcel->packet->size) {
+        wn_parcel_release((wn_parcel_t *)wn_queue_pop(&link->results));
+    }
+    return WN_OK;
+}
+
+/* Sends the packets that are full or have waited long enough; all of them, if nothing more can be
+ * read for now. WN_OK if none is left. */
+static wn_status_t vertex_flush(wn_vertex_t *vertex, bool all)
+{
+    wn_status_t result = WN_OK;
+
+    for (size_t i = 0; i < vertex->schedule->fanout_count; i++) {
+        wn_outlet_t *outlet = &vertex->outlets[i];
+        wn_status_t status = WN_IN_PROGRESS;
+
+        if (outlet->packet == NULL) {
+            continue;
+        }
+        if (all || !wn_wire_has_room(outlet->packet, vertex->buffer.span_bytes) ||
+            vertex->read >= outlet->first_span + vertex->patience) {
+            status = wn_outlet_flush(outlet, vertex->links);
+        }
+        if (status == WN_OK) {
+            vertex->steps++;
+        } else if (status == WN_IN_PROGRESS) {
+            result = status;
+        } else {
+            return status;
+        }
+    }
+    return result;
+}
+
+/* Works off all that has arrived. WN_IN_PROGRESS unless something fails. */
+static wn_status_t vertex_drain(wn_vertex_t *vertex)
+{
+    wn_status_t status = WN_IN_PROGRESS;
+
+    for (unsigned tier = 0; tier < vertex->schedule->tiers && status == WN_IN_PROGRESS; tier++) {
+        do {
+            status = vertex_add_step(vertex, tier);
+        } while (status == WN_OK);
+    }
+    for (size_t i = 0; i < vertex->links->count && status == WN_IN_PROGRESS; i++) {
+        do {
+            status = vertex_store_step(vertex, &vertex->links->link[i]);
+        } while (status == WN_OK);
+    }
+    return status;
+}
+
+wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
+{
+    wn_status_t status = WN_OK;
+
+    for (int i = 0; i < READ_BURST && status == WN_OK; i++) {
+        status = vertex_read_step(vertex);
+    }
+
+    bool is_stalled = status == WN_IN_PROGRESS;
+    if (status == WN_OK || is_stalled) {
+        status = vertex_drain(vertex);
+    }
+    if (status == WN_IN_PROGRESS) {
+        status = vertex_flush(vertex, is_stalled);
+    }
+    return status == WN_OK && vertex->window.base < vertex->buffer.spans ? WN_IN_PROGRESS : status;
+}

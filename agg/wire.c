@@ -1,0 +1,64 @@
+#include "agg/wire.h"
+
+#include "base/util.h"
+
+#include <string.h>
+
+size_t wn_wire_header_size(const wn_header_t *header)
+{
+    bool has_tally = header->kind == WN_KIND_ROLL_CHILD || header->kind == WN_KIND_ROLL_REST;
+
+    return has_tally ? sizeof *header : offsetof(wn_header_t, tally);
+}
+
+bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
+{
+    memset(header, 0, sizeof *header);
+    memcpy(header, message->header, WN_MIN(message->header_size, sizeof *header));
+    return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
+           header->reserved == 0 && (message->packet != NULL) == (header->kind < WN_LANE_COUNT) &&
+           header->tally.least.type < WN_TYPE_COUNT && header->tally.greatest.type < WN_TYPE_COUNT;
+}
+
+static size_t data_offset(size_t record_offset, uint8_t packing)
+{
+    size_t end = record_offset + sizeof(wn_record_t);
+
+    return packing == WN_PACKING_RAW ? wn_round_up(end, WN_LINE_BYTES) : end;
+}
+
+void *wn_wire_append(wn_packet_t *packet, size_t span, const wn_piece_t *piece)
+{
+    wn_record_t record = {(uint32_t)span, piece->size, piece->packing, piece->pages};
+    size_t padding = packet->size + sizeof record;
+    size_t start = data_offset(packet->size, piece->packing);
+
+    memcpy(packet->data + packet->size, &record, sizeof record);
+    if (start > padding) {
+        memset(packet->data + padding, 0, start - padding);
+    }
+    packet->size = start + piece->size;
+    return packet->data + start;
+}
+
+bool wn_wire_read_record(const wn_packet_t *packet, size_t *offset, size_t *span, wn_piece_t *piece)
+{
+    wn_record_t record;
+
+    if (*offset + sizeof record > packet->size) {
+        return false;
+    }
+    memcpy(&record, packet->data + *offset, sizeof record);
+
+    size_t start = data_offset(*offset, record.packing);
+    if (start + record.size > packet->size) {
+        return false;
+    }
+    *piece = (wn_piece_t){.data = packet->data + start,
+                          .size = record.size,
+                          .packing = record.packing,
+                          .pages = record.pages};
+    *span = record.span;
+    *offset = start + record.size;
+    return true;
+}

@@ -1,0 +1,94 @@
+/* The wire format. All numbers are little-endian, as are all hosts that Winnow builds on.
+ *
+ * A message is a header and, for data, a packet. A packet is a run of records, each one span's
+ * piece: a wn_record_t, then its data. Raw data starts at the packet's next whole line. */
+#ifndef WN_AGG_WIRE_H
+#define WN_AGG_WIRE_H
+
+#include "codec/codec.h"
+#include "net/channel.h"
+
+#include <assert.h>
+
+/* Ranks compare this at set-up. Raise it with any change to what they send or expect. */
+enum { WN_WIRE_VERSION = 1 };
+
+/* Each lane of a link has its own credits, so that none can stall another. */
+typedef enum {
+    WN_LANE_UP,     /* a member's sum, to its group's parent */
+    WN_LANE_ACROSS, /* a member's sum, to the other members of a group with no parent */
+    WN_LANE_DOWN,   /* the whole sum */
+    WN_LANE_COUNT
+} wn_lane_t;
+
+typedef enum {
+    /* The kinds below WN_LANE_COUNT are data on that lane. */
+    WN_KIND_CREDIT = WN_LANE_COUNT, /* only the credits that every header carries */
+    WN_KIND_ROLL_CHILD,             /* the tally of a child's subtree */
+    WN_KIND_ROLL_REST,              /* a tally that covers the ranks outside ours */
+    WN_KIND_FAREWELL,               /* the sender needs nothing more for this call */
+    WN_KIND_COUNT
+} wn_kind_t;
+
+/* One rank's arguments to a call. */
+typedef struct {
+    uint64_t count;
+    uint32_t type;
+    int32_t rank;
+} wn_claim_t;
+
+/* The least and the greatest claim of some ranks. */
+typedef struct {
+    wn_claim_t least;
+    wn_claim_t greatest;
+} wn_tally_t;
+
+typedef struct {
+    uint8_t kind;
+    uint8_t type;
+    uint16_t reserved;                /* zero */
+    uint32_t sequence;                /* of the call on its communicator */
+    uint64_t count;                   /* of elements in the call */
+    uint16_t consumed[WN_LANE_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
+    uint16_t credits;                 /* how many the sender allows itself on each lane */
+    wn_tally_t tally;                 /* sent only with the roll call */
+} wn_header_t;
+
+typedef struct {
+    uint32_t span;
+    uint16_t size;
+    uint8_t packing;
+    uint8_t pages;
+} wn_record_t;
+
+static_assert(sizeof(wn_header_t) == 56 && sizeof(wn_header_t) <= WN_HEADER_MAX, "wire layout");
+static_assert(sizeof(wn_record_t) == 8, "wire layout");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-endian");
+
+/* The longest span of which two raw ones share a packet. */
+enum { WN_WIRE_SPAN_MAX = 31 * 1024 };
+
+static_assert(2 * (WN_WIRE_SPAN_MAX + WN_LINE_BYTES) <= WN_PACKET_MAX, "two spans a packet");
+static_assert((int)WN_WIRE_SPAN_MAX <= (int)WN_SPAN_BYTES, "the codec takes a span whole");
+
+/* How many of @header's bytes are sent. */
+size_t wn_wire_header_size(const wn_header_t *header);
+
+/* False if @message has no well-formed header, or the wrong body for its kind. */
+bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header);
+
+/* Whether a piece of @size bytes, in any packing, can be appended. */
+static inline bool wn_wire_has_room(const wn_packet_t *packet, size_t size)
+{
+    return packet->size + sizeof(wn_record_t) + WN_LINE_BYTES + size <= WN_PACKET_MAX;
+}
+
+/* Appends a record for @piece, and gives the place where the caller writes its data. */
+void *wn_wire_append(wn_packet_t *packet, size_t span, const wn_piece_t *piece);
+
+/* Reads the record at @offset, and moves that on to the next. False if it overruns the packet.
+ * The piece's data is yet to be checked by the codec. */
+bool wn_wire_read_record(const wn_packet_t *packet, size_t *offset, size_t *span,
+                         wn_piece_t *piece);
+
+#endif
