@@ -1,0 +1,37 @@
+lib_LTLIBRARIES += pmpi/libwinnow.la
+pmpi_libwinnow_la_SOURCES = \
+    pmpi/calls.h \
+    pmpi/shim/exports.c \
+    pmpi/shim/load.c pmpi/shim/load.h
+pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
+pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
+pmpi_libwinnow_la_LIBADD = src/base/libbase.la
+
+# The engine names no MPI library: it takes the one that the program has loaded.
+ENGINE_SOURCE_FILES = \
+    pmpi/allreduce.c pmpi/allreduce.h \
+    pmpi/calls.h \
+    pmpi/comm.c pmpi/comm.h \
+    pmpi/datatype.c pmpi/datatype.h \
+    pmpi/entry.c \
+    pmpi/place.c pmpi/place.h \
+    pmpi/report.c pmpi/report.h \
+    pmpi/runtime.c pmpi/runtime.h \
+    pmpi/setup.c pmpi/setup.h \
+    pmpi/wait.c pmpi/wait.h
+ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
+ENGINE_LIBRARIES = agg/libagg.la src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
+
+if MPI_IS_OPENMPI
+pkglib_LTLIBRARIES += pmpi/engine-openmpi.la
+pmpi_engine_openmpi_la_SOURCES = $(ENGINE_SOURCE_FILES)
+pmpi_engine_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+pmpi_engine_openmpi_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
+pmpi_engine_openmpi_la_LIBADD = $(ENGINE_LIBRARIES)
+else
+pkglib_LTLIBRARIES += pmpi/engine-mpich.la
+pmpi_engine_mpich_la_SOURCES = $(ENGINE_SOURCE_FILES)
+pmpi_engine_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+pmpi_engine_mpich_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
+pmpi_engine_mpich_la_LIBADD = $(ENGINE_LIBRARIES)
+endif

@@ -1,0 +1,82 @@
+#include "pmpi/comm.h"
+
+#include "pmpi/setup.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static wn_comm_t alive = {.next = &alive, .previous = &alive};
+static int keyval = MPI_KEYVAL_INVALID;
+
+static wn_comm_t *comm_create(void)
+{
+    wn_comm_t *comm = calloc(1, sizeof *comm);
+
+    if (comm != NULL) {
+        pthread_mutex_lock(&lock);
+        comm->next = alive.next;
+        comm->previous = &alive;
+        alive.next = comm->next->previous = comm;
+        pthread_mutex_unlock(&lock);
+    }
+    return comm;
+}
+
+static void comm_destroy(wn_comm_t *comm)
+{
+    if (comm == NULL) {
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    comm->previous->next = comm->next;
+    comm->next->previous = comm->previous;
+    pthread_mutex_unlock(&lock);
+
+    wn_engine_destroy(comm->engine);
+    wn_schedule_cleanup(&comm->schedule);
+    wn_channel_destroy(comm->channel);
+    free(comm);
+}
+
+void wn_comm_destroy_all(void)
+{
+    for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
+        next = comm->next;
+        comm_destroy(comm);
+    }
+}
+
+/* Purely local: ranks may free a communicator at different times. */
+static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
+                     WN_UNUSED void *extra)
+{
+    comm_destroy(comm);
+    return MPI_SUCCESS;
+}
+
+static void keyval_create(void)
+{
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
+}
+
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    wn_comm_t *comm = NULL;
+    int is_known = 0;
+
+    pthread_once(&once, keyval_create);
+    PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
+    if (is_known) {
+        return comm;
+    }
+
+    comm = comm_create();
+    if (!wn_setup(runtime, handle, comm)) {
+        comm_destroy(comm);
+        comm = NULL;
+    }
+    PMPI_Comm_set_attr(handle, keyval, comm);
+    return comm;
+}

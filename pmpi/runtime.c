@@ -1,0 +1,105 @@
+#include "pmpi/runtime.h"
+
+#include "pmpi/datatype.h"
+#include "pmpi/report.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+const wn_runtime_t *_Atomic wn_runtime_started;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static wn_runtime_t runtime;
+static pid_t reporter; /* the process that owes a report, if any; a forked child does not */
+
+static struct {
+    wn_net_t *net;
+    wn_status_t status;
+    wn_cause_t cause;
+} network;
+
+static void runtime_find_rank(MPI_Comm comm)
+{
+    int has_world = 0;
+
+    PMPI_Initialized(&has_world);
+    PMPI_Comm_rank(has_world ? MPI_COMM_WORLD : comm, &runtime.rank);
+    PMPI_Comm_size(has_world ? MPI_COMM_WORLD : comm, &runtime.ranks);
+    wn_log_set_rank(runtime.rank);
+}
+
+static void runtime_choose_codec(void)
+{
+    const char *name = runtime.settings.kernels;
+
+    runtime.codec = strcmp(name, "auto") == 0 ? wn_codec_at(0) : wn_codec_named(name);
+    if (runtime.codec == NULL) {
+        wn_error("WINNOW_KERNELS=%s is not valid: this processor's best is %s", name,
+                 wn_codec_at(0)->name);
+        runtime.is_valid = false;
+    }
+}
+
+static void runtime_init(MPI_Comm comm)
+{
+    runtime_find_rank(comm);
+    runtime.is_valid = wn_settings_read(&runtime.settings, environ) == WN_OK;
+    runtime.is_off = runtime.settings.disable;
+    wn_log_set_level(runtime.settings.log);
+    runtime_choose_codec();
+    wn_datatypes_init();
+
+    if (runtime.rank == 0) {
+        wn_settings_warn_unknown(environ);
+        if (runtime.settings.help) {
+            wn_settings_print_help(stderr);
+        }
+        if (runtime.settings.report.enabled) {
+            runtime.is_valid &= wn_report_prepare(&runtime.settings.report) == WN_OK;
+            reporter = runtime.is_valid ? getpid() : 0;
+        }
+    }
+}
+
+const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
+{
+    pthread_mutex_lock(&lock);
+    if (wn_runtime_started == NULL) {
+        runtime_init(comm);
+        wn_runtime_started = &runtime;
+    }
+    pthread_mutex_unlock(&lock);
+    return &runtime;
+}
+
+wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
+{
+    pthread_mutex_lock(&lock);
+    if (network.net == NULL && network.status == WN_OK) {
+        network.status = wn_net_open(&network.net, &network.cause);
+    }
+    pthread_mutex_unlock(&lock);
+    *net_p = network.net;
+    *cause = network.cause;
+    return network.status;
+}
+
+/* Also at exit, for a program whose MPI_Finalize does not come through us. */
+__attribute__((destructor)) static void runtime_report(void)
+{
+    if (reporter == getpid()) {
+        reporter = 0;
+        wn_report_write(&runtime.settings.report, runtime.ranks);
+    }
+}
+
+void wn_runtime_stop(void)
+{
+    runtime.is_off = true;
+    runtime_report();
+    if (network.net != NULL) {
+        wn_net_close(network.net);
+        network.net = NULL;
+    }
+}

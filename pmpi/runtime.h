@@ -1,0 +1,46 @@
+/* What Winnow holds for the whole process. It starts at MPI_Init, or at the first MPI_Allreduce
+ * if that was not seen, and opens UCX only when a call is to be offloaded. */
+#ifndef WN_PMPI_RUNTIME_H
+#define WN_PMPI_RUNTIME_H
+
+#include "base/settings.h"
+#include "codec/codec.h"
+#include "net/net.h"
+
+#include <mpi.h>
+
+typedef struct {
+    wn_settings_t settings;
+    bool is_valid; /* no setting was refused */
+    bool is_off;   /* disabled, or stopped */
+    int rank;      /* in the world */
+    int ranks;
+    const wn_codec_t *codec;
+} wn_runtime_t;
+
+extern const wn_runtime_t *_Atomic wn_runtime_started;
+
+/* @comm stands in for the world in a program that has none. */
+const wn_runtime_t *wn_runtime_start(MPI_Comm comm);
+
+static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
+{
+    const wn_runtime_t *runtime = atomic_load_explicit(&wn_runtime_started, memory_order_acquire);
+
+    return WN_LIKELY(runtime != NULL) ? runtime : wn_runtime_start(comm);
+}
+
+/* Opens the net on first use. A failure is remembered, and given again. */
+wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause);
+
+/* Reports, and closes the net. Calls no MPI function. */
+void wn_runtime_stop(void);
+
+/* Gives @error to the communicator's handler, and then, if that returns, to the caller. */
+static inline int wn_raise(MPI_Comm comm, int error)
+{
+    PMPI_Comm_call_errhandler(comm, error);
+    return error;
+}
+
+#endif

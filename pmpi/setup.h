@@ -1,0 +1,12 @@
+/* Setting a communicator up. The ranks vote after every step that can fail on one of them, so
+ * that all go on or all fall back. */
+#ifndef WN_PMPI_SETUP_H
+#define WN_PMPI_SETUP_H
+
+#include "pmpi/comm.h"
+
+/* Collective. Fills the zeroed @comm, which is NULL on a rank that had no memory for it. On
+ * failure, tells the user as WINNOW_FALLBACK asks, and leaves @comm for the caller to destroy. */
+bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm);
+
+#endif

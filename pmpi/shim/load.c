@@ -1,0 +1,181 @@
+#include "pmpi/shim/load.h"
+
+#include "base/log.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The same in Open MPI and MPICH. */
+enum { ERR_COUNT = 2 };
+
+typedef struct {
+    const char *name;
+    const char *title;
+    const char *symbol; /* that no other family has */
+} family_t;
+
+static const family_t families[] = {
+    {"openmpi", "Open MPI", "ompi_mpi_comm_world"},
+    {"mpich", "MPICH", "MPIR_Dup_fn"},
+};
+
+const wn_calls_t *_Atomic wn_shim_loaded;
+static wn_calls_t next;
+
+typedef struct {
+    unsigned skip;
+    char path[PATH_MAX];
+} object_query_t;
+
+static int on_object(struct dl_phdr_info *object, WN_UNUSED size_t size, void *data)
+{
+    object_query_t *query = data;
+
+    if (query->skip-- > 0) {
+        return 0;
+    }
+    snprintf(query->path, sizeof query->path, "%s", object->dlpi_name);
+    return 1;
+}
+
+/* Python loads an MPI privately, where neither RTLD_NEXT nor the engine would see it. */
+static void expose_private_mpi(void)
+{
+    object_query_t query;
+    Dl_info owner;
+
+    /* One object at a time, since dlopen() must not be called under dl_iterate_phdr(). */
+    for (unsigned i = 1; query.skip = i, dl_iterate_phdr(on_object, &query) != 0; i++) {
+        void *object = dlopen(query.path, RTLD_LAZY | RTLD_NOLOAD);
+        void *symbol = object != NULL ? dlsym(object, "PMPI_Allreduce") : NULL;
+
+        if (object != NULL) {
+            dlclose(object);
+        }
+        if (symbol != NULL && dladdr(symbol, &owner) != 0) {
+            dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+            return;
+        }
+    }
+}
+
+/* Another tool's wrapper, or else the MPI's own function, which may have been loaded before us. */
+static void *find_next(const char *pmpi_name)
+{
+    void *function = dlsym(RTLD_NEXT, pmpi_name + 1);
+
+    return function != NULL ? function : dlsym(RTLD_DEFAULT, pmpi_name);
+}
+
+/* Our export can make a program believe that its MPI has large counts. */
+static int allreduce_c_by_int(const void *source, void *target, int64_t count, wn_handle_t datatype,
+                              wn_handle_t op, wn_handle_t comm)
+{
+    if (count != (int)count) {
+        wn_error("this MPI has no MPI_Allreduce_c, and %lld is too large a count for MPI_Allreduce",
+                 (long long)count);
+        return ERR_COUNT;
+    }
+    return next.allreduce(source, target, (int)count, datatype, op, comm);
+}
+
+static void find_next_calls(void)
+{
+    next = (wn_calls_t){
+        .init = find_next("PMPI_Init"),
+        .init_thread = find_next("PMPI_Init_thread"),
+        .finalize = find_next("PMPI_Finalize"),
+        .allreduce = find_next("PMPI_Allreduce"),
+        .allreduce_c = find_next("PMPI_Allreduce_c"),
+    };
+    if (next.allreduce_c == NULL) {
+        next.allreduce_c = allreduce_c_by_int;
+    }
+}
+
+static const family_t *find_family(void)
+{
+    for (size_t i = 0; i < WN_COUNT_OF(families); i++) {
+        if (dlsym(RTLD_DEFAULT, families[i].symbol) != NULL) {
+            return &families[i];
+        }
+    }
+    return NULL;
+}
+
+/* Looks beside this library first, so that an installation can be moved. */
+static int find_engine(const family_t *family, char *path, size_t size)
+{
+    char origin[PATH_MAX] = ".";
+    struct link_map *self;
+    Dl_info info;
+
+    if (dladdr1(&next, &info, (void **)&self, RTLD_DL_LINKMAP) != 0) {
+        dlinfo(self, RTLD_DI_ORIGIN, origin);
+    }
+
+    const char *const places[][2] = {{origin, "/winnow"}, {origin, ""}, {PKGLIBDIR, ""}};
+    for (size_t i = 0; i < WN_COUNT_OF(places); i++) {
+        int length =
+            snprintf(path, size, "%s%s/engine-%s.so", places[i][0], places[i][1], family->name);
+
+        if ((size_t)length < size && access(path, F_OK) == 0) {
+            return 0;
+        }
+    }
+    return -1;
+}
+
+static const wn_calls_t *load_engine(void)
+{
+    const family_t *family = find_family();
+    char path[PATH_MAX];
+
+    if (family == NULL) {
+        wn_warn("off: this program's MPI is neither Open MPI nor an MPICH");
+        return NULL;
+    }
+    if (find_engine(family, path, sizeof path) != 0) {
+        wn_warn("off: this program uses %s, and this Winnow was built for another MPI. Build it "
+                "again with ./configure MPICC=<%s's mpicc>; both can share a prefix",
+                family->title, family->title);
+        return NULL;
+    }
+
+    void *engine = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    wn_attach_t *attach = engine != NULL ? dlsym(engine, WN_ATTACH_SYMBOL) : NULL;
+    if (attach == NULL) {
+        wn_warn("off: %s. Build Winnow against the MPI that this program uses", dlerror());
+        return NULL;
+    }
+
+    const wn_calls_t *calls = attach(PACKAGE_VERSION, &next);
+    if (calls == NULL) {
+        wn_warn("off: %s is not of version " PACKAGE_VERSION ". Install Winnow again", path);
+    }
+    return calls;
+}
+
+static void load_once(void)
+{
+    if (dlsym(RTLD_DEFAULT, "PMPI_Allreduce") == NULL) {
+        expose_private_mpi();
+    }
+    find_next_calls();
+
+    const wn_calls_t *calls = load_engine();
+    atomic_store_explicit(&wn_shim_loaded, calls != NULL ? calls : &next, memory_order_release);
+}
+
+const wn_calls_t *wn_shim_load(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load_once);
+    return wn_shim_loaded;
+}
