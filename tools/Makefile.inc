@@ -1,0 +1,12 @@
+bin_PROGRAMS += tools/winnow-bench
+tools_winnow_bench_SOURCES = \
+    tools/bench/buffers.c tools/bench/buffers.h \
+    tools/bench/datatype.c tools/bench/datatype.h \
+    tools/bench/main.c \
+    tools/bench/measure.c tools/bench/measure.h \
+    tools/bench/message.c tools/bench/message.h \
+    tools/bench/options.c tools/bench/options.h \
+    tools/bench/output.c tools/bench/output.h \
+    tools/bench/pattern.c tools/bench/pattern.h
+tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+tools_winnow_bench_LDADD = $(MPI_LIBS) -lm

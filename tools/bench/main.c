@@ -1,0 +1,141 @@
+/* winnow-bench: the sweep over every combination that the options name. The program is linked
+ * with Winnow ahead of the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
+#include "tools/bench/output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+/* A series is the cases that differ only in size. */
+static size_t count_series(const wn_bench_options_t *options)
+{
+    return options->types.length * options->overlaps.length * options->run_lengths.length *
+           options->densities.length;
+}
+
+/* A series' number has one digit for each list; this takes off the lowest. */
+static wn_bench_item_t take_digit(const wn_bench_list_t *list, size_t *number)
+{
+    size_t digit = *number % list->length;
+
+    *number /= list->length;
+    return list->items[digit];
+}
+
+/* Returns false past the series' last size. */
+static bool make_case(const wn_bench_t *bench, size_t series, unsigned doublings,
+                      wn_bench_pattern_t *pattern)
+{
+    const wn_bench_options_t *options = bench->options;
+    size_t bytes;
+
+    pattern->density = take_digit(&options->densities, &series).density;
+    pattern->run_length = take_digit(&options->run_lengths, &series).run_length;
+    pattern->overlap = take_digit(&options->overlaps, &series).overlap;
+    pattern->type = take_digit(&options->types, &series).type;
+    pattern->ranks = bench->ranks;
+    bytes = WN_MAX(options->min_bytes, pattern->type->size) << doublings;
+    pattern->count = bytes / pattern->type->size;
+    return bytes <= options->max_bytes;
+}
+
+static size_t count_cases(const wn_bench_t *bench)
+{
+    wn_bench_pattern_t pattern;
+    size_t cases = 0;
+
+    for (size_t series = 0; series < count_series(bench->options); series++) {
+        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++)
+            cases++;
+    }
+    return cases;
+}
+
+/* Returns whether the check, if any, passed. */
+static bool run_case(wn_bench_t *bench, const wn_bench_pattern_t *pattern)
+{
+    wn_bench_result_t result = wn_bench_measure(bench, pattern);
+
+    if (bench->rank == 0)
+        wn_bench_output_row(bench->options, pattern, &result, bench->progress.cases_done == 0);
+    wn_bench_progress_case_done(&bench->progress, bench->options->format == WN_BENCH_FORMAT_TABLE);
+    return !result.wrong;
+}
+
+static bool sweep(wn_bench_t *bench)
+{
+    const wn_bench_options_t *options = bench->options;
+    wn_bench_pattern_t pattern;
+    bool passed = true;
+
+    bench->progress = wn_bench_progress_start(!options->quiet, count_cases(bench),
+                                              options->warmups + options->iterations);
+    for (size_t series = 0; series < count_series(options); series++) {
+        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++)
+            passed &= run_case(bench, &pattern);
+    }
+    if (bench->rank == 0)
+        passed &= wn_bench_output_end(options) == WN_OK;
+    return passed;
+}
+
+/* Collective: if one rank is short of memory, all stop. */
+static bool allocate(wn_bench_t *bench)
+{
+    const wn_bench_options_t *options = bench->options;
+    wn_status_t status = wn_bench_buffers_alloc(&bench->buffers, options->max_bytes,
+                                                options->in_place, options->check);
+    int failures;
+
+    bench->samples = calloc(WN_BENCH_SIDES * options->iterations, sizeof(*bench->samples));
+    failures = status != WN_OK || bench->samples == NULL;
+    PMPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    if (failures > 0) {
+        wn_bench_say_once("%d of %d ranks cannot allocate their buffers of %zu bytes; lower -m",
+                          failures, bench->ranks, options->max_bytes);
+    }
+    return failures == 0;
+}
+
+static int run_bench(const wn_bench_options_t *options)
+{
+    wn_bench_t bench = {.options = options};
+    bool passed;
+
+    PMPI_Comm_rank(MPI_COMM_WORLD, &bench.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &bench.ranks);
+    if (bench.ranks == 1 && !options->quiet)
+        wn_bench_say("one rank has nothing to send; for useful times, use mpirun -np 2 or more");
+    passed = allocate(&bench) && sweep(&bench);
+    wn_bench_buffers_free(&bench.buffers);
+    free(bench.samples);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run(int argc, char **argv)
+{
+    wn_bench_options_t options;
+
+    if (wn_bench_options_parse(&options, argc, argv) != WN_OK)
+        return EXIT_USAGE;
+    if (options.action == WN_BENCH_RUN)
+        return run_bench(&options);
+    if (!wn_bench_is_root())
+        return EXIT_SUCCESS;
+    if (options.action == WN_BENCH_HELP)
+        wn_bench_options_print_help();
+    else
+        printf("winnow-bench %s\n", PACKAGE_VERSION);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    int code;
+
+    MPI_Init(&argc, &argv);
+    code = run(argc, argv);
+    MPI_Finalize();
+    return code;
+}

@@ -1,0 +1,124 @@
+/* Only the calls that are timed as Winnow's go by an MPI_ name. All else uses PMPI_, so that the
+ * code under test has no hand in its own times or verdict. */
+#include "tools/bench/measure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static double *samples_of(const wn_bench_t *bench, wn_bench_side_t side)
+{
+    return bench->samples + side * bench->options->iterations;
+}
+
+static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *pattern,
+                        wn_bench_side_t side)
+{
+    const wn_bench_buffers_t *buffers = &bench->buffers;
+    const void *send = bench->options->in_place ? MPI_IN_PLACE : buffers->send;
+    MPI_Datatype type = pattern->type->handle;
+    int count = (int)pattern->count;
+    uint64_t start;
+    uint64_t elapsed;
+
+    wn_bench_buffers_load(buffers, wn_bench_pattern_bytes(pattern));
+    PMPI_Barrier(MPI_COMM_WORLD);
+    start = wn_now();
+    if (side == WN_BENCH_WINNOW)
+        MPI_Allreduce(send, buffers->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    else
+        PMPI_Allreduce(send, buffers->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    elapsed = wn_now() - start;
+
+    /* An early rank's next chores would take memory bandwidth, or a core, from a late one. */
+    PMPI_Barrier(MPI_COMM_WORLD);
+    return (double)elapsed / WN_MICROSECOND;
+}
+
+/* Returns the index of the first wrong element, or the count if there is none. */
+static size_t find_wrong(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
+{
+    const unsigned char *result = wn_bench_buffers_result(buffers);
+    const unsigned char *expected = buffers->expected;
+    size_t byte = 0;
+
+    if (memcmp(result, expected, wn_bench_pattern_bytes(pattern)) == 0)
+        return pattern->count;
+    while (result[byte] == expected[byte])
+        byte++;
+    return byte / pattern->type->size;
+}
+
+/* Collective. The lowest rank with a wrong result says where it is. */
+static bool any_rank_wrong(const wn_bench_t *bench, const wn_bench_pattern_t *pattern, size_t round)
+{
+    size_t index = find_wrong(&bench->buffers, pattern);
+    int first = index < pattern->count ? bench->rank : bench->ranks;
+
+    PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first == bench->rank) {
+        wn_bench_say("check failed: rank %d has a wrong sum at element %zu of %zu %s, in round %zu",
+                     bench->rank, index, pattern->count, pattern->type->name, round + 1);
+    }
+    return first < bench->ranks;
+}
+
+/* Every round has new positions and values, so that nothing gains from having seen them, and a
+ * stale result is a wrong one. */
+static void run_round(wn_bench_t *bench, const wn_bench_pattern_t *pattern, size_t round,
+                      wn_bench_result_t *result)
+{
+    const wn_bench_options_t *options = bench->options;
+    uint64_t seed = (uint64_t)options->seed << 32 | round;
+
+    wn_bench_pattern_input(pattern, seed, bench->rank, bench->buffers.input);
+    if (options->check)
+        wn_bench_pattern_sum(pattern, seed, bench->buffers.expected);
+
+    for (size_t turn = 0; turn < WN_BENCH_SIDES; turn++) {
+        wn_bench_side_t side = (round + turn) % WN_BENCH_SIDES;
+        double elapsed = time_call(bench, pattern, side);
+
+        if (round >= options->warmups)
+            samples_of(bench, side)[round - options->warmups] = elapsed;
+        if (side == WN_BENCH_WINNOW && options->check && !result->wrong)
+            result->wrong = any_rank_wrong(bench, pattern, round);
+    }
+}
+
+static int compare_doubles(const void *left, const void *right)
+{
+    double a = *(const double *)left;
+    double b = *(const double *)right;
+
+    return (a > b) - (a < b);
+}
+
+/* Collective. */
+static wn_bench_times_t summarise(double *samples, size_t count)
+{
+    PMPI_Allreduce(MPI_IN_PLACE, samples, (int)count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    qsort(samples, count, sizeof(*samples), compare_doubles);
+    return (wn_bench_times_t){
+        .median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
+        .min = samples[0],
+        .max = samples[count - 1],
+    };
+}
+
+wn_bench_result_t wn_bench_measure(wn_bench_t *bench, const wn_bench_pattern_t *pattern)
+{
+    const wn_bench_buffers_t *buffers = &bench->buffers;
+    size_t rounds = bench->options->warmups + bench->options->iterations;
+    wn_bench_result_t result = {0};
+
+    for (size_t round = 0; round < rounds; round++) {
+        wn_bench_progress_round(&bench->progress, round, rounds);
+        run_round(bench, pattern, round, &result);
+    }
+    for (wn_bench_side_t side = 0; side < WN_BENCH_SIDES; side++)
+        result.times[side] = summarise(samples_of(bench, side), bench->options->iterations);
+    result.input_density = wn_bench_type_density(pattern->type, buffers->input, pattern->count);
+    result.result_density =
+        wn_bench_type_density(pattern->type, wn_bench_buffers_result(buffers), pattern->count);
+    return result;
+}
