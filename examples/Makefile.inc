@@ -1,0 +1,6 @@
+noinst_PROGRAMS += examples/histogram
+examples_histogram_SOURCES = examples/histogram.c
+examples_histogram_CPPFLAGS = $(MPI_CPPFLAGS)
+examples_histogram_LDADD = $(MPI_LIBS)
+
+EXTRA_DIST += examples/README.md examples/train_embeddings.py
