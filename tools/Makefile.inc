@@ -10,3 +10,10 @@ tools_winnow_bench_SOURCES = \
     tools/bench/pattern.c tools/bench/pattern.h
 tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 tools_winnow_bench_LDADD = $(MPI_LIBS) -lm
+
+# Libtool makes a shared object only when it has an -rpath; nothing is installed there.
+check_LTLIBRARIES += mpi_tests/bench_fault.la
+mpi_tests_bench_fault_la_SOURCES = mpi_tests/bench_fault.c
+mpi_tests_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+mpi_tests_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_bench_fault_la_LIBADD = $(MPI_LIBS)
