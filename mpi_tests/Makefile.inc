@@ -1,0 +1,43 @@
+# Ordinary MPI programs. `make check` builds them, and pytest runs them under the preload.
+MPI_TEST_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+MPI_TEST_LIBS = mpi_tests/libsupport.la $(MPI_LIBS)
+
+check_LTLIBRARIES += mpi_tests/libsupport.la
+mpi_tests_libsupport_la_SOURCES = \
+    mpi_tests/support/fence.c mpi_tests/support/fence.h \
+    mpi_tests/support/harness.c mpi_tests/support/harness.h \
+    mpi_tests/support/oracle.c mpi_tests/support/oracle.h \
+    mpi_tests/support/trial.c mpi_tests/support/trial.h
+mpi_tests_libsupport_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+
+check_PROGRAMS += mpi_tests/communicators
+mpi_tests_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_communicators_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/digest
+mpi_tests_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_digest_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/errors
+mpi_tests_errors_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_errors_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/guest
+mpi_tests_guest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_guest_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/passing
+mpi_tests_passing_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_passing_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/progress
+mpi_tests_progress_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_progress_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/sizes
+mpi_tests_sizes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_sizes_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/sums
+mpi_tests_sums_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_sums_LDADD = $(MPI_TEST_LIBS)

@@ -1,15 +1,21 @@
 """Fixtures for the tests that run MPI jobs.
 
 A test that takes `mpi` runs once for each build; one that takes `openmpi` runs on Open MPI only.
-Both are a launcher.Launcher.
+Both are a launcher.Launcher. With `@pytest.mark.sweep(RANKS...)`, a test takes `mpi`, `ranks` and
+`transport`, and runs at each rank count over each transport.
 """
 
 from pathlib import Path
 
 import pytest
-from launcher import SOURCE, Build, Launcher
+from launcher import SOURCE, TRANSPORTS, Build, Launcher
 
 DEFAULT_BUILDS = [SOURCE / "build" / "openmpi", SOURCE / "build" / "mpich"]
+
+# MPICH spins when ranks outnumber cores, so it takes only this part of a sweep.
+MPICH_SWEEP = {(2, "shm"), (2, "tcp"), (3, "shm")}
+
+pytest.register_assert_rewrite("checks")
 
 
 def pytest_addoption(parser):
@@ -31,10 +37,22 @@ def builds(config):
 
 
 def pytest_generate_tests(metafunc):
-    if "mpi" in metafunc.fixturenames:
-        metafunc.parametrize(
-            "mpi", builds(metafunc.config), ids=lambda b: b.variable("MPI_FAMILY"), indirect=True
-        )
+    if "mpi" not in metafunc.fixturenames:
+        return
+    families = [(build, build.variable("MPI_FAMILY")) for build in builds(metafunc.config)]
+    sweep = metafunc.definition.get_closest_marker("sweep")
+    if sweep is None:
+        jobs = [pytest.param(build, id=family) for build, family in families]
+        metafunc.parametrize("mpi", jobs, indirect=True)
+        return
+    jobs = [
+        pytest.param(build, ranks, transport, id=f"{family}-{ranks}-{transport}")
+        for build, family in families
+        for ranks in sweep.args
+        for transport in TRANSPORTS
+        if family != "mpich" or (ranks, transport) in MPICH_SWEEP
+    ]
+    metafunc.parametrize("mpi, ranks, transport", jobs, indirect=["mpi"])
 
 
 @pytest.fixture

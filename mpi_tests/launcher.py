@@ -14,7 +14,7 @@ SOURCE = Path(__file__).resolve().parent.parent
 MPIRUN_FLAGS = {
     "openmpi": "--allow-run-as-root --oversubscribe --bind-to none --mca pml ob1"
     " --mca mpi_yield_when_idle 1 --mca btl_vader_single_copy_mechanism none"
-    " --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo",
+    " --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0",
     "mpich": "-launcher fork -hosts 127.0.0.1 -iface lo",
 }
 

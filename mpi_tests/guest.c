@@ -1,0 +1,99 @@
+/* What an offloaded call does to the process around it. */
+#include "mpi_tests/support/trial.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* Handlers are named by their library, as addresses change from run to run. */
+static void describe_signal(FILE *stream, int number)
+{
+    struct sigaction action;
+    Dl_info owner;
+
+    if (sigaction(number, NULL, &action) != 0)
+        return;
+    if (!dladdr((void *)action.sa_handler, &owner))
+        owner.dli_fname = action.sa_handler == SIG_IGN ? "ignored" : "default";
+    fprintf(stream, "signal %d %s\n", number, owner.dli_fname);
+}
+
+/* The caller frees the text. */
+static char *describe_process(void)
+{
+    char *text;
+    size_t size;
+    sigset_t blocked;
+    FILE *stream = open_memstream(&text, &size);
+
+    if (!stream)
+        test_abort("out of memory");
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    for (int number = 1; number < NSIG; number++) {
+        describe_signal(stream, number);
+        if (sigismember(&blocked, number) == 1)
+            fprintf(stream, "signal %d blocked\n", number);
+    }
+    for (char **entry = environ; *entry; entry++)
+        fprintf(stream, "variable %s\n", *entry);
+    fclose(stream);
+    return text;
+}
+
+/* What MPI_Init did is seen by comparing the printed signals and names with a plain run's. */
+static void surroundings(void)
+{
+    char *before = describe_process();
+    trial_run(trial_make(MPI_INT, 100003, ORACLE_RUNS));
+    char *after = describe_process();
+
+    test_expect(strcmp(before, after) == 0, "the call changed a signal or the environment");
+    if (test_rank == 0) {
+        for (int number = 1; number < NSIG; number++)
+            describe_signal(stdout, number);
+        for (char **entry = environ; *entry; entry++)
+            printf("variable %.*s\n", (int)strcspn(*entry, "="), *entry);
+    }
+    free(before);
+    free(after);
+}
+
+static long peak_resident_kib(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+}
+
+/* The buffer is twice the bound. The data is simple, as the oracle would take seconds over it. */
+static void memory(void)
+{
+    enum { COUNT = 32 << 20, BOUND_KIB = 64 << 10, PERIOD = 1021 };
+    fence_t buffer = fence_create(COUNT * sizeof(float), 0);
+    float *values = (float *)buffer.data;
+    int weights = test_ranks * (test_ranks + 1) / 2;
+    int wrong = 0;
+
+    for (int i = 0; i < COUNT; i++)
+        values[i] = (float)((i % PERIOD + 1) * (test_rank + 1));
+    long before = peak_resident_kib();
+    MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    long growth = peak_resident_kib() - before;
+
+    test_count(TEST_ELIGIBLE);
+    for (int i = 0; i < COUNT; i++)
+        wrong += values[i] != (float)((i % PERIOD + 1) * weights);
+    test_expect(wrong == 0, "%d sums are wrong", wrong);
+    test_expect(growth < BOUND_KIB, "the peak resident size grew by %ld KiB", growth);
+    printf("growth %ld KiB\n", growth);
+    fence_destroy(&buffer);
+}
+
+static const test_case_t cases[] = {{"surroundings", surroundings}, {"memory", memory}, {0}};
+
+const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

@@ -1,0 +1,22 @@
+"""Configure names the package that is missing."""
+
+import subprocess
+
+import pytest
+from launcher import SOURCE
+
+
+@pytest.mark.parametrize(
+    ("argument", "package"),
+    [
+        ("MPICC=mpicc.absent", "libopenmpi-dev"),
+        # Autoconf's cache variable stands in for a machine without the header.
+        ("ac_cv_header_ucp_api_ucp_h=no", "libucx-dev"),
+    ],
+)
+def test_missing_dependency_is_named(tmp_path, argument, package):
+    result = subprocess.run(
+        [SOURCE / "configure", argument], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert result.returncode != 0
+    assert package in result.stderr

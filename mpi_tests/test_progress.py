@@ -1,0 +1,20 @@
+"""No legal program hangs for being offloaded."""
+
+import pytest
+from checks import assert_all_offloaded
+
+TINY_SOCKETS = {"UCX_TCP_SNDBUF": "4k", "UCX_TCP_RCVBUF": "4k"}
+
+
+@pytest.mark.sweep(2, 3)
+def test_other_traffic_and_early_returns(mpi, ranks, transport):
+    assert_all_offloaded(mpi.run(mpi.program("progress"), ranks=ranks, transport=transport))
+
+
+@pytest.mark.parametrize("ranks", [2, 5])
+def test_returned_rank_owes_nothing_with_tiny_sockets(openmpi, ranks):
+    program = openmpi.program("progress")
+    job = openmpi.run(
+        program, "silence_after_return", ranks=ranks, transport="tcp", env=TINY_SOCKETS
+    )
+    assert_all_offloaded(job)

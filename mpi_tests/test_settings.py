@@ -1,0 +1,91 @@
+"""The WINNOW_ variables, and the report."""
+
+import re
+
+import pytest
+from checks import assert_all_offloaded, calls_made, reasons
+
+MIB = 1 << 20
+
+
+def words(line):
+    return set(re.findall(r"\w+", line))
+
+
+def test_disable_passes_everything_on(mpi):
+    job = mpi.run(mpi.program("sizes"), env={"WINNOW_DISABLE": 1})
+    assert job.report["calls_offloaded"] == 0
+    assert reasons(job) == {"disabled": calls_made(job).eligible}
+
+
+@pytest.mark.parametrize(("threshold", "small"), [("4092", 0), ("4K", 1), ("4M", 2), ("1G", 4)])
+def test_min_bytes_is_the_smallest_size_offloaded(openmpi, threshold, small):
+    job = openmpi.run(openmpi.program("sizes"), env={"WINNOW_MIN_BYTES": threshold})
+    assert job.report["calls_passed"] == job.report["passed_by_reason"]["small"] == small
+    assert job.report["calls_offloaded"] == calls_made(job).eligible - small
+
+
+def test_defaults_are_quiet(mpi):
+    unset = dict.fromkeys(["WINNOW_MIN_BYTES", "WINNOW_FALLBACK", "WINNOW_REPORT"])
+    job = mpi.run(mpi.program("sizes"), env=unset)
+    assert calls_made(job).eligible > 0
+    assert job.messages == []
+
+
+def test_debug_log_speaks(openmpi):
+    job = openmpi.run(openmpi.program("sizes"), "exactly_4k", env={"WINNOW_LOG": "debug"})
+    assert_all_offloaded(job)
+    assert job.messages
+
+
+def test_typo_gets_a_suggestion(openmpi):
+    job = openmpi.run(openmpi.program("sizes"), "exactly_4k", env={"WINNOW_MIN_BYTE": 1})
+    assert_all_offloaded(job)
+    assert any({"WINNOW_MIN_BYTE", "WINNOW_MIN_BYTES"} <= words(line) for line in job.messages)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("WINNOW_DISABLE", "perhaps"),
+        ("WINNOW_LOG", "loud"),
+        ("WINNOW_FALLBACK", "never"),
+        ("WINNOW_MIN_BYTES", "12Q"),
+        ("WINNOW_MIN_BYTES", "-1"),
+        ("WINNOW_MIN_BYTES", "99999999999999G"),
+    ],
+)
+def test_bad_value_stops_the_job_at_init(openmpi, name, value):
+    job = openmpi.run(openmpi.program("sizes"), ranks=1, env={name: value}, check=False)
+    assert job.returncode != 0
+    assert "case " not in job.stdout
+    assert any(name in line and value in line for line in job.messages), str(job)
+
+
+def test_summary_is_printed_once(mpi):
+    job = mpi.run(mpi.program("sizes"), env={"WINNOW_REPORT": 1})
+    assert job.report is None
+    assert all(line.startswith("winnow:") for line in job.messages)
+    assert len(set(job.messages)) == len(job.messages)
+    assert any("offloaded" in line and "4" in words(line) for line in job.messages), str(job)
+
+
+@pytest.mark.parametrize(
+    ("case", "density", "traffic"),
+    [("sparse_4m", (0.005, 0.05), (0.005, 0.1)), ("dense_4m", (0.99, 1), (0.9, 1.1))],
+)
+def test_report_measures_the_data(openmpi, case, density, traffic):
+    job = openmpi.run(openmpi.program("sizes"), case, transport="tcp")
+    assert_all_offloaded(job)
+    report = job.report
+    assert report["bytes_reduced"] == 4 * MIB
+    assert report["bytes_dense_ring"] == 4 * MIB  # 2 (n - 1) / n of the buffer, at n = 2
+    assert density[0] <= report["density"] <= density[1]
+    assert traffic[0] <= report["bytes_sent"] / report["bytes_dense_ring"] <= traffic[1]
+    assert report["seconds"] > 0
+
+
+def test_unwritable_report_is_named(openmpi):
+    path = openmpi.scratch / "missing" / "report.json"
+    job = openmpi.run(openmpi.program("sizes"), "exactly_4k", env={"WINNOW_REPORT": path})
+    assert any(str(path) in line for line in job.messages), str(job)
