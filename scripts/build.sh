@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Builds out of tree, in build/NAME, and installs in build/NAME/prefix.
+
+BASE_PACKAGES=(autoconf automake gcc libc6-dev libtool make pkg-config
+    libopenmpi-dev openmpi-bin libucx-dev)
+TEST_PACKAGES=("${BASE_PACKAGES[@]}" bear binutils check libmpich-dev mpich)
+MPIS=(openmpi mpich)
+JOBS=$(nproc)
+
+configure_in() (
+    cd "$1" && ../../configure --prefix="$PWD/prefix" "${@:2}"
+)
+
+# build_configure NAME ARGUMENT...: needed only once, as make reruns it after a change.
+build_configure() {
+    local directory=build/$1
+    shift
+    [[ -x configure ]] || quietly build/autogen.log ./autogen.sh || return
+    [[ -f $directory/Makefile ]] ||
+        quietly "$directory/configure.log" configure_in "$directory" "$@"
+}
+
+# build_for MPI: with the test programs. Bear notes each file's flags for clang-tidy.
+build_for() {
+    local directory=build/$1
+
+    say "Building for $1"
+    build_configure "$1" --enable-werror "MPICC=mpicc.$1" &&
+        quietly "$directory/make.log" \
+            bear --append --output "$directory/compile_commands.json" -- \
+            make -C "$directory" -j"$JOBS" check TESTS= &&
+        quietly "$directory/install.log" make -C "$directory" install
+}
+
+build_main() {
+    local mpi
+
+    need_packages "${TEST_PACKAGES[@]}"
+    for mpi in "${MPIS[@]}"; do
+        build_for "$mpi"
+    done
+}

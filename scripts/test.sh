@@ -1,0 +1,116 @@
+# shellcheck shell=bash
+# Runs the stages of ./dev test and adds up their results.
+
+passed=0
+failed=0
+skipped=0
+failed_stages=()
+
+# tally STAGE STATUS PASSED FAILED [SKIPPED]: a bad status with no failure to show is a failure.
+tally() {
+    local failures=$(($2 != 0 && $4 == 0 ? 1 : $4))
+
+    passed=$((passed + $3))
+    failed=$((failed + failures))
+    skipped=$((skipped + ${5:-0}))
+    ((failures == 0)) || failed_stages+=("$1")
+}
+
+# check_counts LOG...: prints the cases passed and failed, from Check's summary lines.
+check_counts() {
+    awk -F '[:,]' '/^[0-9]+%: Checks: / { all += $3; bad += $5 + $7 }
+        END { print all - bad, bad + 0 }' "$@" </dev/null
+}
+
+# junit_counts FILE: prints the tests passed, failed and skipped.
+junit_counts() {
+    "$VENV/bin/python" - "$1" <<'END'
+import sys
+from xml.etree import ElementTree
+
+tags = [{part.tag for part in case} for case in ElementTree.parse(sys.argv[1]).iter("testcase")]
+failed = sum(bool(parts & {"failure", "error"}) for parts in tags)
+skipped = sum("skipped" in parts for parts in tags)
+print(len(tags) - failed - skipped, failed, skipped)
+END
+}
+
+# The unit tests use no MPI, so one build's are enough.
+stage_unit() {
+    local status=0 good bad logs
+
+    say "Unit tests"
+    find build/openmpi/unit_tests -name '*.log' -delete
+    VERBOSE=1 make -s -C build/openmpi -j"$JOBS" check || status=$?
+    mapfile -t logs < <(find build/openmpi/unit_tests -name '*.log')
+    read -r good bad < <(check_counts "${logs[@]}")
+    ((good > 0)) || status=1
+    tally unit "$status" "$good" "$bad"
+}
+
+stage_mpi() {
+    local status=0 good bad skips results=build/junit.xml
+
+    say "MPI tests"
+    rm -f "$results"
+    "$VENV/bin/pytest" --junitxml="$results" "$@" || status=$?
+    read -r good bad skips < <(junit_counts "$results") || status=1
+    tally mpi "$status" "${good:-0}" "${bad:-0}" "${skips:-0}"
+}
+
+stage_lint() {
+    local linter
+
+    for linter in clang-format clang-tidy shellcheck ruff mypy; do
+        say "$linter"
+        if "lint_${linter//-/_}"; then
+            tally "$linter" 0 1 0
+        else
+            tally "$linter" 1 0 1
+        fi
+    done
+}
+
+# Called as a condition, where `set -e` does not hold, so it checks each step.
+test_prepare() {
+    local mpi
+
+    need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck || return
+    if [[ $1 == unit ]]; then
+        build_for openmpi
+        return
+    fi
+    need_python_tools || return
+    for mpi in "${MPIS[@]}"; do
+        build_for "$mpi" || return
+    done
+}
+
+test_summarise() {
+    local summary="$passed passed, $failed failed"
+
+    ((skipped == 0)) || summary+=", $skipped skipped"
+    ((failed == 0)) || say "Failures in: ${failed_stages[*]}"
+    echo "$summary"
+    ((failed == 0))
+}
+
+test_main() {
+    local choice=${1:-all} stage
+
+    [[ $choice =~ ^(all|unit|mpi|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, mpi or lint"
+    [[ $choice == mpi ]] || (($# <= 1)) || die "only \"./dev test mpi\" takes more arguments"
+
+    # In a subshell, so that the summary is printed even if a step gives up with `die`.
+    if (test_prepare "$choice"); then
+        for stage in unit mpi lint; do
+            if [[ $choice == all || $choice == "$stage" ]]; then
+                "stage_$stage" "${@:2}"
+            fi
+        done
+    else
+        tally build 1 0 0
+    fi
+    test_summarise
+}
