@@ -90,16 +90,21 @@ static void intercommunicator(void)
     MPI_Comm_free(&half);
 }
 
+/* Debian's MPICH does not check the count, and crashes. */
+#ifdef OPEN_MPI
 static void negative_count(void)
 {
     compare(-1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
 }
+#endif
 
 static const test_case_t cases[] = {
     {"other_ops", other_ops},
     {"other_types", other_types},
     {"intercommunicator", intercommunicator},
+#ifdef OPEN_MPI
     {"negative_count", negative_count},
+#endif
     {0},
 };
 

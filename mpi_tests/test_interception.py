@@ -6,19 +6,22 @@ from checks import calls_made, reasons
 # Under Open MPI this breaks Winnow's UCX alone. Debian's MPICH needs UCX itself.
 BROKEN_UCX = {"UCX_TLS": "nonsense"}
 
-PASSED_ON = {"op": 4, "datatype": 3, "communicator": 2, "arguments": 1}
+PASSED_ON = {
+    "openmpi": {"op": 4, "datatype": 3, "communicator": 2, "arguments": 1},
+    "mpich": {"op": 4, "datatype": 3, "communicator": 2},
+}
 
 
 def test_ineligible_calls_go_to_the_real_mpi(mpi):
     job = mpi.run(mpi.program("passing"), ranks=3)
     assert job.report["calls_offloaded"] == 0
     assert job.report["calls_passed"] == calls_made(job).ineligible
-    assert reasons(job) == PASSED_ON
+    assert reasons(job) == PASSED_ON[mpi.family]
 
 
 def test_ineligible_calls_start_no_set_up(openmpi):
     job = openmpi.run(openmpi.program("passing"), env=BROKEN_UCX)
-    assert reasons(job) == PASSED_ON
+    assert reasons(job) == PASSED_ON["openmpi"]
     assert job.messages == []
     assert "nonsense" not in job.stdout + job.stderr
 
