@@ -20,18 +20,18 @@ ENGINE_SOURCE_FILES = \
     pmpi/setup.c pmpi/setup.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_LIBRARIES = agg/libagg.la src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
+ENGINE_PARTS = agg/libagg.la src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la
 pmpi_engine_openmpi_la_SOURCES = $(ENGINE_SOURCE_FILES)
 pmpi_engine_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 pmpi_engine_openmpi_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
-pmpi_engine_openmpi_la_LIBADD = $(ENGINE_LIBRARIES)
+pmpi_engine_openmpi_la_LIBADD = $(ENGINE_PARTS)
 else
 pkglib_LTLIBRARIES += pmpi/engine-mpich.la
 pmpi_engine_mpich_la_SOURCES = $(ENGINE_SOURCE_FILES)
 pmpi_engine_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 pmpi_engine_mpich_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
-pmpi_engine_mpich_la_LIBADD = $(ENGINE_LIBRARIES)
+pmpi_engine_mpich_la_LIBADD = $(ENGINE_PARTS)
 endif
