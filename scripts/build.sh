@@ -11,13 +11,16 @@ configure_in() (
     cd "$1" && ../../configure --prefix="$PWD/prefix" "${@:2}"
 )
 
-# build_configure NAME ARGUMENT...: needed only once, as make reruns it after a change.
+# build_configure NAME ARGUMENT...: configures, or brings an earlier result up to date.
 build_configure() {
     local directory=build/$1
     shift
     [[ -x configure ]] || quietly build/autogen.log ./autogen.sh || return
-    [[ -f $directory/Makefile ]] ||
-        quietly "$directory/configure.log" configure_in "$directory" "$@"
+    if [[ ! -f $directory/Makefile ]]; then
+        quietly "$directory/configure.log" configure_in "$directory" "$@" || return
+    fi
+    # Left to a parallel make, this fails: config.status starts a make that loses the job server.
+    quietly "$directory/refresh.log" make -C "$directory" Makefile
 }
 
 # build_for MPI: with the test programs. Bear notes each file's flags for clang-tidy.
