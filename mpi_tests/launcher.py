@@ -108,7 +108,8 @@ class Launcher:
             line += [":"] * (rank > 0) + ["-n", "1", "env", *settings, *map(str, command)]
 
         timed_out, *outcome = self._wait_for(line, timeout)
-        job = Job(line, *outcome, json.loads(report.read_text()) if report.exists() else None)
+        text = report.read_text() if report.exists() else ""
+        job = Job(line, *outcome, json.loads(text) if text else None)
         assert not timed_out, f"no end after {timeout} s\n{job}"
         assert not check or job.returncode == 0, str(job)
         return job

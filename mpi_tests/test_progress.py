@@ -3,7 +3,8 @@
 import pytest
 from checks import assert_all_offloaded
 
-TINY_SOCKETS = {"UCX_TCP_SNDBUF": "4k", "UCX_TCP_RCVBUF": "4k"}
+# At 4k the kernel itself crawls on loopback, sending only as its persist timer fires.
+TINY_SOCKETS = {"UCX_TCP_SNDBUF": "16k", "UCX_TCP_RCVBUF": "16k"}
 
 
 @pytest.mark.sweep(2, 3)

@@ -85,7 +85,8 @@ def test_report_measures_the_data(openmpi, case, density, traffic):
     assert report["seconds"] > 0
 
 
-def test_unwritable_report_is_named(openmpi):
+def test_unwritable_report_stops_the_job(openmpi):
     path = openmpi.scratch / "missing" / "report.json"
-    job = openmpi.run(openmpi.program("sizes"), "exactly_4k", env={"WINNOW_REPORT": path})
+    job = openmpi.run(openmpi.program("sizes"), env={"WINNOW_REPORT": path}, check=False)
+    assert job.returncode != 0
     assert any(str(path) in line for line in job.messages), str(job)
