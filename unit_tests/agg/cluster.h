@@ -1,0 +1,63 @@
+/* A real engine for each rank on the in-memory network, stepped in a seeded random order. Some
+ * ranks are slow and some stall. A rank whose call is over is left alone until its next one, which
+ * it starts at once or only after all the others have returned. Nothing here needs Check. */
+#ifndef WN_UNIT_AGG_CLUSTER_H
+#define WN_UNIT_AGG_CLUSTER_H
+
+#include "agg/engine.h"
+#include "unit_tests/agg/network.h"
+
+typedef enum {
+    SIM_FLAT,        /* a host for each rank */
+    SIM_ONE_HOST,    /* one for all */
+    SIM_BY_HOST,     /* four ranks in a row to a host */
+    SIM_INTERLEAVED, /* ranks dealt in turn to three hosts */
+    SIM_UNEVEN,      /* hosts of 1, 2, 3 ... ranks */
+    SIM_LAYOUT_COUNT
+} sim_layout_t;
+
+/* One rank's part in one call. */
+typedef struct {
+    wn_call_t call;
+    wn_status_t status; /* WN_IN_PROGRESS if it did not end */
+    wn_outcome_t outcome;
+} sim_call_t;
+
+typedef enum {
+    SIM_FINISHED,
+    SIM_FAILED, /* a rank met an error of its own */
+    SIM_DEADLOCKED
+} sim_verdict_t;
+
+typedef struct {
+    wn_schedule_t schedule;
+    wn_engine_t *engine;
+
+    size_t returned; /* calls of this run */
+    bool is_calling;
+    bool waits_for_all;
+    unsigned slowness; /* it takes one turn in this many */
+    unsigned stall;    /* turns that it has yet to miss */
+} sim_rank_t;
+
+typedef struct {
+    wn_plan_t plan;
+    sim_network_t *network;
+    sim_rank_t *rank;
+    uint64_t random;
+} sim_cluster_t;
+
+/* Each rank's host. The caller frees the list. */
+int *sim_hosts(sim_layout_t layout, int ranks);
+
+/* The ranks take turns among the kernel sets that this processor runs. */
+wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_of, int radix,
+                             uint64_t seed);
+
+/* Gives the number of packets leaked. */
+unsigned sim_cluster_cleanup(sim_cluster_t *cluster);
+
+/* Makes @count calls in a row; rank r's part in call c is calls[c * ranks + r]. */
+sim_verdict_t sim_cluster_run(sim_cluster_t *cluster, sim_call_t *calls, size_t count);
+
+#endif

@@ -1,0 +1,279 @@
+#include "unit_tests/agg/network.h"
+
+#include "base/queue.h"
+#include "base/util.h"
+#include "unit_tests/agg/support.h"
+
+#include <string.h>
+
+enum { PACKET_ALIGNMENT = 64 };
+
+typedef struct {
+    wn_node_t node; /* first, so that a node is its letter */
+    wn_message_t message;
+    int destination;
+    uint64_t number; /* among those of its sender to its destination, from 1 */
+    uint64_t due;    /* on the clock of the port that holds it */
+} letter_t;
+
+typedef struct {
+    wn_channel_t channel; /* first, so that a channel is its port */
+    sim_network_t *network;
+    int rank;
+    uint64_t clock; /* calls to progress() */
+    uint64_t ration;
+    uint64_t *sent_to; /* messages, by rank */
+    wn_queue_t leaving;
+    wn_queue_t coming;
+    wn_queue_t arrived;
+    sim_traffic_t traffic;
+} port_t;
+
+typedef struct {
+    wn_packet_t packet;
+    port_t *owner; /* NULL while on the wire */
+} owned_packet_t;
+
+struct sim_network {
+    int ranks;
+    port_t *ports;
+    uint64_t random;
+    uint64_t events;
+    unsigned usual_delay;
+    bool hurry;
+    sim_tamper_t *tamper;
+    void *tamper_context;
+};
+
+static void packet_destroy(wn_packet_t *packet)
+{
+    owned_packet_t *owned = (owned_packet_t *)packet;
+
+    if (owned->owner != NULL) {
+        owned->owner->traffic.packets--;
+    }
+    free(packet->data);
+    free(owned);
+}
+
+static wn_packet_t *packet_create(size_t room)
+{
+    owned_packet_t *owned = sim_zeros(1, sizeof *owned);
+    void *data;
+
+    owned->packet.data = sim_need(posix_memalign(&data, PACKET_ALIGNMENT, room) == 0 ? data : NULL);
+    owned->packet.destroy = packet_destroy;
+    atomic_init(&owned->packet.references, 1);
+    return &owned->packet;
+}
+
+static wn_packet_t *port_adopt(port_t *port, wn_packet_t *packet)
+{
+    if (packet != NULL) {
+        ((owned_packet_t *)packet)->owner = port;
+        port->traffic.packets++;
+        port->traffic.peak_packets = WN_MAX(port->traffic.peak_packets, port->traffic.packets);
+    }
+    return packet;
+}
+
+/* Now and then a message is far later than those around it. */
+static uint64_t port_due(port_t *port)
+{
+    sim_network_t *network = port->network;
+    unsigned bound = sim_below(&network->random, 16) == 0 ? 200 : network->usual_delay;
+
+    return port->clock + sim_below(&network->random, bound);
+}
+
+static wn_packet_t *port_allocate(wn_channel_t *channel)
+{
+    port_t *port = (port_t *)channel;
+
+    if (port->ration == 0) {
+        return NULL;
+    }
+    port->ration--;
+    return port_adopt(port, packet_create(WN_PACKET_MAX));
+}
+
+static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header,
+                             size_t header_size, wn_packet_t *packet)
+{
+    port_t *port = (port_t *)channel;
+    size_t size = packet != NULL ? packet->size : 0;
+
+    if (rank < 0 || rank >= port->network->ranks || rank == port->rank ||
+        header_size > WN_HEADER_MAX || size > WN_PACKET_MAX) {
+        return WN_ERR_INVALID;
+    }
+
+    letter_t *letter = sim_zeros(1, sizeof *letter);
+    letter->message.source = port->rank;
+    letter->message.header_size = header_size;
+    letter->message.packet = wn_packet_hold(packet);
+    memcpy(letter->message.header, header, header_size);
+    letter->destination = rank;
+    letter->number = ++port->sent_to[rank];
+    letter->due = port_due(port);
+    wn_queue_push(&port->leaving, &letter->node);
+
+    port->traffic.peers += letter->number == 1;
+    port->traffic.messages++;
+    port->traffic.bytes += header_size + size;
+    port->network->events++;
+    return WN_OK;
+}
+
+static void letter_leave(port_t *port, letter_t *letter)
+{
+    sim_network_t *network = port->network;
+    port_t *destination = &network->ports[letter->destination];
+    wn_packet_t *original = letter->message.packet;
+
+    if (original != NULL) {
+        letter->message.packet = packet_create(original->size);
+        letter->message.packet->size = original->size;
+        memcpy(letter->message.packet->data, original->data, original->size);
+        wn_packet_release(original);
+    }
+    if (network->tamper != NULL) {
+        network->tamper(network->tamper_context, &letter->message);
+    }
+    letter->due = port_due(destination);
+    wn_queue_push(&destination->coming, &letter->node);
+}
+
+static void letter_arrive(port_t *port, letter_t *letter)
+{
+    port_adopt(port, letter->message.packet);
+    wn_queue_push(&port->arrived, &letter->node);
+}
+
+static void port_move_due(port_t *port, wn_queue_t *queue, void (*move)(port_t *, letter_t *))
+{
+    wn_queue_t all = wn_queue_take(queue);
+
+    for (letter_t *letter; (letter = (letter_t *)wn_queue_pop(&all)) != NULL;) {
+        if (letter->due < port->clock || port->network->hurry) {
+            move(port, letter);
+            port->network->events++;
+        } else {
+            wn_queue_push(queue, &letter->node);
+        }
+    }
+}
+
+static wn_status_t port_progress(wn_channel_t *channel)
+{
+    port_t *port = (port_t *)channel;
+
+    port->clock++;
+    port_move_due(port, &port->leaving, letter_leave);
+    port_move_due(port, &port->coming, letter_arrive);
+    return WN_OK;
+}
+
+static bool port_receive(wn_channel_t *channel, wn_message_t *message)
+{
+    letter_t *letter = (letter_t *)wn_queue_pop(&((port_t *)channel)->arrived);
+
+    if (letter == NULL) {
+        return false;
+    }
+    *message = letter->message;
+    free(letter);
+    return true;
+}
+
+static bool port_is_flushed(wn_channel_t *channel, int rank)
+{
+    const port_t *port = (port_t *)channel;
+
+    for (const wn_node_t *node = port->leaving.head; node != NULL; node = node->next) {
+        const letter_t *letter = (const letter_t *)node;
+
+        if (letter->destination == rank && letter->number < port->sent_to[rank]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+sim_network_t *sim_network_create(int ranks, uint64_t seed)
+{
+    static const wn_channel_ops_t ops = {.allocate = port_allocate,
+                                         .send = port_send,
+                                         .progress = port_progress,
+                                         .receive = port_receive,
+                                         .is_flushed = port_is_flushed};
+    sim_network_t *network = sim_zeros(1, sizeof *network);
+
+    network->ranks = ranks;
+    network->random = seed;
+    network->usual_delay = 1U << sim_below(&network->random, 6);
+    network->ports = sim_zeros(ranks, sizeof *network->ports);
+    for (int rank = 0; rank < ranks; rank++) {
+        network->ports[rank] = (port_t){.channel = {.ops = &ops},
+                                        .network = network,
+                                        .rank = rank,
+                                        .ration = UINT64_MAX,
+                                        .sent_to = sim_zeros(ranks, sizeof(uint64_t))};
+    }
+    return network;
+}
+
+static void letters_drop(wn_queue_t *queue)
+{
+    for (letter_t *letter; (letter = (letter_t *)wn_queue_pop(queue)) != NULL;) {
+        wn_packet_release(letter->message.packet);
+        free(letter);
+    }
+}
+
+unsigned sim_network_destroy(sim_network_t *network)
+{
+    unsigned leaked = 0;
+
+    for (port_t *port = network->ports; port < network->ports + network->ranks; port++) {
+        letters_drop(&port->leaving);
+        letters_drop(&port->coming);
+        letters_drop(&port->arrived);
+        leaked += port->traffic.packets;
+        free(port->sent_to);
+    }
+    free(network->ports);
+    free(network);
+    return leaked;
+}
+
+wn_channel_t *sim_network_channel(sim_network_t *network, int rank)
+{
+    return &network->ports[rank].channel;
+}
+
+const sim_traffic_t *sim_network_traffic(const sim_network_t *network, int rank)
+{
+    return &network->ports[rank].traffic;
+}
+
+uint64_t sim_network_events(const sim_network_t *network)
+{
+    return network->events;
+}
+
+void sim_network_hurry(sim_network_t *network, bool hurry)
+{
+    network->hurry = hurry;
+}
+
+void sim_network_tamper(sim_network_t *network, sim_tamper_t *tamper, void *context)
+{
+    network->tamper = tamper;
+    network->tamper_context = context;
+}
+
+void sim_network_ration(sim_network_t *network, int rank, uint64_t packets)
+{
+    network->ports[rank].ration = packets;
+}

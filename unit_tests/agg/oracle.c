@@ -1,0 +1,62 @@
+#include "unit_tests/agg/oracle.h"
+
+#include "unit_tests/agg/support.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Hosts are little-endian, so a narrow integer is the low bytes of a wide one. */
+typedef union {
+    uint64_t integer;
+    float single;
+    double twofold;
+} value_t;
+
+static value_t value_add(wn_type_t type, value_t sum, value_t term)
+{
+    if (type == WN_TYPE_FLOAT32) {
+        sum.single += term.single;
+        return isnan(sum.single) ? (value_t){0x7fc00000} : sum;
+    }
+    if (type == WN_TYPE_FLOAT64) {
+        sum.twofold += term.twofold;
+        return isnan(sum.twofold) ? (value_t){0x7ff8000000000000} : sum;
+    }
+    return (value_t){sum.integer + term.integer};
+}
+
+/* Groups are numbered by their lowest members, so each sum can take the place of a spent one. */
+static value_t values_fold(const wn_plan_t *plan, wn_type_t type, value_t *values)
+{
+    for (int level = 0; level < plan->levels; level++) {
+        for (int group = 0; group < plan->level[level].groups; group++) {
+            value_t sum = {0};
+
+            for (int i = 0; i < wn_plan_group_size(plan, level, group); i++) {
+                sum = value_add(type, sum, values[wn_plan_member(plan, level, group, i)]);
+            }
+            values[group] = sum;
+        }
+    }
+    return values[0];
+}
+
+void sim_oracle_sum(const wn_plan_t *plan, wn_type_t type, size_t count, uint8_t *const *inputs,
+                    uint8_t *sum)
+{
+    value_t *values = sim_zeros(plan->ranks, sizeof *values);
+    size_t size = wn_type_size(type);
+
+    for (size_t offset = 0; offset < count * size; offset += size) {
+        for (int rank = 0; rank < plan->ranks; rank++) {
+            values[rank].integer = 0;
+            for (size_t byte = 0; byte < size; byte++) {
+                values[rank].integer |= (uint64_t)inputs[rank][offset + byte] << 8 * byte;
+            }
+        }
+
+        value_t result = values_fold(plan, type, values);
+        memcpy(sum + offset, &result, size);
+    }
+    free(values);
+}

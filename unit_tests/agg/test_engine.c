@@ -1,0 +1,183 @@
+/* The engine's sums and traffic, on the in-memory network. */
+#include "agg/window.h"
+#include "unit_tests/agg/trial.h"
+
+enum { WINDOW_BYTES = WN_WINDOW_SPANS * WN_WIRE_SPAN_MAX };
+
+/* A lone rank, an exchange, a flat forest, and trees with either at the top. */
+static const trial_shape_t shapes[] = {
+    {1, SIM_FLAT, 8, 1},    {2, SIM_FLAT, 8, 2},        {5, SIM_FLAT, 8, 3},
+    {8, SIM_BY_HOST, 8, 4}, {7, SIM_INTERLEAVED, 2, 5}, {11, SIM_UNEVEN, 3, 6},
+};
+
+START_TEST(every_type_and_kind_of_data)
+{
+    trial_call_t calls[WN_TYPE_COUNT * TRIAL_DATA_COUNT];
+
+    for (size_t i = 0; i < WN_COUNT_OF(calls); i++) {
+        wn_type_t type = i % WN_TYPE_COUNT;
+
+        calls[i] = (trial_call_t){.type = type,
+                                  .count = 45001 / wn_type_size(type),
+                                  .data = i / WN_TYPE_COUNT,
+                                  .place = _i % TRIAL_PLACE_COUNT};
+    }
+    trial_run(shapes[_i / TRIAL_PLACE_COUNT], calls, WN_COUNT_OF(calls));
+}
+END_TEST
+
+START_TEST(counts_around_lines_and_spans)
+{
+    static const size_t counts[] = {0, 1, 0, 15, 16, 17, 1023, 1024, 1025, 1040, 7936, 7937, 15873};
+    trial_call_t calls[2 * WN_COUNT_OF(counts)];
+
+    for (size_t i = 0; i < WN_COUNT_OF(calls); i++) {
+        calls[i] = (trial_call_t){.type = i % 2 == 0 ? WN_TYPE_FLOAT32 : WN_TYPE_INT8,
+                                  .count = counts[i / 2],
+                                  .place = TRIAL_MIXED};
+    }
+    trial_run(shapes[_i], calls, WN_COUNT_OF(calls));
+}
+END_TEST
+
+START_TEST(every_layout_and_radix)
+{
+    static const int radixes[] = {2, 3, 8};
+    const trial_call_t call = {.type = WN_TYPE_FLOAT64, .count = 11003, .place = TRIAL_MIXED};
+
+    for (sim_layout_t layout = 0; layout < SIM_LAYOUT_COUNT; layout++) {
+        for (size_t i = 0; i < WN_COUNT_OF(radixes); i++) {
+            trial_run((trial_shape_t){_i, layout, radixes[i], _i + i}, &call, 1);
+        }
+    }
+}
+END_TEST
+
+START_TEST(random_calls_in_a_row)
+{
+    trial_run_random(_i, 1 + _i % 20, 6, 150 * WN_KIB);
+}
+END_TEST
+
+START_TEST(random_calls_that_run_out_of_credit)
+{
+    trial_run_random(_i, 2 + _i % 5, 3, 3 * WN_MIB);
+}
+END_TEST
+
+START_TEST(credit_counters_wrap)
+{
+    size_t count = UINT16_MAX + 100;
+    trial_call_t *calls = sim_zeros(count, sizeof *calls);
+
+    for (size_t i = 0; i < count; i++) {
+        calls[i] = (trial_call_t){.type = WN_TYPE_INT32, .count = 1 + i % 3};
+    }
+    trial_run((trial_shape_t){2, SIM_FLAT, 8, 1}, calls, count);
+    free(calls);
+}
+END_TEST
+
+START_TEST(timing_and_placement_do_not_change_the_bits)
+{
+    trial_shape_t shape = {13, SIM_UNEVEN, 3, 0};
+    trial_call_t call = {.type = WN_TYPE_FLOAT32, .count = 30001};
+    uint64_t digest = trial_run(shape, &call, 1).digest;
+
+    for (shape.seed = 1; shape.seed < 7; shape.seed++) {
+        call.place = shape.seed % TRIAL_PLACE_COUNT;
+        ck_assert_uint_eq(trial_run(shape, &call, 1).digest, digest);
+    }
+    /* The data does tell one order from another. */
+    shape.layout = SIM_FLAT;
+    ck_assert_uint_ne(trial_run(shape, &call, 1).digest, digest);
+}
+END_TEST
+
+START_TEST(mismatches_reach_all_and_harm_nothing)
+{
+    const trial_call_t good = {.type = WN_TYPE_INT32, .count = 20000, .place = TRIAL_MIXED};
+    trial_call_t calls[] = {good, good, good, good, good, good};
+
+    calls[0].dissent = calls[2].dissent = calls[3].dissent = TRIAL_OTHER_COUNT;
+    calls[0].other_count = good.count + 1;
+    calls[2].other_count = 0;
+    calls[3].other_count = 20 * good.count;
+    calls[4].dissent = TRIAL_OTHER_TYPE;
+    for (int rank = 0; rank < shapes[_i].ranks; rank++) {
+        for (size_t i = 0; i < WN_COUNT_OF(calls); i++) {
+            calls[i].dissenter = rank;
+        }
+        trial_run(shapes[_i], calls, WN_COUNT_OF(calls));
+    }
+}
+END_TEST
+
+START_TEST(packets_stay_bounded_beyond_the_window)
+{
+    static const struct {
+        trial_shape_t shape;
+        trial_data_t data;
+    } cases[] = {{{2, SIM_FLAT, 8, 1}, TRIAL_DENSE},
+                 {{3, SIM_FLAT, 8, 2}, TRIAL_DENSE},
+                 {{3, SIM_FLAT, 2, 3}, TRIAL_ONE_DENSE},
+                 {{3, SIM_FLAT, 8, 4}, TRIAL_BLOCKS}};
+    const trial_call_t call = {.type = WN_TYPE_INT64,
+                               .count = WINDOW_BYTES / 8 * 9 / 4 + 1,
+                               .data = cases[_i].data,
+                               .place = TRIAL_IN_PLACE};
+
+    /* The buffer would fill about 570. */
+    ck_assert_uint_le(trial_run(cases[_i].shape, &call, 1).traffic.peak_packets, 100);
+}
+END_TEST
+
+START_TEST(traffic_follows_the_density)
+{
+    const trial_shape_t shape = {4, SIM_FLAT, 8, _i};
+    const size_t bytes = 4 * WN_MIB;
+    const size_t ring = 2 * bytes * (shape.ranks - 1) / shape.ranks;
+    trial_call_t call = {.type = WN_TYPE_FLOAT32, .count = bytes / 4, .place = TRIAL_IN_PLACE};
+
+    sim_traffic_t dense = trial_run(shape, &call, 1).traffic;
+    ck_assert_uint_ge(dense.bytes, ring);
+    ck_assert_uint_le(dense.bytes, ring + ring / 100);
+
+    call.data = TRIAL_BLOCKS;
+    sim_traffic_t sparse = trial_run(shape, &call, 1).traffic;
+    ck_assert_uint_le(sparse.bytes, ring / 30);
+    ck_assert_uint_lt(sparse.messages, dense.messages);
+
+    call.data = TRIAL_EMPTY;
+    ck_assert_uint_le(trial_run(shape, &call, 1).traffic.bytes, ring / 1000);
+}
+END_TEST
+
+START_TEST(many_ranks_have_few_peers)
+{
+    const trial_call_t call = {.type = WN_TYPE_FLOAT64, .count = 40000, .data = TRIAL_ELEMENTS};
+
+    ck_assert_uint_eq(trial_run((trial_shape_t){64, SIM_FLAT, 8, 1}, &call, 1).traffic.peers, 14);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("engine");
+    TCase *sums = unit_case(suite, "sums");
+    TCase *traffic = unit_case(suite, "traffic");
+    int count = WN_COUNT_OF(shapes);
+
+    tcase_add_loop_test(sums, every_type_and_kind_of_data, 0, count * TRIAL_PLACE_COUNT);
+    tcase_add_loop_test(sums, counts_around_lines_and_spans, 0, count);
+    tcase_add_loop_test(sums, every_layout_and_radix, 1, 21);
+    tcase_add_loop_test(sums, random_calls_in_a_row, 0, 60);
+    tcase_add_loop_test(sums, random_calls_that_run_out_of_credit, 0, 10);
+    tcase_add_test(sums, credit_counters_wrap);
+    tcase_add_test(sums, timing_and_placement_do_not_change_the_bits);
+    tcase_add_loop_test(sums, mismatches_reach_all_and_harm_nothing, 1, count);
+    tcase_add_loop_test(traffic, packets_stay_bounded_beyond_the_window, 0, 4);
+    tcase_add_loop_test(traffic, traffic_follows_the_density, 0, 2);
+    tcase_add_test(traffic, many_ranks_have_few_peers);
+    return suite;
+}

@@ -1,0 +1,58 @@
+/* Runs calls on a cluster and holds every rank's result against the oracle. A failure names the
+ * seed and the shape that bring it back. */
+#ifndef WN_UNIT_AGG_TRIAL_H
+#define WN_UNIT_AGG_TRIAL_H
+
+#include "base/util.h"
+#include "unit_tests/agg/cluster.h"
+#include "unit_tests/agg/support.h"
+#include "unit_tests/unit.h"
+
+typedef enum {
+    TRIAL_DENSE,
+    TRIAL_EMPTY,
+    TRIAL_ELEMENTS,      /* 1% of them */
+    TRIAL_BLOCKS,        /* 1%, in runs of 256 bytes */
+    TRIAL_PATCHES,       /* the density changes along the buffer */
+    TRIAL_ONE_DENSE,     /* the last rank; the others are empty */
+    TRIAL_CANCELLING,    /* each odd rank undoes the one before */
+    TRIAL_NEGATIVE_ZERO, /* -0.0, or the least integer, around 1% of values */
+    TRIAL_AWKWARD,       /* NaNs, infinities and denormals */
+    TRIAL_DATA_COUNT
+} trial_data_t;
+
+typedef enum { TRIAL_APART, TRIAL_IN_PLACE, TRIAL_MIXED, TRIAL_PLACE_COUNT } trial_place_t;
+
+typedef enum { TRIAL_AGREE, TRIAL_OTHER_COUNT, TRIAL_OTHER_TYPE } trial_dissent_t;
+
+typedef struct {
+    wn_type_t type;
+    size_t count;
+    trial_data_t data;
+    trial_place_t place;
+    trial_dissent_t dissent;
+    int dissenter;
+    size_t other_count;
+} trial_call_t;
+
+typedef struct {
+    int ranks;
+    sim_layout_t layout;
+    int radix;
+    uint64_t seed; /* of the timing; the data depends only on the calls */
+} trial_shape_t;
+
+/* The traffic is that of the rank with the most, figure by figure. */
+typedef struct {
+    sim_traffic_t traffic;
+    uint64_t digest; /* of rank 0's targets */
+} trial_result_t;
+
+void trial_cluster_init(sim_cluster_t *cluster, trial_shape_t shape);
+
+trial_result_t trial_run(trial_shape_t shape, const trial_call_t *calls, size_t count);
+
+/* Random calls of up to @bytes on a random layout and radix, some of them mismatched. */
+void trial_run_random(uint64_t seed, int ranks, size_t calls, size_t bytes);
+
+#endif
