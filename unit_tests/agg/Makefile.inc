@@ -13,10 +13,27 @@ agg_test_libs = \
     unit_tests/agg/libtrial.la unit_tests/agg/libsim.la \
     agg/libagg.la src/codec/libcodec.la src/base/libbase.la $(UNIT_LIBS)
 agg_tests = \
-    unit_tests/agg/test_engine
+    unit_tests/agg/test_engine \
+    unit_tests/agg/test_faults \
+    unit_tests/agg/test_plan \
+    unit_tests/agg/test_wire
 check_PROGRAMS += $(agg_tests)
 TESTS += $(agg_tests)
 
 unit_tests_agg_test_engine_SOURCES = unit_tests/agg/test_engine.c
 unit_tests_agg_test_engine_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_engine_LDADD = $(agg_test_libs)
+
+unit_tests_agg_test_faults_SOURCES = unit_tests/agg/test_faults.c
+unit_tests_agg_test_faults_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_faults_LDADD = $(agg_test_libs)
+unit_tests_agg_test_faults_LDFLAGS = \
+    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+
+unit_tests_agg_test_plan_SOURCES = unit_tests/agg/test_plan.c
+unit_tests_agg_test_plan_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_plan_LDADD = $(agg_test_libs)
+
+unit_tests_agg_test_wire_SOURCES = unit_tests/agg/test_wire.c
+unit_tests_agg_test_wire_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_wire_LDADD = $(agg_test_libs)

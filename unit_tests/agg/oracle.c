@@ -12,6 +12,20 @@ typedef union {
     double twofold;
 } value_t;
 
+static value_t value_load(const void *element, size_t size)
+{
+    switch (size) {
+    case 1:
+        return (value_t){*(const uint8_t *)element};
+    case 2:
+        return (value_t){*(const uint16_t *)element};
+    case 4:
+        return (value_t){*(const uint32_t *)element};
+    default:
+        return (value_t){*(const uint64_t *)element};
+    }
+}
+
 static value_t value_add(wn_type_t type, value_t sum, value_t term)
 {
     if (type == WN_TYPE_FLOAT32) {
@@ -49,10 +63,7 @@ void sim_oracle_sum(const wn_plan_t *plan, wn_type_t type, size_t count, uint8_t
 
     for (size_t offset = 0; offset < count * size; offset += size) {
         for (int rank = 0; rank < plan->ranks; rank++) {
-            values[rank].integer = 0;
-            for (size_t byte = 0; byte < size; byte++) {
-                values[rank].integer |= (uint64_t)inputs[rank][offset + byte] << 8 * byte;
-            }
+            values[rank] = value_load(inputs[rank] + offset, size);
         }
 
         value_t result = values_fold(plan, type, values);

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-/* @inputs has a buffer for each rank of @plan. */
+/* @inputs has an aligned buffer for each rank of @plan. */
 void sim_oracle_sum(const wn_plan_t *plan, wn_type_t type, size_t count, uint8_t *const *inputs,
                     uint8_t *sum);
 

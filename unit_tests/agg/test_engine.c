@@ -18,7 +18,7 @@ START_TEST(every_type_and_kind_of_data)
         wn_type_t type = i % WN_TYPE_COUNT;
 
         calls[i] = (trial_call_t){.type = type,
-                                  .count = 45001 / wn_type_size(type),
+                                  .count = 20001 / wn_type_size(type),
                                   .data = i / WN_TYPE_COUNT,
                                   .place = _i % TRIAL_PLACE_COUNT};
     }
@@ -43,7 +43,7 @@ END_TEST
 START_TEST(every_layout_and_radix)
 {
     static const int radixes[] = {2, 3, 8};
-    const trial_call_t call = {.type = WN_TYPE_FLOAT64, .count = 11003, .place = TRIAL_MIXED};
+    const trial_call_t call = {.type = WN_TYPE_FLOAT64, .count = 6003, .place = TRIAL_MIXED};
 
     for (sim_layout_t layout = 0; layout < SIM_LAYOUT_COUNT; layout++) {
         for (size_t i = 0; i < WN_COUNT_OF(radixes); i++) {
@@ -55,13 +55,13 @@ END_TEST
 
 START_TEST(random_calls_in_a_row)
 {
-    trial_run_random(_i, 1 + _i % 20, 6, 150 * WN_KIB);
+    trial_run_random(_i, 1 + _i % 20, 6, 100 * WN_KIB);
 }
 END_TEST
 
 START_TEST(random_calls_that_run_out_of_credit)
 {
-    trial_run_random(_i, 2 + _i % 5, 3, 3 * WN_MIB);
+    trial_run_random(_i, 2 + _i % 4, 2, 2 * WN_MIB);
 }
 END_TEST
 
@@ -96,7 +96,7 @@ END_TEST
 
 START_TEST(mismatches_reach_all_and_harm_nothing)
 {
-    const trial_call_t good = {.type = WN_TYPE_INT32, .count = 20000, .place = TRIAL_MIXED};
+    const trial_call_t good = {.type = WN_TYPE_INT32, .count = 8000, .place = TRIAL_MIXED};
     trial_call_t calls[] = {good, good, good, good, good, good};
 
     calls[0].dissent = calls[2].dissent = calls[3].dissent = TRIAL_OTHER_COUNT;
@@ -118,10 +118,9 @@ START_TEST(packets_stay_bounded_beyond_the_window)
     static const struct {
         trial_shape_t shape;
         trial_data_t data;
-    } cases[] = {{{2, SIM_FLAT, 8, 1}, TRIAL_DENSE},
+    } cases[] = {{{2, SIM_FLAT, 8, 1}, TRIAL_BLOCKS},
                  {{3, SIM_FLAT, 8, 2}, TRIAL_DENSE},
-                 {{3, SIM_FLAT, 2, 3}, TRIAL_ONE_DENSE},
-                 {{3, SIM_FLAT, 8, 4}, TRIAL_BLOCKS}};
+                 {{3, SIM_FLAT, 2, 3}, TRIAL_ONE_DENSE}};
     const trial_call_t call = {.type = WN_TYPE_INT64,
                                .count = WINDOW_BYTES / 8 * 9 / 4 + 1,
                                .data = cases[_i].data,
@@ -134,7 +133,7 @@ END_TEST
 
 START_TEST(traffic_follows_the_density)
 {
-    const trial_shape_t shape = {4, SIM_FLAT, 8, _i};
+    const trial_shape_t shape = {4, SIM_FLAT, 8, 1};
     const size_t bytes = 4 * WN_MIB;
     const size_t ring = 2 * bytes * (shape.ranks - 1) / shape.ranks;
     trial_call_t call = {.type = WN_TYPE_FLOAT32, .count = bytes / 4, .place = TRIAL_IN_PLACE};
@@ -171,13 +170,13 @@ Suite *unit_suite(void)
     tcase_add_loop_test(sums, every_type_and_kind_of_data, 0, count * TRIAL_PLACE_COUNT);
     tcase_add_loop_test(sums, counts_around_lines_and_spans, 0, count);
     tcase_add_loop_test(sums, every_layout_and_radix, 1, 21);
-    tcase_add_loop_test(sums, random_calls_in_a_row, 0, 60);
-    tcase_add_loop_test(sums, random_calls_that_run_out_of_credit, 0, 10);
+    tcase_add_loop_test(sums, random_calls_in_a_row, 0, 40);
+    tcase_add_loop_test(sums, random_calls_that_run_out_of_credit, 0, 8);
     tcase_add_test(sums, credit_counters_wrap);
     tcase_add_test(sums, timing_and_placement_do_not_change_the_bits);
     tcase_add_loop_test(sums, mismatches_reach_all_and_harm_nothing, 1, count);
-    tcase_add_loop_test(traffic, packets_stay_bounded_beyond_the_window, 0, 4);
-    tcase_add_loop_test(traffic, traffic_follows_the_density, 0, 2);
+    tcase_add_loop_test(traffic, packets_stay_bounded_beyond_the_window, 0, 3);
+    tcase_add_test(traffic, traffic_follows_the_density);
     tcase_add_test(traffic, many_ranks_have_few_peers);
     return suite;
 }

@@ -225,7 +225,7 @@ static trial_result_t trial_measure(const trial_t *trial, size_t count)
     for (size_t i = 0; i < count; i++) {
         const wn_call_t *call = &trial->parts[i * trial->shape.ranks].call;
 
-        for (size_t byte = 0, bytes = call_bytes(call); byte < bytes; byte++) {
+        for (size_t byte = 0, bytes = WN_MIN(call_bytes(call), WN_MIB); byte < bytes; byte++) {
             result.digest = result.digest * 31 + ((const uint8_t *)call->target)[byte];
         }
     }

@@ -45,7 +45,7 @@ typedef struct {
 /* The traffic is that of the rank with the most, figure by figure. */
 typedef struct {
     sim_traffic_t traffic;
-    uint64_t digest; /* of rank 0's targets */
+    uint64_t digest; /* of rank 0's targets, up to 1 MiB of each */
 } trial_result_t;
 
 void trial_cluster_init(sim_cluster_t *cluster, trial_shape_t shape);

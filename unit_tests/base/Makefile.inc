@@ -1,0 +1,14 @@
+base_test_libs = src/base/libbase.la $(UNIT_LIBS)
+base_tests = \
+    unit_tests/base/test_settings \
+    unit_tests/base/test_value
+check_PROGRAMS += $(base_tests)
+TESTS += $(base_tests)
+
+unit_tests_base_test_settings_SOURCES = unit_tests/base/test_settings.c
+unit_tests_base_test_settings_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_base_test_settings_LDADD = $(base_test_libs)
+
+unit_tests_base_test_value_SOURCES = unit_tests/base/test_value.c
+unit_tests_base_test_value_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_base_test_value_LDADD = $(base_test_libs)

@@ -1,0 +1,203 @@
+/* Plans, and the schedules that ranks take from them. */
+#include "unit_tests/agg/trial.h"
+
+static void plan_make(wn_plan_t *plan, int ranks, sim_layout_t layout, int radix)
+{
+    int *host_of = sim_hosts(layout, ranks);
+
+    ck_assert_int_eq(wn_plan_init(plan, ranks, host_of, radix), WN_OK);
+    free(host_of);
+}
+
+/* Members rise within a group, so none is listed twice; and groups rise by their lowest. */
+static bool level_is_partition(const wn_plan_t *plan, int level, int items, int radix)
+{
+    bool is_sound = true;
+
+    for (int group = 0, lowest = -1; group < plan->level[level].groups; group++) {
+        int size = wn_plan_group_size(plan, level, group);
+
+        is_sound &= size >= 1 && size <= radix && size <= plan->level[level].widest;
+        for (int i = 0, previous = lowest; i < size; i++) {
+            int member = wn_plan_member(plan, level, group, i);
+
+            is_sound &= member > previous && plan->level[level].group_of[member] == group;
+            previous = member;
+        }
+        lowest = wn_plan_member(plan, level, group, 0);
+        items -= size;
+    }
+    return is_sound && items == 0;
+}
+
+static bool plan_is_tree(const wn_plan_t *plan, int radix)
+{
+    int items = plan->ranks;
+
+    for (int level = 0; level < plan->levels; items = plan->level[level++].groups) {
+        if (!level_is_partition(plan, level, items, radix)) {
+            return false;
+        }
+    }
+    return items == 1;
+}
+
+START_TEST(each_member_is_in_one_group_a_level)
+{
+    for (int ranks = 1; ranks <= 1024; ranks += 1 + ranks / 40) {
+        for (int radix = 2; radix <= WN_PLAN_RADIX; radix += 3) {
+            wn_plan_t plan;
+
+            plan_make(&plan, ranks, _i, radix);
+            ck_assert_msg(plan_is_tree(&plan, radix), "%d ranks, radix %d", ranks, radix);
+            wn_plan_cleanup(&plan);
+        }
+    }
+}
+END_TEST
+
+START_TEST(the_lowest_groups_keep_to_their_hosts)
+{
+    static const int host_of[] = {5, 2, 5, 0, 2, 5, 0, 6};
+    static const int group_of[] = {0, 1, 0, 2, 1, 0, 2, 3};
+    wn_plan_t plan;
+
+    ck_assert_int_eq(wn_plan_init(&plan, WN_COUNT_OF(host_of), host_of, WN_PLAN_RADIX), WN_OK);
+    ck_assert_int_eq(plan.levels, 2);
+    ck_assert_mem_eq(plan.level[0].group_of, group_of, sizeof group_of);
+    wn_plan_cleanup(&plan);
+}
+END_TEST
+
+START_TEST(too_deep_a_plan_is_refused)
+{
+    int ranks = (1 << WN_PLAN_MAX_LEVELS) + 1;
+    int *host_of = sim_hosts(SIM_FLAT, ranks);
+    wn_plan_t plan;
+
+    ck_assert_int_eq(wn_plan_init(&plan, ranks, host_of, 2), WN_ERR_INVALID);
+    free(host_of);
+}
+END_TEST
+
+/* The most and the fewest spans of a period that any rank is the root of. */
+static void roots_count(int ranks, size_t *fewest, size_t *most)
+{
+    size_t *roots = sim_zeros(ranks, sizeof *roots);
+    wn_plan_t plan;
+
+    plan_make(&plan, ranks, SIM_FLAT, WN_PLAN_RADIX);
+    for (size_t span = 0; span < plan.period; span++) {
+        int top = plan.levels - 1;
+
+        roots[wn_plan_speaker(&plan, top, 0, wn_plan_parent(&plan, top, 0, span), span)]++;
+    }
+    *fewest = *most = roots[0];
+    for (int rank = 1; rank < ranks; rank++) {
+        *fewest = WN_MIN(*fewest, roots[rank]);
+        *most = WN_MAX(*most, roots[rank]);
+    }
+    wn_plan_cleanup(&plan);
+    free(roots);
+}
+
+START_TEST(roots_are_dealt_evenly)
+{
+    static const int regular[] = {1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 64, 256, 512, 1024};
+    size_t fewest, most;
+
+    for (size_t i = 0; i < WN_COUNT_OF(regular); i++) {
+        roots_count(regular[i], &fewest, &most);
+        ck_assert_uint_eq(fewest, 1);
+        ck_assert_uint_eq(most, 1);
+    }
+    /* A member of a narrow group does more than one of a wide group, and this compounds. */
+    for (int ranks = 9; ranks <= 1024; ranks++) {
+        size_t ratio = ranks <= 64 ? 2 : 4;
+
+        roots_count(ranks, &fewest, &most);
+        ck_assert_msg(most <= ratio * fewest, "%d ranks: %zu to %zu spans", ranks, fewest, most);
+    }
+}
+END_TEST
+
+static bool schedule_knows(const wn_schedule_t *schedule, int rank)
+{
+    for (size_t i = 0; i < schedule->neighbour_count; i++) {
+        if (schedule->neighbours[i].rank == rank) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool neighbours_are_mutual(const wn_plan_t *plan)
+{
+    wn_schedule_t *schedules = sim_zeros(plan->ranks, sizeof *schedules);
+    bool is_mutual = true;
+
+    for (int rank = 0; rank < plan->ranks; rank++) {
+        is_mutual &= wn_schedule_init(&schedules[rank], plan, rank) == WN_OK;
+    }
+    for (int rank = 0; rank < plan->ranks; rank++) {
+        for (size_t i = 0; i < schedules[rank].neighbour_count; i++) {
+            is_mutual &= schedule_knows(&schedules[schedules[rank].neighbours[i].rank], rank);
+        }
+    }
+    for (int rank = 0; rank < plan->ranks; rank++) {
+        wn_schedule_cleanup(&schedules[rank]);
+    }
+    free(schedules);
+    return is_mutual;
+}
+
+START_TEST(neighbours_know_each_other)
+{
+    static const int radixes[] = {2, 3, WN_PLAN_RADIX};
+
+    for (int ranks = 1; ranks <= 70; ranks += 1 + ranks / 6) {
+        for (size_t i = 0; i < WN_COUNT_OF(radixes); i++) {
+            wn_plan_t plan;
+
+            plan_make(&plan, ranks, _i, radixes[i]);
+            ck_assert_msg(neighbours_are_mutual(&plan), "%d ranks, radix %d", ranks, radixes[i]);
+            wn_plan_cleanup(&plan);
+        }
+    }
+}
+END_TEST
+
+START_TEST(neighbours_grow_with_the_logarithm)
+{
+    uint64_t random = 1;
+
+    for (int ranks = 2; ranks <= 1024; ranks++) {
+        size_t depth = 1 + (ranks > 8) + (ranks > 64) + (ranks > 512);
+        int rank = (int)unit_below(&random, ranks);
+        wn_schedule_t schedule;
+        wn_plan_t plan;
+
+        plan_make(&plan, ranks, SIM_FLAT, WN_PLAN_RADIX);
+        ck_assert_int_eq(wn_schedule_init(&schedule, &plan, rank), WN_OK);
+        ck_assert_msg(schedule.neighbour_count <= 2 * depth * WN_PLAN_RADIX,
+                      "rank %d of %d has %zu", rank, ranks, schedule.neighbour_count);
+        wn_schedule_cleanup(&schedule);
+        wn_plan_cleanup(&plan);
+    }
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("plan");
+    TCase *plans = unit_case(suite, "plans");
+    TCase *schedules = unit_case(suite, "schedules");
+
+    tcase_add_loop_test(plans, each_member_is_in_one_group_a_level, 0, SIM_LAYOUT_COUNT);
+    tcase_add_test(plans, the_lowest_groups_keep_to_their_hosts);
+    tcase_add_test(plans, too_deep_a_plan_is_refused);
+    tcase_add_test(plans, roots_are_dealt_evenly);
+    tcase_add_loop_test(schedules, neighbours_know_each_other, 0, SIM_LAYOUT_COUNT);
+    tcase_add_test(schedules, neighbours_grow_with_the_logarithm);
+    return suite;
+}

@@ -1,0 +1,101 @@
+/* Headers and records read back as they were written, and are refused when cut short. */
+#include "agg/wire.h"
+#include "base/util.h"
+#include "unit_tests/unit.h"
+
+#include <string.h>
+
+static uint8_t bytes[WN_PACKET_MAX];
+
+START_TEST(headers_round_trip)
+{
+    wn_header_t sent = {.kind = _i, .type = 5, .sequence = 7, .count = 1ULL << 40, .credits = 8};
+    wn_packet_t packet = {.data = bytes};
+    wn_packet_t *body = _i < WN_LANE_COUNT ? &packet : NULL;
+    wn_message_t message = {.header_size = wn_wire_header_size(&sent), .packet = body};
+    wn_header_t read;
+
+    sent.consumed[WN_LANE_DOWN] = UINT16_MAX;
+    if (_i == WN_KIND_ROLL_CHILD || _i == WN_KIND_ROLL_REST) {
+        sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}};
+    }
+    memset(message.header, 0xff, sizeof message.header);
+    memcpy(message.header, &sent, message.header_size);
+    ck_assert(wn_wire_read_header(&message, &read));
+    ck_assert_mem_eq(&read, &sent, sizeof sent);
+
+    for (message.header_size = 0; message.header_size <= WN_HEADER_MAX; message.header_size++) {
+        ck_assert(wn_wire_read_header(&message, &read) ==
+                  (message.header_size == wn_wire_header_size(&sent)));
+    }
+    message.header_size = wn_wire_header_size(&sent);
+    message.packet = body == NULL ? &packet : NULL;
+    ck_assert(!wn_wire_read_header(&message, &read));
+}
+END_TEST
+
+static wn_piece_t piece_random(uint64_t *random)
+{
+    wn_piece_t piece = {.packing = unit_below(random, WN_PACKING_VIEW)};
+
+    piece.size = 4 * unit_below(random, 1000);
+    piece.pages = unit_below(random, 256);
+    return piece;
+}
+
+START_TEST(records_round_trip)
+{
+    wn_packet_t packet = {.data = bytes};
+    uint64_t random = _i;
+    size_t offset = 0;
+    size_t count = 0;
+    wn_piece_t read;
+    size_t span;
+
+    for (wn_piece_t piece; piece = piece_random(&random), wn_wire_has_room(&packet, piece.size);) {
+        memset(wn_wire_append(&packet, UINT32_MAX - count, &piece), (int)count, piece.size);
+        count++;
+    }
+    ck_assert_uint_le(packet.size, WN_PACKET_MAX);
+
+    random = _i;
+    for (size_t i = 0; i < count; i++) {
+        wn_piece_t piece = piece_random(&random);
+        const uint8_t *data;
+
+        ck_assert(wn_wire_read_record(&packet, &offset, &span, &read));
+        data = read.data;
+        ck_assert_uint_eq(span, UINT32_MAX - i);
+        ck_assert(read.size == piece.size && read.packing == piece.packing &&
+                  read.pages == piece.pages);
+        ck_assert(read.size == 0 || (data[0] == i && data[read.size - 1] == i));
+        ck_assert(read.packing != WN_PACKING_RAW || (data - bytes) % WN_LINE_BYTES == 0);
+    }
+    ck_assert_uint_eq(offset, packet.size);
+}
+END_TEST
+
+START_TEST(a_cut_record_is_refused)
+{
+    wn_piece_t piece = {.size = WN_LINE_BYTES, .packing = WN_PACKING_RAW};
+    wn_packet_t packet = {.data = bytes};
+    size_t offset = 0;
+    size_t span;
+
+    wn_wire_append(&packet, 0, &piece);
+    while (packet.size-- > 0) {
+        ck_assert(!wn_wire_read_record(&packet, &offset, &span, &piece));
+    }
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("wire");
+    TCase *tcase = unit_case(suite, "format");
+
+    tcase_add_loop_test(tcase, headers_round_trip, 0, WN_KIND_COUNT);
+    tcase_add_loop_test(tcase, records_round_trip, 0, 10);
+    tcase_add_test(tcase, a_cut_record_is_refused);
+    return suite;
+}
