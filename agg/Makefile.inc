@@ -7,6 +7,7 @@ agg_libagg_la_SOURCES = \
     agg/plan.c agg/plan.h \
     agg/roll.c agg/roll.h \
     agg/schedule.c agg/schedule.h \
+    agg/trial.c agg/trial.h \
     agg/vertex.c agg/vertex.h \
     agg/window.c agg/window.h \
     agg/wire.c agg/wire.h

@@ -5,8 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Below this, sharing a buffer among more roots costs more messages than it saves time. */
-enum { SPAN_MIN = 4096 };
+enum {
+    /* Below this, sharing a buffer among more roots costs more messages than it saves time. */
+    SPAN_MIN = 4096,
+    AHEAD_BURST = 8,
+};
 
 wn_status_t wn_buffer_init(wn_buffer_t *buffer, const wn_codec_t *codec)
 {
@@ -58,6 +61,16 @@ const wn_scan_t *wn_buffer_scan(wn_buffer_t *buffer, size_t span)
         buffer->live_words += scan->words;
     }
     return &buffer->scans[span % WN_WINDOW_SPANS];
+}
+
+void wn_buffer_scan_ahead(wn_buffer_t *buffer, size_t limit)
+{
+    size_t end = WN_MIN(buffer->scanned + AHEAD_BURST, WN_MIN(limit, buffer->spans));
+
+    if (buffer->scanned > 0 && buffer->scanned < end &&
+        wn_buffer_scan(buffer, buffer->scanned - 1)->words < buffer->span_bytes / 16) {
+        wn_buffer_scan(buffer, end - 1);
+    }
 }
 
 const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, size_t span)

@@ -54,6 +54,10 @@ static inline void *wn_buffer_target(wn_buffer_t *buffer, size_t span)
 /* What our input holds in @span, which must be inside the window. Each span is read once. */
 const wn_scan_t *wn_buffer_scan(wn_buffer_t *buffer, size_t span);
 
+/* Uses idle time to scan a few more spans below @limit. Not on dense input, which would be out of
+ * the cache again by the time it is packed. */
+void wn_buffer_scan_ahead(wn_buffer_t *buffer, size_t limit);
+
 /* The lines of a scanned span's target that may not be +0. */
 const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, size_t span);
 

@@ -60,7 +60,7 @@ static wn_status_t engine_receive(wn_engine_t *engine)
 
     for (wn_parcel_t *parcel; status == WN_OK && (parcel = wn_links_next(&engine->links));) {
         if (parcel->packet == NULL) {
-            wn_roll_receive(&engine->roll, &parcel->header);
+            status = wn_roll_receive(&engine->roll, parcel);
             wn_parcel_release(parcel);
         } else if (engine->is_leaving) {
             wn_parcel_release(parcel);

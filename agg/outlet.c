@@ -28,6 +28,7 @@ void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece
     if (outlet->packet->size == 0) {
         outlet->first_span = span;
     }
+    outlet->last_size = piece->size;
     return wn_wire_append(outlet->packet, span, piece);
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const wn_fanout_t *fanout;
     wn_packet_t *packet; /* NULL while there is nothing to send */
     size_t first_span;   /* in the packet */
+    size_t last_size;    /* of its latest piece */
 } wn_outlet_t;
 
 /* Makes room for a piece of up to @size bytes. WN_IN_PROGRESS means no credit yet. */
@@ -16,6 +17,12 @@ wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t siz
 
 /* Adds @piece to the room just made, and gives the place for its data. */
 void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece);
+
+/* Whether another piece like the last would not fit. */
+static inline bool wn_outlet_is_full(const wn_outlet_t *outlet)
+{
+    return !wn_wire_has_room(outlet->packet, outlet->last_size);
+}
 
 /* Sends the packet. WN_IN_PROGRESS means no credit yet. */
 wn_status_t wn_outlet_flush(wn_outlet_t *outlet, wn_links_t *links);

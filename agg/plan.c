@@ -141,18 +141,22 @@ static int count_hosts(int ranks, const int *host_of, int *seen)
 
 wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix)
 {
-    int *cohort_of = calloc(ranks, sizeof *cohort_of);
     wn_status_t status = WN_OK;
 
     *plan = (wn_plan_t){.ranks = ranks};
+    if (radix < 2 || radix > WN_PLAN_RADIX_MAX) {
+        return WN_ERR_INVALID;
+    }
+
+    int *cohort_of = calloc(ranks, sizeof *cohort_of);
     if (cohort_of == NULL) {
         return WN_ERR_NO_MEMORY;
     }
 
-    int hosts = count_hosts(ranks, host_of, cohort_of);
+    plan->hosts = count_hosts(ranks, host_of, cohort_of);
     memcpy(cohort_of, host_of, ranks * sizeof *cohort_of);
     for (int items = ranks; status == WN_OK && (items > 1 || plan->levels == 0);) {
-        if (items <= hosts) {
+        if (items <= plan->hosts) {
             memset(cohort_of, 0, items * sizeof *cohort_of);
         }
         status = plan_add_level(plan, items, cohort_of, radix);

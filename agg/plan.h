@@ -15,6 +15,7 @@
 enum {
     WN_PLAN_MAX_LEVELS = 12,
     WN_PLAN_RADIX = 8,
+    WN_PLAN_RADIX_MAX = 64,
 };
 
 typedef struct {
@@ -28,13 +29,14 @@ typedef struct {
 
 typedef struct {
     int ranks;
+    int hosts;
     int levels;
     size_t period; /* spans after which all parents repeat */
     wn_plan_level_t level[WN_PLAN_MAX_LEVELS];
 } wn_plan_t;
 
 /* Groups the ranks of each host, and then the hosts, at most @radix to a group. @host_of gives
- * each rank's host, as a number below @ranks. */
+ * each rank's host, as a number below @ranks. The radix is 2 to WN_PLAN_RADIX_MAX. */
 wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix);
 void wn_plan_cleanup(wn_plan_t *plan);
 

@@ -1,5 +1,7 @@
 #include "agg/roll.h"
 
+#include "base/log.h"
+
 static const wn_fanout_t *fanout_at(const wn_schedule_t *schedule, uint16_t index)
 {
     return index == WN_NOWHERE ? NULL : &schedule->fanouts[index];
@@ -7,14 +9,15 @@ static const wn_fanout_t *fanout_at(const wn_schedule_t *schedule, uint16_t inde
 
 void wn_roll_init(wn_roll_t *roll, const wn_schedule_t *schedule)
 {
-    const wn_route_t *route = wn_schedule_route(schedule, schedule->course, 0);
+    wn_course_t course = schedule->has_trial ? WN_COURSE_FOREST : schedule->course;
+    const wn_route_t *route = wn_schedule_route(schedule, course, 0);
 
     *roll = (wn_roll_t){.children = fanout_at(schedule, route->down)};
     if (route->height < schedule->tiers) {
         roll->rest = fanout_at(schedule, route->into[route->height]);
         roll->kind_for_rest = WN_KIND_ROLL_CHILD;
         roll->rest_count = 1;
-    } else if (schedule->course == WN_COURSE_DIRECT) {
+    } else if (course == WN_COURSE_DIRECT) {
         roll->rest = fanout_at(schedule, route->into[schedule->tiers - 1]);
         roll->kind_for_rest = WN_KIND_ROLL_REST;
         roll->rest_count = schedule->tier[schedule->tiers - 1].size - 1;
@@ -38,19 +41,24 @@ static bool claim_precedes(wn_claim_t a, wn_claim_t b)
     return a.type != b.type ? a.type < b.type : a.rank < b.rank;
 }
 
-void wn_roll_receive(wn_roll_t *roll, const wn_header_t *header)
+wn_status_t wn_roll_receive(wn_roll_t *roll, const wn_parcel_t *parcel)
 {
+    const wn_header_t *header = &parcel->header;
+    unsigned *missing =
+        header->kind == WN_KIND_ROLL_CHILD ? &roll->children_missing : &roll->rest_missing;
+
+    if (*missing == 0) {
+        wn_error("rank %d answered the roll call out of turn", parcel->link->neighbour.rank);
+        return WN_ERR_PROTOCOL;
+    }
+    --*missing;
     if (claim_precedes(header->tally.least, roll->tally.least)) {
         roll->tally.least = header->tally.least;
     }
     if (claim_precedes(roll->tally.greatest, header->tally.greatest)) {
         roll->tally.greatest = header->tally.greatest;
     }
-    if (header->kind == WN_KIND_ROLL_CHILD) {
-        roll->children_missing--;
-    } else {
-        roll->rest_missing--;
-    }
+    return WN_OK;
 }
 
 static wn_status_t roll_tell(wn_roll_t *roll, wn_links_t *links, const wn_fanout_t *fanout,

@@ -147,10 +147,15 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
 
     *schedule = (wn_schedule_t){.rank = rank, .roots = plan->ranks, .period = plan->period};
     tiers_build(&builder);
-    /* Between two, an exchange never sends more than the forest does, and takes one hop. */
-    schedule->course =
-        plan->level[plan->levels - 1].widest == 2 ? WN_COURSE_DIRECT : WN_COURSE_FOREST;
+    /* Between two, an exchange never sends more than the forest does. In a larger group it has
+     * every member add everything, which pays only where the wire is the limit. */
+    bool is_pair = plan->level[plan->levels - 1].widest == 2;
+    schedule->has_trial = plan->levels == 1 && plan->ranks > 2 && plan->hosts == plan->ranks;
+    schedule->course = is_pair || schedule->has_trial ? WN_COURSE_DIRECT : WN_COURSE_FOREST;
     course_build(&builder, schedule->course);
+    if (schedule->has_trial) {
+        course_build(&builder, WN_COURSE_FOREST);
+    }
     if (builder.status != WN_OK) {
         wn_schedule_cleanup(schedule);
     }

@@ -15,6 +15,8 @@ enum {
     WN_NOWHERE = UINT16_MAX,
 };
 
+static_assert((int)WN_PLAN_RADIX_MAX <= (int)WN_SUM_MAX_PIECES, "a group is added at once");
+
 typedef enum { WN_COURSE_FOREST, WN_COURSE_DIRECT, WN_COURSE_COUNT } wn_course_t;
 
 typedef struct {
@@ -49,6 +51,7 @@ typedef struct {
     unsigned tiers;
     wn_tier_t tier[WN_PLAN_MAX_LEVELS];
     wn_course_t course; /* the one that a call starts on */
+    bool has_trial;     /* it may change from the direct one to the forest */
 
     wn_neighbour_t *neighbours;
     wn_fanout_t *fanouts;

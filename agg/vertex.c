@@ -7,10 +7,6 @@
 
 enum {
     READ_BURST = 8, /* spans read between two looks at the network */
-
-    /* A sparse call is sent in about this many instalments: enough for the wire to work while we
-     * read, and few enough that the cost of a message does not show. */
-    INSTALMENTS = 16,
     PATIENCE_MIN = 16,
     PATIENCE_MAX = WN_WINDOW_SPANS / 4,
 };
@@ -35,6 +31,9 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
 
 void wn_vertex_cleanup(wn_vertex_t *vertex)
 {
+    if (vertex->buffer.scans != NULL) {
+        wn_vertex_end(vertex);
+    }
     wn_buffer_cleanup(&vertex->buffer);
     wn_window_cleanup(&vertex->window);
     free(vertex->scratch);
@@ -47,10 +46,8 @@ void wn_vertex_begin(wn_vertex_t *vertex, wn_type_t type, const void *source, vo
 {
     wn_buffer_begin(&vertex->buffer, type, source, target, count * wn_type_size(type),
                     vertex->schedule->roots);
-
-    size_t instalment = WN_MIN(vertex->buffer.spans / INSTALMENTS, PATIENCE_MAX);
-    vertex->patience = WN_MAX(instalment, PATIENCE_MIN);
     vertex->course = vertex->schedule->course;
+    wn_trial_begin(&vertex->trial, vertex->schedule->tier[0].size);
     vertex->read = 0;
     memset(vertex->added, 0, sizeof vertex->added);
 }
@@ -73,24 +70,39 @@ static const wn_route_t *vertex_route(const wn_vertex_t *vertex, size_t span)
     return wn_schedule_route(vertex->schedule, vertex->course, span);
 }
 
+static bool vertex_is_on_trial(const wn_vertex_t *vertex)
+{
+    return vertex->schedule->has_trial && vertex->course == WN_COURSE_DIRECT;
+}
+
+/* Goes over to the forest, which takes up our input again where the exchange ended. */
+static void vertex_end_trial(wn_vertex_t *vertex)
+{
+    wn_outlet_t *outlet = &vertex->outlets[vertex_route(vertex, 0)->into[0]];
+
+    if (outlet->first_span > vertex->trial.end) {
+        wn_outlet_discard(outlet);
+    }
+    wn_window_drop_shelf(&vertex->window, WN_SHELF_ACROSS);
+    vertex->course = WN_COURSE_FOREST;
+    vertex->read = vertex->trial.end;
+    vertex->steps++;
+}
+
 static wn_status_t vertex_reserve(wn_vertex_t *vertex, uint16_t fanout, size_t size)
 {
     return fanout == WN_NOWHERE ? WN_OK
                                 : wn_outlet_reserve(&vertex->outlets[fanout], vertex->links, size);
 }
 
-/* Packs the scanned @values of a span into room that was reserved. */
+/* Packs the scanned @values of a span as @piece, into room that was reserved. */
 static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const void *values,
-                        const wn_scan_t *scan)
+                        const wn_scan_t *scan, const wn_piece_t *piece)
 {
-    if (fanout == WN_NOWHERE) {
-        return;
+    if (fanout != WN_NOWHERE) {
+        vertex->codec->pack(vertex->buffer.type, values, wn_buffer_lines(&vertex->buffer, span),
+                            scan, piece, wn_outlet_append(&vertex->outlets[fanout], span, piece));
     }
-
-    unsigned lines = wn_buffer_lines(&vertex->buffer, span);
-    wn_piece_t piece = vertex->codec->measure(scan, lines);
-    void *body = wn_outlet_append(&vertex->outlets[fanout], span, &piece);
-    vertex->codec->pack(vertex->buffer.type, values, lines, scan, &piece, body);
 }
 
 static void vertex_finish_span(wn_vertex_t *vertex, size_t span)
@@ -106,31 +118,43 @@ static wn_status_t malformed(const wn_parcel_t *parcel)
     return WN_ERR_PROTOCOL;
 }
 
-static bool vertex_read_record(const wn_vertex_t *vertex, const wn_parcel_t *parcel, size_t *offset,
-                               size_t *span, wn_piece_t *piece)
+static bool vertex_check(const wn_vertex_t *vertex, size_t span, const wn_piece_t *piece)
 {
-    return wn_wire_read_record(parcel->packet, offset, span, piece) &&
-           *span < vertex->buffer.spans &&
-           vertex->codec->check(piece, wn_buffer_lines(&vertex->buffer, *span));
+    return span < vertex->buffer.spans &&
+           vertex->codec->check(piece, wn_buffer_lines(&vertex->buffer, span));
+}
+
+/* False if the parcel's next record is malformed. */
+static bool vertex_shelve(wn_vertex_t *vertex, wn_parcel_t *parcel, unsigned shelf)
+{
+    wn_piece_t piece;
+    size_t span;
+
+    if (!wn_wire_read_record(parcel->packet, &parcel->offset, &span, &piece)) {
+        return false;
+    }
+    if (piece.packing == WN_RECORD_VETO) {
+        wn_trial_end_at(&vertex->trial, span);
+        return vertex_is_on_trial(vertex) && span >= vertex->window.base;
+    }
+    return vertex_check(vertex, span, &piece) &&
+           wn_window_put(&vertex->window, span, shelf, parcel, &piece);
 }
 
 wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
 {
+    bool is_across = parcel->header.kind == WN_LANE_ACROSS;
+    bool is_moot = is_across && vertex->course == WN_COURSE_FOREST;
     wn_status_t status = WN_OK;
-    wn_piece_t piece;
-    size_t span;
 
     vertex->steps++;
     if (parcel->header.kind == WN_LANE_DOWN) {
         wn_queue_push(&parcel->link->results, &parcel->node);
         return WN_OK;
     }
-
-    unsigned shelf =
-        parcel->header.kind == WN_LANE_ACROSS ? WN_SHELF_ACROSS : parcel->link->neighbour.tier;
-    while (status == WN_OK && parcel->offset < parcel->packet->size) {
-        if (!vertex_read_record(vertex, parcel, &parcel->offset, &span, &piece) ||
-            !wn_window_put(&vertex->window, span, shelf, parcel, &piece)) {
+    while (!is_moot && status == WN_OK && parcel->offset < parcel->packet->size) {
+        if (!vertex_shelve(vertex, parcel,
+                           is_across ? WN_SHELF_ACROSS : parcel->link->neighbour.tier)) {
             status = malformed(parcel);
         }
     }
@@ -143,21 +167,44 @@ wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
 static wn_status_t vertex_read_step(wn_vertex_t *vertex)
 {
     wn_buffer_t *buffer = &vertex->buffer;
+    bool is_on_trial = vertex_is_on_trial(vertex);
     size_t span = vertex->read;
 
-    if (span == buffer->spans || span == vertex->window.base + WN_WINDOW_SPANS) {
+    if (span == buffer->spans || span == vertex->window.base + WN_WINDOW_SPANS ||
+        (is_on_trial &&
+         !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span))) {
         return WN_IN_PROGRESS;
     }
 
+    const wn_scan_t *scan = wn_buffer_scan(buffer, span);
+    wn_piece_t piece = vertex->codec->measure(scan, wn_buffer_lines(buffer, span));
     uint16_t fanout = vertex_route(vertex, span)->into[0];
-    wn_status_t status = vertex_reserve(vertex, fanout, buffer->span_bytes);
-    if (status == WN_OK) {
-        vertex_emit(vertex, fanout, span, wn_buffer_source(buffer, span),
-                    wn_buffer_scan(buffer, span));
-        vertex->read++;
-        vertex->steps++;
+    wn_status_t status = vertex_reserve(vertex, fanout, piece.size);
+    if (status != WN_OK) {
+        return status;
     }
-    return status;
+    if (is_on_trial &&
+        !wn_trial_offer(&vertex->trial, piece.size, (span + 1) * buffer->span_bytes)) {
+        wn_outlet_append(&vertex->outlets[fanout], span, &(wn_piece_t){.packing = WN_RECORD_VETO});
+        wn_trial_end_at(&vertex->trial, span);
+    } else {
+        vertex_emit(vertex, fanout, span, wn_buffer_source(buffer, span), scan, &piece);
+        vertex->read++;
+    }
+    vertex->steps++;
+    return WN_OK;
+}
+
+/* Our input to the lowest tier, with the size that the others got it in. */
+static wn_piece_t vertex_view(wn_vertex_t *vertex, size_t span)
+{
+    const wn_scan_t *scan = wn_buffer_scan(&vertex->buffer, span);
+
+    return (wn_piece_t){
+        .data = wn_buffer_source(&vertex->buffer, span),
+        .live = &scan->live,
+        .size = vertex->codec->measure(scan, wn_buffer_lines(&vertex->buffer, span)).size,
+        .packing = WN_PACKING_VIEW};
 }
 
 static void vertex_add(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_t span,
@@ -167,23 +214,24 @@ static void vertex_add(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_
     wn_buffer_t *buffer = &vertex->buffer;
     wn_tier_t group = vertex->schedule->tier[tier];
     const wn_input_t *inputs = wn_window_inputs(&vertex->window, span, shelf);
+    unsigned lines = wn_buffer_lines(buffer, span);
     wn_piece_t pieces[WN_SUM_MAX_PIECES];
     wn_scan_t scan;
 
     for (unsigned i = 0; i < group.size; i++) {
-        pieces[i] = inputs[i].piece;
-    }
-    if (tier == 0) {
-        pieces[group.position] = (wn_piece_t){.data = wn_buffer_source(buffer, span),
-                                              .live = &wn_buffer_scan(buffer, span)->live,
-                                              .packing = WN_PACKING_VIEW};
+        pieces[i] = tier == 0 && i == group.position ? vertex_view(vertex, span) : inputs[i].piece;
     }
 
     bool is_whole = tier == vertex->schedule->tiers - 1;
     void *sum = is_whole ? wn_buffer_target(buffer, span) : vertex->scratch;
-    vertex->codec->sum(buffer->type, pieces, group.size, wn_buffer_lines(buffer, span), sum,
+    vertex->codec->sum(buffer->type, pieces, group.size, lines, sum,
                        is_whole ? wn_buffer_stale(buffer, span) : &no_lines, &scan);
-    vertex_emit(vertex, fanout, span, sum, &scan);
+
+    wn_piece_t piece = vertex->codec->measure(&scan, lines);
+    vertex_emit(vertex, fanout, span, sum, &scan, &piece);
+    if (vertex_is_on_trial(vertex)) {
+        wn_trial_judge(&vertex->trial, span, pieces, piece.size);
+    }
     wn_window_drop(&vertex->window, span, shelf);
     if (is_whole) {
         vertex_finish_span(vertex, span);
@@ -194,6 +242,9 @@ static wn_status_t vertex_add_step(wn_vertex_t *vertex, unsigned tier)
 {
     size_t span = vertex->added[tier];
 
+    if (vertex_is_on_trial(vertex) && span == vertex->trial.end) {
+        vertex_end_trial(vertex);
+    }
     while (span < vertex->read && vertex_route(vertex, span)->height <= tier) {
         vertex->added[tier] = ++span;
     }
@@ -229,8 +280,10 @@ static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
     }
 
     size_t next = parcel->offset;
-    if (!vertex_read_record(vertex, parcel, &next, &span, &piece) || span < vertex->window.base ||
-        span >= vertex->read || wn_window_slot(&vertex->window, span)->is_finished) {
+    if (!wn_wire_read_record(parcel->packet, &next, &span, &piece) ||
+        !vertex_check(vertex, span, &piece) || span < vertex->window.base || span >= vertex->read ||
+        wn_window_slot(&vertex->window, span)->is_finished ||
+        vertex_route(vertex, span)->height == vertex->schedule->tiers) {
         return malformed(parcel);
     }
 
@@ -254,6 +307,23 @@ static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
     return WN_OK;
 }
 
+/* Whether a packet has waited long enough for more pieces, counted in spans that we have read. A
+ * message costs as much time as reading ten, so most of a sparse call goes in a few large
+ * instalments. The first are smaller, to start the wire, and so are the last, to end soon after the
+ * reading does. */
+static bool vertex_is_due(const wn_vertex_t *vertex, const wn_outlet_t *outlet)
+{
+    size_t spans = vertex->buffer.spans;
+    size_t from_edge = WN_MIN(outlet->first_span, (spans - outlet->first_span) / 2);
+    size_t patience = spans / 16 + from_edge / 2;
+
+    if (outlet->fanout->lane == WN_LANE_ACROSS && vertex->trial.end != SIZE_MAX) {
+        return true;
+    }
+    patience = WN_MIN(WN_MAX(patience, PATIENCE_MIN), PATIENCE_MAX);
+    return vertex->read >= outlet->first_span + patience;
+}
+
 /* Sends the packets that are full or have waited long enough; all of them, if nothing more can be
  * read for now. WN_OK if none is left. */
 static wn_status_t vertex_flush(wn_vertex_t *vertex, bool all)
@@ -267,8 +337,7 @@ static wn_status_t vertex_flush(wn_vertex_t *vertex, bool all)
         if (outlet->packet == NULL) {
             continue;
         }
-        if (all || !wn_wire_has_room(outlet->packet, vertex->buffer.span_bytes) ||
-            vertex->read >= outlet->first_span + vertex->patience) {
+        if (all || wn_outlet_is_full(outlet) || vertex_is_due(vertex, outlet)) {
             status = wn_outlet_flush(outlet, vertex->links);
         }
         if (status == WN_OK) {
@@ -302,6 +371,7 @@ static wn_status_t vertex_drain(wn_vertex_t *vertex)
 
 wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
 {
+    uint64_t steps = vertex->steps;
     wn_status_t status = WN_OK;
 
     for (int i = 0; i < READ_BURST && status == WN_OK; i++) {
@@ -314,6 +384,9 @@ wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
     }
     if (status == WN_IN_PROGRESS) {
         status = vertex_flush(vertex, is_stalled);
+    }
+    if (vertex->steps == steps) {
+        wn_buffer_scan_ahead(&vertex->buffer, vertex->window.base + WN_WINDOW_SPANS);
     }
     return status == WN_OK && vertex->window.base < vertex->buffer.spans ? WN_IN_PROGRESS : status;
 }

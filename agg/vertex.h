@@ -14,6 +14,7 @@
 
 #include "agg/buffer.h"
 #include "agg/outlet.h"
+#include "agg/trial.h"
 
 typedef struct {
     const wn_schedule_t *schedule;
@@ -25,9 +26,9 @@ typedef struct {
     wn_buffer_t buffer;
 
     wn_course_t course;
+    wn_trial_t trial;
     size_t read;                      /* the next span of our input */
     size_t added[WN_PLAN_MAX_LEVELS]; /* the next span of each tier */
-    size_t patience;                  /* spans that are read while a piece waits for company */
     uint64_t steps;                   /* rises with any work */
 } wn_vertex_t;
 

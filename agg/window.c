@@ -1,6 +1,9 @@
 #include "agg/window.h"
 
+#include "base/util.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 static void window_add_shelf(wn_window_t *window, unsigned shelf, unsigned size)
 {
@@ -55,6 +58,7 @@ bool wn_window_put(wn_window_t *window, size_t span, unsigned shelf, wn_parcel_t
     }
     *input = (wn_input_t){parcel, *piece};
     parcel->holders++;
+    window->reach = WN_MAX(window->reach, span + 1);
     wn_window_slot(window, span)->arrived[shelf]++;
     return true;
 }
@@ -72,11 +76,30 @@ void wn_window_drop(wn_window_t *window, size_t span, unsigned shelf)
     }
 }
 
+/* Readies a slot for its next span. */
+static void window_clear(wn_window_t *window, size_t span)
+{
+    static const uint8_t none[WN_SHELF_COUNT];
+    wn_slot_t *slot = wn_window_slot(window, span);
+
+    for (unsigned shelf = 0; memcmp(slot->arrived, none, sizeof none) != 0; shelf++) {
+        wn_window_drop(window, span, shelf);
+    }
+    slot->is_finished = false;
+}
+
 void wn_window_finish(wn_window_t *window, size_t span)
 {
     wn_window_slot(window, span)->is_finished = true;
     while (wn_window_slot(window, window->base)->is_finished) {
-        wn_window_slot(window, window->base++)->is_finished = false;
+        window_clear(window, window->base++);
+    }
+}
+
+void wn_window_drop_shelf(wn_window_t *window, unsigned shelf)
+{
+    for (size_t span = window->base; span < window->reach; span++) {
+        wn_window_drop(window, span, shelf);
     }
 }
 
@@ -84,10 +107,8 @@ void wn_window_reset(wn_window_t *window, size_t spans)
 {
     for (size_t span = window->base; span < spans && span < window->base + WN_WINDOW_SLOTS;
          span++) {
-        for (unsigned shelf = 0; shelf < WN_SHELF_COUNT; shelf++) {
-            wn_window_drop(window, span, shelf);
-        }
-        wn_window_slot(window, span)->is_finished = false;
+        window_clear(window, span);
     }
     window->base = 0;
+    window->reach = 0;
 }

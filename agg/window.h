@@ -9,7 +9,7 @@
 #include "agg/links.h"
 
 enum {
-    WN_WINDOW_SPANS = 512,
+    WN_WINDOW_SPANS = 1024,
     WN_WINDOW_SLOTS = 2 * WN_WINDOW_SPANS,
 };
 
@@ -27,7 +27,8 @@ typedef struct {
 } wn_input_t;
 
 typedef struct {
-    size_t base; /* the first unfinished span */
+    size_t base;  /* the first unfinished span */
+    size_t reach; /* no piece has come for this span or a later one */
     wn_slot_t *slots;
     wn_input_t *inputs;
     unsigned inputs_per_slot;
@@ -58,6 +59,9 @@ bool wn_window_put(wn_window_t *window, size_t span, unsigned shelf, wn_parcel_t
 
 /* Lets go of the pieces on a shelf. */
 void wn_window_drop(wn_window_t *window, size_t span, unsigned shelf);
+
+/* The same for every span. */
+void wn_window_drop_shelf(wn_window_t *window, unsigned shelf);
 
 /* Notes that the whole sum of @span is stored. */
 void wn_window_finish(wn_window_t *window, size_t span);

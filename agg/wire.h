@@ -54,6 +54,9 @@ typedef struct {
     wn_tally_t tally;                 /* sent only with the roll call */
 } wn_header_t;
 
+/* In place of a packing: the sender leaves this span and the rest to the forest. */
+enum { WN_RECORD_VETO = UINT8_MAX };
+
 typedef struct {
     uint32_t span;
     uint16_t size;
