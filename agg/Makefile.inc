@@ -1,11 +1,13 @@
 noinst_LTLIBRARIES += agg/libagg.la
 agg_libagg_la_SOURCES = \
     agg/buffer.c agg/buffer.h \
+    agg/call.h \
     agg/engine.c agg/engine.h \
     agg/links.c agg/links.h \
     agg/outlet.c agg/outlet.h \
     agg/plan.c agg/plan.h \
     agg/roll.c agg/roll.h \
+    agg/scanner.c agg/scanner.h \
     agg/schedule.c agg/schedule.h \
     agg/trial.c agg/trial.h \
     agg/vertex.c agg/vertex.h \

@@ -51,7 +51,7 @@ void wn_engine_start(wn_engine_t *engine, const wn_call_t *call)
     engine->is_leaving = false;
     wn_links_begin_call(&engine->links, call->type, call->count);
     wn_roll_begin(&engine->roll, own);
-    wn_vertex_begin(&engine->vertex, call->type, call->source, call->target, call->count);
+    wn_vertex_begin(&engine->vertex, call);
 }
 
 static wn_status_t engine_receive(wn_engine_t *engine)
@@ -128,7 +128,8 @@ wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
 {
     return (wn_outcome_t){
         .bytes_sent = engine->links.bytes_sent,
-        .live_bytes = engine->vertex.buffer.live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
+        .live_bytes = engine->vertex.scanner.live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
+        .helped_bytes = engine->vertex.scanner.helped * engine->vertex.buffer.span_bytes,
         .tally = engine->roll.tally,
     };
 }

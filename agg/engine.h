@@ -5,24 +5,19 @@
 #ifndef WN_AGG_ENGINE_H
 #define WN_AGG_ENGINE_H
 
+#include "agg/call.h"
 #include "agg/schedule.h"
 
 typedef struct wn_engine wn_engine_t;
-
-typedef struct {
-    wn_type_t type;
-    size_t count;
-    const void *source; /* never written, unless it is the target */
-    void *target;
-} wn_call_t;
 
 /* What one round of progress did. */
 typedef enum { WN_ACTIVITY_NONE, WN_ACTIVITY_WORKED, WN_ACTIVITY_SENT } wn_activity_t;
 
 typedef struct {
     uint64_t bytes_sent;
-    uint64_t live_bytes; /* of our input, counted in non-zero words */
-    wn_tally_t tally;    /* after WN_ERR_MISMATCH, two ranks that disagree */
+    uint64_t live_bytes;   /* of our input, counted in non-zero words */
+    uint64_t helped_bytes; /* of our input, scanned by workers; in whole spans */
+    wn_tally_t tally;      /* after WN_ERR_MISMATCH, two ranks that disagree */
 } wn_outcome_t;
 
 wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *codec,

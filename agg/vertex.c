@@ -19,7 +19,7 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
     vertex->scratch = aligned_alloc(WN_LINE_BYTES, WN_SPAN_BYTES);
     if (vertex->outlets == NULL || vertex->scratch == NULL ||
         wn_window_init(&vertex->window, schedule) != WN_OK ||
-        wn_buffer_init(&vertex->buffer, codec) != WN_OK) {
+        wn_scanner_init(&vertex->scanner, codec, WN_WINDOW_SPANS) != WN_OK) {
         wn_vertex_cleanup(vertex);
         return WN_ERR_NO_MEMORY;
     }
@@ -31,21 +31,20 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
 
 void wn_vertex_cleanup(wn_vertex_t *vertex)
 {
-    if (vertex->buffer.scans != NULL) {
+    if (vertex->scanner.findings != NULL) {
         wn_vertex_end(vertex);
     }
-    wn_buffer_cleanup(&vertex->buffer);
+    wn_scanner_cleanup(&vertex->scanner);
     wn_window_cleanup(&vertex->window);
     free(vertex->scratch);
     free(vertex->outlets);
     *vertex = (wn_vertex_t){0};
 }
 
-void wn_vertex_begin(wn_vertex_t *vertex, wn_type_t type, const void *source, void *target,
-                     size_t count)
+void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call)
 {
-    wn_buffer_begin(&vertex->buffer, type, source, target, count * wn_type_size(type),
-                    vertex->schedule->roots);
+    wn_buffer_begin(&vertex->buffer, call, vertex->schedule->roots);
+    wn_scanner_begin(&vertex->scanner, &vertex->buffer, call->workers);
     vertex->course = vertex->schedule->course;
     wn_trial_begin(&vertex->trial, vertex->schedule->tier[0].size);
     vertex->read = 0;
@@ -54,6 +53,7 @@ void wn_vertex_begin(wn_vertex_t *vertex, wn_type_t type, const void *source, vo
 
 void wn_vertex_end(wn_vertex_t *vertex)
 {
+    wn_scanner_end(&vertex->scanner);
     wn_window_reset(&vertex->window, vertex->buffer.spans);
     for (size_t i = 0; i < vertex->schedule->fanout_count; i++) {
         wn_outlet_discard(&vertex->outlets[i]);
@@ -103,6 +103,11 @@ static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const
         vertex->codec->pack(vertex->buffer.type, values, wn_buffer_lines(&vertex->buffer, span),
                             scan, piece, wn_outlet_append(&vertex->outlets[fanout], span, piece));
     }
+}
+
+static const wn_lines_t *vertex_stale(const wn_vertex_t *vertex, size_t span)
+{
+    return wn_buffer_stale(&vertex->buffer, wn_scanner_scan(&vertex->scanner, span));
 }
 
 static void vertex_finish_span(wn_vertex_t *vertex, size_t span)
@@ -170,13 +175,13 @@ static wn_status_t vertex_read_step(wn_vertex_t *vertex)
     bool is_on_trial = vertex_is_on_trial(vertex);
     size_t span = vertex->read;
 
-    if (span == buffer->spans || span == vertex->window.base + WN_WINDOW_SPANS ||
-        (is_on_trial &&
-         !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span))) {
+    if ((is_on_trial &&
+         !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span)) ||
+        !wn_scanner_reach(&vertex->scanner, span)) {
         return WN_IN_PROGRESS;
     }
 
-    const wn_scan_t *scan = wn_buffer_scan(buffer, span);
+    const wn_scan_t *scan = wn_scanner_scan(&vertex->scanner, span);
     wn_piece_t piece = vertex->codec->measure(scan, wn_buffer_lines(buffer, span));
     uint16_t fanout = vertex_route(vertex, span)->into[0];
     wn_status_t status = vertex_reserve(vertex, fanout, piece.size);
@@ -198,7 +203,7 @@ static wn_status_t vertex_read_step(wn_vertex_t *vertex)
 /* Our input to the lowest tier, with the size that the others got it in. */
 static wn_piece_t vertex_view(wn_vertex_t *vertex, size_t span)
 {
-    const wn_scan_t *scan = wn_buffer_scan(&vertex->buffer, span);
+    const wn_scan_t *scan = wn_scanner_scan(&vertex->scanner, span);
 
     return (wn_piece_t){
         .data = wn_buffer_source(&vertex->buffer, span),
@@ -225,7 +230,7 @@ static void vertex_add(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_
     bool is_whole = tier == vertex->schedule->tiers - 1;
     void *sum = is_whole ? wn_buffer_target(buffer, span) : vertex->scratch;
     vertex->codec->sum(buffer->type, pieces, group.size, lines, sum,
-                       is_whole ? wn_buffer_stale(buffer, span) : &no_lines, &scan);
+                       is_whole ? vertex_stale(vertex, span) : &no_lines, &scan);
 
     wn_piece_t piece = vertex->codec->measure(&scan, lines);
     vertex_emit(vertex, fanout, span, sum, &scan, &piece);
@@ -296,7 +301,7 @@ static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
         memcpy(wn_outlet_append(&vertex->outlets[fanout], span, &piece), piece.data, piece.size);
     }
     vertex->codec->unpack(&piece, wn_buffer_lines(buffer, span), wn_buffer_target(buffer, span),
-                          wn_buffer_stale(buffer, span));
+                          vertex_stale(vertex, span));
     vertex_finish_span(vertex, span);
     vertex->steps++;
 
@@ -386,7 +391,9 @@ wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
         status = vertex_flush(vertex, is_stalled);
     }
     if (vertex->steps == steps) {
-        wn_buffer_scan_ahead(&vertex->buffer, vertex->window.base + WN_WINDOW_SPANS);
+        wn_scanner_run_ahead(&vertex->scanner);
+    } else {
+        wn_scanner_advance(&vertex->scanner, vertex->window.base);
     }
     return status == WN_OK && vertex->window.base < vertex->buffer.spans ? WN_IN_PROGRESS : status;
 }

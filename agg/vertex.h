@@ -12,9 +12,10 @@
 #ifndef WN_AGG_VERTEX_H
 #define WN_AGG_VERTEX_H
 
-#include "agg/buffer.h"
 #include "agg/outlet.h"
+#include "agg/scanner.h"
 #include "agg/trial.h"
+#include "agg/window.h"
 
 typedef struct {
     const wn_schedule_t *schedule;
@@ -24,6 +25,7 @@ typedef struct {
     void *scratch;        /* a span, for the sum of a lower tier */
     wn_window_t window;
     wn_buffer_t buffer;
+    wn_scanner_t scanner;
 
     wn_course_t course;
     wn_trial_t trial;
@@ -36,8 +38,7 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
                            const wn_codec_t *codec, wn_links_t *links);
 void wn_vertex_cleanup(wn_vertex_t *vertex);
 
-void wn_vertex_begin(wn_vertex_t *vertex, wn_type_t type, const void *source, void *target,
-                     size_t count);
+void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call);
 
 /* Takes a data parcel, and the caller's hold on it. */
 wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel);

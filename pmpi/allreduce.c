@@ -63,6 +63,7 @@ static int offload(wn_comm_t *comm, MPI_Comm handle, const wn_call_t *call)
     wn_counter_add(WN_CALLS_OFFLOADED, 1);
     wn_counter_add(WN_BYTES_REDUCED, bytes);
     wn_counter_add(WN_BYTES_LIVE, WN_MIN(outcome.live_bytes, bytes));
+    wn_counter_add(WN_BYTES_HELPED, WN_MIN(outcome.helped_bytes, bytes));
     wn_counter_add(WN_BYTES_SENT, outcome.bytes_sent);
     wn_counter_add(WN_BYTES_DENSE_RING, 2 * (bytes - bytes / comm->ranks));
     wn_counter_add(WN_NANOSECONDS, wn_now() - start);
@@ -130,5 +131,5 @@ int wn_allreduce(const void *source, void *target, int64_t count, MPI_Datatype d
     }
     return offload(comm, handle,
                    &(wn_call_t){element->type, (size_t)count * element->parts,
-                                source == MPI_IN_PLACE ? target : source, target});
+                                source == MPI_IN_PLACE ? target : source, target, comm->workers});
 }

@@ -16,6 +16,7 @@ typedef struct wn_comm {
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;
+    wn_workers_t *workers; /* the runtime's, or NULL */
 } wn_comm_t;
 
 /* The state of an intracommunicator; or NULL, on all ranks alike, if Winnow cannot serve it. The

@@ -1,5 +1,8 @@
 #include "pmpi/place.h"
 
+#include "base/log.h"
+#include "base/workers.h"
+
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -64,4 +67,42 @@ bool wn_places_are_crowded(const wn_place_t *places, int ranks, int rank)
         }
     }
     return neighbours > CPU_COUNT(&cores);
+}
+
+/* The cores that this rank may run on, highest first: the scheduler favours the lowest. */
+static void list_own_cores(wn_cores_t *list)
+{
+    cpu_set_t own;
+
+    list->count = 0;
+    if (sched_getaffinity(0, sizeof own, &own) != 0) {
+        return;
+    }
+    for (int core = WN_MIN(CPU_SETSIZE, WN_CORES_MAX) - 1; core >= 0; core--) {
+        if (CPU_ISSET(core, &own)) {
+            list->core[list->count++] = core;
+        }
+    }
+}
+
+unsigned wn_place_workers(const wn_settings_t *settings, int local_rank, int local_ranks,
+                          int *cores)
+{
+    wn_cores_t list = settings->cores;
+    unsigned count = settings->threads;
+
+    if (count == 0 && list.count > 0) {
+        count = WN_MIN(WN_MAX(list.count / local_ranks, 1), WN_WORKERS_MAX);
+    } else if (count > 0 && list.count == 0) {
+        list_own_cores(&list);
+        if (list.count <= count && local_rank == 0) {
+            wn_warn("WINNOW_THREADS=%u, but this rank is bound to %u core(s), which its workers "
+                    "must share with it: name others in WINNOW_CORES, or bind ranks to more",
+                    count, list.count);
+        }
+    }
+    for (unsigned i = 0; i < count; i++) {
+        cores[i] = list.count > 0 ? list.core[(local_rank * count + i) % list.count] : WN_UNPINNED;
+    }
+    return count;
 }

@@ -3,7 +3,7 @@
 #ifndef WN_PMPI_PLACE_H
 #define WN_PMPI_PLACE_H
 
-#include "base/status.h"
+#include "base/settings.h"
 
 #include <sched.h>
 #include <stdbool.h>
@@ -21,5 +21,9 @@ wn_status_t wn_places_number_hosts(const wn_place_t *places, int ranks, int *hos
 
 /* Whether the ranks on @rank's machine outnumber the cores that they may run on. */
 bool wn_places_are_crowded(const wn_place_t *places, int ranks, int rank);
+
+/* Chooses a core for each of a rank's workers, at most WN_WORKERS_MAX, and says how many. */
+unsigned wn_place_workers(const wn_settings_t *settings, int local_rank, int local_ranks,
+                          int *cores);
 
 #endif

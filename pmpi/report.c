@@ -73,6 +73,7 @@ static void print_json(FILE *stream, int ranks)
     }
     fprintf(stream, "},\n");
     print_integer(stream, "bytes_reduced", wn_counter_read(WN_BYTES_REDUCED));
+    print_integer(stream, "bytes_scanned_by_workers", wn_counter_read(WN_BYTES_HELPED));
     print_integer(stream, "bytes_sent", wn_counter_read(WN_BYTES_SENT));
     print_integer(stream, "bytes_dense_ring", wn_counter_read(WN_BYTES_DENSE_RING));
     fprintf(stream, "  \"density\": %.6g,\n  \"seconds\": %.9f\n}\n",

@@ -1,6 +1,7 @@
 #include "pmpi/runtime.h"
 
 #include "pmpi/datatype.h"
+#include "pmpi/place.h"
 #include "pmpi/report.h"
 
 #include <pthread.h>
@@ -18,6 +19,8 @@ static struct {
     wn_status_t status;
     wn_cause_t cause;
 } network;
+
+static wn_workers_t *workers;
 
 static void runtime_find_rank(MPI_Comm comm)
 {
@@ -85,6 +88,24 @@ wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
     return network.status;
 }
 
+wn_workers_t *wn_runtime_workers(int local_rank, int local_ranks)
+{
+    static bool has_tried;
+    int cores[WN_WORKERS_MAX];
+
+    pthread_mutex_lock(&lock);
+    if (!has_tried) {
+        unsigned count = wn_place_workers(&runtime.settings, local_rank, local_ranks, cores);
+
+        has_tried = true;
+        if (count > 0) {
+            wn_workers_create(cores, count, &workers);
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return workers;
+}
+
 /* Also at exit, for a program whose MPI_Finalize does not come through us. */
 __attribute__((destructor)) static void runtime_report(void)
 {
@@ -98,6 +119,8 @@ void wn_runtime_stop(void)
 {
     runtime.is_off = true;
     runtime_report();
+    wn_workers_destroy(workers);
+    workers = NULL;
     if (network.net != NULL) {
         wn_net_close(network.net);
         network.net = NULL;

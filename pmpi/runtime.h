@@ -4,6 +4,7 @@
 #define WN_PMPI_RUNTIME_H
 
 #include "base/settings.h"
+#include "base/workers.h"
 #include "codec/codec.h"
 #include "net/net.h"
 
@@ -32,6 +33,10 @@ static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
 
 /* Opens the net on first use. A failure is remembered, and given again. */
 wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause);
+
+/* Starts the workers on first use, on the cores due to this rank of those on its host. NULL if
+ * none are asked for, or they could not be started. */
+wn_workers_t *wn_runtime_workers(int local_rank, int local_ranks);
 
 /* Reports, and closes the net. Calls no MPI function. */
 void wn_runtime_stop(void);

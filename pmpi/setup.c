@@ -151,6 +151,20 @@ static wn_status_t setup_gather(setup_t *setup, void *table, size_t size)
     return setup_await(setup, error, &request);
 }
 
+static wn_workers_t *setup_workers(const setup_t *setup)
+{
+    int local_rank = 0;
+    int local_ranks = 0;
+
+    for (int rank = 0; rank < setup->ranks; rank++) {
+        if (setup->host_of[rank] == setup->host_of[setup->rank]) {
+            local_rank += rank < setup->rank;
+            local_ranks++;
+        }
+    }
+    return wn_runtime_workers(local_rank, local_ranks);
+}
+
 static wn_status_t setup_build_engine(setup_t *setup)
 {
     wn_comm_t *comm = setup->comm;
@@ -163,6 +177,7 @@ static wn_status_t setup_build_engine(setup_t *setup)
     wn_status_t status =
         wn_places_number_hosts(setup->places, setup->ranks, setup->host_of, &comm->hosts);
     if (status == WN_OK) {
+        comm->workers = setup_workers(setup);
         status = wn_plan_init(&plan, setup->ranks, setup->host_of, WN_PLAN_RADIX);
     }
     if (status == WN_OK) {

@@ -6,4 +6,5 @@ src_base_libbase_la_SOURCES = \
     src/base/settings.c src/base/settings.h \
     src/base/status.c src/base/status.h \
     src/base/util.h \
-    src/base/value.c src/base/value.h
+    src/base/value.c src/base/value.h \
+    src/base/workers.c src/base/workers.h

@@ -1,7 +1,7 @@
 #include "base/settings.h"
 
 #include "base/log.h"
-#include "base/value.h"
+#include "base/workers.h"
 
 #include <string.h>
 #include <strings.h>
@@ -56,6 +56,20 @@ static bool parse_size(WN_UNUSED const setting_t *setting, const char *text, voi
     return wn_parse_size(text, field);
 }
 
+static bool parse_threads(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    return wn_parse_number(text, WN_WORKERS_MAX, field);
+}
+
+static bool parse_cores(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    if (strcasecmp(text, "auto") == 0) {
+        ((wn_cores_t *)field)->count = 0;
+        return true;
+    }
+    return wn_parse_cores(text, field);
+}
+
 static bool parse_output(WN_UNUSED const setting_t *setting, const char *text, void *field)
 {
     wn_output_t *output = field;
@@ -80,6 +94,12 @@ static const setting_t table[] = {
      true},
     {PREFIX "KERNELS", "auto", "auto|avx512|avx2|portable", parse_word, FIELD(kernels),
      "The instruction set to scan and add with. All give the same bits.", false},
+    {PREFIX "THREADS", "0", "0..64", parse_threads, FIELD(threads),
+     "Workers that each rank adds to help it scan large buffers.", false},
+    {PREFIX "CORES", "auto", "auto|CORE[-CORE],...", parse_cores, FIELD(cores),
+     "Cores for the workers, dealt to a host's ranks in order; -1 leaves one unpinned. Given "
+     "alone, it asks for a worker on each.",
+     false},
     {PREFIX "REPORT", "0", "0|1|FILE", parse_output, FIELD(report),
      "At the end, rank 0 prints a summary (1), or writes it to FILE as JSON.", false},
     {PREFIX "LOG", "warn", "error|warn|info|debug", parse_choice, FIELD(log),

@@ -3,6 +3,7 @@
 #define WN_BASE_SETTINGS_H
 
 #include "base/status.h"
+#include "base/value.h"
 
 #include <limits.h>
 #include <stdbool.h>
@@ -26,6 +27,8 @@ typedef struct {
     int fallback; /* a wn_fallback_t */
     size_t min_bytes;
     char kernels[16];
+    unsigned threads;
+    wn_cores_t cores; /* none: the rank's own */
     wn_output_t report;
 } wn_settings_t;
 

@@ -57,6 +57,76 @@ bool wn_parse_size(const char *text, size_t *size)
     return true;
 }
 
+/* Reads a number up to @max, and the spaces around it. Gives what follows, or NULL. */
+static const char *read_number(const char *text, unsigned max, unsigned *number)
+{
+    char *end;
+
+    text += strspn(text, " ");
+
+    unsigned long value = strtoul(text, &end, 10);
+    if (!isdigit((unsigned char)*text) || value > max) {
+        return NULL;
+    }
+    *number = value;
+    return end + strspn(end, " ");
+}
+
+bool wn_parse_number(const char *text, unsigned max, unsigned *number)
+{
+    unsigned value;
+    const char *end = read_number(text, max, &value);
+
+    if (end == NULL || *end != '\0') {
+        return false;
+    }
+    *number = value;
+    return true;
+}
+
+/* Reads "N", "N-M" or "-1". Gives what follows, or NULL. */
+static const char *read_core_range(const char *text, int *first, int *last)
+{
+    bool is_negative = text[strspn(text, " ")] == '-';
+    unsigned low = 0;
+    unsigned high;
+
+    text = read_number(is_negative ? strchr(text, '-') + 1 : text, WN_CORES_MAX - 1, &low);
+    high = low;
+    if (is_negative) {
+        *first = *last = -1;
+        return low == 1 ? text : NULL;
+    }
+    if (text != NULL && *text == '-') {
+        text = read_number(text + 1, WN_CORES_MAX - 1, &high);
+    }
+    *first = (int)low;
+    *last = (int)high;
+    return low <= high ? text : NULL;
+}
+
+bool wn_parse_cores(const char *text, wn_cores_t *cores)
+{
+    wn_cores_t list = {0};
+    int first;
+    int last;
+
+    do {
+        text = read_core_range(text, &first, &last);
+        if (text == NULL || list.count + (last - first) >= WN_CORES_MAX) {
+            return false;
+        }
+        while (first <= last) {
+            list.core[list.count++] = first++;
+        }
+    } while (*text++ == ',');
+    if (text[-1] != '\0') {
+        return false;
+    }
+    *cores = list;
+    return true;
+}
+
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b)
 {
     size_t row[64];

@@ -15,6 +15,19 @@ bool wn_parse_choice(const char *text, const char *choices, int *position);
 /* Digits, then perhaps K, M or G (powers of 1024), then perhaps B or iB. */
 bool wn_parse_size(const char *text, size_t *size);
 
+/* Digits alone, for a number up to @max. */
+bool wn_parse_number(const char *text, unsigned max, unsigned *number);
+
+enum { WN_CORES_MAX = 1024 };
+
+typedef struct {
+    unsigned count;
+    int core[WN_CORES_MAX];
+} wn_cores_t;
+
+/* Core numbers and ranges between commas, such as "2,4-7". -1 stands for no core in particular. */
+bool wn_parse_cores(const char *text, wn_cores_t *cores);
+
 /* How many insertions, deletions and replacements lie between two short words, case aside. */
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b);
 

@@ -1,0 +1,56 @@
+/* The scanner reads a call's input once, ahead of the vertex, and keeps what it found for the spans
+ * in the window. On sparse data this is most of the work, so workers may share it. */
+#ifndef WN_AGG_SCANNER_H
+#define WN_AGG_SCANNER_H
+
+#include "agg/buffer.h"
+#include "base/workers.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    wn_scan_t scan;
+    atomic_uint_least64_t ticket; /* of the span that it describes */
+} wn_finding_t;
+
+typedef struct {
+    const wn_codec_t *codec;
+    wn_finding_t *findings; /* a ring */
+    size_t capacity;        /* a power of two */
+
+    const wn_buffer_t *buffer;
+    uint64_t first_ticket; /* tickets go on from call to call, so no finding needs clearing */
+    wn_workers_t *workers; /* NULL unless they are helping */
+    size_t seen;           /* spans whose findings the owner has looked at */
+    uint64_t live_words;   /* in them */
+
+    atomic_size_t claimed; /* spans that some thread has begun */
+    atomic_size_t limit;
+    atomic_size_t helped; /* spans scanned by workers */
+    atomic_bool is_dense; /* the latest span was */
+} wn_scanner_t;
+
+wn_status_t wn_scanner_init(wn_scanner_t *scanner, const wn_codec_t *codec, size_t capacity);
+void wn_scanner_cleanup(wn_scanner_t *scanner);
+
+/* @workers may be NULL. They read @buffer until wn_scanner_end(). */
+void wn_scanner_begin(wn_scanner_t *scanner, const wn_buffer_t *buffer, wn_workers_t *workers);
+void wn_scanner_end(wn_scanner_t *scanner);
+
+/* Frees the findings of the spans below @base, which makes room for later ones. */
+void wn_scanner_advance(wn_scanner_t *scanner, size_t base);
+
+/* Whether @span has been scanned; it is now, unless a worker is still at it or at an earlier one.
+ */
+bool wn_scanner_reach(wn_scanner_t *scanner, size_t span);
+
+/* What a span that has been reached holds. */
+static inline const wn_scan_t *wn_scanner_scan(const wn_scanner_t *scanner, size_t span)
+{
+    return &scanner->findings[span & (scanner->capacity - 1)].scan;
+}
+
+/* Uses idle time to scan a few more spans. */
+void wn_scanner_run_ahead(wn_scanner_t *scanner);
+
+#endif
