@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define AUTO_MIN_BYTES (64 * WN_KIB)
-
 /* Spans are numbered in 32 bits. */
 #define COUNT_MAX (INT64_C(1) << 42)
 
@@ -77,29 +75,10 @@ static bool is_erroneous(const void *source, const void *target, int64_t count)
            (count > 0 && (source == NULL || target == NULL || source == target));
 }
 
-static bool is_intracommunicator(MPI_Comm handle)
-{
-    int is_inter = 1;
-
-    if (handle != MPI_COMM_NULL) {
-        PMPI_Comm_test_inter(handle, &is_inter);
-    }
-    return !is_inter;
-}
-
-static bool is_alone(MPI_Comm handle)
-{
-    int ranks = 1;
-
-    PMPI_Comm_size(handle, &ranks);
-    return ranks == 1;
-}
-
 int wn_allreduce(const void *source, void *target, int64_t count, MPI_Datatype datatype, MPI_Op op,
                  MPI_Comm handle)
 {
     const wn_runtime_t *runtime = wn_runtime_get(handle);
-    bool is_auto = runtime->settings.min_bytes == WN_SIZE_AUTO;
     const wn_datatype_t *element;
 
     if (WN_UNLIKELY(!runtime->is_valid)) {
@@ -117,17 +96,24 @@ int wn_allreduce(const void *source, void *target, int64_t count, MPI_Datatype d
     if (is_erroneous(source, target, count)) {
         return pass_on(WN_PASSED_ARGUMENTS);
     }
-    if ((size_t)count * element->size < (is_auto ? AUTO_MIN_BYTES : runtime->settings.min_bytes)) {
+
+    size_t bytes = (size_t)count * element->size;
+    size_t least = runtime->settings.min_bytes;
+    if (bytes < (least == WN_SIZE_AUTO
+                     ? WN_MIN(WN_AUTO_MIN_BYTES_ONE_HOST, WN_AUTO_MIN_BYTES_NETWORK)
+                     : least)) {
         return pass_on(WN_PASSED_SMALL);
     }
-    if (!is_intracommunicator(handle) || (is_auto && is_alone(handle))) {
-        return pass_on(WN_PASSED_COMMUNICATOR);
-    }
 
-    wn_comm_t *comm = wn_comm_get(runtime, handle);
+    wn_counter_t reason;
+    wn_comm_t *comm = wn_comm_get(runtime, handle, &reason);
     if (comm == NULL) {
-        return runtime->settings.fallback == WN_FALLBACK_ERROR ? wn_raise(handle, MPI_ERR_OTHER)
-                                                               : pass_on(WN_PASSED_FALLBACK);
+        return reason == WN_PASSED_FALLBACK && runtime->settings.fallback == WN_FALLBACK_ERROR
+                   ? wn_raise(handle, MPI_ERR_OTHER)
+                   : pass_on(reason);
+    }
+    if (bytes < comm->min_bytes) {
+        return pass_on(WN_PASSED_SMALL);
     }
     return offload(comm, handle,
                    &(wn_call_t){element->type, (size_t)count * element->parts,

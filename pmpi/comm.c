@@ -7,6 +7,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_comm_t alive = {.next = &alive, .previous = &alive};
+static atomic_uint_least64_t destroyed; /* after each, a handle may mean something else */
 static int keyval = MPI_KEYVAL_INVALID;
 
 static wn_comm_t *comm_create(void)
@@ -28,6 +29,7 @@ static void comm_destroy(wn_comm_t *comm)
     if (comm == NULL) {
         return;
     }
+    destroyed++;
     pthread_mutex_lock(&lock);
     comm->previous->next = comm->next;
     comm->next->previous = comm->previous;
@@ -60,12 +62,28 @@ static void keyval_create(void)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
 }
 
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle)
+/* Alone, the real MPI has nothing to do but copy. */
+static bool is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
+{
+    int is_inter = 1;
+    int ranks = 1;
+
+    PMPI_Comm_test_inter(handle, &is_inter);
+    PMPI_Comm_size(handle, &ranks);
+    return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
+}
+
+static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     wn_comm_t *comm = NULL;
     int is_known = 0;
 
+    if (handle == MPI_COMM_NULL || !is_worth_serving(runtime, handle)) {
+        *reason = WN_PASSED_COMMUNICATOR;
+        return NULL;
+    }
+    *reason = WN_PASSED_FALLBACK;
     pthread_once(&once, keyval_create);
     PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
     if (is_known) {
@@ -79,4 +97,23 @@ wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle)
     }
     PMPI_Comm_set_attr(handle, keyval, comm);
     return comm;
+}
+
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason)
+{
+    /* A call between the two thresholds comes this far and is then passed on, and should not pay
+     * for the attribute. */
+    static _Thread_local struct {
+        MPI_Comm handle;
+        wn_comm_t *comm;
+        uint64_t destroyed;
+    } latest;
+    uint64_t now = atomic_load_explicit(&destroyed, memory_order_acquire);
+
+    if (latest.comm == NULL || latest.handle != handle || latest.destroyed != now) {
+        latest.comm = comm_look_up(runtime, handle, reason);
+        latest.handle = handle;
+        latest.destroyed = now;
+    }
+    return latest.comm;
 }

@@ -5,23 +5,30 @@
 #define WN_PMPI_COMM_H
 
 #include "agg/engine.h"
+#include "base/counters.h"
 #include "pmpi/runtime.h"
+
+/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which dense data, the worst case, was
+ * measured to be no slower than with the real MPI. docs/performance.md has the method. */
+#define WN_AUTO_MIN_BYTES_ONE_HOST (256 * WN_KIB)
+#define WN_AUTO_MIN_BYTES_NETWORK  (256 * WN_KIB)
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
     int rank;
     int ranks;
     int hosts;
-    bool is_crowded; /* our machine has more of its ranks than cores */
+    size_t min_bytes; /* the least that is offloaded */
+    bool is_crowded;  /* our machine has more of its ranks than cores */
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;
     wn_workers_t *workers; /* the runtime's, or NULL */
 } wn_comm_t;
 
-/* The state of an intracommunicator; or NULL, on all ranks alike, if Winnow cannot serve it. The
- * first call on a communicator is collective. */
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle);
+/* Gives the state of a communicator, or else NULL and the reason to pass its calls on; on all
+ * ranks alike. The first call on a communicator is collective. */
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason);
 
 /* For the communicators that the program never freed. */
 void wn_comm_destroy_all(void);

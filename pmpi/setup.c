@@ -238,10 +238,35 @@ static wn_status_t setup_await_greetings(setup_t *setup)
     return WN_OK;
 }
 
+/* With one host, there is a gain on dense data only if packets are read where they lie. */
+static wn_status_t setup_choose_min_bytes(setup_t *setup)
+{
+    wn_comm_t *comm = setup->comm;
+
+    comm->min_bytes = setup->runtime->settings.min_bytes;
+    if (comm->min_bytes != WN_SIZE_AUTO) {
+        return WN_OK;
+    }
+    comm->min_bytes = comm->hosts > 1 ? WN_AUTO_MIN_BYTES_NETWORK : WN_AUTO_MIN_BYTES_ONE_HOST;
+    if (comm->hosts == 1 && wn_channel_count_borrowers(comm->channel) == 0) {
+        return wn_fail(&setup->cause, WN_ERR_NETWORK,
+                       "no shared memory (6 MiB a rank): check UCX_TLS, /dev/shm and "
+                       "kernel.shmmax, or set WINNOW_MIN_BYTES to offload without it");
+    }
+    return WN_OK;
+}
+
+static wn_status_t setup_finish(setup_t *setup)
+{
+    wn_status_t status = setup_await_greetings(setup);
+
+    return status == WN_OK ? setup_choose_min_bytes(setup) : status;
+}
+
 bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm)
 {
     static wn_status_t (*const steps[])(setup_t *) = {setup_open, setup_write_card, setup_connect,
-                                                      setup_await_greetings};
+                                                      setup_finish};
     setup_t setup = {.runtime = runtime, .handle = handle, .comm = comm};
     bool is_agreed = true;
 
