@@ -207,7 +207,7 @@ static wn_piece_t vertex_view(wn_vertex_t *vertex, size_t span)
 
     return (wn_piece_t){
         .data = wn_buffer_source(&vertex->buffer, span),
-        .live = &scan->live,
+        .scan = scan,
         .size = vertex->codec->measure(scan, wn_buffer_lines(&vertex->buffer, span)).size,
         .packing = WN_PACKING_VIEW};
 }

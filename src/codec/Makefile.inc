@@ -8,6 +8,7 @@ codec_kernel_sources = \
     src/codec/pack.c \
     src/codec/scan.c \
     src/codec/sum.c \
+    src/codec/thin.c \
     src/codec/unpack.c \
     src/codec/vector.h
 

@@ -35,6 +35,9 @@ typedef struct {
     wn_lines_t live;  /* lines with a non-zero word */
     wn_lines_t dirty; /* lines with any bit set: the live ones, and those with a -0.0 */
     uint32_t words;   /* non-zero words */
+    /* Its live lines are nearly empty, and it has no -0.0, infinity or NaN.
+     * A sum in place can then leave most of it untouched. Only scan() sets this. */
+    bool is_thin;
 } wn_scan_t;
 
 /* How a piece's data is laid out, little-endian. "Maps" are the non-zero words of the set of live
@@ -45,16 +48,17 @@ typedef enum {
     WN_PACKING_WORDS, /* maps; a 16-bit mask for each live line, padded with 0 to a multiple of 4
                          bytes; the words that the masks name */
     WN_PACKING_RAW,   /* every line of the span */
-    WN_PACKING_VIEW,  /* never sent: the span where it lies, of which only live lines are read */
+    WN_PACKING_VIEW,  /* never sent: the span where it lies, of which only live lines are read
+                         unless its scan is thin */
 } wn_packing_t;
 
 /* One span's values, in any packing. */
 typedef struct {
     const void *data;
-    const wn_lines_t *live; /* for a view only */
-    uint16_t size;          /* bytes of data: a multiple of 4, at most WN_SPAN_BYTES */
-    uint8_t packing;        /* a wn_packing_t */
-    uint8_t pages;          /* bit i: page i has a map. 0 unless packed as lines or words */
+    const wn_scan_t *scan; /* for a view only */
+    uint16_t size;         /* bytes of data: a multiple of 4, at most WN_SPAN_BYTES */
+    uint8_t packing;       /* a wn_packing_t */
+    uint8_t pages;         /* bit i: page i has a map. 0 unless packed as lines or words */
 } wn_piece_t;
 
 /* The kernels of one instruction set. */

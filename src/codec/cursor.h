@@ -17,7 +17,7 @@ typedef struct {
 WN_INLINE bool wn_piece_is_empty(const wn_piece_t *piece)
 {
     return piece->packing == WN_PACKING_EMPTY ||
-           (piece->packing == WN_PACKING_VIEW && !wn_lines_any(piece->live));
+           (piece->packing == WN_PACKING_VIEW && !wn_lines_any(&piece->scan->live));
 }
 
 WN_INLINE void wn_cursor_skip_masks(wn_cursor_t *cursor)
@@ -44,8 +44,8 @@ WN_INLINE void wn_cursor_open(wn_cursor_t *cursor, const wn_piece_t *piece, unsi
     } else if (piece->packing == WN_PACKING_RAW) {
         cursor->pages = (1U << wn_span_pages(lines)) - 1;
     } else if (piece->packing == WN_PACKING_VIEW) {
-        cursor->maps = (const uint8_t *)piece->live;
-        cursor->pages = wn_lines_pages(piece->live);
+        cursor->maps = (const uint8_t *)&piece->scan->live;
+        cursor->pages = wn_lines_pages(&piece->scan->live);
     }
 }
 

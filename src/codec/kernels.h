@@ -46,6 +46,11 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, un
 void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
                        const wn_lines_t *stale);
 
+/* Does all that sum() does, if it is in place and all its pieces are thin. Otherwise it writes
+ * nothing, and returns false. */
+bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                         void *target, const wn_lines_t *stale, wn_scan_t *scan);
+
 /* Clears the lines of @target that are in @stale but not in @live. */
 void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale,
                       const wn_lines_t *live);

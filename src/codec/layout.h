@@ -88,6 +88,12 @@ WN_INLINE unsigned wn_lines_count(const wn_lines_t *set)
     return count;
 }
 
+/* Whether @words in @live lines are quicker to add one at a time than as lines. */
+WN_INLINE bool wn_is_thin(size_t live, size_t words)
+{
+    return words <= 2 * live;
+}
+
 /* The size of the maps of the set @pages. */
 WN_INLINE size_t wn_maps_bytes(unsigned pages)
 {

@@ -201,6 +201,9 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, un
     unsigned opened = 0;
     wn_scan_t result; /* @stale and the views' sets may be parts of @scan */
 
+    if (WN_KERNEL(sum_thin)(type, pieces, count, lines, target, stale, scan)) {
+        return;
+    }
     for (unsigned i = 0; i < count; i++) {
         if (!wn_piece_is_empty(&pieces[i])) {
             wn_cursor_open(&cursors[opened++], &pieces[i], lines);
@@ -221,4 +224,5 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, un
     scan->live = result.live;
     scan->dirty = result.live;
     scan->words = result.words;
+    scan->is_thin = false;
 }

@@ -57,6 +57,40 @@ WN_INLINE wn_vector_t wn_vector_clean(wn_type_t type, wn_vector_t vector)
     }
 }
 
+/* Sets the sign bit of each element that is -0.0: no other loses its sign when 1 is taken from its
+ * bits. The other bits of the result mean nothing. */
+WN_INLINE wn_vector_t wn_vector_flag_minus_zero(wn_type_t type, wn_vector_t vector)
+{
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        return vector & ~(vector - 1);
+    case WN_TYPE_FLOAT64:
+        return vector & ~(wn_vector_t)((wn_vector_u64_t)vector - 1);
+    default:
+        return (wn_vector_t){0};
+    }
+}
+
+/* The same for infinities and NaNs, whose exponent carries into the sign when 1 is added to it. */
+WN_INLINE wn_vector_t wn_vector_flag_not_finite(wn_type_t type, wn_vector_t vector)
+{
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        return vector ^ (vector + (UINT32_C(1) << 23));
+    case WN_TYPE_FLOAT64:
+        return vector ^ (wn_vector_t)((wn_vector_u64_t)vector + (UINT64_C(1) << 52));
+    default:
+        return (wn_vector_t){0};
+    }
+}
+
+/* Keeps only the sign bits of floats. */
+WN_INLINE wn_vector_t wn_vector_signs(wn_type_t type, wn_vector_t vector)
+{
+    return type == WN_TYPE_FLOAT64 ? (wn_vector_t)((wn_vector_u64_t)vector & UINT64_C(1) << 63)
+                                   : vector & UINT32_C(1) << 31;
+}
+
 /* Turns every NaN into the canonical one: processors differ in which sign and payload an addition
  * keeps. It compares floats, so it needs the default mode. */
 WN_INLINE wn_vector_t wn_vector_canonical(wn_type_t type, wn_vector_t vector)
@@ -73,6 +107,21 @@ WN_INLINE wn_vector_t wn_vector_canonical(wn_type_t type, wn_vector_t vector)
     default:
         return vector;
     }
+}
+
+/* Adds one word of a type that fits in it, and gives the canonical NaN. */
+WN_INLINE uint32_t wn_word_add(wn_type_t type, uint32_t a, uint32_t b)
+{
+    union {
+        uint32_t bits;
+        float real;
+    } sum = {a}, term = {b};
+
+    if (type != WN_TYPE_FLOAT32) {
+        return wn_vector_add(type, (wn_vector_t){a}, (wn_vector_t){b})[0];
+    }
+    sum.real += term.real;
+    return WN_UNLIKELY(__builtin_isnan(sum.real)) ? UINT32_C(0x7fc00000) : sum.bits;
 }
 
 #endif

@@ -33,7 +33,7 @@ unsigned fixture_lines(uint64_t *random)
     return edges[unit_below(random, WN_COUNT_OF(edges))];
 }
 
-static uint64_t random_element(uint64_t *random, wn_type_t type)
+uint64_t fixture_element(uint64_t *random, wn_type_t type)
 {
     unsigned fraction_bits = type == WN_TYPE_FLOAT32 ? 23 : (type == WN_TYPE_FLOAT64 ? 52 : 2);
     uint64_t sign = UINT64_C(1) << (8 * wn_type_size(type) - 1);
@@ -87,7 +87,7 @@ void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned line
         }
         for (size_t at = 0; at < WN_LINE_BYTES; at += size) {
             bool set = unit_below(random, 256) < element_chance;
-            uint64_t element = set ? random_element(random, type) : zero;
+            uint64_t element = set ? fixture_element(random, type) : zero;
 
             memcpy(span + at, &element, size);
         }

@@ -19,6 +19,9 @@ int fixture_codec_count(void);
 /* Mostly the lengths at which something changes. */
 unsigned fixture_lines(uint64_t *random);
 
+/* The bits of an ordinary value, or of an awkward one. */
+uint64_t fixture_element(uint64_t *random, wn_type_t type);
+
 /* Fills a span at a random density, with ordinary values and awkward ones. */
 void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned lines);
 

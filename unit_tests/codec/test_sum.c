@@ -37,7 +37,7 @@ static void add_piece(uint64_t *random, const uint8_t *term, wn_packing_t packin
 
         call.scans[index] = oracle_scan(call.type, term, call.lines);
         fixture_spoil(memcpy(span, term, size), call.lines, &call.scans[index].live);
-        *piece = (wn_piece_t){span, &call.scans[index].live, 0, WN_PACKING_VIEW, 0};
+        *piece = (wn_piece_t){span, &call.scans[index], 0, WN_PACKING_VIEW, 0};
     } else if (packing == WN_PACKING_RAW) { /* as it is, with any -0.0 */
         *piece = (wn_piece_t){term, NULL, (uint16_t)size, WN_PACKING_RAW, 0};
         *piece = fixture_place_piece(random, index, *piece);
@@ -63,6 +63,67 @@ static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
             memcpy(term + at, &element, size);
         }
     }
+}
+
+/* Fills @term with few elements, from places so few that terms often meet. Most terms have no
+ * -0.0, infinity or NaN. Some elements cancel those of @sum. */
+static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint64_t stride)
+{
+    static uint8_t dense[WN_SPAN_BYTES];
+    size_t size = wn_type_size(call.type);
+    size_t bytes = (size_t)call.lines * WN_LINE_BYTES;
+    bool is_finite = unit_below(random, 4) != 0;
+
+    for (size_t at = 0; at < bytes; at += size) {
+        uint64_t element = fixture_element(random, call.type);
+
+        memcpy(dense + at, &element, size);
+        dense[at + size - 1] &= is_finite ? 0xbf : 0xff;
+        dense[at] |= is_finite;
+    }
+    if (unit_below(random, 4) == 0) {
+        cancel_lines(random, dense, sum);
+    }
+    memset(term, 0, bytes);
+    for (uint64_t left = unit_below(random, 1 + 2 * call.lines / (1 + stride % 8)); left > 0;
+         left--) {
+        size_t at = unit_below(random, wn_div_up(bytes / size, stride)) * stride * size;
+
+        memcpy(term + at, dense + at, size);
+    }
+}
+
+/* What a direct exchange of scattered elements asks for: a sum in place, of a span as scan() saw it
+ * and of pieces packed as words. */
+static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t type)
+{
+    static const uint64_t strides[] = {1, 1, 7, 13, 23, 101};
+    static uint8_t term[WN_SPAN_BYTES];
+    static uint8_t sum[WN_SPAN_BYTES];
+    uint64_t stride = strides[unit_below(random, WN_COUNT_OF(strides))];
+
+    call.type = type;
+    call.lines = fixture_lines(random);
+    call.count = 2 + (unsigned)unit_below(random, 6);
+    size_t size = (size_t)call.lines * WN_LINE_BYTES;
+    uint64_t in_place = unit_below(random, call.count);
+
+    call.target = fixture_place(random, TARGET_SLOT, size);
+    memset(sum, 0, sizeof(sum));
+    for (unsigned i = 0; i < call.count; i++) {
+        fill_thin(random, term, sum, stride);
+        oracle_add(type, sum, term, call.lines);
+        if (i == in_place) {
+            codec->scan(type, memcpy(call.target, term, size), call.lines, &call.scans[i]);
+            call.pieces[i] = (wn_piece_t){call.target, &call.scans[i], 0, WN_PACKING_VIEW, 0};
+            call.stale = call.scans[i].dirty;
+        } else {
+            call.pieces[i] = fixture_place_piece(
+                random, i, oracle_pack(type, term, call.lines, WN_PACKING_WORDS));
+        }
+    }
+    memcpy(call.expected, sum, size);
+    call.expected_scan = oracle_scan(type, sum, call.lines);
 }
 
 static void draw_call(uint64_t *random, wn_type_t type)
@@ -118,6 +179,19 @@ START_TEST(random_sums_match_the_oracle)
 }
 END_TEST
 
+START_TEST(thin_sums_match_the_oracle)
+{
+    const wn_codec_t *codec = wn_codec_at(_i);
+    uint64_t random = 3;
+
+    for (unsigned round = 0; round < 2 * ROUNDS; round++) {
+        draw_thin_call(&random, codec, round % 2 ? WN_TYPE_FLOAT32 : round / 2 % WN_TYPE_COUNT);
+        ck_assert_msg(call_is_right(codec), "%s, round %u: wrong sum of %u pieces, %u lines of %s",
+                      codec->name, round, call.count, call.lines, wn_type_name(call.type));
+    }
+}
+END_TEST
+
 static void flush_denormals(void)
 {
 #if defined(__x86_64__)
@@ -162,8 +236,12 @@ START_TEST(sums_ignore_and_keep_the_callers_mode)
 {
     uint64_t random = 2;
 
-    for (unsigned round = 0; round < ROUNDS / 4; round++) {
-        draw_call(&random, round % 2 ? WN_TYPE_FLOAT32 : WN_TYPE_FLOAT64);
+    for (unsigned round = 0; round < ROUNDS / 2; round++) {
+        if (round % 3 == 0) {
+            draw_thin_call(&random, wn_codec_at(_i), WN_TYPE_FLOAT32);
+        } else {
+            draw_call(&random, round % 2 ? WN_TYPE_FLOAT32 : WN_TYPE_FLOAT64);
+        }
         set_odd_mode(round % 5);
         uint64_t before = control_register();
         bool right = call_is_right(wn_codec_at(_i));
@@ -240,7 +318,7 @@ START_TEST(a_sum_may_overwrite_the_scan_of_its_view)
     const uint32_t expected[3][WN_LINE_WORDS] = {{0x40000000}};
     const wn_codec_t *codec = wn_codec_at(_i);
     wn_scan_t scan;
-    wn_piece_t view = {.data = span, .live = &scan.live, .packing = WN_PACKING_VIEW};
+    wn_piece_t view = {.data = span, .scan = &scan, .packing = WN_PACKING_VIEW};
     wn_piece_t pieces[] = {view, view};
 
     codec->scan(WN_TYPE_FLOAT32, span, 3, &scan);
@@ -271,6 +349,30 @@ START_TEST(zeros_that_stay_zero_are_not_written)
 }
 END_TEST
 
+/* The target is read-only here too. */
+START_TEST(thin_terms_that_cancel_are_not_written)
+{
+    static const int32_t terms[2][WN_LINE_WORDS] = {{5}, {-5}};
+    const wn_codec_t *codec = wn_codec_at(_i);
+    void *target = mmap(NULL, WN_LINE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uint64_t random = 4;
+    wn_scan_t scan;
+    wn_piece_t pieces[3] = {{.data = target, .scan = &scan, .packing = WN_PACKING_VIEW}};
+
+    ck_assert_ptr_ne(target, MAP_FAILED);
+    for (unsigned i = 0; i < 2; i++) {
+        pieces[1 + i] = fixture_place_piece(
+            &random, i, oracle_pack(WN_TYPE_INT32, (const uint8_t *)terms[i], 1, WN_PACKING_WORDS));
+    }
+    codec->scan(WN_TYPE_INT32, target, 1, &scan);
+    ck_assert(scan.is_thin);
+    codec->sum(WN_TYPE_INT32, pieces, 3, 1, target, &scan.dirty, &scan);
+    ck_assert_uint_eq(scan.words, 0);
+    ck_assert_uint_eq(scan.live.page[0], 0);
+    munmap(target, WN_LINE_BYTES);
+}
+END_TEST
+
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("codec sum");
@@ -283,5 +385,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, awkward_values_have_known_sums, 0, codecs);
     tcase_add_loop_test(tcase, a_sum_may_overwrite_the_scan_of_its_view, 0, codecs);
     tcase_add_loop_test(tcase, zeros_that_stay_zero_are_not_written, 0, codecs);
+    tcase_add_loop_test(tcase, thin_sums_match_the_oracle, 0, codecs);
+    tcase_add_loop_test(tcase, thin_terms_that_cancel_are_not_written, 0, codecs);
     return suite;
 }

@@ -1,0 +1,285 @@
+/* Adds thin pieces to a span in place, a word at a time. By now the span has left the cache, and
+ * this touches only the words that the pieces name: about half the cache lines that adding whole
+ * lines would.
+ *
+ * It gives the same bits. Two terms add alike in either order, so a word that only one piece names
+ * is added straight to the span. The few that several name, the clashes, are added in order. */
+#include "codec/cursor.h"
+#include "codec/float_mode.h"
+
+enum {
+    MAX_TERMS = 1024,
+    MAX_CLASHES = 32, /* each costs a search of all the terms */
+};
+
+/* The words of all the pieces but the view, in order. A place counts words from the start of the
+ * span. */
+typedef struct {
+    uint32_t places[MAX_TERMS + WN_LINE_WORDS];
+    uint32_t values[MAX_TERMS];
+    uint16_t named[WN_SPAN_LINES]; /* for each line, a mask of the places */
+    wn_lines_t lines;
+    uint32_t clashes[MAX_CLASHES]; /* places, once for each repeat */
+    size_t clash_count;
+    size_t count;
+    size_t early; /* how many come before the view */
+} terms_t;
+
+typedef struct {
+    uint8_t *span;
+    uint32_t words;  /* that are not zero */
+    bool has_cancel; /* some word came to zero */
+} output_t;
+
+/* Lists @first plus the place of each bit in a mask of 16, and returns the end of the list. */
+WN_INLINE uint32_t *list_bits(uint32_t *list, unsigned mask, size_t first)
+{
+    static const uint32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    wn_line_t line = wn_line_load(steps);
+
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        line.part[i] += (uint32_t)first;
+    }
+    wn_line_compress((uint8_t *)list, mask, line);
+    return list + wn_bits_count(mask);
+}
+
+/* Lists the lines of a piece, and adds them to @set. Returns how many there are. */
+WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines, wn_lines_t *set)
+{
+    uint32_t *end = list;
+
+    for (uint64_t pages = cursor->pages; pages != 0;) {
+        size_t page = wn_bits_take(&pages);
+
+        wn_cursor_turn(cursor, lines, page);
+        set->page[page] |= cursor->map;
+        WN_UNROLLED
+        for (unsigned i = 0; i < WN_PAGE_LINES; i += WN_LINE_WORDS) {
+            end = list_bits(end, (uint16_t)(cursor->map >> i), page * WN_PAGE_LINES + i);
+        }
+    }
+    return (size_t)(end - list);
+}
+
+/* Lists the places that @masks name in the lines of @list. False if too many clash. Asking for the
+ * span's words here hides their misses behind this work. Inlined, it runs out of registers. */
+static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t *list, size_t live,
+                                                  const uint8_t *masks, const uint8_t *span)
+{
+    uint32_t *end = &terms->places[terms->count];
+
+#pragma GCC unroll 2
+    for (size_t i = 0; i < live; i++) {
+        unsigned mask = wn_mask_load(masks + i * WN_MASK_BYTES);
+        unsigned named = terms->named[list[i]];
+        size_t first = (size_t)list[i] * WN_LINE_WORDS;
+
+        __builtin_prefetch(span + (first + (unsigned)__builtin_ctz(mask)) * WN_WORD_BYTES, 1);
+        terms->named[list[i]] = (uint16_t)(named | mask);
+        end = list_bits(end, mask, first);
+        if (WN_UNLIKELY(named & mask)) {
+            uint32_t *clash = &terms->clashes[terms->clash_count];
+
+            terms->clash_count += wn_bits_count(named & mask);
+            if (terms->clash_count > MAX_CLASHES) {
+                return false;
+            }
+            list_bits(clash, named & mask, first);
+        }
+    }
+    return true;
+}
+
+/* False if the piece is not thin, or does not fit. */
+WN_INLINE bool terms_append(terms_t *terms, const wn_piece_t *piece, unsigned lines,
+                            const uint8_t *span)
+{
+    uint32_t list[WN_SPAN_LINES];
+    wn_cursor_t cursor;
+
+    wn_cursor_open(&cursor, piece, lines);
+    size_t bytes = piece->size - (size_t)(cursor.values - (const uint8_t *)piece->data);
+    size_t words = bytes / WN_WORD_BYTES;
+    size_t live = list_lines(list, &cursor, lines, &terms->lines);
+    if (!wn_is_thin(live, words) || terms->count + words > MAX_TERMS ||
+        !terms_place(terms, list, live, cursor.masks, span)) {
+        return false;
+    }
+    memcpy(&terms->values[terms->count], cursor.values, bytes);
+    terms->count += words;
+    return true;
+}
+
+WN_INLINE bool terms_gather(terms_t *terms, const wn_piece_t *pieces, unsigned count,
+                            unsigned lines, const uint8_t *span)
+{
+    terms->count = 0;
+    terms->clash_count = 0;
+    terms->early = 0;
+    wn_line_store(&terms->lines, wn_line_zero());
+#pragma GCC unroll 16
+    for (size_t i = 0; i < WN_SPAN_LINES; i += WN_LINE_BYTES / WN_MASK_BYTES) {
+        wn_line_store(&terms->named[i], wn_line_zero());
+    }
+
+    for (const wn_piece_t *piece = pieces; piece < pieces + count; piece++) {
+        if (piece->packing == WN_PACKING_VIEW) {
+            terms->early = terms->count;
+        } else if (piece->packing == WN_PACKING_WORDS && !terms_append(terms, piece, lines, span)) {
+            return false;
+        }
+    }
+    /* A search reads whole lines, and must find nothing past the end. */
+    memset(&terms->places[terms->count], UINT8_MAX, WN_LINE_BYTES);
+    return true;
+}
+
+/* Bit i says whether term @from + i is at @place. */
+WN_INLINE unsigned terms_find(const terms_t *terms, size_t from, uint32_t place)
+{
+    wn_line_t line = wn_line_load(&terms->places[from]);
+
+    WN_UNROLLED
+    for (int i = 0; i < WN_LINE_VECTORS; i++) {
+        line.part[i] ^= place;
+    }
+    return wn_line_mask(line) ^ UINT16_MAX;
+}
+
+WN_INLINE uint32_t output_load(const output_t *output, size_t place)
+{
+    uint32_t word;
+
+    memcpy(&word, output->span + place * WN_WORD_BYTES, sizeof(word));
+    return word;
+}
+
+WN_INLINE void output_store(output_t *output, size_t place, uint32_t own, uint32_t sum)
+{
+    if (WN_UNLIKELY(sum == 0)) {
+        output->has_cancel = true;
+        if (own == 0) {
+            return;
+        }
+        output->words--;
+    }
+    output->words += own == 0;
+    memcpy(output->span + place * WN_WORD_BYTES, &sum, sizeof(sum));
+}
+
+/* Adds all the terms at @place in order, and leaves zeros in their stead, which change nothing when
+ * they are added again. */
+WN_INLINE void add_clash(wn_type_t type, terms_t *terms, uint32_t place, output_t *output)
+{
+    uint32_t own = output_load(output, place);
+    uint32_t waiting = own;
+    uint32_t sum = 0;
+
+    for (size_t from = 0; from < terms->count; from += WN_LINE_WORDS) {
+        for (uint64_t found = terms_find(terms, from, place); found != 0;) {
+            size_t i = from + wn_bits_take(&found);
+
+            if (i >= terms->early) {
+                sum = wn_word_add(type, sum, waiting);
+                waiting = 0;
+            }
+            sum = wn_word_add(type, sum, terms->values[i]);
+            terms->values[i] = 0;
+        }
+    }
+    output_store(output, place, own, wn_word_add(type, sum, waiting));
+}
+
+WN_INLINE output_t add_terms_as(wn_type_t type, terms_t *terms, output_t output)
+{
+    size_t count = terms->count;
+
+    for (size_t i = 0; i < terms->clash_count; i++) {
+        add_clash(type, terms, terms->clashes[i], &output);
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        size_t place = terms->places[i];
+        uint32_t own = output_load(&output, place);
+
+        output_store(&output, place, own, wn_word_add(type, own, terms->values[i]));
+    }
+    return output;
+}
+
+/* It is never inlined, for the reason that float_mode.h gives. */
+static __attribute__((noinline)) output_t add_terms(wn_type_t type, terms_t *terms, output_t output)
+{
+    switch (type) {
+    case WN_TYPE_INT8:
+        return add_terms_as(WN_TYPE_INT8, terms, output);
+    case WN_TYPE_INT16:
+        return add_terms_as(WN_TYPE_INT16, terms, output);
+    case WN_TYPE_FLOAT32:
+        return add_terms_as(WN_TYPE_FLOAT32, terms, output);
+    default:
+        return add_terms_as(WN_TYPE_INT32, terms, output);
+    }
+}
+
+/* Takes the lines that came to zero out of @live. */
+WN_INLINE void drop_cancelled(const terms_t *terms, const uint8_t *span, wn_lines_t *live)
+{
+    for (size_t i = 0; i < terms->count; i++) {
+        size_t line = terms->places[i] / WN_LINE_WORDS;
+
+        if (!wn_line_any(wn_line_load(span + line * WN_LINE_BYTES))) {
+            live->page[line / WN_PAGE_LINES] &= ~(UINT64_C(1) << line % WN_PAGE_LINES);
+        }
+    }
+}
+
+/* The only view among @pieces, if the others are empty or packed as words, and not all empty. */
+WN_INLINE const wn_piece_t *find_view(const wn_piece_t *pieces, unsigned count)
+{
+    const wn_piece_t *view = NULL;
+    bool has_words = false;
+
+    for (const wn_piece_t *piece = pieces; piece < pieces + count; piece++) {
+        if (piece->packing == WN_PACKING_VIEW && view == NULL) {
+            view = piece;
+        } else if (piece->packing == WN_PACKING_WORDS) {
+            has_words = true;
+        } else if (piece->packing != WN_PACKING_EMPTY) {
+            return NULL;
+        }
+    }
+    return has_words ? view : NULL;
+}
+
+bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                         void *target, const wn_lines_t *stale, wn_scan_t *scan)
+{
+    const wn_piece_t *view = find_view(pieces, count);
+    _Alignas(WN_LINE_BYTES) terms_t terms;
+    wn_float_mode_t mode;
+
+    if (view == NULL || view->data != target || !view->scan->is_thin ||
+        wn_type_size(type) > WN_WORD_BYTES ||
+        memcmp(stale, &view->scan->live, sizeof(*stale)) != 0 ||
+        !terms_gather(&terms, pieces, count, lines, target)) {
+        return false;
+    }
+
+    wn_float_mode_enter(&mode);
+    output_t output = add_terms(type, &terms, (output_t){target, view->scan->words, false});
+    wn_float_mode_leave(&mode);
+
+    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+        scan->live.page[page] = view->scan->live.page[page] | terms.lines.page[page];
+    }
+    if (output.has_cancel) {
+        drop_cancelled(&terms, target, &scan->live);
+    }
+    scan->dirty = scan->live;
+    scan->words = output.words;
+    scan->is_thin = false;
+    return true;
+}
