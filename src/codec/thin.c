@@ -35,7 +35,6 @@ typedef struct {
 WN_INLINE uint32_t *list_bits(uint32_t *list, unsigned mask, size_t first)
 {
     static const uint32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    wn_line_t line = wn_line_load(steps);
 
     /* Compressing saves mispredicted branches, but pays only where it is one instruction. */
     if (WN_LINE_VECTORS > 1) {
@@ -44,6 +43,8 @@ WN_INLINE uint32_t *list_bits(uint32_t *list, unsigned mask, size_t first)
         }
         return list;
     }
+
+    wn_line_t line = wn_line_load(steps);
     line.part[0] += (uint32_t)first;
     wn_line_compress((uint8_t *)list, mask, line);
     return list + wn_bits_count(mask);

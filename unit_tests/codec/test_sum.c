@@ -85,8 +85,8 @@ static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint6
         cancel_lines(random, dense, sum);
     }
     memset(term, 0, bytes);
-    for (uint64_t left = unit_below(random, 1 + 2 * call.lines / (1 + stride % 8)); left > 0;
-         left--) {
+    for (uint64_t left = unit_below(random, 1 + (uint64_t)2 * call.lines / (1 + stride % 8));
+         left > 0; left--) {
         size_t at = unit_below(random, wn_div_up(bytes / size, stride)) * stride * size;
 
         memcpy(term + at, dense + at, size);
