@@ -31,9 +31,12 @@ WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-static void cluster_prepare(sim_cluster_t *cluster, uint64_t seed)
+/* A call that uses @lane. Separate hosts exchange this data directly; one host has a forest. */
+static void cluster_prepare(sim_cluster_t *cluster, wn_lane_t lane, uint64_t seed)
 {
-    trial_cluster_init(cluster, (trial_shape_t){RANKS, SIM_FLAT, WN_PLAN_RADIX, seed});
+    sim_layout_t layout = lane == WN_LANE_ACROSS ? SIM_FLAT : SIM_ONE_HOST;
+
+    trial_cluster_init(cluster, (trial_shape_t){RANKS, layout, WN_PLAN_RADIX, seed});
     for (int rank = 0; rank < RANKS; rank++) {
         for (int i = 0; i < COUNT; i++) {
             buffers[rank][i] = i % 50 == rank;
@@ -42,7 +45,7 @@ static void cluster_prepare(sim_cluster_t *cluster, uint64_t seed)
     }
 }
 
-/* Some rank must fail with @status, and go on doing so. */
+/* Some rank must fail with @status, and go on doing so. The others are destroyed in mid-call. */
 static void expect_failure(sim_cluster_t *cluster, wn_status_t status)
 {
     wn_activity_t activity;
@@ -55,22 +58,6 @@ static void expect_failure(sim_cluster_t *cluster, wn_status_t status)
     ck_assert_int_eq(parts[rank].status, status);
     wn_engine_start(cluster->rank[rank].engine, &parts[rank].call);
     ck_assert_int_eq(wn_engine_progress(cluster->rank[rank].engine, &activity), status);
-}
-
-/* The ranks that wait for the one that failed can be brought to an end by a bad message too. */
-static void cluster_abandon(sim_cluster_t *cluster)
-{
-    wn_activity_t activity;
-
-    sim_network_tamper(cluster->network, NULL, NULL);
-    sim_network_hurry(cluster->network, true);
-    for (int rank = 0; rank < RANKS; rank++) {
-        wn_channel_t *other = sim_network_channel(cluster->network, (rank + 1) % RANKS);
-
-        other->ops->send(other, rank, "", 1, NULL);
-        other->ops->progress(other);
-        ck_assert_int_gt(wn_engine_progress(cluster->rank[rank].engine, &activity), WN_IN_PROGRESS);
-    }
     ck_assert_uint_eq(sim_cluster_cleanup(cluster), 0);
 }
 
@@ -86,7 +73,9 @@ typedef enum {
     FLAW_UNKNOWN_PACKING,
     FLAW_VIEW,
     FLAW_WRONG_PAGES,
-    FLAW_COUNT
+    FLAW_COUNT,
+    FLAW_VETO, /* these two are not flaws on every lane */
+    FLAW_FIRST_SPAN
 } flaw_t;
 
 typedef struct {
@@ -100,8 +89,10 @@ static void damage_record(flaw_t flaw, wn_packet_t *packet)
 
     memcpy(&record, packet->data, sizeof record);
     record.span = flaw == FLAW_SPAN_PAST_THE_END ? 100 : record.span;
-    record.packing = flaw == FLAW_UNKNOWN_PACKING ? UINT8_MAX : record.packing;
+    record.packing = flaw == FLAW_UNKNOWN_PACKING ? WN_RECORD_VETO - 1 : record.packing;
     record.packing = flaw == FLAW_VIEW ? WN_PACKING_VIEW : record.packing;
+    record.packing = flaw == FLAW_VETO ? WN_RECORD_VETO : record.packing;
+    record.span = flaw == FLAW_FIRST_SPAN ? 0 : record.span;
     record.pages = flaw == FLAW_WRONG_PAGES ? UINT8_MAX : record.pages;
     memcpy(packet->data, &record, sizeof record);
 }
@@ -141,15 +132,61 @@ static void damage_message(void *context, wn_message_t *message)
     }
 }
 
-START_TEST(a_malformed_message_is_a_protocol_error)
+static void expect_refusal(damage_t damage, uint64_t seed)
 {
-    damage_t damage = {_i / 2, _i % 2 == 0 ? WN_LANE_UP : WN_LANE_DOWN};
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, _i);
+    cluster_prepare(&cluster, damage.lane, seed);
     sim_network_tamper(cluster.network, damage_message, &damage);
     expect_failure(&cluster, WN_ERR_PROTOCOL);
-    cluster_abandon(&cluster);
+}
+
+START_TEST(a_malformed_message_is_a_protocol_error)
+{
+    expect_refusal((damage_t){_i / WN_LANE_COUNT, _i % WN_LANE_COUNT}, _i);
+}
+END_TEST
+
+START_TEST(a_veto_in_the_forest_is_a_protocol_error)
+{
+    expect_refusal((damage_t){FLAW_VETO, WN_LANE_UP}, 1);
+    expect_refusal((damage_t){FLAW_VETO, WN_LANE_DOWN}, 2);
+}
+END_TEST
+
+START_TEST(a_second_sum_for_a_span_is_a_protocol_error)
+{
+    expect_refusal((damage_t){FLAW_FIRST_SPAN, WN_LANE_DOWN}, _i);
+}
+END_TEST
+
+/* Well-formed messages that their receivers do not expect. */
+static const struct disguise {
+    wn_lane_t lane;
+    uint8_t kind, shown_as;
+} disguises[] = {
+    {WN_LANE_UP, WN_LANE_UP, WN_LANE_DOWN},              /* a sum, to the span's own root */
+    {WN_LANE_ACROSS, WN_LANE_ACROSS, WN_LANE_DOWN},      /* a sum, where all add for themselves */
+    {WN_LANE_UP, WN_KIND_ROLL_REST, WN_KIND_ROLL_CHILD}, /* a child's tally, to a leaf */
+    {WN_LANE_UP, WN_KIND_ROLL_CHILD, WN_KIND_ROLL_REST}, /* that of the rest, to the root */
+};
+
+static void disguise_message(void *context, wn_message_t *message)
+{
+    const struct disguise *disguise = context;
+    uint8_t *kind = &message->header[offsetof(wn_header_t, kind)];
+
+    *kind = *kind == disguise->kind ? disguise->shown_as : *kind;
+}
+
+START_TEST(a_stray_sum_or_tally_is_a_protocol_error)
+{
+    struct disguise disguise = disguises[_i];
+    sim_cluster_t cluster;
+
+    cluster_prepare(&cluster, disguise.lane, _i);
+    sim_network_tamper(cluster.network, disguise_message, &disguise);
+    expect_failure(&cluster, WN_ERR_PROTOCOL);
 }
 END_TEST
 
@@ -157,10 +194,9 @@ START_TEST(lack_of_a_packet_is_an_error)
 {
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, _i);
-    sim_network_ration(cluster.network, _i, _i);
+    cluster_prepare(&cluster, _i < RANKS ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    sim_network_ration(cluster.network, _i % RANKS, _i % RANKS);
     expect_failure(&cluster, WN_ERR_NO_MEMORY);
-    cluster_abandon(&cluster);
 }
 END_TEST
 
@@ -207,8 +243,12 @@ Suite *unit_suite(void)
     Suite *suite = suite_create("engine faults");
     TCase *tcase = unit_case(suite, "faults");
 
-    tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0, 2 * FLAW_COUNT);
-    tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS);
+    tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0,
+                        WN_LANE_COUNT * FLAW_COUNT);
+    tcase_add_test(tcase, a_veto_in_the_forest_is_a_protocol_error);
+    tcase_add_loop_test(tcase, a_second_sum_for_a_span_is_a_protocol_error, 0, 8);
+    tcase_add_loop_test(tcase, a_stray_sum_or_tally_is_a_protocol_error, 0, WN_COUNT_OF(disguises));
+    tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS + 1);
     tcase_add_test(tcase, each_allocation_of_set_up_may_fail);
     return suite;
 }
