@@ -75,6 +75,7 @@ stage_lint() {
 test_prepare() {
     local mpi
 
+    [[ $1 != arm ]] || return 0
     need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck || return
     if [[ $1 == unit ]]; then
         build_for openmpi
@@ -98,13 +99,13 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|mpi|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, mpi or lint"
+    [[ $choice =~ ^(all|unit|arm|mpi|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, mpi or lint"
     [[ $choice == mpi ]] || (($# <= 1)) || die "only \"./dev test mpi\" takes more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit mpi lint; do
+        for stage in unit arm mpi lint; do
             if [[ $choice == all || $choice == "$stage" ]]; then
                 "stage_$stage" "${@:2}"
             fi

@@ -29,6 +29,13 @@ AC_DEFUN([WINNOW_ISA], [
     WINNOW_TRY_ISA([avx512], [AVX512],
                    [-mavx512f -mavx512bw -mavx512dq -mavx512vl -mbmi -mbmi2 -mpopcnt],
                    [_mm512_movepi32_mask(_mm512_setzero_si512())])
+
+    # NEON is part of every 64-bit Arm processor, and needs no flags.
+    AS_IF([test "$host_cpu" = aarch64], [
+        winnow_isas="neon $winnow_isas"
+        AC_DEFINE([HAVE_NEON], [1], [Define to 1 if the neon kernels are built.])
+    ])
+    AM_CONDITIONAL([HAVE_NEON], [test "$host_cpu" = aarch64])
     AC_SUBST([winnow_isas])
 
     # Other processors set their floating-point mode through the C library.

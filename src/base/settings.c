@@ -92,7 +92,7 @@ static const setting_t table[] = {
     {PREFIX "FALLBACK", "warn", "warn|silent|error", parse_choice, FIELD(fallback),
      "When an eligible call cannot be offloaded: pass it on with or without a warning, or fail it.",
      true},
-    {PREFIX "KERNELS", "auto", "auto|avx512|avx2|portable", parse_word, FIELD(kernels),
+    {PREFIX "KERNELS", "auto", "auto|avx512|avx2|neon|portable", parse_word, FIELD(kernels),
      "The instruction set to scan and add with. All give the same bits.", false},
     {PREFIX "THREADS", "0", "0..64", parse_threads, FIELD(threads),
      "Workers that each rank adds to help it scan large buffers.", false},

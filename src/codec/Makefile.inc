@@ -35,3 +35,10 @@ src_codec_libavx512_la_SOURCES = $(codec_kernel_sources) src/codec/isa/avx512.h
 src_codec_libavx512_la_CFLAGS = $(AM_CFLAGS) $(AVX512_CFLAGS) -DWN_BUILD_AVX512
 src_codec_libcodec_la_LIBADD += src/codec/libavx512.la
 endif
+
+if HAVE_NEON
+noinst_LTLIBRARIES += src/codec/libneon.la
+src_codec_libneon_la_SOURCES = $(codec_kernel_sources) src/codec/isa/neon.h
+src_codec_libneon_la_CFLAGS = $(AM_CFLAGS) -DWN_BUILD_NEON
+src_codec_libcodec_la_LIBADD += src/codec/libneon.la
+endif

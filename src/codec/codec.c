@@ -25,7 +25,7 @@ static bool runs_avx512(void)
 }
 #endif
 
-static bool runs_portable(void)
+static bool runs_always(void)
 {
     return true;
 }
@@ -40,7 +40,10 @@ static const struct {
 #ifdef HAVE_AVX2
     {&wn_codec_avx2_kernels, runs_avx2},
 #endif
-    {&wn_codec_portable_kernels, runs_portable},
+#ifdef HAVE_NEON
+    {&wn_codec_neon_kernels, runs_always},
+#endif
+    {&wn_codec_portable_kernels, runs_always},
 };
 
 const wn_codec_t *wn_codec_at(unsigned index)

@@ -21,6 +21,11 @@
 #define WN_ISA_HEADER   "codec/isa/avx2.h"
 #define WN_VECTOR_BYTES 32
 #define WN_KERNEL(verb) wn_codec_avx2_##verb
+#elif defined(WN_BUILD_NEON)
+#define WN_ISA_NAME     "neon"
+#define WN_ISA_HEADER   "codec/isa/neon.h"
+#define WN_VECTOR_BYTES 16
+#define WN_KERNEL(verb) wn_codec_neon_##verb
 #else
 #define WN_ISA_NAME     "portable"
 #define WN_ISA_HEADER   "codec/isa/portable.h"
@@ -34,6 +39,7 @@
 
 extern const wn_codec_t wn_codec_avx512_kernels;
 extern const wn_codec_t wn_codec_avx2_kernels;
+extern const wn_codec_t wn_codec_neon_kernels;
 extern const wn_codec_t wn_codec_portable_kernels;
 
 void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
