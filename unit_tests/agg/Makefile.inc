@@ -9,13 +9,16 @@ unit_tests_agg_libsim_la_CFLAGS = $(BASE_CFLAGS)
 unit_tests_agg_libtrial_la_SOURCES = unit_tests/agg/trial.c unit_tests/agg/trial.h
 unit_tests_agg_libtrial_la_CFLAGS = $(UNIT_CFLAGS)
 
-agg_test_libs = \
-    unit_tests/agg/libtrial.la unit_tests/agg/libsim.la \
-    agg/libagg.la src/codec/libcodec.la src/base/libbase.la $(UNIT_LIBS)
+agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/codec/libcodec.la src/base/libbase.la
+agg_test_libs = unit_tests/agg/libtrial.la $(agg_sim_libs) $(UNIT_LIBS)
+agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+agg_scale_sources = unit_tests/agg/scale.c unit_tests/agg/scale.h
 agg_tests = \
     unit_tests/agg/test_engine \
+    unit_tests/agg/test_exchange \
     unit_tests/agg/test_faults \
     unit_tests/agg/test_plan \
+    unit_tests/agg/test_scale \
     unit_tests/agg/test_wire
 check_PROGRAMS += $(agg_tests)
 TESTS += $(agg_tests)
@@ -24,16 +27,31 @@ unit_tests_agg_test_engine_SOURCES = unit_tests/agg/test_engine.c
 unit_tests_agg_test_engine_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_engine_LDADD = $(agg_test_libs)
 
+unit_tests_agg_test_exchange_SOURCES = unit_tests/agg/test_exchange.c
+unit_tests_agg_test_exchange_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_exchange_LDADD = $(agg_test_libs)
+
 unit_tests_agg_test_faults_SOURCES = unit_tests/agg/test_faults.c
 unit_tests_agg_test_faults_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_faults_LDADD = $(agg_test_libs)
-unit_tests_agg_test_faults_LDFLAGS = \
-    -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
+unit_tests_agg_test_faults_LDFLAGS = $(agg_wrap_allocations)
 
 unit_tests_agg_test_plan_SOURCES = unit_tests/agg/test_plan.c
 unit_tests_agg_test_plan_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_plan_LDADD = $(agg_test_libs)
 
+unit_tests_agg_test_scale_SOURCES = unit_tests/agg/test_scale.c $(agg_scale_sources)
+unit_tests_agg_test_scale_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_scale_LDADD = $(agg_test_libs)
+unit_tests_agg_test_scale_LDFLAGS = $(agg_wrap_allocations)
+
 unit_tests_agg_test_wire_SOURCES = unit_tests/agg/test_wire.c
 unit_tests_agg_test_wire_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_wire_LDADD = $(agg_test_libs)
+
+# Prints the table of docs/scaling.md. It takes too long to be a test.
+check_PROGRAMS += unit_tests/agg/simulate
+unit_tests_agg_simulate_SOURCES = unit_tests/agg/simulate.c $(agg_scale_sources)
+unit_tests_agg_simulate_CFLAGS = $(BASE_CFLAGS)
+unit_tests_agg_simulate_LDADD = $(agg_sim_libs)
+unit_tests_agg_simulate_LDFLAGS = $(agg_wrap_allocations)

@@ -22,6 +22,7 @@ typedef struct {
     int rank;
     uint64_t clock; /* calls to progress() */
     uint64_t ration;
+    uint32_t sequence; /* of the latest call */
     uint64_t *sent_to; /* messages, by rank */
     wn_queue_t leaving;
     wn_queue_t coming;
@@ -97,6 +98,22 @@ static wn_packet_t *port_allocate(wn_channel_t *channel)
     return port_adopt(port, packet_create(WN_PACKET_MAX));
 }
 
+static void port_count_lane(port_t *port, const wn_message_t *message)
+{
+    wn_header_t header;
+
+    if (!wn_wire_read_header(message, &header)) {
+        return;
+    }
+    if (header.sequence != port->sequence) {
+        port->sequence = header.sequence;
+        memset(port->traffic.lane_bytes, 0, sizeof port->traffic.lane_bytes);
+    }
+    if (message->packet != NULL) {
+        port->traffic.lane_bytes[header.kind] += message->packet->size;
+    }
+}
+
 static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header,
                              size_t header_size, wn_packet_t *packet)
 {
@@ -118,6 +135,7 @@ static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header
     letter->due = port_due(port);
     wn_queue_push(&port->leaving, &letter->node);
 
+    port_count_lane(port, &letter->message);
     port->traffic.peers += letter->number == 1;
     port->traffic.messages++;
     port->traffic.bytes += header_size + size;

@@ -41,7 +41,10 @@ static void cluster_prepare(sim_cluster_t *cluster, wn_lane_t lane, uint64_t see
         for (int i = 0; i < COUNT; i++) {
             buffers[rank][i] = i % 50 == rank;
         }
-        parts[rank].call = (wn_call_t){WN_TYPE_INT32, COUNT, buffers[rank], buffers[rank]};
+        parts[rank].call = (wn_call_t){.type = WN_TYPE_INT32,
+                                       .count = COUNT,
+                                       .source = buffers[rank],
+                                       .target = buffers[rank]};
     }
 }
 

@@ -121,6 +121,62 @@ START_TEST(roots_are_dealt_evenly)
 }
 END_TEST
 
+/* Counts the spans that cross between hosts for one group: up from each member, and back. */
+static void group_load(const wn_plan_t *plan, const int *host_of, int level, int group, size_t span,
+                       size_t *load)
+{
+    int parent = wn_plan_parent(plan, level, group, span);
+    int adder = host_of[wn_plan_speaker(plan, level, group, parent, span)];
+
+    for (int i = 0; i < wn_plan_group_size(plan, level, group); i++) {
+        int member = host_of[wn_plan_speaker(plan, level, group, i, span)];
+
+        load[member] += member != adder;
+        load[adder] += member != adder;
+    }
+}
+
+/* What the busiest host sends of dense data in a period, over what a ring of the hosts would. */
+static double busiest_link(int ranks, sim_layout_t layout)
+{
+    int *host_of = sim_hosts(layout, ranks);
+    size_t *load = sim_zeros(ranks, sizeof *load);
+    size_t most = 0;
+    wn_plan_t plan;
+
+    plan_make(&plan, ranks, layout, WN_PLAN_RADIX);
+    for (size_t span = 0; span < plan.period; span++) {
+        for (int level = 0; level < plan.levels; level++) {
+            for (int group = 0; group < plan.level[level].groups; group++) {
+                group_load(&plan, host_of, level, group, span, load);
+            }
+        }
+    }
+    for (int host = 0; host < plan.hosts; host++) {
+        most = WN_MAX(most, load[host]);
+    }
+
+    double ring = 2.0 * (double)plan.period * (plan.hosts - 1) / plan.hosts;
+    wn_plan_cleanup(&plan);
+    free(load);
+    free(host_of);
+    return (double)most / ring;
+}
+
+/* Uneven roots do not make uneven links: a narrow group saves its members what it costs them
+ * higher up. */
+START_TEST(no_host_sends_much_more_than_in_a_ring)
+{
+    static const sim_layout_t layouts[] = {SIM_FLAT, SIM_BY_HOST, SIM_INTERLEAVED, SIM_UNEVEN};
+
+    for (int ranks = 5; ranks <= 140; ranks += 1 + ranks / 64 * 6) {
+        double load = busiest_link(ranks, layouts[_i]);
+
+        ck_assert_msg(load <= 1.15, "%d ranks: %.3f times a ring's bytes", ranks, load);
+    }
+}
+END_TEST
+
 static bool schedule_knows(const wn_schedule_t *schedule, int rank)
 {
     for (size_t i = 0; i < schedule->neighbour_count; i++) {
@@ -197,6 +253,7 @@ Suite *unit_suite(void)
     tcase_add_test(plans, the_lowest_groups_keep_to_their_hosts);
     tcase_add_test(plans, too_deep_a_plan_is_refused);
     tcase_add_test(plans, roots_are_dealt_evenly);
+    tcase_add_loop_test(plans, no_host_sends_much_more_than_in_a_ring, 0, 4);
     tcase_add_loop_test(schedules, neighbours_know_each_other, 0, SIM_LAYOUT_COUNT);
     tcase_add_test(schedules, neighbours_grow_with_the_logarithm);
     return suite;

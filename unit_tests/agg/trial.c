@@ -51,9 +51,12 @@ static uint64_t value_awkward(uint64_t *random, wn_type_t type)
 }
 
 /* One element in how many is set in the block at @offset; 0 for none. */
-static unsigned block_rarity(uint64_t *random, trial_data_t data, bool is_last, size_t offset)
+static unsigned block_rarity(uint64_t *random, trial_data_t data, int rank, bool is_last,
+                             size_t offset)
 {
     static const unsigned patches[] = {0, 1, 500, 0, 0, 2, 20};
+    size_t block = offset / BLOCK_BYTES;
+    bool is_own = block % 64 == (size_t)rank % 64;
 
     switch (data) {
     case TRIAL_EMPTY:
@@ -69,14 +72,21 @@ static unsigned block_rarity(uint64_t *random, trial_data_t data, bool is_last, 
         return is_last;
     case TRIAL_AWKWARD:
         return 10;
+    case TRIAL_DISJOINT:
+        return is_own;
+    case TRIAL_SHARED:
+        return block % 16 == 0;
+    case TRIAL_ONE_HEAVY:
+        return is_last ? block % 10 == 0 : is_own;
     default:
         return 1;
     }
 }
 
-static void input_fill(uint8_t *input, const wn_call_t *call, trial_data_t data, int rank,
+static void input_fill(uint8_t *input, const wn_call_t *call, const trial_call_t *spec, int rank,
                        int ranks)
 {
+    trial_data_t data = spec->data;
     bool negates = data == TRIAL_CANCELLING && rank % 2 == 1;
     uint64_t random = (call->count << 20) + rank - negates;
     size_t size = wn_type_size(call->type);
@@ -86,7 +96,10 @@ static void input_fill(uint8_t *input, const wn_call_t *call, trial_data_t data,
         uint64_t value = data == TRIAL_NEGATIVE_ZERO ? sign_bit(call->type) : 0;
 
         if (offset % BLOCK_BYTES == 0) {
-            rarity = block_rarity(&random, data, rank == ranks - 1, offset);
+            rarity = block_rarity(&random, data, rank, rank == ranks - 1, offset);
+        }
+        if (offset / size + spec->dense_tail >= call->count) {
+            rarity = 1;
         }
         if (rarity > 0 && sim_below(&random, rarity) == 0) {
             value = (data == TRIAL_AWKWARD ? value_awkward : value_ordinary)(&random, call->type);
@@ -119,7 +132,7 @@ static void part_prepare(trial_t *trial, size_t index, const trial_call_t *spec)
 
     size_t bytes = call_bytes(call);
     trial->inputs[index] = sim_zeros(bytes, 1);
-    input_fill(trial->inputs[index], call, spec->data, rank, trial->shape.ranks);
+    input_fill(trial->inputs[index], call, spec, rank, trial->shape.ranks);
     call->source = call->target = memcpy(sim_zeros(bytes, 1), trial->inputs[index], bytes);
     if (spec->place == TRIAL_APART || (spec->place == TRIAL_MIXED && rank % 2 == 0)) {
         call->target = memset(sim_zeros(bytes, 1), JUNK, bytes);
@@ -221,6 +234,9 @@ static trial_result_t trial_measure(const trial_t *trial, size_t count)
         most->messages = WN_MAX(most->messages, own->messages);
         most->peers = WN_MAX(most->peers, own->peers);
         most->peak_packets = WN_MAX(most->peak_packets, own->peak_packets);
+        for (int lane = 0; lane < WN_LANE_COUNT; lane++) {
+            most->lane_bytes[lane] = WN_MAX(most->lane_bytes[lane], own->lane_bytes[lane]);
+        }
     }
     for (size_t i = 0; i < count; i++) {
         const wn_call_t *call = &trial->parts[i * trial->shape.ranks].call;

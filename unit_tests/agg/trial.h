@@ -18,6 +18,9 @@ typedef enum {
     TRIAL_CANCELLING,    /* each odd rank undoes the one before */
     TRIAL_NEGATIVE_ZERO, /* -0.0, or the least integer, around 1% of values */
     TRIAL_AWKWARD,       /* NaNs, infinities and denormals */
+    TRIAL_DISJOINT,      /* one run of 256 bytes in 64, another for each rank */
+    TRIAL_SHARED,        /* one in 16, the same for all */
+    TRIAL_ONE_HEAVY,     /* as TRIAL_DISJOINT, but the last rank has one in 10 */
     TRIAL_DATA_COUNT
 } trial_data_t;
 
@@ -29,6 +32,7 @@ typedef struct {
     wn_type_t type;
     size_t count;
     trial_data_t data;
+    size_t dense_tail; /* the last elements are dense, whatever the data */
     trial_place_t place;
     trial_dissent_t dissent;
     int dissenter;
