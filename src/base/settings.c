@@ -199,3 +199,13 @@ void wn_settings_print_help(FILE *stream)
                 setting->help);
     }
 }
+
+void wn_settings_print_values(FILE *stream, char *const *environment)
+{
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        const char *text = setting_text(setting, environment);
+
+        fprintf(stream, "%-24s %-16s %s\n", setting->name, text,
+                text == setting->preset ? "default" : "environment");
+    }
+}

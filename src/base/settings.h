@@ -41,4 +41,8 @@ unsigned wn_settings_warn_unknown(char *const *environment);
 
 void wn_settings_print_help(FILE *stream);
 
+/* Prints a line for each setting: its name, its value under @environment, and the value's source.
+ */
+void wn_settings_print_values(FILE *stream, char *const *environment);
+
 #endif
