@@ -41,3 +41,11 @@ mpi_tests_sizes_LDADD = $(MPI_TEST_LIBS)
 check_PROGRAMS += mpi_tests/sums
 mpi_tests_sums_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_sums_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/latency
+mpi_tests_latency_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_latency_LDADD = $(MPI_LIBS)
+
+check_PROGRAMS += mpi_tests/workers
+mpi_tests_workers_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_workers_LDADD = $(MPI_TEST_LIBS)

@@ -1,7 +1,8 @@
 base_test_libs = src/base/libbase.la $(UNIT_LIBS)
 base_tests = \
     unit_tests/base/test_settings \
-    unit_tests/base/test_value
+    unit_tests/base/test_value \
+    unit_tests/base/test_workers
 check_PROGRAMS += $(base_tests)
 TESTS += $(base_tests)
 
@@ -12,3 +13,7 @@ unit_tests_base_test_settings_LDADD = $(base_test_libs)
 unit_tests_base_test_value_SOURCES = unit_tests/base/test_value.c
 unit_tests_base_test_value_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_base_test_value_LDADD = $(base_test_libs)
+
+unit_tests_base_test_workers_SOURCES = unit_tests/base/test_workers.c
+unit_tests_base_test_workers_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_base_test_workers_LDADD = $(base_test_libs)

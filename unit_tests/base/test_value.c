@@ -79,6 +79,46 @@ START_TEST(bad_sizes)
 }
 END_TEST
 
+START_TEST(numbers)
+{
+    static const char *const bad[] = {"", " ", "65", "-1", "+1", "1x", "1 2", "4294967297", "0x1"};
+    unsigned number = 1;
+
+    ck_assert(wn_parse_number("0", 64, &number) && number == 0);
+    ck_assert(wn_parse_number(" 064 ", 64, &number) && number == 64);
+    for (size_t i = 0; i < WN_COUNT_OF(bad); i++) {
+        ck_assert_msg(!wn_parse_number(bad[i], 64, &number) && number == 64, "'%s'", bad[i]);
+    }
+}
+END_TEST
+
+START_TEST(good_cores)
+{
+    static const int expected[] = {7, 2, 3, 4, -1, 2, 1023};
+    wn_cores_t cores;
+
+    ck_assert(wn_parse_cores("7, 2-4,-1 ,2-2,1023", &cores));
+    ck_assert_uint_eq(cores.count, WN_COUNT_OF(expected));
+    ck_assert_mem_eq(cores.core, expected, sizeof expected);
+    ck_assert(wn_parse_cores("0-1023", &cores));
+    ck_assert_uint_eq(cores.count, WN_CORES_MAX);
+}
+END_TEST
+
+START_TEST(bad_cores)
+{
+    static const char *const bad[] = {"",       ",",        "1,",  ",1",    "1,,2", "3-2",
+                                      "1-",     "-",        "-2",  "-0",    "-1-3", "1024",
+                                      "0-1024", "0-1023,5", "1 2", "1-2-3", "a"};
+    wn_cores_t cores = {1, {9}};
+
+    for (size_t i = 0; i < WN_COUNT_OF(bad); i++) {
+        ck_assert_msg(!wn_parse_cores(bad[i], &cores), "'%s'", bad[i]);
+        ck_assert(cores.count == 1 && cores.core[0] == 9);
+    }
+}
+END_TEST
+
 START_TEST(edit_distances)
 {
     char long_word[200] = {0};
@@ -103,6 +143,9 @@ Suite *unit_suite(void)
     tcase_add_test(tcase, choices);
     tcase_add_test(tcase, good_sizes);
     tcase_add_test(tcase, bad_sizes);
+    tcase_add_test(tcase, numbers);
+    tcase_add_test(tcase, good_cores);
+    tcase_add_test(tcase, bad_cores);
     tcase_add_test(tcase, edit_distances);
     return suite;
 }
