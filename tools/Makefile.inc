@@ -18,3 +18,29 @@ mpi_tests_bench_fault_la_SOURCES = mpi_tests/bench_fault.c
 mpi_tests_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 mpi_tests_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 mpi_tests_bench_fault_la_LIBADD = $(MPI_LIBS)
+
+bin_PROGRAMS += tools/winnow/winnow
+tools_winnow_winnow_SOURCES = \
+    tools/winnow/command.h \
+    tools/winnow/compare.c \
+    tools/winnow/info.c \
+    tools/winnow/install.c tools/winnow/install.h \
+    tools/winnow/launcher.c tools/winnow/launcher.h \
+    tools/winnow/main.c \
+    tools/winnow/options.c tools/winnow/options.h \
+    tools/winnow/osu.c tools/winnow/osu.h \
+    tools/winnow/process.c tools/winnow/process.h \
+    tools/winnow/run.c \
+    tools/winnow/words.c tools/winnow/words.h
+tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
+    -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
+tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
+tools_winnow_winnow_LDADD = src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
+
+bin_PROGRAMS += tools/winnow-codec-bench
+tools_winnow_codec_bench_SOURCES = \
+    tools/codec_bench/main.c \
+    tools/codec_bench/options.c tools/codec_bench/options.h \
+    tools/codec_bench/pass.c tools/codec_bench/pass.h \
+    tools/codec_bench/sample.c tools/codec_bench/sample.h
+tools_winnow_codec_bench_LDADD = agg/libagg.la src/codec/libcodec.la src/base/libbase.la

@@ -1,0 +1,239 @@
+"""The winnow command, and winnow-codec-bench. srun and horovodrun are mocks."""
+
+import csv
+import json
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+
+import pytest
+from launcher import TRANSPORTS
+
+HEADING = "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations  Validation"
+SHOW = ["sh", "-c", 'echo "$LD_PRELOAD|$WINNOW_CORES|$WINNOW_LOG|$0"', "a 'b' $c *"]
+
+
+def environment(**extra):
+    unwanted = ("WINNOW_", "UCX_", "LD_PRELOAD", "SLURM_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
+    return kept | TRANSPORTS["shm"] | {"UCX_NET_DEVICES": "lo"} | extra
+
+
+def call(mpi, *arguments, program="winnow", status=0, **env):
+    job = subprocess.run(
+        ["timeout", "60", mpi.prefix / "bin" / program, *arguments],
+        cwd=mpi.scratch,
+        env=environment(**env),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert job.returncode == status, job.stdout + job.stderr
+    return job
+
+
+def mock(mpi, name, script):
+    path = mpi.scratch / name
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+    return str(path)
+
+
+def mock_osu(mpi, plain, winnow):
+    """An srun that runs one piece of shell or the other, as it is given an --export or not."""
+    return mock(mpi, "srun", f'case "$1" in --export=*) {winnow};; *) {plain};; esac')
+
+
+def table(*rows):
+    return "printf '%s\\n' " + shlex.join([HEADING, *rows])
+
+
+def rows_of(job):
+    return [line.split() for line in job.stdout.splitlines() if not line.startswith("#")]
+
+
+def test_help_and_version(openmpi):
+    version = openmpi.build.variable("PACKAGE_VERSION")
+    assert call(openmpi, "--version").stdout == f"winnow {version}\n"
+    for command in ("run", "compare", "info"):
+        assert f"  {command} " in call(openmpi, "--help").stdout
+        assert call(openmpi, command, "--help").stdout.startswith(f"usage: winnow {command}")
+
+
+def test_command_links_neither_mpi_nor_ucx(openmpi):
+    needed = subprocess.check_output(["readelf", "-d", openmpi.prefix / "bin/winnow"], text=True)
+    assert "libc.so" in needed
+    assert not re.search(r"lib(mpi|uc[pst])", needed)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cause"),
+    [
+        ("", 2, "usage"),
+        ("walk", 2, "'walk'"),
+        ("info all", 2, "all"),
+        ("run --", 2, "no command"),
+        ("run -np 2 srun", 2, "-np"),
+        ("run --set", 2, "--set needs a value"),
+        ("run --set THREADS -- srun", 2, "NAME=VALUE"),
+        ("run --set THREAD=1 -- srun", 2, "did you mean WINNOW_THREADS"),
+        ("run --set MIN_BYTES=12Q -- srun", 2, "WINNOW_MIN_BYTES=12Q"),
+        ("run -- true", 2, "'true' is no launcher"),
+        ("run -- ./horovodrun --gloo", 2, "--mpi"),
+        ("run -- ./srun", 127, "cannot run ./srun"),
+        ("run -- ./mpirun", 2, "cannot run ./mpirun"),
+        ("compare --dry-run -- srun", 2, "--dry-run"),
+        ("compare -- mpirun -x LD_PRELOAD=libwinnow.so x", 2, "both runs"),
+    ],
+)
+def test_mistakes_are_named(openmpi, arguments, status, cause):
+    assert cause in call(openmpi, *arguments.split(), status=status).stderr
+
+
+def test_info(mpi):
+    lines = call(mpi, "info", WINNOW_THREADS="3").stdout.splitlines()
+    fields = {line.split()[0]: line.split()[1:] for line in lines if line}
+    assert fields["library:"] == [str(mpi.library)]
+    assert mpi.family in fields["engines:"]
+    assert fields["kernels:"][-1] == "portable"
+    assert re.fullmatch(r"[\d.]+", fields["ucx:"][0])
+    assert fields["WINNOW_THREADS"] == ["3", "environment"]
+    assert fields["WINNOW_LOG"] == ["warn", "default"]
+    assert "WINNOW_LOG=loud" in call(mpi, "info", status=1, WINNOW_LOG="loud").stderr
+
+
+def test_moved_installation_finds_its_own_library(openmpi):
+    openmpi.prefix = shutil.copytree(openmpi.prefix, openmpi.scratch / "moved", symlinks=True)
+    assert f"={openmpi.prefix}/lib/" in call(openmpi, "run", "--dry-run", "srun", "x").stdout
+
+
+def test_run_reaches_every_context_under_an_ambiguous_name(mpi):
+    real, *flags = mpi._mpirun()
+    mpirun = mock(mpi, "mpirun", f'echo "$LD_PRELOAD" >own; exec {real} "$@"')
+    line = ["env", mpirun, *flags, "-n", "1", *SHOW, ":", "-n", "1", *SHOW]
+    job = call(mpi, "run", "--set", "CORES=0,1", *line, WINNOW_LOG="info", LD_PRELOAD="libm.so.6")
+    assert job.stdout.splitlines() == [f"libm.so.6:{mpi.library}|0,1|info|{SHOW[-1]}"] * 2
+    assert (mpi.scratch / "own").read_text() == "libm.so.6\n"
+
+
+def test_run_keeps_a_preload_on_the_command_line(mpi):
+    own = {"openmpi": "-x LD_PRELOAD=libm.so.6", "mpich": "-genv LD_PRELOAD libm.so.6"}[mpi.family]
+    job = call(mpi, "run", "--", *mpi._mpirun(), *own.split(), "-n", "1", *SHOW)
+    assert job.stdout.startswith(f"libm.so.6:{mpi.library}|")
+
+
+@pytest.mark.parametrize(
+    ("flags", "env"),
+    [
+        (["--mca", "mca_base_env_list", "A=1"], {}),
+        ([], {"OMPI_MCA_mca_base_env_list": "A=1"}),
+    ],
+)
+def test_run_extends_an_env_list(openmpi, flags, env):
+    line = [*openmpi._mpirun(), *flags, "-n", "1", "printenv", "A", "LD_PRELOAD"]
+    assert call(openmpi, "run", *line, **env).stdout.split() == ["1", str(openmpi.library)]
+
+
+def test_run_offloads_and_reports(mpi):
+    options = ["--set", "WINNOW_MIN_BYTES=0", "--report=out.json"]
+    call(mpi, "run", *options, "--", *mpi._mpirun(), "-n", "2", mpi.program("latency"))
+    assert json.loads((mpi.scratch / "out.json").read_text())["calls_offloaded"] == 18
+
+
+@pytest.mark.parametrize(
+    ("flags", "export"),
+    [
+        ([], "ALL,LD_PRELOAD="),
+        (["--export=NONE"], "LD_PRELOAD="),
+        (["--export", "A=1,LD_PRELOAD=x.so,B"], "A=1,B,LD_PRELOAD=x.so:"),
+    ],
+)
+def test_srun_gets_an_export(openmpi, flags, export):
+    srun = mock(openmpi, "srun", 'printf "%s\\n" "$@" "$WINNOW_CORES|$LD_PRELOAD"')
+    job = call(openmpi, "run", "--set", "CORES=0,1", "--", srun, *flags, "a b")
+    expected = [f"--export={export}{openmpi.library},WINNOW_CORES", "a b", "0,1|"]
+    assert job.stdout.splitlines()[-3:] == expected
+
+
+def test_dry_run_prints_what_horovodrun_would_get(openmpi):
+    line = ["--set", "LOG=info", "--", mock(openmpi, "horovodrun", 'touch ran; exec "$@"'), *SHOW]
+    printed = call(openmpi, "run", "--dry-run", *line).stdout
+    assert not (openmpi.scratch / "ran").exists()
+    replayed = subprocess.check_output(
+        ["sh", "-c", printed], cwd=openmpi.scratch, env=environment(), text=True
+    )
+    assert replayed == call(openmpi, "run", *line).stdout == f"{openmpi.library}||info|{SHOW[-1]}\n"
+
+
+@pytest.mark.parametrize(("command", "status"), [("run", 7), ("compare", 128 + signal.SIGTERM)])
+def test_signal_reaches_the_launcher(openmpi, command, status):
+    script = "trap 'rm srun; exit 7' TERM; echo up >&2; for i in $(seq 300); do sleep 0.1; done"
+    line = [openmpi.prefix / "bin/winnow", command, mock(openmpi, "srun", script)]
+    with subprocess.Popen(
+        line, cwd=openmpi.scratch, env=environment(), stderr=subprocess.PIPE, text=True
+    ) as process:
+        assert "up\n" in process.stderr
+        process.terminate()
+        assert process.wait(60) == status
+    assert list(openmpi.scratch.iterdir()) == []
+
+
+def test_compare_on_a_real_job(mpi):
+    line = [*mpi._mpirun(), "-n", "2", mpi.program("latency")]
+    job = call(mpi, "compare", "--set", "MIN_BYTES=2K", "--", *line)
+    assert [(row[0], row[4]) for row in rows_of(job)] == [
+        (size, "Pass") for size in ("1024", "2048", "4096") * 2
+    ]
+    assert re.findall(r"Datatype: (\w+)", job.stdout) == ["MPI_INT", "MPI_FLOAT"]
+    assert "offloaded 12 of 18 calls" in job.stdout
+    assert "dense" in job.stdout
+    assert list(mpi.scratch.iterdir()) == []
+
+
+def test_compare_takes_the_average_column_and_wants_a_report(openmpi):
+    plain = table("4 6.00 1.00 9.00 100", "12 ranks said hello", "8 1.00 0.50 2.00 100")
+    srun = mock_osu(openmpi, plain, table("4 2.00 1.00 3.00 100", "8 4.00 3.00 5.00 100"))
+    job = call(openmpi, "compare", srun, "osu", status=1)
+    assert rows_of(job) == [["4", "6.00", "2.00", "3.00"], ["8", "1.00", "4.00", "0.25"]]
+    assert "no report" in job.stderr
+
+
+@pytest.mark.parametrize(
+    ("plain", "winnow", "status", "cause"),
+    [
+        ("exit 3", "true", 3, "failed without Winnow, with status 3"),
+        ("echo 4 1.0", "true", 1, "no OSU latency table without Winnow"),
+        (table("4 1.0"), "echo last words; exit 5", 5, "> last words"),
+        (table("4 1.0 Pass"), table("4 1.0 Fail"), 1, "validation failed with Winnow, at 4 bytes"),
+        (table("4 1.0", "8 1.0"), table("4 1.0"), 1, "no row for 8 bytes"),
+    ],
+    ids=["plain-fails", "no-table", "winnow-fails", "validation", "short-table"],
+)
+def test_compare_says_what_went_wrong(openmpi, plain, winnow, status, cause):
+    srun = mock_osu(openmpi, plain, winnow)
+    assert cause in call(openmpi, "compare", srun, "osu", status=status).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "passes"),
+    [
+        ([], [("scan", "0"), ("scan+pack", "0"), ("sum", "0"), ("unpack", "0")]),
+        (["--threads=0,2"], [("scanner", "0"), ("scanner", "2")]),
+    ],
+)
+def test_codec_bench(openmpi, options, passes):
+    fixed = "--size=2M --iterations=1 --kernels=portable --density=1%,1 --run-length=7 --format=csv"
+    job = call(openmpi, *fixed.split(), *options, program="winnow-codec-bench")
+    rows = list(csv.DictReader(job.stdout.splitlines()))
+    assert [(row["pass"], row["workers"]) for row in rows] == passes * 2
+    assert {row["density"] for row in rows} == {"0.01", "1"}
+    assert all(float(row["read_gb_s"]) > 0 for row in rows)
+
+
+@pytest.mark.parametrize("option", ["--size 1K", "--density 2", "--kernels x", "--threads 1,"])
+def test_codec_bench_names_a_bad_value(openmpi, option):
+    assert option in call(openmpi, *option.split(), program="winnow-codec-bench", status=2).stderr

@@ -1,0 +1,190 @@
+/* winnow-codec-bench: how near the codec comes to the speed of memory. */
+#include "agg/window.h"
+#include "base/log.h"
+#include "tools/codec_bench/options.h"
+#include "tools/codec_bench/pass.h"
+
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef struct {
+    wn_codec_options_t options;
+    wn_rig_t rig;
+    cpu_set_t cores; /* that we were started on */
+    double density;
+    unsigned run_length;
+} bench_t;
+
+static int compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+/* In bytes of the unpacked buffer a nanosecond, which is GB/s. */
+static double time_pass(wn_rig_t *rig, wn_pass_t *pass)
+{
+    uint64_t start = wn_now();
+
+    pass(rig);
+
+    uint64_t elapsed = wn_now() - start;
+    return (double)(rig->input.spans * WN_SPAN_BYTES) / (double)WN_MAX(elapsed, 1);
+}
+
+static void print_heading(const bench_t *bench)
+{
+    printf(bench->options.csv ? "%s,%s,%s,%s,%s,%s,%s,%s,%s\n"
+                              : "%-9s%-10s%8s%11s%9s%11s%10s%11s%16s\n",
+           "kernels", "pass", "workers", "run_length", "density", "bytes", "gb_s", "read_gb_s",
+           "percent_of_read");
+}
+
+/* The pass and the read take turns, so that a change in the machine's load hits both. */
+static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigned workers)
+{
+    double speeds[WN_ROUNDS_MAX];
+    double reads[WN_ROUNDS_MAX];
+    wn_rig_t *rig = &bench->rig;
+
+    pass(rig);
+    for (unsigned round = 0; round < bench->options.rounds; round++) {
+        reads[round] = time_pass(rig, wn_pass_read);
+        speeds[round] = time_pass(rig, pass);
+    }
+
+    double speed = median(speeds, bench->options.rounds);
+    double read = median(reads, bench->options.rounds);
+    printf(bench->options.csv ? "%s,%s,%u,%u,%g,%zu,%.2f,%.2f,%.0f\n"
+                              : "%-9s%-10s%8u%11u%9g%11zu%10.2f%11.2f%16.0f\n",
+           rig->codec->name, name, workers, bench->run_length, bench->density,
+           rig->input.spans * WN_SPAN_BYTES, speed, read, 100 * speed / read);
+    fflush(stdout);
+}
+
+static void bench_kernels(bench_t *bench)
+{
+    bench_row(bench, "scan", wn_pass_scan, 0);
+    bench_row(bench, "scan+pack", wn_pass_scan_and_pack, 0);
+    bench_row(bench, "sum", wn_pass_sum, 0);
+    bench_row(bench, "unpack", wn_pass_unpack, 0);
+}
+
+/* The @index-th of our cores, going round again if there are too few. */
+static int bench_core(const bench_t *bench, unsigned index)
+{
+    int core = 0;
+
+    index %= CPU_COUNT(&bench->cores);
+    while (!CPU_ISSET(core, &bench->cores) || index-- > 0) {
+        core++;
+    }
+    return core;
+}
+
+static wn_status_t bench_workers(bench_t *bench, unsigned count)
+{
+    wn_rig_t *rig = &bench->rig;
+    int cores[WN_WORKERS_MAX];
+
+    for (unsigned i = 0; i < count; i++) {
+        cores[i] = bench_core(bench, i + 1);
+    }
+    rig->workers = NULL;
+
+    wn_status_t status = wn_scanner_init(&rig->scanner, rig->codec, WN_WINDOW_SPANS);
+    if (status == WN_OK && count > 0) {
+        status = wn_workers_create(cores, count, &rig->workers);
+    }
+    if (status == WN_OK) {
+        bench_row(bench, "scanner", wn_pass_scanner, count);
+    }
+    wn_workers_destroy(rig->workers);
+    wn_scanner_cleanup(&rig->scanner);
+    return status;
+}
+
+static wn_status_t bench_pattern(bench_t *bench)
+{
+    const wn_codec_options_t *options = &bench->options;
+    wn_status_t status = WN_OK;
+
+    wn_sample_fill(&bench->rig.input, bench->density, bench->run_length, 1);
+    wn_sample_fill(&bench->rig.other, bench->density, bench->run_length, 2);
+    for (size_t i = 0; i < options->kernels.count; i++) {
+        bench->rig.codec = options->kernels.item[i].codec;
+        if (options->threads.count == 0) {
+            bench_kernels(bench);
+        }
+        for (size_t j = 0; j < options->threads.count && status == WN_OK; j++) {
+            status = bench_workers(bench, options->threads.item[j].number);
+        }
+    }
+    return status;
+}
+
+static wn_status_t bench_sweep(bench_t *bench)
+{
+    const wn_codec_options_t *options = &bench->options;
+    wn_status_t status = WN_OK;
+
+    print_heading(bench);
+    for (size_t i = 0; i < options->densities.count; i++) {
+        for (size_t j = 0; j < options->run_lengths.count && status == WN_OK; j++) {
+            bench->density = options->densities.item[i].density;
+            bench->run_length = options->run_lengths.item[j].number;
+            status = bench_pattern(bench);
+        }
+    }
+    return status;
+}
+
+/* We keep to the first of our cores, and leave the others to the workers. */
+static wn_status_t bench_init(bench_t *bench)
+{
+    size_t spans = bench->options.spans;
+    cpu_set_t first;
+
+    if (sched_getaffinity(0, sizeof bench->cores, &bench->cores) != 0) {
+        wn_error("cannot tell which cores this process may use");
+        return WN_ERR_IO;
+    }
+    CPU_ZERO(&first);
+    CPU_SET(bench_core(bench, 0), &first);
+    sched_setaffinity(0, sizeof first, &first);
+
+    if (wn_sample_init(&bench->rig.input, spans) != WN_OK ||
+        wn_sample_init(&bench->rig.other, spans) != WN_OK ||
+        wn_sample_init(&bench->rig.target, spans) != WN_OK) {
+        wn_error("no memory for buffers of %zu bytes: lower --size", spans * WN_SPAN_BYTES);
+        return WN_ERR_NO_MEMORY;
+    }
+    return WN_OK;
+}
+
+int main(int argc, char **argv)
+{
+    bench_t bench = {0};
+
+    if (wn_codec_options_parse(&bench.options, argc, argv) != WN_OK) {
+        return EXIT_USAGE;
+    }
+
+    bool is_done = bench_init(&bench) == WN_OK && bench_sweep(&bench) == WN_OK;
+    wn_sample_cleanup(&bench.rig.input);
+    wn_sample_cleanup(&bench.rig.other);
+    wn_sample_cleanup(&bench.rig.target);
+    if (ferror(stdout)) {
+        wn_error("cannot write to standard output");
+        return EXIT_FAILURE;
+    }
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,18 @@
+/* The subcommands of `winnow`. Each has a file of its own, and a row in main.c. */
+#ifndef WN_CLI_COMMAND_H
+#define WN_CLI_COMMAND_H
+
+enum { WN_EXIT_USAGE = 2, WN_EXIT_CANNOT_RUN = 126, WN_EXIT_NOT_FOUND = 127 };
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *help;
+    int (*main)(int argc, char **argv); /* argv[0] is the name; gives the exit status */
+} wn_command_t;
+
+extern const wn_command_t wn_command_compare;
+extern const wn_command_t wn_command_info;
+extern const wn_command_t wn_command_run;
+
+#endif

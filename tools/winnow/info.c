@@ -1,0 +1,97 @@
+/* winnow info: what is installed, what this host can run, and the settings in force. */
+#include "base/settings.h"
+#include "codec/codec.h"
+#include "net/ucx.h"
+#include "tools/winnow/command.h"
+#include "tools/winnow/install.h"
+#include "tools/winnow/words.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define ENGINE_PREFIX "engine-"
+
+static int is_engine(const struct dirent *file)
+{
+    const char *suffix = strrchr(file->d_name, '.');
+
+    return wn_text_after(file->d_name, ENGINE_PREFIX) != NULL && suffix != NULL &&
+           strcmp(suffix, ".so") == 0;
+}
+
+static void print_engines(const wn_install_t *install)
+{
+    char directory[sizeof install->library];
+    struct dirent **files = NULL;
+
+    snprintf(directory, sizeof directory, "%s/" PACKAGE, install->directory);
+    int count = scandir(directory, &files, is_engine, alphasort);
+
+    printf("engines:%s", count > 0 ? "" : " none");
+    for (int i = 0; i < count; i++) {
+        const char *family = files[i]->d_name + strlen(ENGINE_PREFIX);
+
+        printf(" %.*s", (int)strcspn(family, "."), family);
+        free(files[i]);
+    }
+    printf("\n");
+    free(files);
+}
+
+static void print_kernels(void)
+{
+    printf("kernels:");
+    for (unsigned i = 0; wn_codec_at(i) != NULL; i++) {
+        printf(" %s", wn_codec_at(i)->name);
+    }
+    printf("\n");
+}
+
+static void print_ucx(void)
+{
+    wn_cause_t cause;
+
+    if (wn_ucx_load(&cause) == WN_OK) {
+        printf("ucx:     %s\n", wn_ucx.ucp_get_version_string());
+    } else {
+        printf("ucx:     not found (%s)\n", cause.text);
+    }
+}
+
+static int info_main(int argc, char **argv)
+{
+    wn_install_t install;
+    wn_settings_t settings;
+
+    if (argc > 1) {
+        wn_error("'winnow info' takes no arguments, but got %s", argv[1]);
+        return WN_EXIT_USAGE;
+    }
+
+    bool is_installed = wn_install_find(&install) == WN_OK;
+    printf("version: %s\n", PACKAGE_VERSION);
+    printf("library: %s\n", is_installed ? install.library : "not found");
+    if (is_installed) {
+        print_engines(&install);
+    }
+    print_kernels();
+    print_ucx();
+    printf("\n");
+    wn_settings_print_values(stdout, environ);
+    fflush(stdout);
+
+    wn_settings_warn_unknown(environ);
+    bool is_valid = wn_settings_read(&settings, environ) == WN_OK;
+    return is_installed && is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const wn_command_t wn_command_info = {
+    .name = "info",
+    .summary = "show the installation and every setting",
+    .help = "usage: winnow info\n\n"
+            "Prints the version, the MPIs that there are engines for, the kernels that this\n"
+            "processor can run, UCX's version, and each setting with its value and source.\n",
+    .main = info_main,
+};

@@ -1,0 +1,19 @@
+/* The options of the subcommands that start a job. A setting goes into our own environment, so
+ * that it reaches the ranks as any other WINNOW_ variable does. */
+#ifndef WN_CLI_OPTIONS_H
+#define WN_CLI_OPTIONS_H
+
+#include "base/status.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    bool dry_run;
+    bool report;
+    char **command; /* the rest of argv; never empty */
+} wn_options_t;
+
+/* Also checks every setting in the environment. */
+wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv);
+
+#endif

@@ -1,0 +1,28 @@
+/* Strings, and lists of them such as command lines. When memory runs out, the program ends. */
+#ifndef WN_CLI_WORDS_H
+#define WN_CLI_WORDS_H
+
+#include "base/util.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Owns its words. Starts zeroed; once it has a word, a NULL follows the last. */
+typedef struct {
+    char **word;
+    size_t count;
+} wn_words_t;
+
+void wn_words_add(wn_words_t *words, const char *format, ...) WN_PRINTF(2, 3);
+void wn_words_cleanup(wn_words_t *words);
+
+/* Prints @words, each followed by a space, so that a shell reads them back unchanged. */
+void wn_words_print(const wn_words_t *words, FILE *stream);
+
+/* Gives @memory, which an allocator has just returned. */
+void *wn_allocated(void *memory) __attribute__((returns_nonnull));
+
+/* What follows @prefix in @text, or NULL if @text does not start with it. */
+const char *wn_text_after(const char *text, const char *prefix);
+
+#endif
