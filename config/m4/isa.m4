@@ -24,10 +24,10 @@ AC_DEFUN([WINNOW_TRY_ISA], [
 # library chooses among them at run time; src/codec/codec.c tests for the same features.
 AC_DEFUN([WINNOW_ISA], [
     winnow_isas=portable
-    WINNOW_TRY_ISA([avx2], [AVX2], [-mavx2 -mbmi -mbmi2 -mpopcnt],
+    WINNOW_TRY_ISA([avx2], [AVX2], [-mavx2 -mf16c -mbmi -mbmi2 -mpopcnt -mprfchw],
                    [_mm256_movemask_epi8(_mm256_setzero_si256())])
     WINNOW_TRY_ISA([avx512], [AVX512],
-                   [-mavx512f -mavx512bw -mavx512dq -mavx512vl -mbmi -mbmi2 -mpopcnt],
+                   [-mavx512f -mavx512bw -mavx512dq -mavx512vl -mbmi -mbmi2 -mpopcnt -mprfchw],
                    [_mm512_movepi32_mask(_mm512_setzero_si512())])
 
     # NEON is part of every 64-bit Arm processor, and needs no flags.

@@ -2,6 +2,7 @@
 codec_kernel_sources = \
     src/codec/cursor.h \
     src/codec/float_mode.h \
+    src/codec/half.h \
     src/codec/kernels.c src/codec/kernels.h \
     src/codec/layout.c src/codec/layout.h \
     src/codec/line.h \
@@ -9,6 +10,7 @@ codec_kernel_sources = \
     src/codec/scan.c \
     src/codec/sum.c \
     src/codec/thin.c \
+    src/codec/total.h \
     src/codec/unpack.c \
     src/codec/vector.h
 

@@ -8,12 +8,24 @@
 #include <string.h>
 
 #ifdef HAVE_AVX2
+#include <cpuid.h>
+
+/* Not every compiler's builtin knows this one. */
+static bool has_f16c(void)
+{
+    unsigned unused;
+    unsigned features = 0;
+
+    return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
+}
+
+/* PREFETCHW needs no test: where it is missing, an AVX2 processor takes it for a no-op. */
 static bool runs_avx2(void)
 {
     /* A preloaded library can be called before the compiler's own constructor has run. */
     __builtin_cpu_init();
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+           __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") && has_f16c();
 }
 #endif
 

@@ -36,7 +36,8 @@ typedef struct {
     wn_lines_t dirty; /* lines with any bit set: the live ones, and those with a -0.0 */
     uint32_t words;   /* non-zero words */
     /* Its live lines are nearly empty, and it has no -0.0, infinity or NaN.
-     * A sum in place can then leave most of it untouched. Only scan() sets this. */
+     * A sum in place can then leave most of it untouched. Only scan() sets this, and not for
+     * halves. */
     bool is_thin;
 } wn_scan_t;
 
@@ -83,7 +84,7 @@ typedef struct {
 
     /* Adds 1 to WN_SUM_MAX_PIECES pieces, in order, starting from +0. Integers wrap. Floats round
      * to nearest and keep denormals whatever mode the caller has set, raise no trap, and give one
-     * canonical NaN (positive, quiet, no payload).
+     * canonical NaN (positive, quiet, no payload). Half types are added as fp32, and rounded once.
      *
      * Writes the lines of @target where the sum is not zero, and clears the other lines in
      * @stale, which may name lines past the end. No other line is written. @target may be the data

@@ -70,6 +70,13 @@ WN_INLINE void wn_line_prefetch_soon(const uint8_t *line)
     __builtin_prefetch(line + WN_PAGE_BYTES / 4);
 }
 
+/* The same for a stream that is written. Another core may have read it last, and asking to own it
+ * saves a second exchange with that core. */
+WN_INLINE void wn_line_claim_soon(uint8_t *line)
+{
+    __builtin_prefetch(line + WN_PAGE_BYTES / 4, 1);
+}
+
 /* Asks for a line that is about to be written. In most buffers it straddles two cache lines. */
 WN_INLINE void wn_line_prefetch_target(uint8_t *line)
 {

@@ -52,7 +52,7 @@ WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
                         const wn_lines_t *live, uint8_t *body)
 {
     for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, body += WN_LINE_BYTES) {
-        wn_line_prefetch_soon(body);
+        wn_line_claim_soon(body);
         if (WN_LIKELY(live->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1)) {
             wn_line_store(body, wn_line_clean(type, wn_line_load(source)));
         } else {
@@ -88,6 +88,10 @@ void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const w
         break;
     case WN_TYPE_FLOAT64:
         pack_span(WN_TYPE_FLOAT64, source, lines, &scan->live, piece, body);
+        break;
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        pack_span(WN_TYPE_FLOAT16, source, lines, &scan->live, piece, body);
         break;
     default: /* Integers of every width have the same zero. */
         pack_span(WN_TYPE_INT32, source, lines, &scan->live, piece, body);

@@ -73,7 +73,8 @@ WN_INLINE void scan_span(wn_type_t type, const uint8_t *source, unsigned lines, 
             is_plain = false;
         }
     }
-    scan->is_thin = is_plain && wn_is_thin(wn_lines_count(&scan->live), scan->words);
+    scan->is_thin =
+        is_plain && !wn_type_is_half(type) && wn_is_thin(wn_lines_count(&scan->live), scan->words);
 }
 
 void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan)
@@ -84,6 +85,10 @@ void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan
         break;
     case WN_TYPE_FLOAT64:
         scan_span(WN_TYPE_FLOAT64, source, lines, scan);
+        break;
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        scan_span(WN_TYPE_FLOAT16, source, lines, scan);
         break;
     default: /* Integers of every width have the same zero. */
         scan_span(WN_TYPE_INT32, source, lines, scan);

@@ -5,6 +5,7 @@
  * nothing, and it does not matter which zeros a piece leaves out. */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
+#include "codec/total.h"
 
 enum {
     /* More streams than the L1 cache has ways would evict each other. */
@@ -44,9 +45,9 @@ WN_INLINE void terms_gather(terms_t *terms, wn_cursor_t *cursors, unsigned count
     terms->dense = whole == wn_page_map(lines, page) && terms->count <= DENSE_MAX_PIECES;
 }
 
-WN_INLINE void output_line(wn_type_t type, output_t *output, size_t index, wn_line_t sum)
+WN_INLINE void output_line(wn_type_t type, output_t *output, size_t index, wn_total_t sum)
 {
-    wn_line_t line = wn_line_canonical(type, sum);
+    wn_line_t line = wn_total_finish(type, sum);
     unsigned mask = wn_line_mask(line);
 
     if (WN_LIKELY(mask != 0)) {
@@ -56,38 +57,53 @@ WN_INLINE void output_line(wn_type_t type, output_t *output, size_t index, wn_li
     }
 }
 
-WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
+WN_INLINE void sum_lines(wn_type_t type, const uint8_t *const *sources, unsigned count,
+                         size_t lines, output_t *output)
 {
-    const uint8_t *sources[DENSE_MAX_PIECES];
-    unsigned count = terms->count;
-    size_t lines = wn_bits_count(terms->map);
+    /* A copy can stay in registers, as no store to the target can alias it. */
+    output_t copy = *output;
 
-    for (unsigned term = 0; term < count; term++) {
-        sources[term] = wn_cursor_take_page(terms->cursors[term], page);
-    }
     for (size_t i = 0; i < lines; i++) {
-        wn_line_t sum = wn_line_zero();
+        wn_total_t sum = wn_total_zero();
 
+#pragma GCC unroll 2
         for (unsigned term = 0; term < count; term++) {
             const uint8_t *source = sources[term] + i * WN_LINE_BYTES;
 
             wn_line_prefetch_soon(source);
-            sum = wn_line_add(type, sum, wn_line_load(source));
+            sum = wn_total_add(type, sum, wn_line_load(source));
         }
-        wn_line_prefetch_soon(output->target + i * WN_LINE_BYTES);
-        output_line(type, output, i, sum);
+        wn_line_claim_soon(copy.target + i * WN_LINE_BYTES);
+        output_line(type, &copy, i, sum);
+    }
+    *output = copy;
+}
+
+WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
+{
+    const uint8_t *sources[DENSE_MAX_PIECES];
+    size_t lines = wn_bits_count(terms->map);
+
+    for (unsigned term = 0; term < terms->count; term++) {
+        sources[term] = wn_cursor_take_page(terms->cursors[term], page);
+    }
+    /* An exchange between two adds every span, so it gets a loop of its own. */
+    if (terms->count == 2) {
+        sum_lines(type, (const uint8_t *const[]){sources[0], sources[1]}, 2, lines, output);
+    } else {
+        sum_lines(type, sources, terms->count, lines, output);
     }
 }
 
 /* Asking for the target here, a line at a time, hides its cache misses behind the arithmetic. */
-WN_INLINE void accumulate_line(wn_type_t type, wn_line_t *sums, uint8_t *target, size_t index,
+WN_INLINE void accumulate_line(wn_type_t type, wn_totals_t *sums, uint8_t *target, size_t index,
                                wn_line_t term)
 {
     wn_line_prefetch_target(target + index * WN_LINE_BYTES);
-    wn_line_store(&sums[index], wn_line_add(type, wn_line_load(&sums[index]), term));
+    wn_total_store(type, sums, index, wn_total_add(type, wn_total_load(type, sums, index), term));
 }
 
-WN_INLINE void accumulate_words(wn_type_t type, wn_line_t *sums, uint8_t *target,
+WN_INLINE void accumulate_words(wn_type_t type, wn_totals_t *sums, uint8_t *target,
                                 wn_cursor_t *cursor)
 {
     /* A copy can stay in registers, as no store to the sums can alias it. */
@@ -100,7 +116,7 @@ WN_INLINE void accumulate_words(wn_type_t type, wn_line_t *sums, uint8_t *target
     cursor->values = copy.values;
 }
 
-WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, uint8_t *target,
+WN_INLINE void accumulate_lines(wn_type_t type, wn_totals_t *sums, uint8_t *target,
                                 wn_cursor_t *cursor, size_t page)
 {
     const uint8_t *source = wn_cursor_take_page(cursor, page);
@@ -114,11 +130,11 @@ WN_INLINE void accumulate_lines(wn_type_t type, wn_line_t *sums, uint8_t *target
     }
 }
 
-WN_INLINE void sum_sparse(wn_type_t type, const terms_t *terms, size_t page, wn_line_t *sums,
+WN_INLINE void sum_sparse(wn_type_t type, const terms_t *terms, size_t page, wn_totals_t *sums,
                           output_t *output)
 {
     for (uint64_t map = terms->map; map != 0;) {
-        wn_line_store(&sums[wn_bits_take(&map)], wn_line_zero());
+        wn_total_store(type, sums, wn_bits_take(&map), wn_total_zero());
     }
     for (unsigned term = 0; term < terms->count; term++) {
         if (terms->cursors[term]->packing == WN_PACKING_WORDS) {
@@ -130,11 +146,11 @@ WN_INLINE void sum_sparse(wn_type_t type, const terms_t *terms, size_t page, wn_
     for (uint64_t map = terms->map; map != 0;) {
         size_t i = wn_bits_take(&map);
 
-        output_line(type, output, i, wn_line_load(&sums[i]));
+        output_line(type, output, i, wn_total_load(type, sums, i));
     }
 }
 
-WN_INLINE void sum_page_as(wn_type_t type, const terms_t *terms, size_t page, wn_line_t *sums,
+WN_INLINE void sum_page_as(wn_type_t type, const terms_t *terms, size_t page, wn_totals_t *sums,
                            output_t *output)
 {
     if (terms->dense) {
@@ -146,7 +162,7 @@ WN_INLINE void sum_page_as(wn_type_t type, const terms_t *terms, size_t page, wn
 
 WN_INLINE void sum_page(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
 {
-    _Alignas(WN_LINE_BYTES) wn_line_t sums[WN_PAGE_LINES];
+    _Alignas(WN_LINE_BYTES) wn_totals_t sums[1];
 
     switch (type) {
     case WN_TYPE_INT8:
@@ -166,6 +182,12 @@ WN_INLINE void sum_page(wn_type_t type, const terms_t *terms, size_t page, outpu
         break;
     case WN_TYPE_FLOAT64:
         sum_page_as(WN_TYPE_FLOAT64, terms, page, sums, output);
+        break;
+    case WN_TYPE_FLOAT16:
+        sum_page_as(WN_TYPE_FLOAT16, terms, page, sums, output);
+        break;
+    case WN_TYPE_BFLOAT16:
+        sum_page_as(WN_TYPE_BFLOAT16, terms, page, sums, output);
         break;
     case WN_TYPE_COUNT:
         break;

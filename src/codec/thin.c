@@ -267,7 +267,7 @@ bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned coun
     wn_float_mode_t mode;
 
     if (view == NULL || view->data != target || !view->scan->is_thin ||
-        wn_type_size(type) > WN_WORD_BYTES ||
+        wn_type_size(type) > WN_WORD_BYTES || wn_type_is_half(type) ||
         memcmp(stale, &view->scan->live, sizeof(*stale)) != 0 ||
         !terms_gather(&terms, pieces, count, lines, target)) {
         return false;

@@ -3,6 +3,7 @@
 #ifndef WN_CODEC_TYPE_H
 #define WN_CODEC_TYPE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef enum {
@@ -12,8 +13,15 @@ typedef enum {
     WN_TYPE_INT64,
     WN_TYPE_FLOAT32,
     WN_TYPE_FLOAT64,
+    WN_TYPE_FLOAT16,
+    WN_TYPE_BFLOAT16,
     WN_TYPE_COUNT
 } wn_type_t;
+
+static inline bool wn_type_is_half(wn_type_t type)
+{
+    return type == WN_TYPE_FLOAT16 || type == WN_TYPE_BFLOAT16;
+}
 
 size_t wn_type_size(wn_type_t type);
 const char *wn_type_name(wn_type_t type);

@@ -52,6 +52,9 @@ WN_INLINE wn_vector_t wn_vector_clean(wn_type_t type, wn_vector_t vector)
         return vector & (wn_vector_t)(vector != UINT32_C(1) << 31);
     case WN_TYPE_FLOAT64:
         return vector & (wn_vector_t)((wn_vector_u64_t)vector != UINT64_C(1) << 63);
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        return vector & (wn_vector_t)((wn_vector_u16_t)vector != 0x8000);
     default:
         return vector;
     }
@@ -66,6 +69,9 @@ WN_INLINE wn_vector_t wn_vector_flag_minus_zero(wn_type_t type, wn_vector_t vect
         return vector & ~(vector - 1);
     case WN_TYPE_FLOAT64:
         return vector & ~(wn_vector_t)((wn_vector_u64_t)vector - 1);
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        return vector & ~(wn_vector_t)((wn_vector_u16_t)vector - 1);
     default:
         return (wn_vector_t){0};
     }
@@ -87,6 +93,9 @@ WN_INLINE wn_vector_t wn_vector_flag_not_finite(wn_type_t type, wn_vector_t vect
 /* Keeps only the sign bits of floats. */
 WN_INLINE wn_vector_t wn_vector_signs(wn_type_t type, wn_vector_t vector)
 {
+    if (wn_type_is_half(type)) {
+        return vector & UINT32_C(0x80008000);
+    }
     return type == WN_TYPE_FLOAT64 ? (wn_vector_t)((wn_vector_u64_t)vector & UINT64_C(1) << 63)
                                    : vector & UINT32_C(1) << 31;
 }
