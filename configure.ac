@@ -23,7 +23,7 @@ WINNOW_CHECK
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in])
 AC_OUTPUT
 
 AC_MSG_NOTICE([Winnow $PACKAGE_VERSION

@@ -3,6 +3,7 @@ agg_libagg_la_SOURCES = \
     agg/buffer.c agg/buffer.h \
     agg/call.h \
     agg/engine.c agg/engine.h \
+    agg/hint.c agg/hint.h \
     agg/links.c agg/links.h \
     agg/outlet.c agg/outlet.h \
     agg/plan.c agg/plan.h \

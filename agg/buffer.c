@@ -22,6 +22,7 @@ void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
     buffer->type = call->type;
     buffer->source = call->source;
     buffer->target = call->target;
+    buffer->hint = call->hint;
     buffer->tail_bytes = bytes % WN_LINE_BYTES;
     buffer->whole_bytes = bytes - buffer->tail_bytes;
     buffer->span_bytes = choose_span_bytes(buffer->whole_bytes, roots);

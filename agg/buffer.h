@@ -13,6 +13,7 @@ typedef struct {
     wn_type_t type;
     const uint8_t *source;
     uint8_t *target; /* the source, when in place */
+    wn_hint_t hint;
     size_t whole_bytes;
     size_t tail_bytes;
     size_t span_bytes;

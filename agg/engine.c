@@ -124,6 +124,11 @@ wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity)
     return status;
 }
 
+bool wn_engine_has_gathered(const wn_engine_t *engine)
+{
+    return engine->roll.is_over;
+}
+
 wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
 {
     return (wn_outcome_t){

@@ -31,6 +31,9 @@ void wn_engine_start(wn_engine_t *engine, const wn_call_t *call);
  * fit for use. Any other error is this rank's alone, and every later call gives it again. */
 wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity);
 
+/* Whether the roll call has shown that every rank is in this call. */
+bool wn_engine_has_gathered(const wn_engine_t *engine);
+
 /* Of the call that is over. */
 wn_outcome_t wn_engine_outcome(const wn_engine_t *engine);
 

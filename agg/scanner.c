@@ -1,5 +1,6 @@
 #include "agg/scanner.h"
 
+#include "agg/hint.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -34,7 +35,11 @@ static void scanner_scan_one(wn_scanner_t *scanner, size_t span)
     wn_finding_t *finding = scanner_finding(scanner, span);
     unsigned lines = wn_buffer_lines(buffer, span);
 
-    scanner->codec->scan(buffer->type, wn_buffer_source(buffer, span), lines, &finding->scan);
+    if (buffer->hint.bitmap != NULL && span < buffer->whole_spans) {
+        wn_hint_scan(scanner->codec, buffer, span, &finding->scan);
+    } else {
+        scanner->codec->scan(buffer->type, wn_buffer_source(buffer, span), lines, &finding->scan);
+    }
 
     bool is_dense = finding->scan.words * DENSE_FROM > lines * WN_LINE_WORDS;
     if (is_dense != atomic_load_explicit(&scanner->is_dense, memory_order_relaxed)) {

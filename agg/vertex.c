@@ -140,7 +140,8 @@ static bool vertex_shelve(wn_vertex_t *vertex, wn_parcel_t *parcel, unsigned she
     }
     if (piece.packing == WN_RECORD_VETO) {
         wn_trial_end_at(&vertex->trial, span);
-        return vertex_is_on_trial(vertex) && span >= vertex->window.base;
+        return vertex_is_on_trial(vertex) && piece.size == 0 && span >= vertex->window.base &&
+               span < vertex->buffer.spans;
     }
     return vertex_check(vertex, span, &piece) &&
            wn_window_put(&vertex->window, span, shelf, parcel, &piece);

@@ -1,6 +1,11 @@
+include_HEADERS = include/winnow.h include/winnow_types.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = winnow.pc
+
 lib_LTLIBRARIES += pmpi/libwinnow.la
 pmpi_libwinnow_la_SOURCES = \
     pmpi/calls.h \
+    pmpi/shim/api.c \
     pmpi/shim/exports.c \
     pmpi/shim/load.c pmpi/shim/load.h
 pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
@@ -9,11 +14,16 @@ pmpi_libwinnow_la_LIBADD = src/base/libbase.la
 
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \
+    pmpi/agree.c pmpi/agree.h \
     pmpi/allreduce.c pmpi/allreduce.h \
+    pmpi/api.c pmpi/api.h \
     pmpi/calls.h \
     pmpi/comm.c pmpi/comm.h \
     pmpi/datatype.c pmpi/datatype.h \
     pmpi/entry.c \
+    pmpi/horovod.c pmpi/horovod.h \
+    pmpi/observe.c pmpi/observe.h \
+    pmpi/offload.c pmpi/offload.h \
     pmpi/place.c pmpi/place.h \
     pmpi/report.c pmpi/report.h \
     pmpi/runtime.c pmpi/runtime.h \

@@ -1,121 +1,142 @@
 #include "pmpi/allreduce.h"
 
-#include "base/counters.h"
-#include "pmpi/comm.h"
-#include "pmpi/datatype.h"
-#include "pmpi/wait.h"
+#include "base/trace.h"
+#include "pmpi/horovod.h"
+#include "pmpi/observe.h"
+#include "pmpi/offload.h"
 
 #include <inttypes.h>
 
-/* Spans are numbered in 32 bits. */
-#define COUNT_MAX (INT64_C(1) << 42)
-
-static int pass_on(wn_counter_t reason)
-{
-    wn_counter_add(reason, 1);
-    return WN_PASS_ON;
-}
-
-static wn_status_t run(wn_comm_t *comm, const wn_call_t *call)
-{
-    wn_wait_t wait = wn_wait_begin(comm->is_crowded);
-    wn_activity_t activity;
-    wn_status_t status;
-
-    wn_engine_start(comm->engine, call);
-    while ((status = wn_engine_progress(comm->engine, &activity)) == WN_IN_PROGRESS) {
-        if (activity == WN_ACTIVITY_NONE) {
-            wn_wait_idle(&wait);
-        } else {
-            wn_wait_busy(&wait, activity == WN_ACTIVITY_SENT);
-        }
-    }
-    wn_wait_end(&wait);
-    return status;
-}
-
-static int refuse_mismatch(MPI_Comm handle, const wn_tally_t *tally)
-{
-    const wn_claim_t *a = &tally->least;
-    const wn_claim_t *b = &tally->greatest;
-
-    wn_error("the ranks of an MPI_Allreduce disagree: rank %d has %" PRIu64 " values of %s, and "
-             "rank %d has %" PRIu64 " of %s",
-             a->rank, a->count, wn_type_name(a->type), b->rank, b->count, wn_type_name(b->type));
-    return wn_raise(handle, a->type != b->type ? MPI_ERR_TYPE : MPI_ERR_COUNT);
-}
-
-static int offload(wn_comm_t *comm, MPI_Comm handle, const wn_call_t *call)
+static __attribute__((noinline)) int forward_traced(const wn_request_t *request,
+                                                    wn_counter_t reason)
 {
     uint64_t start = wn_now();
-    wn_status_t status = run(comm, call);
-    wn_outcome_t outcome = wn_engine_outcome(comm->engine);
-    uint64_t bytes = call->count * wn_type_size(call->type);
+    int error = request->forward(request);
 
-    if (status == WN_ERR_MISMATCH) {
-        return refuse_mismatch(handle, &outcome.tally);
-    }
-    if (status != WN_OK) {
-        return wn_raise(handle, status == WN_ERR_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_OTHER);
-    }
-    wn_counter_add(WN_CALLS_OFFLOADED, 1);
-    wn_counter_add(WN_BYTES_REDUCED, bytes);
-    wn_counter_add(WN_BYTES_LIVE, WN_MIN(outcome.live_bytes, bytes));
-    wn_counter_add(WN_BYTES_HELPED, WN_MIN(outcome.helped_bytes, bytes));
-    wn_counter_add(WN_BYTES_SENT, outcome.bytes_sent);
-    wn_counter_add(WN_BYTES_DENSE_RING, 2 * (bytes - bytes / comm->ranks));
-    wn_counter_add(WN_NANOSECONDS, wn_now() - start);
-    return MPI_SUCCESS;
+    wn_trace("passed on", start, wn_now(), "\"reason\":\"%s\",\"count\":%" PRId64,
+             wn_reason_name(reason), request->count);
+    return error;
+}
+
+static int pass_on(const wn_request_t *request, wn_counter_t reason)
+{
+    wn_counter_add(reason, 1);
+    return wn_trace_is_on() ? forward_traced(request, reason) : request->forward(request);
 }
 
 /* The real MPI names what is wrong with these better than we could. */
-static bool is_erroneous(const void *source, const void *target, int64_t count)
+static bool is_erroneous(const wn_request_t *request)
 {
-    return count < 0 || count > COUNT_MAX || target == MPI_IN_PLACE ||
-           (count > 0 && (source == NULL || target == NULL || source == target));
+    return request->count < 0 || request->count > WN_COUNT_MAX || request->target == MPI_IN_PLACE ||
+           (request->count > 0 && (request->source == NULL || request->target == NULL ||
+                                   request->source == request->target));
 }
 
-int wn_allreduce(const void *source, void *target, int64_t count, MPI_Datatype datatype, MPI_Op op,
-                 MPI_Comm handle)
+static bool is_small(const wn_request_t *request, const wn_datatype_t *element, size_t min_bytes)
 {
-    const wn_runtime_t *runtime = wn_runtime_get(handle);
-    const wn_datatype_t *element;
+    return (size_t)request->count * element->size < min_bytes && !request->is_offloaded_when_small;
+}
 
-    if (WN_UNLIKELY(!runtime->is_valid)) {
-        return wn_raise(handle, MPI_ERR_ARG);
-    }
-    if (runtime->is_off) {
-        return pass_on(WN_PASSED_DISABLED);
-    }
-    if (op != MPI_SUM) {
-        return pass_on(WN_PASSED_OP);
-    }
-    if ((element = wn_datatype_find(datatype)) == NULL) {
-        return pass_on(WN_PASSED_DATATYPE);
-    }
-    if (is_erroneous(source, target, count)) {
-        return pass_on(WN_PASSED_ARGUMENTS);
-    }
+static wn_call_t call_of(const wn_request_t *request, const wn_datatype_t *element)
+{
+    wn_call_t call = {.type = element->type,
+                      .count = (size_t)request->count * element->parts,
+                      .source = request->source == MPI_IN_PLACE ? request->target : request->source,
+                      .target = request->target};
 
-    size_t bytes = (size_t)count * element->size;
-    size_t least = runtime->settings.min_bytes;
-    if (bytes < (least == WN_SIZE_AUTO
-                     ? WN_MIN(WN_AUTO_MIN_BYTES_ONE_HOST, WN_AUTO_MIN_BYTES_NETWORK)
-                     : least)) {
-        return pass_on(WN_PASSED_SMALL);
+    if (request->blocks != NULL) {
+        call.hint.bitmap = request->blocks->bitmap;
+        call.hint.block_bytes = request->blocks->block_size * element->size;
     }
+    return call;
+}
 
+static int observe(const wn_runtime_t *runtime, const wn_request_t *request,
+                   const wn_datatype_t *element)
+{
+    wn_call_t call = call_of(request, element);
+    wn_observation_t observation;
+
+    wn_observe_input(runtime, &call, is_small(request, element, runtime->min_bytes), &observation);
+
+    int error = pass_on(request, WN_PASSED_OBSERVED);
+    if (error == MPI_SUCCESS) {
+        wn_observe_result(runtime, &call, request->comm, &observation);
+    }
+    return error;
+}
+
+static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
+                    const wn_datatype_t *element)
+{
     wn_counter_t reason;
-    wn_comm_t *comm = wn_comm_get(runtime, handle, &reason);
+
+    if (is_erroneous(request)) {
+        return pass_on(request, WN_PASSED_ARGUMENTS);
+    }
+    if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
+        return observe(runtime, request, element);
+    }
+    if (is_small(request, element, runtime->min_bytes)) {
+        return pass_on(request, WN_PASSED_SMALL);
+    }
+
+    wn_comm_t *comm = wn_comm_get(runtime, request->comm, &reason);
     if (comm == NULL) {
         return reason == WN_PASSED_FALLBACK && runtime->settings.fallback == WN_FALLBACK_ERROR
-                   ? wn_raise(handle, MPI_ERR_OTHER)
-                   : pass_on(reason);
+                   ? wn_raise(request->comm, MPI_ERR_OTHER)
+                   : pass_on(request, reason);
     }
-    if (bytes < comm->min_bytes) {
-        return pass_on(WN_PASSED_SMALL);
+    if (element == &wn_horovod_half && !(comm->knows_horovod && wn_horovod_is_sum(request->op))) {
+        return pass_on(request, WN_PASSED_OP);
     }
-    return offload(comm, handle,
-                   &(wn_call_t){element->type, (size_t)count * element->parts,
-                                source == MPI_IN_PLACE ? target : source, target, comm->workers});
+    if (is_small(request, element, comm->min_bytes)) {
+        return pass_on(request, WN_PASSED_SMALL);
+    }
+
+    wn_call_t call = call_of(request, element);
+    return wn_offload(comm, request->comm, &call);
+}
+
+/* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it
+ * goes as far as set-up, where the ranks compare what they know. */
+static bool may_be_horovod(const wn_runtime_t *runtime, const wn_request_t *request)
+{
+    if (runtime->settings.mode == WN_MODE_OBSERVE) {
+        return wn_horovod_is_sum(request->op);
+    }
+    return runtime->settings.horovod_fp16 &&
+           !is_small(request, &wn_horovod_half, runtime->min_bytes) &&
+           wn_horovod_is_half(request->datatype);
+}
+
+static int refuse_or_pass_on(const wn_runtime_t *runtime, const wn_request_t *request)
+{
+    return runtime->is_valid ? pass_on(request, WN_PASSED_DISABLED)
+                             : wn_raise(request->comm, MPI_ERR_ARG);
+}
+
+int wn_allreduce_sum(const wn_request_t *request, const wn_datatype_t *element)
+{
+    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+
+    return runtime->is_off ? refuse_or_pass_on(runtime, request)
+                           : dispatch(runtime, request, element);
+}
+
+int wn_allreduce(const wn_request_t *request)
+{
+    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+
+    if (runtime->is_off) {
+        return refuse_or_pass_on(runtime, request);
+    }
+    if (request->op != MPI_SUM) {
+        return may_be_horovod(runtime, request) ? dispatch(runtime, request, &wn_horovod_half)
+                                                : pass_on(request, WN_PASSED_OP);
+    }
+
+    const wn_datatype_t *element = wn_datatype_find(request->datatype);
+    return element != NULL ? dispatch(runtime, request, element)
+                           : pass_on(request, WN_PASSED_DATATYPE);
 }

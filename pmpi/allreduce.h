@@ -1,15 +1,29 @@
-/* Decides whether a call is Winnow's, and runs it if so. The decision rests only on what all
- * ranks of a correct program share. */
+/* Decides whether a call is Winnow's or the real MPI's, and has it carried out. The decision rests
+ * only on what all ranks of a correct program share. */
 #ifndef WN_PMPI_ALLREDUCE_H
 #define WN_PMPI_ALLREDUCE_H
 
-#include <mpi.h>
-#include <stdint.h>
+#include "include/winnow_types.h"
+#include "pmpi/datatype.h"
 
-enum { WN_PASS_ON = -1 };
+/* An allreduce as the program made it, in any language. */
+typedef struct wn_request {
+    const void *source; /* may be C's MPI_IN_PLACE */
+    void *target;
+    int64_t count;
+    MPI_Datatype datatype;
+    MPI_Op op;
+    MPI_Comm comm;
 
-/* An MPI error code; or WN_PASS_ON, with nothing touched, if the call is for the real MPI. */
-int wn_allreduce(const void *source, void *target, int64_t count, MPI_Datatype datatype, MPI_Op op,
-                 MPI_Comm handle);
+    /* Makes the call on the real MPI, as the program would have. */
+    int (*forward)(const struct wn_request *request);
+
+    const winnow_blocks_t *blocks; /* or NULL */
+    bool is_offloaded_when_small;
+} wn_request_t;
+
+/* Each gives an MPI error code. The second is for a sum whose element is already known. */
+int wn_allreduce(const wn_request_t *request);
+int wn_allreduce_sum(const wn_request_t *request, const wn_datatype_t *element);
 
 #endif

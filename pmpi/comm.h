@@ -8,18 +8,14 @@
 #include "base/counters.h"
 #include "pmpi/runtime.h"
 
-/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which dense data, the worst case, was
- * measured to be no slower than with the real MPI. docs/performance.md has the method. */
-#define WN_AUTO_MIN_BYTES_ONE_HOST (256 * WN_KIB)
-#define WN_AUTO_MIN_BYTES_NETWORK  (256 * WN_KIB)
-
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
     int rank;
     int ranks;
     int hosts;
-    size_t min_bytes; /* the least that is offloaded */
-    bool is_crowded;  /* our machine has more of its ranks than cores */
+    size_t min_bytes;   /* the least that is offloaded */
+    bool is_crowded;    /* our machine has more of its ranks than cores */
+    bool knows_horovod; /* every rank can tell its fp16 sum from other ops */
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;

@@ -2,6 +2,8 @@
 
 #include "base/util.h"
 
+#include <dlfcn.h>
+
 static wn_datatype_t table[64];
 static size_t table_size;
 
@@ -19,6 +21,26 @@ static void datatype_add_integer(MPI_Datatype handle, size_t size)
             datatype_add(handle, type, 1);
         }
     }
+}
+
+/* Open MPI 5 has the same ABI as 4, so what it adds is found by name. */
+static void datatype_add_halves(void)
+{
+#ifdef OPEN_MPI
+    MPI_Datatype half = dlsym(RTLD_DEFAULT, "ompi_mpi_short_float");
+    int size = 0;
+
+    if (half != NULL && PMPI_Type_size(half, &size) == MPI_SUCCESS && size == 2) {
+        datatype_add(half, WN_TYPE_FLOAT16, 1);
+    }
+#else
+#ifdef MPIX_C_FLOAT16
+    datatype_add(MPIX_C_FLOAT16, WN_TYPE_FLOAT16, 1);
+#endif
+#ifdef MPIX_BFLOAT16
+    datatype_add(MPIX_BFLOAT16, WN_TYPE_BFLOAT16, 1);
+#endif
+#endif
 }
 
 /* The commonest come first. long double is left out: its padding and its precision vary. */
@@ -62,6 +84,7 @@ void wn_datatypes_init(void)
     datatype_add(MPI_C_DOUBLE_COMPLEX, WN_TYPE_FLOAT64, 2);
     datatype_add(MPI_CXX_FLOAT_COMPLEX, WN_TYPE_FLOAT32, 2);
     datatype_add(MPI_CXX_DOUBLE_COMPLEX, WN_TYPE_FLOAT64, 2);
+    datatype_add_halves();
 }
 
 const wn_datatype_t *wn_datatype_find(MPI_Datatype handle)

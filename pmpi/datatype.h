@@ -5,6 +5,7 @@
 #include "codec/type.h"
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -13,8 +14,6 @@ typedef struct {
     uint8_t parts; /* 2 for a complex number */
     uint8_t size;
 } wn_datatype_t;
-
-enum { WN_DATATYPE_SIZE_MAX = 16 };
 
 void wn_datatypes_init(void);
 

@@ -1,18 +1,22 @@
 /* The engine's entry points. Each does Winnow's part, and forwards the rest untouched. */
+#include "pmpi/agree.h"
 #include "pmpi/allreduce.h"
-#include "pmpi/calls.h"
+#include "pmpi/api.h"
 #include "pmpi/comm.h"
+#include "pmpi/horovod.h"
 
 #include <string.h>
 
-static const wn_calls_t *next;
+static const wn_mpi_calls_t *next;
 
 static int after_init(int error)
 {
-    if (error != MPI_SUCCESS || wn_runtime_get(MPI_COMM_WORLD)->is_valid) {
+    if (error != MPI_SUCCESS) {
         return error;
     }
-    return wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
+
+    const wn_runtime_t *runtime = wn_runtime_get(MPI_COMM_WORLD);
+    return runtime->is_valid ? wn_agree(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
 }
 
 static int entry_init(int *argc, char ***argv)
@@ -36,36 +40,66 @@ static int entry_finalize(void)
     return error;
 }
 
+static int forward(const wn_request_t *request)
+{
+    return next->allreduce(request->source, request->target, (int)request->count,
+                           (wn_handle_t)request->datatype, (wn_handle_t)request->op,
+                           (wn_handle_t)request->comm);
+}
+
+static int forward_c(const wn_request_t *request)
+{
+    return next->allreduce_c(request->source, request->target, request->count,
+                             (wn_handle_t)request->datatype, (wn_handle_t)request->op,
+                             (wn_handle_t)request->comm);
+}
+
 static int entry_allreduce(const void *source, void *target, int count, wn_handle_t datatype,
                            wn_handle_t op, wn_handle_t comm)
 {
-    int result =
-        wn_allreduce(source, target, count, (MPI_Datatype)datatype, (MPI_Op)op, (MPI_Comm)comm);
-
-    return result != WN_PASS_ON ? result
-                                : next->allreduce(source, target, count, datatype, op, comm);
+    return wn_allreduce(&(wn_request_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
+                                        (MPI_Comm)comm, .forward = forward});
 }
 
 static int entry_allreduce_c(const void *source, void *target, int64_t count, wn_handle_t datatype,
                              wn_handle_t op, wn_handle_t comm)
 {
-    int result =
-        wn_allreduce(source, target, count, (MPI_Datatype)datatype, (MPI_Op)op, (MPI_Comm)comm);
+    return wn_allreduce(&(wn_request_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
+                                        (MPI_Comm)comm, .forward = forward_c});
+}
 
-    return result != WN_PASS_ON ? result
-                                : next->allreduce_c(source, target, count, datatype, op, comm);
+static int entry_op_create(void *function, int commutes, void *op)
+{
+    int error = next->op_create(function, commutes, op);
+
+    if (error == MPI_SUCCESS) {
+        wn_horovod_note_op(*(MPI_Op *)op, function);
+    }
+    return error;
+}
+
+static int entry_op_free(void *op)
+{
+    if (op != NULL) {
+        wn_horovod_forget_op(*(MPI_Op *)op);
+    }
+    return next->op_free(op);
 }
 
 WN_EXPORT wn_attach_t winnow_engine_attach;
 
-const wn_calls_t *winnow_engine_attach(const char *version, const wn_calls_t *next_calls)
+const wn_calls_t *winnow_engine_attach(const char *version, const wn_mpi_calls_t *next_calls)
 {
     static const wn_calls_t calls = {
-        .init = entry_init,
-        .init_thread = entry_init_thread,
-        .finalize = entry_finalize,
-        .allreduce = entry_allreduce,
-        .allreduce_c = entry_allreduce_c,
+        .mpi.init = entry_init,
+        .mpi.init_thread = entry_init_thread,
+        .mpi.finalize = entry_finalize,
+        .mpi.allreduce = entry_allreduce,
+        .mpi.allreduce_c = entry_allreduce_c,
+        .mpi.op_create = entry_op_create,
+        .mpi.op_free = entry_op_free,
+        .api_allreduce = wn_api_allreduce,
+        .api_counter = wn_api_counter,
     };
 
     if (strcmp(version, PACKAGE_VERSION) != 0) {

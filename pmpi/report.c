@@ -9,19 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *key;
-    const char *text;
-} reasons[WN_PASSED_COUNT] = {
-    [WN_PASSED_DISABLED] = {"disabled", "WINNOW_DISABLE is set"},
-    [WN_PASSED_OP] = {"op", "not MPI_SUM"},
-    [WN_PASSED_DATATYPE] = {"datatype", "a datatype that Winnow does not add"},
-    [WN_PASSED_COMMUNICATOR] = {"communicator", "an intercommunicator, or a single rank"},
-    [WN_PASSED_ARGUMENTS] = {"arguments", "invalid arguments"},
-    [WN_PASSED_SMALL] = {"small", "under WINNOW_MIN_BYTES"},
-    [WN_PASSED_FALLBACK] = {"fallback", "set-up failed"},
-};
-
 static double ratio(wn_counter_t part, wn_counter_t whole)
 {
     uint64_t divisor = wn_counter_read(whole);
@@ -34,25 +21,77 @@ static double in_units(wn_counter_t counter, uint64_t unit)
     return (double)wn_counter_read(counter) / (double)unit;
 }
 
+static double class_density(const wn_size_class_t *sums)
+{
+    return sums->bytes > 0 ? (double)sums->live_bytes / (double)sums->bytes : 0;
+}
+
+static void print_size_table(FILE *stream)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+
+    fprintf(stream, "winnow:   sums of up to      calls   density\n");
+    for (int i = 0; i < WN_SIZE_CLASSES; i++) {
+        const wn_size_class_t *sums = &wn_size_classes[i];
+
+        if (sums->calls > 0) {
+            fprintf(stream, "winnow:   %9d %-3s %10" PRIu64 " %8.2f%%\n", 1 << i % 10,
+                    units[i / 10], (uint64_t)sums->calls, 100 * class_density(sums));
+        }
+    }
+}
+
+static void print_traffic(FILE *stream, const char *verb)
+{
+    fprintf(stream, "winnow:   %s %.2f MiB, %.1f%% of a dense ring's %.2f MiB\n", verb,
+            in_units(WN_BYTES_SENT, WN_MIB), 100 * ratio(WN_BYTES_SENT, WN_BYTES_DENSE_RING),
+            in_units(WN_BYTES_DENSE_RING, WN_MIB));
+}
+
 static void print_text(FILE *stream, int ranks)
 {
+    double mebibytes = in_units(WN_BYTES_REDUCED, WN_MIB);
+    double density = 100 * ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED);
+
     fprintf(stream, "winnow: rank 0 of %d: %" PRIu64 " calls offloaded, %" PRIu64 " passed on\n",
             ranks, wn_counter_read(WN_CALLS_OFFLOADED), wn_counters_calls_passed());
     for (wn_counter_t reason = 0; reason < WN_PASSED_COUNT; reason++) {
         if (wn_counter_read(reason) > 0) {
             fprintf(stream, "winnow:   passed on %" PRIu64 ": %s\n", wn_counter_read(reason),
-                    reasons[reason].text);
+                    wn_reason_text(reason));
         }
     }
-    if (wn_counter_read(WN_CALLS_OFFLOADED) == 0) {
-        return;
+    if (wn_counter_read(WN_CALLS_OFFLOADED) > 0) {
+        fprintf(stream, "winnow:   summed %.2f MiB at a density of %.2f%% in %.3f s\n", mebibytes,
+                density, in_units(WN_NANOSECONDS, WN_SECOND));
+        print_traffic(stream, "sent");
     }
-    fprintf(stream, "winnow:   summed %.2f MiB at a density of %.2f%% in %.3f s\n",
-            in_units(WN_BYTES_REDUCED, WN_MIB), 100 * ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED),
-            in_units(WN_NANOSECONDS, WN_SECOND));
-    fprintf(stream, "winnow:   sent %.2f MiB, %.1f%% of a dense ring's %.2f MiB\n",
-            in_units(WN_BYTES_SENT, WN_MIB), 100 * ratio(WN_BYTES_SENT, WN_BYTES_DENSE_RING),
-            in_units(WN_BYTES_DENSE_RING, WN_MIB));
+    if (wn_counter_read(WN_PASSED_OBSERVED) > 0) {
+        print_size_table(stream);
+        fprintf(stream,
+                "winnow:   would have offloaded %" PRIu64 ": %.2f MiB at a density of %.2f%%\n",
+                wn_counter_read(WN_CALLS_WOULD_OFFLOAD), mebibytes, density);
+        print_traffic(stream, "would have sent about");
+    }
+}
+
+static void print_size_list(FILE *stream)
+{
+    const char *separator = "";
+
+    fprintf(stream, "  \"sizes\": [");
+    for (int i = 0; i < WN_SIZE_CLASSES; i++) {
+        const wn_size_class_t *sums = &wn_size_classes[i];
+
+        if (sums->calls > 0) {
+            fprintf(stream,
+                    "%s\n    {\"up_to_bytes\": %" PRIu64 ", \"calls\": %" PRIu64
+                    ", \"density\": %.6g}",
+                    separator, UINT64_C(1) << i, (uint64_t)sums->calls, class_density(sums));
+            separator = ",";
+        }
+    }
+    fprintf(stream, "],\n");
 }
 
 static void print_integer(FILE *stream, const char *key, uint64_t value)
@@ -68,10 +107,12 @@ static void print_json(FILE *stream, int ranks)
     print_integer(stream, "calls_passed", wn_counters_calls_passed());
     fprintf(stream, "  \"passed_by_reason\": {");
     for (wn_counter_t reason = 0; reason < WN_PASSED_COUNT; reason++) {
-        fprintf(stream, "%s\"%s\": %" PRIu64, reason > 0 ? ", " : "", reasons[reason].key,
+        fprintf(stream, "%s\"%s\": %" PRIu64, reason > 0 ? ", " : "", wn_reason_name(reason),
                 wn_counter_read(reason));
     }
     fprintf(stream, "},\n");
+    print_integer(stream, "calls_would_offload", wn_counter_read(WN_CALLS_WOULD_OFFLOAD));
+    print_size_list(stream);
     print_integer(stream, "bytes_reduced", wn_counter_read(WN_BYTES_REDUCED));
     print_integer(stream, "bytes_scanned_by_workers", wn_counter_read(WN_BYTES_HELPED));
     print_integer(stream, "bytes_sent", wn_counter_read(WN_BYTES_SENT));

@@ -1,5 +1,6 @@
 #include "pmpi/runtime.h"
 
+#include "base/trace.h"
 #include "pmpi/datatype.h"
 #include "pmpi/place.h"
 #include "pmpi/report.h"
@@ -12,7 +13,7 @@ const wn_runtime_t *_Atomic wn_runtime_started;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_runtime_t runtime;
-static pid_t reporter; /* the process that owes a report, if any; a forked child does not */
+static pid_t reporter; /* the process that is yet to finish its outputs; not a forked child */
 
 static struct {
     wn_net_t *net;
@@ -44,25 +45,41 @@ static void runtime_choose_codec(void)
     }
 }
 
+static void runtime_open_outputs(void)
+{
+    wn_settings_t *settings = &runtime.settings;
+
+    settings->report.enabled |= settings->mode == WN_MODE_OBSERVE;
+    settings->report.enabled &= runtime.rank == 0;
+    if (settings->report.enabled && runtime.is_valid) {
+        runtime.is_valid = wn_report_prepare(&settings->report) == WN_OK;
+    }
+    if (settings->trace.enabled && runtime.is_valid) {
+        runtime.is_valid = wn_trace_open(settings->trace.path, runtime.rank) == WN_OK;
+    }
+    reporter = runtime.is_valid ? getpid() : 0;
+}
+
 static void runtime_init(MPI_Comm comm)
 {
+    const wn_settings_t *settings = &runtime.settings;
+
     runtime_find_rank(comm);
     runtime.is_valid = wn_settings_read(&runtime.settings, environ) == WN_OK;
-    runtime.is_off = runtime.settings.disable;
-    wn_log_set_level(runtime.settings.log);
-    runtime_choose_codec();
-    wn_datatypes_init();
-
+    wn_log_set_level(settings->log);
     if (runtime.rank == 0) {
         wn_settings_warn_unknown(environ);
-        if (runtime.settings.help) {
-            wn_settings_print_help(stderr);
-        }
-        if (runtime.settings.report.enabled) {
-            runtime.is_valid &= wn_report_prepare(&runtime.settings.report) == WN_OK;
-            reporter = runtime.is_valid ? getpid() : 0;
-        }
     }
+    if (runtime.rank == 0 && settings->help) {
+        wn_settings_print_help(stderr);
+    }
+    runtime_choose_codec();
+    runtime_open_outputs();
+    wn_datatypes_init();
+    runtime.is_off = settings->disable || !runtime.is_valid;
+    runtime.min_bytes = settings->min_bytes != WN_SIZE_AUTO
+                            ? settings->min_bytes
+                            : WN_MIN(WN_AUTO_MIN_BYTES_ONE_HOST, WN_AUTO_MIN_BYTES_NETWORK);
 }
 
 const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
@@ -74,6 +91,11 @@ const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
     }
     pthread_mutex_unlock(&lock);
     return &runtime;
+}
+
+void wn_runtime_turn_off(void)
+{
+    runtime.is_off = true;
 }
 
 wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
@@ -109,10 +131,14 @@ wn_workers_t *wn_runtime_workers(int local_rank, int local_ranks)
 /* Also at exit, for a program whose MPI_Finalize does not come through us. */
 __attribute__((destructor)) static void runtime_report(void)
 {
-    if (reporter == getpid()) {
-        reporter = 0;
+    if (reporter != getpid()) {
+        return;
+    }
+    reporter = 0;
+    if (runtime.settings.report.enabled) {
         wn_report_write(&runtime.settings.report, runtime.ranks);
     }
+    wn_trace_close();
 }
 
 void wn_runtime_stop(void)

@@ -10,11 +10,17 @@
 
 #include <mpi.h>
 
+/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which dense data, the worst case, was
+ * measured to be no slower than with the real MPI. docs/performance.md has the method. */
+#define WN_AUTO_MIN_BYTES_ONE_HOST (256 * WN_KIB)
+#define WN_AUTO_MIN_BYTES_NETWORK  (256 * WN_KIB)
+
 typedef struct {
     wn_settings_t settings;
-    bool is_valid; /* no setting was refused */
-    bool is_off;   /* disabled, or stopped */
-    int rank;      /* in the world */
+    bool is_valid;    /* no setting was refused */
+    bool is_off;      /* disabled, not valid, or stopped */
+    size_t min_bytes; /* no communicator offloads less */
+    int rank;         /* in the world */
     int ranks;
     const wn_codec_t *codec;
 } wn_runtime_t;
@@ -30,6 +36,9 @@ static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
 
     return WN_LIKELY(runtime != NULL) ? runtime : wn_runtime_start(comm);
 }
+
+/* For MPI_Init, before any other thread can be in a call. */
+void wn_runtime_turn_off(void);
 
 /* Opens the net on first use. A failure is remembered, and given again. */
 wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause);

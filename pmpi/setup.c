@@ -1,5 +1,7 @@
 #include "pmpi/setup.h"
 
+#include "base/trace.h"
+#include "pmpi/horovod.h"
 #include "pmpi/place.h"
 #include "pmpi/wait.h"
 
@@ -34,6 +36,7 @@ typedef struct {
 typedef struct {
     int64_t failed; /* ranks less the lowest rank that failed, or 0 */
     int64_t card_size;
+    int64_t lacks_horovod;
     int64_t version;
     int64_t negated_version;
 } ballot_t;
@@ -82,6 +85,7 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
 {
     ballot_t ballot = {.failed = status == WN_OK ? 0 : setup->ranks - setup->rank,
                        .card_size = (int64_t)setup->card_size,
+                       .lacks_horovod = !wn_horovod_is_known(),
                        .version = WN_WIRE_VERSION,
                        .negated_version = -WN_WIRE_VERSION};
     MPI_Request request;
@@ -97,7 +101,10 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
     if (ballot.failed == setup->ranks - setup->rank) {
         setup_complain(setup);
     }
-    setup->card_size = ballot.card_size;
+    if (ballot.failed == 0) {
+        setup->card_size = ballot.card_size;
+        setup->comm->knows_horovod = !ballot.lacks_horovod;
+    }
     return ballot.failed == 0;
 }
 
@@ -268,6 +275,7 @@ bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm)
     static wn_status_t (*const steps[])(setup_t *) = {setup_open, setup_write_card, setup_connect,
                                                       setup_finish};
     setup_t setup = {.runtime = runtime, .handle = handle, .comm = comm};
+    uint64_t start = wn_now();
     bool is_agreed = true;
 
     PMPI_Comm_rank(handle, &setup.rank);
@@ -278,6 +286,7 @@ bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm)
     free(setup.host_of);
     free(setup.places);
     free(setup.cards);
+    wn_trace("set-up", start, wn_now(), "\"ranks\":%d", setup.ranks);
 
     if (is_agreed && setup.rank == 0) {
         wn_info("ready: ranks %d, hosts %d, tiers %u, kernels %s, sharing memory with %u%s",

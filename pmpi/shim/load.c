@@ -25,7 +25,7 @@ static const family_t families[] = {
 };
 
 const wn_calls_t *_Atomic wn_shim_loaded;
-static wn_calls_t next;
+static wn_calls_t next; /* stands in for the engine where there is none */
 
 typedef struct {
     unsigned skip;
@@ -81,20 +81,22 @@ static int allreduce_c_by_int(const void *source, void *target, int64_t count, w
                  (long long)count);
         return ERR_COUNT;
     }
-    return next.allreduce(source, target, (int)count, datatype, op, comm);
+    return next.mpi.allreduce(source, target, (int)count, datatype, op, comm);
 }
 
 static void find_next_calls(void)
 {
-    next = (wn_calls_t){
+    next.mpi = (wn_mpi_calls_t){
         .init = find_next("PMPI_Init"),
         .init_thread = find_next("PMPI_Init_thread"),
         .finalize = find_next("PMPI_Finalize"),
         .allreduce = find_next("PMPI_Allreduce"),
         .allreduce_c = find_next("PMPI_Allreduce_c"),
+        .op_create = find_next("PMPI_Op_create"),
+        .op_free = find_next("PMPI_Op_free"),
     };
-    if (next.allreduce_c == NULL) {
-        next.allreduce_c = allreduce_c_by_int;
+    if (next.mpi.allreduce_c == NULL) {
+        next.mpi.allreduce_c = allreduce_c_by_int;
     }
 }
 
@@ -154,7 +156,7 @@ static const wn_calls_t *load_engine(void)
         return NULL;
     }
 
-    const wn_calls_t *calls = attach(PACKAGE_VERSION, &next);
+    const wn_calls_t *calls = attach(PACKAGE_VERSION, &next.mpi);
     if (calls == NULL) {
         wn_warn("off: %s is not of version " PACKAGE_VERSION ". Install Winnow again", path);
     }

@@ -5,6 +5,7 @@ src_base_libbase_la_SOURCES = \
     src/base/queue.h \
     src/base/settings.c src/base/settings.h \
     src/base/status.c src/base/status.h \
+    src/base/trace.c src/base/trace.h \
     src/base/util.h \
     src/base/value.c src/base/value.h \
     src/base/workers.c src/base/workers.h

@@ -1,6 +1,50 @@
 #include "base/counters.h"
 
 atomic_uint_least64_t wn_counters[WN_COUNTER_COUNT];
+wn_size_class_t wn_size_classes[WN_SIZE_CLASSES];
+
+static const struct {
+    const char *name;
+    const char *text;
+} reasons[WN_PASSED_COUNT] = {
+    [WN_PASSED_DISABLED] = {"disabled", "Winnow is disabled"},
+    [WN_PASSED_OP] = {"op", "not MPI_SUM"},
+    [WN_PASSED_DATATYPE] = {"datatype", "a datatype that Winnow does not add"},
+    [WN_PASSED_COMMUNICATOR] = {"communicator", "an intercommunicator, or a single rank"},
+    [WN_PASSED_ARGUMENTS] = {"arguments", "invalid arguments"},
+    [WN_PASSED_SMALL] = {"small", "under WINNOW_MIN_BYTES"},
+    [WN_PASSED_FALLBACK] = {"fallback", "set-up failed"},
+    [WN_PASSED_OBSERVED] = {"observed", "WINNOW_MODE=observe"},
+};
+
+const char *wn_reason_name(wn_counter_t reason)
+{
+    return reasons[reason].name;
+}
+
+const char *wn_reason_text(wn_counter_t reason)
+{
+    return reasons[reason].text;
+}
+
+void wn_counters_add_size(const wn_sum_t *sum)
+{
+    wn_size_class_t *sums =
+        &wn_size_classes[sum->bytes > 1 ? WN_SIZE_CLASSES - __builtin_clzll(sum->bytes - 1) : 0];
+
+    sums->calls++;
+    sums->bytes += sum->bytes;
+    sums->live_bytes += sum->live_bytes;
+}
+
+void wn_counters_add_sum(const wn_sum_t *sum)
+{
+    wn_counters_add_size(sum);
+    wn_counter_add(WN_BYTES_REDUCED, sum->bytes);
+    wn_counter_add(WN_BYTES_LIVE, sum->live_bytes);
+    wn_counter_add(WN_BYTES_SENT, sum->sent_bytes);
+    wn_counter_add(WN_BYTES_DENSE_RING, 2 * (sum->bytes - sum->bytes / sum->ranks));
+}
 
 uint64_t wn_counters_calls_passed(void)
 {

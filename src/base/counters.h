@@ -14,10 +14,12 @@ typedef enum {
     WN_PASSED_ARGUMENTS,
     WN_PASSED_SMALL,
     WN_PASSED_FALLBACK,
+    WN_PASSED_OBSERVED,
     WN_PASSED_COUNT,
 
-    /* The rest are of offloaded calls. */
+    /* The rest are of offloaded calls; when observing, of those that would be. */
     WN_CALLS_OFFLOADED = WN_PASSED_COUNT,
+    WN_CALLS_WOULD_OFFLOAD,
     WN_BYTES_REDUCED,
     WN_BYTES_LIVE,
     WN_BYTES_HELPED,
@@ -40,5 +42,32 @@ static inline uint64_t wn_counter_read(wn_counter_t counter)
 }
 
 uint64_t wn_counters_calls_passed(void);
+
+/* For a counter below WN_PASSED_COUNT: its key in reports, and its meaning. */
+const char *wn_reason_name(wn_counter_t reason);
+const char *wn_reason_text(wn_counter_t reason);
+
+/* One sum, as one rank saw it. */
+typedef struct {
+    uint64_t bytes;
+    uint64_t live_bytes;
+    uint64_t sent_bytes;
+    int ranks;
+} wn_sum_t;
+
+/* Class i has the sums of more than half of 2^i bytes, up to 2^i. */
+enum { WN_SIZE_CLASSES = 64 };
+
+typedef struct {
+    atomic_uint_least64_t calls;
+    atomic_uint_least64_t bytes;
+    atomic_uint_least64_t live_bytes;
+} wn_size_class_t;
+
+extern wn_size_class_t wn_size_classes[WN_SIZE_CLASSES];
+
+/* Counts @sum in its size class; and with the second, in the byte counters too. */
+void wn_counters_add_size(const wn_sum_t *sum);
+void wn_counters_add_sum(const wn_sum_t *sum);
 
 #endif

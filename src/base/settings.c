@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/workers.h"
 
+#include <assert.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,8 +17,9 @@ struct setting {
     const char *syntax; /* for a choice, also the list that is parsed */
     bool (*parse)(const setting_t *setting, const char *text, void *field);
     size_t offset;
+    size_t size;
     const char *help;
-    bool must_agree; /* across ranks */
+    bool must_agree; /* across ranks; for fields of up to 8 bytes */
 };
 
 static bool parse_flag(WN_UNUSED const setting_t *setting, const char *text, void *field)
@@ -82,16 +84,36 @@ static bool parse_output(WN_UNUSED const setting_t *setting, const char *text, v
     return (size_t)snprintf(output->path, sizeof output->path, "%s", text) < sizeof output->path;
 }
 
-#define FIELD(name) offsetof(wn_settings_t, name)
+static bool parse_file(const setting_t *setting, const char *text, void *field)
+{
+    const wn_output_t *output = field;
+
+    return parse_output(setting, text, field) && (!output->enabled || output->path[0] != '\0');
+}
+
+static bool parse_seconds(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    return wn_parse_number(text, INT_MAX, field);
+}
+
+#define FIELD(name) offsetof(wn_settings_t, name), sizeof((wn_settings_t *)0)->name
 
 static const setting_t table[] = {
     {PREFIX "DISABLE", "0", "0|1", parse_flag, FIELD(disable), "Pass every call to the real MPI.",
      true},
+    {PREFIX "MODE", "offload", "offload|observe", parse_choice, FIELD(mode),
+     "observe leaves every call to the real MPI, and reports what Winnow would have sent.", true},
     {PREFIX "MIN_BYTES", "auto", "auto|BYTES[K|M|G]", parse_size, FIELD(min_bytes),
      "Pass smaller sums to the real MPI. 0 offloads every eligible call.", true},
     {PREFIX "FALLBACK", "warn", "warn|silent|error", parse_choice, FIELD(fallback),
      "When an eligible call cannot be offloaded: pass it on with or without a warning, or fail it.",
      true},
+    {PREFIX "HOROVOD_FP16", "1", "0|1", parse_flag, FIELD(horovod_fp16),
+     "Offload Horovod's fp16 sum, which is a user op.", true},
+    {PREFIX "INIT_TIMEOUT", "30", "SECONDS", parse_seconds, FIELD(init_timeout),
+     "How long MPI_Init waits to hear that every rank has Winnow, before it aborts the job. 0, on "
+     "all ranks, skips the check.",
+     false},
     {PREFIX "KERNELS", "auto", "auto|avx512|avx2|neon|portable", parse_word, FIELD(kernels),
      "The instruction set to scan and add with. All give the same bits.", false},
     {PREFIX "THREADS", "0", "0..64", parse_threads, FIELD(threads),
@@ -102,6 +124,9 @@ static const setting_t table[] = {
      false},
     {PREFIX "REPORT", "0", "0|1|FILE", parse_output, FIELD(report),
      "At the end, rank 0 prints a summary (1), or writes it to FILE as JSON.", false},
+    {PREFIX "TRACE", "0", "0|FILE", parse_file, FIELD(trace),
+     "Rank 0 writes a timeline for Perfetto. With %r in the name, every rank writes its own.",
+     false},
     {PREFIX "LOG", "warn", "error|warn|info|debug", parse_choice, FIELD(log),
      "How much to say on standard error.", false},
     {PREFIX "HELP", "0", "0|1", parse_flag, FIELD(help), "Rank 0 lists the settings.", false},
@@ -189,6 +214,21 @@ unsigned wn_settings_warn_unknown(char *const *environment)
         }
     }
     return unknown;
+}
+
+size_t wn_settings_list_agreed(const wn_settings_t *settings, wn_agreed_t *list)
+{
+    size_t count = 0;
+
+    static_assert(WN_COUNT_OF(table) <= WN_SETTINGS_AGREED_MAX, "room for all");
+    for (const setting_t *setting = table; setting < table_end; setting++) {
+        if (setting->must_agree) {
+            list[count] = (wn_agreed_t){.name = setting->name};
+            memcpy(&list[count++].value, (const char *)settings + setting->offset,
+                   WN_MIN(setting->size, sizeof list->value));
+        }
+    }
+    return count;
 }
 
 void wn_settings_print_help(FILE *stream)

@@ -14,6 +14,8 @@
 
 typedef enum { WN_FALLBACK_WARN, WN_FALLBACK_SILENT, WN_FALLBACK_ERROR } wn_fallback_t;
 
+typedef enum { WN_MODE_OFFLOAD, WN_MODE_OBSERVE } wn_mode_t;
+
 /* Where some output goes: nowhere, to standard error, or to a file. */
 typedef struct {
     bool enabled;
@@ -23,13 +25,17 @@ typedef struct {
 typedef struct {
     bool disable;
     bool help;
+    bool horovod_fp16;
+    int mode;     /* a wn_mode_t */
     int log;      /* a wn_log_level_t */
     int fallback; /* a wn_fallback_t */
     size_t min_bytes;
     char kernels[16];
     unsigned threads;
-    wn_cores_t cores; /* none: the rank's own */
+    wn_cores_t cores;      /* none: the rank's own */
+    unsigned init_timeout; /* seconds */
     wn_output_t report;
+    wn_output_t trace;
 } wn_settings_t;
 
 /* Fills @settings from the defaults and from @environment, a list like environ. An empty value
@@ -38,6 +44,17 @@ wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment);
 
 /* Warns of each WINNOW_ name in @environment that is no setting, and gives their number. */
 unsigned wn_settings_warn_unknown(char *const *environment);
+
+enum { WN_SETTINGS_AGREED_MAX = 30 };
+
+/* A setting that must be the same on all ranks. Equal settings have equal values. */
+typedef struct {
+    const char *name;
+    uint64_t value;
+} wn_agreed_t;
+
+/* Fills up to WN_SETTINGS_AGREED_MAX entries, and says how many. */
+size_t wn_settings_list_agreed(const wn_settings_t *settings, wn_agreed_t *list);
 
 void wn_settings_print_help(FILE *stream);
 

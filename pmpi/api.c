@@ -1,0 +1,161 @@
+#include "pmpi/api.h"
+
+#include "agg/call.h"
+#include "base/counters.h"
+#include "pmpi/allreduce.h"
+#include "pmpi/runtime.h"
+
+#include <assert.h>
+#include <string.h>
+
+static_assert((int)WINNOW_INT8 == WN_TYPE_INT8 && (int)WINNOW_INT16 == WN_TYPE_INT16 &&
+                  (int)WINNOW_INT32 == WN_TYPE_INT32 && (int)WINNOW_INT64 == WN_TYPE_INT64 &&
+                  (int)WINNOW_FLOAT32 == WN_TYPE_FLOAT32 &&
+                  (int)WINNOW_FLOAT64 == WN_TYPE_FLOAT64 &&
+                  (int)WINNOW_FLOAT16 == WN_TYPE_FLOAT16 &&
+                  (int)WINNOW_BFLOAT16 == WN_TYPE_BFLOAT16,
+              "the API's types are the codec's");
+
+typedef struct {
+    wn_request_t request;
+    wn_type_t type;
+} api_request_t;
+
+/* An op's function gets no context, but is called on the thread that makes the call. */
+static _Thread_local wn_type_t op_type;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature */
+static void op_add(void *terms, void *sums, int *count, WN_UNUSED MPI_Datatype *datatype)
+{
+    static const wn_lines_t no_lines;
+    const wn_codec_t *codec = wn_codec_at(0);
+    size_t bytes = *count * wn_type_size(op_type);
+    uint8_t copies[2][WN_PAGE_LINES * WN_LINE_BYTES] = {0};
+    const wn_piece_t pieces[] = {{.data = copies[0], .packing = WN_PACKING_RAW},
+                                 {.data = copies[1], .packing = WN_PACKING_RAW}};
+    wn_scan_t scan;
+
+    for (size_t at = 0; at < bytes; at += sizeof copies[0]) {
+        size_t size = WN_MIN(bytes - at, sizeof copies[0]);
+        uint8_t sum[sizeof copies[0]] = {0};
+
+        memcpy(copies[0], (uint8_t *)terms + at, size);
+        memcpy(copies[1], (uint8_t *)sums + at, size);
+        codec->sum(op_type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &no_lines, &scan);
+        memcpy((uint8_t *)sums + at, sum, size);
+    }
+}
+
+static int forward_in_parts(const wn_request_t *request, size_t size, MPI_Op op)
+{
+    const int64_t most = INT64_C(1) << 30;
+    int64_t done = 0;
+    int error;
+
+    do {
+        const void *source = request->source == MPI_IN_PLACE
+                                 ? MPI_IN_PLACE
+                                 : (const char *)request->source + done * size;
+
+        error = PMPI_Allreduce(source, (char *)request->target + done * size,
+                               (int)WN_MIN(request->count - done, most), request->datatype, op,
+                               request->comm);
+        done += most;
+    } while (error == MPI_SUCCESS && done < request->count);
+    return error;
+}
+
+/* MPI may have no 16-bit floats, and Open MPI saturates narrow integers where we promise to wrap.
+ * So it moves those, and we add them. */
+static int api_forward(const wn_request_t *request)
+{
+    wn_type_t type = ((const api_request_t *)request)->type;
+    size_t size = wn_type_size(type);
+    MPI_Op op;
+
+    if (size > 2) {
+        return forward_in_parts(request, size, MPI_SUM);
+    }
+
+    int error = PMPI_Op_create(op_add, 1, &op);
+    if (error == MPI_SUCCESS) {
+        op_type = type;
+        error = forward_in_parts(request, size, op);
+        PMPI_Op_free(&op);
+    }
+    return error;
+}
+
+static MPI_Datatype carrier_of(wn_type_t type)
+{
+    switch (type) {
+    case WN_TYPE_INT8:
+        return MPI_UINT8_T;
+    case WN_TYPE_INT32:
+        return MPI_UINT32_T;
+    case WN_TYPE_INT64:
+        return MPI_UINT64_T;
+    case WN_TYPE_FLOAT32:
+        return MPI_FLOAT;
+    case WN_TYPE_FLOAT64:
+        return MPI_DOUBLE;
+    default:
+        return MPI_UINT16_T;
+    }
+}
+
+static int refuse(MPI_Comm comm, int error, const char *why)
+{
+    wn_error("winnow_allreduce: %s", why);
+    return wn_raise(comm, error);
+}
+
+int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type_t type,
+                     const winnow_blocks_t *blocks, wn_handle_t handle)
+{
+    MPI_Comm comm = (MPI_Comm)handle;
+
+    if ((unsigned)type >= WN_TYPE_COUNT) {
+        return refuse(comm, MPI_ERR_TYPE, "the type is no winnow_type_t");
+    }
+    if (count > WN_COUNT_MAX) {
+        return refuse(comm, MPI_ERR_COUNT, "the count is over 2^42");
+    }
+    if (blocks != NULL &&
+        (blocks->bitmap == NULL || blocks->block_size == 0 || blocks->block_size > WN_COUNT_MAX)) {
+        return refuse(comm, MPI_ERR_ARG, "blocks needs a bitmap, and a block_size of 1 to 2^42");
+    }
+    if (count > 0 && (source == NULL || target == NULL || target == MPI_IN_PLACE)) {
+        return refuse(comm, MPI_ERR_BUFFER, "a buffer is NULL, or recvbuf is MPI_IN_PLACE");
+    }
+
+    wn_datatype_t element = {.type = (wn_type_t)type, .parts = 1};
+    element.size = wn_type_size(element.type);
+
+    /* Halves would be rounded at every step of the real MPI's algorithm. */
+    api_request_t call = {{.source = source == target ? MPI_IN_PLACE : source,
+                           .target = target,
+                           .count = (int64_t)count,
+                           .datatype = carrier_of(element.type),
+                           .op = MPI_SUM,
+                           .comm = comm,
+                           .forward = api_forward,
+                           .blocks = blocks,
+                           .is_offloaded_when_small = wn_type_is_half(element.type)},
+                          element.type};
+    return wn_allreduce_sum(&call.request, &element);
+}
+
+uint64_t wn_api_counter(winnow_counter_t counter)
+{
+    static const wn_counter_t counters[] = {
+        [WINNOW_CALLS_OFFLOADED] = WN_CALLS_OFFLOADED,   [WINNOW_BYTES_REDUCED] = WN_BYTES_REDUCED,
+        [WINNOW_BYTES_NONZERO] = WN_BYTES_LIVE,          [WINNOW_BYTES_SENT] = WN_BYTES_SENT,
+        [WINNOW_BYTES_DENSE_RING] = WN_BYTES_DENSE_RING, [WINNOW_NANOSECONDS] = WN_NANOSECONDS,
+    };
+
+    if (counter == WINNOW_CALLS_PASSED) {
+        return wn_counters_calls_passed();
+    }
+    return (size_t)counter < WN_COUNT_OF(counters) ? wn_counter_read(counters[counter]) : 0;
+}
