@@ -8,6 +8,7 @@ agg_libagg_la_SOURCES = \
     agg/outlet.c agg/outlet.h \
     agg/plan.c agg/plan.h \
     agg/roll.c agg/roll.h \
+    agg/sample.c agg/sample.h \
     agg/scanner.c agg/scanner.h \
     agg/schedule.c agg/schedule.h \
     agg/trial.c agg/trial.h \

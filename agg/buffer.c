@@ -36,11 +36,7 @@ void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
 
 const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, const wn_scan_t *scan)
 {
-    static const wn_lines_t all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
-                                    UINT64_MAX, UINT64_MAX, UINT64_MAX}};
-    static_assert(WN_SPAN_PAGES == 8, "a word for each page");
-
-    return buffer->target == buffer->source ? &scan->dirty : &all;
+    return buffer->target == buffer->source ? &scan->dirty : &wn_lines_all;
 }
 
 void wn_buffer_commit(wn_buffer_t *buffer, size_t span)

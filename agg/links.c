@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-/* A rank's credits on one lane are shared out among its links, within these bounds. */
-enum { CREDITS_IN_ALL = 24, CREDITS_MIN = 2, CREDITS_MAX = 8 };
+/* A rank's credits on one lane are shared out among its links, within these bounds. On one host
+ * there is little latency to cover, and fewer keep the packets in the cache. */
+enum { CREDITS_IN_ALL = 24, CREDITS_MIN = 2, CREDITS_ONE_HOST = 4, CREDITS_MAX = 8 };
 
 wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel)
 {
@@ -17,7 +18,8 @@ wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_c
 
     links->count = schedule->neighbour_count;
     for (size_t i = 0; i < links->count; i++) {
-        size_t share = WN_MIN(CREDITS_IN_ALL / links->count, CREDITS_MAX);
+        size_t share = WN_MIN(CREDITS_IN_ALL / links->count,
+                              schedule->is_on_one_host ? CREDITS_ONE_HOST : CREDITS_MAX);
 
         links->link[i].neighbour = schedule->neighbours[i];
         links->link[i].is_self = schedule->neighbours[i].rank == schedule->rank;

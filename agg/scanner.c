@@ -1,6 +1,7 @@
 #include "agg/scanner.h"
 
 #include "agg/hint.h"
+#include "agg/sample.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -29,17 +30,32 @@ static wn_finding_t *scanner_finding(const wn_scanner_t *scanner, size_t span)
     return &scanner->findings[span & (scanner->capacity - 1)];
 }
 
-static void scanner_scan_one(wn_scanner_t *scanner, size_t span)
+static void scanner_find(const wn_scanner_t *scanner, size_t span, wn_finding_t *finding)
 {
     const wn_buffer_t *buffer = scanner->buffer;
-    wn_finding_t *finding = scanner_finding(scanner, span);
+    const uint8_t *source = wn_buffer_source(buffer, span);
     unsigned lines = wn_buffer_lines(buffer, span);
 
     if (buffer->hint.bitmap != NULL && span < buffer->whole_spans) {
         wn_hint_scan(scanner->codec, buffer, span, &finding->scan);
+    } else if (scanner->is_coarse && (span == 0 || scanner->is_dense) &&
+               wn_sample_span(source, lines, &finding->scan, &finding->live_words)) {
+        return;
     } else {
-        scanner->codec->scan(buffer->type, wn_buffer_source(buffer, span), lines, &finding->scan);
+        scanner->codec->scan(buffer->type, source, lines, &finding->scan);
     }
+    finding->live_words = finding->scan.words;
+    if (scanner->is_coarse && !(finding->scan.is_thin && finding->live_words < lines / 4)) {
+        wn_sample_coarsen(&finding->scan);
+    }
+}
+
+static void scanner_scan_one(wn_scanner_t *scanner, size_t span)
+{
+    wn_finding_t *finding = scanner_finding(scanner, span);
+    unsigned lines = wn_buffer_lines(scanner->buffer, span);
+
+    scanner_find(scanner, span, finding);
 
     bool is_dense = finding->scan.words * DENSE_FROM > lines * WN_LINE_WORDS;
     if (is_dense != atomic_load_explicit(&scanner->is_dense, memory_order_relaxed)) {
@@ -125,7 +141,7 @@ bool wn_scanner_reach(wn_scanner_t *scanner, size_t span)
 
         if (atomic_load_explicit(&finding->ticket, memory_order_acquire) ==
             scanner->first_ticket + scanner->seen) {
-            scanner->live_words += finding->scan.words;
+            scanner->live_words += finding->live_words;
             scanner->seen++;
         } else if ((scanner->workers == NULL || scanner_take_ahead(scanner) == 0) &&
                    scanner_take(scanner, 1) == 0) {

@@ -10,6 +10,7 @@
 
 typedef struct {
     wn_scan_t scan;
+    uint32_t live_words;          /* for the report, where the scan is coarse */
     atomic_uint_least64_t ticket; /* of the span that it describes */
 } wn_finding_t;
 
@@ -17,6 +18,8 @@ typedef struct {
     const wn_codec_t *codec;
     wn_finding_t *findings; /* a ring */
     size_t capacity;        /* a power of two */
+
+    bool is_coarse; /* time matters more than bytes, as in shared memory: see sample.h */
 
     const wn_buffer_t *buffer;
     uint64_t first_ticket; /* tickets go on from call to call, so no finding needs clearing */

@@ -146,6 +146,7 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
     builder_t builder = {.schedule = schedule, .plan = plan};
 
     *schedule = (wn_schedule_t){.rank = rank, .roots = plan->ranks, .period = plan->period};
+    schedule->is_on_one_host = plan->hosts == 1;
     tiers_build(&builder);
     /* Between two, an exchange never sends more than the forest does. In a larger group it has
      * every member add everything, which pays only where the wire is the limit. */

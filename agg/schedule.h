@@ -51,7 +51,8 @@ typedef struct {
     unsigned tiers;
     wn_tier_t tier[WN_PLAN_MAX_LEVELS];
     wn_course_t course; /* the one that a call starts on */
-    bool has_trial;     /* it may change from the direct one to the forest */
+    bool is_on_one_host;
+    bool has_trial; /* it may change from the direct one to the forest */
 
     wn_neighbour_t *neighbours;
     wn_fanout_t *fanouts;

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    READ_BURST = 8, /* spans read between two looks at the network */
+    READ_BURST = 8,       /* spans read between two looks at the network */
+    DENSE_READ_BURST = 2, /* a packet, so that it is still in the cache when it is added */
     PATIENCE_MIN = 16,
     PATIENCE_MAX = WN_WINDOW_SPANS / 4,
 };
@@ -23,6 +24,7 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
         wn_vertex_cleanup(vertex);
         return WN_ERR_NO_MEMORY;
     }
+    vertex->scanner.is_coarse = schedule->is_on_one_host;
     for (size_t i = 0; i < schedule->fanout_count; i++) {
         vertex->outlets[i].fanout = &schedule->fanouts[i];
     }
@@ -377,10 +379,11 @@ static wn_status_t vertex_drain(wn_vertex_t *vertex)
 
 wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
 {
+    int burst = vertex->scanner.is_dense ? DENSE_READ_BURST : READ_BURST;
     uint64_t steps = vertex->steps;
     wn_status_t status = WN_OK;
 
-    for (int i = 0; i < READ_BURST && status == WN_OK; i++) {
+    for (int i = 0; i < burst && status == WN_OK; i++) {
         status = vertex_read_step(vertex);
     }
 

@@ -10,9 +10,9 @@
 
 #include <mpi.h>
 
-/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which dense data, the worst case, was
- * measured to be no slower than with the real MPI. docs/performance.md has the method. */
-#define WN_AUTO_MIN_BYTES_ONE_HOST (256 * WN_KIB)
+/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which no density was measured to be
+ * slower than with the real MPI. docs/performance.md has the method. */
+#define WN_AUTO_MIN_BYTES_ONE_HOST (2 * WN_MIB)
 #define WN_AUTO_MIN_BYTES_NETWORK  (256 * WN_KIB)
 
 typedef struct {

@@ -30,6 +30,10 @@ typedef struct {
     uint64_t page[WN_SPAN_PAGES];
 } wn_lines_t;
 
+/* Every line. As a stale set it stands for a target that may be uninitialised, and is not read.
+ * The lines of any other stale set are looked at first, and left alone if they are clear. */
+extern const wn_lines_t wn_lines_all;
+
 /* What a span holds. Lines past its end are in neither set. */
 typedef struct {
     wn_lines_t live;  /* lines with a non-zero word */

@@ -52,6 +52,7 @@ WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
                         const wn_lines_t *live, uint8_t *body)
 {
     for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, body += WN_LINE_BYTES) {
+        wn_line_prefetch_soon(source);
         wn_line_claim_soon(body);
         if (WN_LIKELY(live->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1)) {
             wn_line_store(body, wn_line_clean(type, wn_line_load(source)));

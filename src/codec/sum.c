@@ -1,5 +1,6 @@
 /* Adds pieces a page at a time. A dense page is added in registers, a line of every piece at once.
- * Any other is added a piece at a time, into an accumulator that stays in the L1 cache.
+ * So is a well-filled page of two pieces. Any other is added a piece at a time, into an accumulator
+ * that stays in the L1 cache.
  *
  * Both give the same bits. A sum that starts from +0 is never -0.0, so adding a zero to it changes
  * nothing, and it does not matter which zeros a piece leaves out. */
@@ -18,6 +19,7 @@ typedef struct {
     unsigned count;
     uint64_t map; /* the lines that any of them has */
     bool dense;   /* they are few, and each has every line whole */
+    bool is_pair; /* they are two, and have their lines whole */
 } terms_t;
 
 /* One page of the sum. */
@@ -43,6 +45,8 @@ WN_INLINE void terms_gather(terms_t *terms, wn_cursor_t *cursors, unsigned count
         }
     }
     terms->dense = whole == wn_page_map(lines, page) && terms->count <= DENSE_MAX_PIECES;
+    terms->is_pair = terms->count == 2 && terms->cursors[0]->packing != WN_PACKING_WORDS &&
+                     terms->cursors[1]->packing != WN_PACKING_WORDS;
 }
 
 WN_INLINE void output_line(wn_type_t type, output_t *output, size_t index, wn_total_t sum)
@@ -93,6 +97,48 @@ WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, outp
     } else {
         sum_lines(type, sources, terms->count, lines, output);
     }
+}
+
+/* One piece's lines in a page, read in step with another's. */
+typedef struct {
+    const uint8_t *values;
+    uint64_t map;
+    size_t step;   /* from a line that was taken to the next, if they are packed */
+    size_t stride; /* from one line of the page to the next, if they are spread */
+} reader_t;
+
+WN_INLINE reader_t reader_open(wn_cursor_t *cursor, size_t page)
+{
+    size_t stride = wn_cursor_is_spread(cursor) ? WN_LINE_BYTES : 0;
+
+    return (reader_t){wn_cursor_take_page(cursor, page), cursor->map, WN_LINE_BYTES - stride,
+                      stride};
+}
+
+WN_INLINE wn_line_t reader_take(reader_t *reader, size_t index)
+{
+    static const wn_line_t zeros;
+    uintptr_t has = -(uintptr_t)(reader->map >> index & 1);
+    const uint8_t *line = reader->values + index * reader->stride;
+
+    wn_line_prefetch_soon(line);
+    reader->values += reader->step & has;
+    return wn_line_load((const void *)(((uintptr_t)line & has) | ((uintptr_t)&zeros & ~has)));
+}
+
+WN_INLINE void sum_pair(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
+{
+    reader_t first = reader_open(terms->cursors[0], page);
+    reader_t second = reader_open(terms->cursors[1], page);
+    output_t copy = *output;
+
+    for (uint64_t map = terms->map; map != 0;) {
+        size_t i = wn_bits_take(&map);
+        wn_total_t sum = wn_total_add(type, wn_total_zero(), reader_take(&first, i));
+
+        output_line(type, &copy, i, wn_total_add(type, sum, reader_take(&second, i)));
+    }
+    *output = copy;
 }
 
 /* Asking for the target here, a line at a time, hides its cache misses behind the arithmetic. */
@@ -155,6 +201,8 @@ WN_INLINE void sum_page_as(wn_type_t type, const terms_t *terms, size_t page, wn
 {
     if (terms->dense) {
         sum_dense(type, terms, page, output);
+    } else if (terms->is_pair && 4 * wn_bits_count(terms->map) > WN_PAGE_LINES) {
+        sum_pair(type, terms, page, output);
     } else {
         sum_sparse(type, terms, page, sums, output);
     }

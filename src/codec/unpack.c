@@ -1,13 +1,20 @@
 /* Copies a piece into a span, and clears what the span held before. */
 #include "codec/cursor.h"
 
-WN_INLINE void clear_page(uint8_t *target, uint64_t map)
+WN_INLINE void clear_line(uint8_t *line, const wn_lines_t *stale)
+{
+    if (stale == &wn_lines_all || wn_line_any(wn_line_load(line))) {
+        wn_line_store(line, wn_line_zero());
+    }
+}
+
+WN_INLINE void clear_page(uint8_t *target, uint64_t map, const wn_lines_t *stale)
 {
     while (map != 0) {
         uint8_t *line = target + wn_bits_take(&map) * WN_LINE_BYTES;
 
         wn_line_prefetch_ahead(line);
-        wn_line_store(line, wn_line_zero());
+        clear_line(line, stale);
     }
 }
 
@@ -15,7 +22,7 @@ void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale, con
 {
     for (size_t page = 0; page < wn_span_pages(lines); page++) {
         clear_page((uint8_t *)target + page * WN_PAGE_BYTES,
-                   stale->page[page] & ~live->page[page] & wn_page_map(lines, page));
+                   stale->page[page] & ~live->page[page] & wn_page_map(lines, page), stale);
     }
 }
 
@@ -28,8 +35,10 @@ WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target
 
         wn_line_prefetch_soon(source);
         wn_line_prefetch_soon(target);
-        if ((stale->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1) || wn_line_any(line)) {
+        if (WN_LIKELY(wn_line_any(line))) {
             wn_line_store(target, line);
+        } else if (stale->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1) {
+            clear_line(target, stale);
         }
     }
 }

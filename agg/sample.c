@@ -1,0 +1,60 @@
+#include "agg/sample.h"
+
+#include "base/util.h"
+
+#include <string.h>
+
+enum {
+    STRIDE = 15,   /* lines; off any power of two, so that no column of a table is favoured */
+    FULL_FROM = 2, /* a span counts as full when one sample in this many is not zero */
+};
+
+/* Sign bits are ignored whatever the type, which can only make a line look emptier. */
+static unsigned count_words(const uint8_t *line)
+{
+    uint32_t words[WN_LINE_WORDS];
+    unsigned count = 0;
+
+    memcpy(words, line, sizeof words);
+    for (int i = 0; i < WN_LINE_WORDS; i++) {
+        count += (words[i] & UINT32_C(0x7fff7fff)) != 0;
+    }
+    return count;
+}
+
+bool wn_sample_span(const uint8_t *source, unsigned lines, wn_scan_t *scan, uint32_t *words)
+{
+    unsigned samples = 0;
+    unsigned counted = 0;
+    unsigned live = 0;
+
+    for (size_t line = 0; line < lines; line += STRIDE, samples++) {
+        unsigned count = count_words(source + line * WN_LINE_BYTES);
+
+        live += count > 0;
+        counted += count;
+    }
+    if (live == 0 || live * FULL_FROM < samples) {
+        return false;
+    }
+
+    *words = counted * lines / samples;
+    *scan = (wn_scan_t){.words = lines * WN_LINE_WORDS};
+    for (unsigned line = 0; line < lines; line += WN_PAGE_LINES) {
+        scan->live.page[line / WN_PAGE_LINES] =
+            UINT64_MAX >> (WN_PAGE_LINES - WN_MIN(lines - line, WN_PAGE_LINES));
+    }
+    scan->dirty = scan->live;
+    return true;
+}
+
+void wn_sample_coarsen(wn_scan_t *scan)
+{
+    scan->words = 0;
+    scan->is_thin = false;
+    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+        if (scan->live.page[page] != 0) {
+            scan->words += __builtin_popcountll(scan->live.page[page]) * WN_LINE_WORDS;
+        }
+    }
+}
