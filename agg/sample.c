@@ -5,8 +5,8 @@
 #include <string.h>
 
 enum {
-    STRIDE = 15,   /* lines; off any power of two, so that no column of a table is favoured */
-    FULL_FROM = 2, /* a span counts as full when one sample in this many is not zero */
+    STRIDE = 15,     /* lines; off any power of two, so that no column of a table is favoured */
+    SAMPLES_MIN = 4, /* a shorter span is soon scanned */
 };
 
 /* Sign bits are ignored whatever the type, which can only make a line look emptier. */
@@ -22,7 +22,8 @@ static unsigned count_words(const uint8_t *line)
     return count;
 }
 
-bool wn_sample_span(const uint8_t *source, unsigned lines, wn_scan_t *scan, uint32_t *words)
+bool wn_sample_span(const uint8_t *source, unsigned lines, bool is_coarse, wn_scan_t *scan,
+                    uint32_t *words)
 {
     unsigned samples = 0;
     unsigned counted = 0;
@@ -31,10 +32,13 @@ bool wn_sample_span(const uint8_t *source, unsigned lines, wn_scan_t *scan, uint
     for (size_t line = 0; line < lines; line += STRIDE, samples++) {
         unsigned count = count_words(source + line * WN_LINE_BYTES);
 
+        if (!is_coarse && count < WN_LINE_WORDS) {
+            return false;
+        }
         live += count > 0;
         counted += count;
     }
-    if (live == 0 || live * FULL_FROM < samples) {
+    if (samples < SAMPLES_MIN || 2 * live < samples) {
         return false;
     }
 

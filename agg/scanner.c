@@ -38,8 +38,9 @@ static void scanner_find(const wn_scanner_t *scanner, size_t span, wn_finding_t 
 
     if (buffer->hint.bitmap != NULL && span < buffer->whole_spans) {
         wn_hint_scan(scanner->codec, buffer, span, &finding->scan);
-    } else if (scanner->is_coarse && (span == 0 || scanner->is_dense) &&
-               wn_sample_span(source, lines, &finding->scan, &finding->live_words)) {
+    } else if ((span == 0 || scanner->is_dense) &&
+               wn_sample_span(source, lines, scanner->is_coarse, &finding->scan,
+                              &finding->live_words)) {
         return;
     } else {
         scanner->codec->scan(buffer->type, source, lines, &finding->scan);
