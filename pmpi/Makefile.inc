@@ -7,6 +7,7 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/calls.h \
     pmpi/shim/api.c \
     pmpi/shim/exports.c \
+    pmpi/shim/fortran.c \
     pmpi/shim/load.c pmpi/shim/load.h
 pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
@@ -21,6 +22,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/comm.c pmpi/comm.h \
     pmpi/datatype.c pmpi/datatype.h \
     pmpi/entry.c \
+    pmpi/fortran.c pmpi/fortran.h \
     pmpi/horovod.c pmpi/horovod.h \
     pmpi/observe.c pmpi/observe.h \
     pmpi/offload.c pmpi/offload.h \

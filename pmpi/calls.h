@@ -20,10 +20,40 @@ typedef struct {
     int (*op_free)(void *op);
 } wn_mpi_calls_t;
 
+/* Fortran passes everything by address, and only the engine knows the size of its integers. */
+typedef void wn_fortran_plain_fn_t(void *ierror);
+typedef void wn_fortran_init_thread_fn_t(void *required, void *provided, void *ierror);
+typedef void wn_fortran_allreduce_fn_t(void *source, void *target, void *count, void *datatype,
+                                       void *op, void *comm, void *ierror);
+
+typedef enum { WN_FORTRAN_DATA, WN_FORTRAN_IN_PLACE, WN_FORTRAN_BOTTOM } wn_fortran_buffer_t;
+
+typedef struct {
+    void *source;
+    void *target;
+    void *count;
+    void *datatype;
+    void *op;
+    void *comm;
+    void *ierror;
+    wn_fortran_allreduce_fn_t *next;
+    wn_fortran_buffer_t (*classify)(const void *address);
+} wn_fortran_allreduce_t;
+
+/* Each binding has routines of its own, so the one that comes after ours goes with the call. */
+typedef struct {
+    void (*init)(wn_fortran_plain_fn_t *next, void *ierror);
+    void (*init_thread)(wn_fortran_init_thread_fn_t *next, void *required, void *provided,
+                        void *ierror);
+    void (*finalize)(wn_fortran_plain_fn_t *next, void *ierror);
+    void (*allreduce)(const wn_fortran_allreduce_t *call);
+} wn_fortran_calls_t;
+
 typedef struct {
     wn_mpi_calls_t mpi;
 
     /* NULL without an engine */
+    wn_fortran_calls_t fortran;
     int (*api_allreduce)(const void *source, void *target, size_t count, winnow_type_t type,
                          const winnow_blocks_t *blocks, wn_handle_t comm);
     uint64_t (*api_counter)(winnow_counter_t counter);

@@ -43,6 +43,68 @@ static void datatype_add_halves(void)
 #endif
 }
 
+/* Fortran's sizes are its compiler's choice. A type that the MPI lacks is null, or has size 0. */
+static size_t size_in_mpi(MPI_Datatype handle)
+{
+    int size = 0;
+
+    if (handle != MPI_DATATYPE_NULL) {
+        PMPI_Type_size(handle, &size);
+    }
+    return size > 0 ? size : 0;
+}
+
+static void datatype_add_fortran_integer(MPI_Datatype handle)
+{
+    datatype_add_integer(handle, size_in_mpi(handle));
+}
+
+static void datatype_add_fortran_real(MPI_Datatype handle, unsigned parts)
+{
+    static const wn_type_t reals[] = {WN_TYPE_FLOAT16, WN_TYPE_FLOAT32, WN_TYPE_FLOAT64};
+    size_t size = size_in_mpi(handle);
+
+    for (size_t i = 0; i < WN_COUNT_OF(reals); i++) {
+        if (parts * wn_type_size(reals[i]) == size) {
+            datatype_add(handle, reals[i], parts);
+        }
+    }
+}
+
+/* Open MPI's header names a sized type only if the Fortran compiler of its build had it. The
+ * library that we run on may be another build, so it is asked by name. */
+#ifdef OPEN_MPI
+static MPI_Datatype datatype_named(const char *symbol)
+{
+    MPI_Datatype handle = dlsym(RTLD_DEFAULT, symbol);
+
+    return handle != NULL ? handle : MPI_DATATYPE_NULL;
+}
+#define OPTIONAL(handle, symbol) datatype_named(symbol)
+#else
+#define OPTIONAL(handle, symbol) (handle)
+#endif
+
+static void datatype_add_fortran(void)
+{
+    datatype_add_fortran_real(MPI_DOUBLE_PRECISION, 1);
+    datatype_add_fortran_real(MPI_REAL, 1);
+    datatype_add_fortran_real(OPTIONAL(MPI_REAL8, "ompi_mpi_real8"), 1);
+    datatype_add_fortran_real(OPTIONAL(MPI_REAL4, "ompi_mpi_real4"), 1);
+#if defined OPEN_MPI || defined MPI_REAL2
+    datatype_add_fortran_real(OPTIONAL(MPI_REAL2, "ompi_mpi_real2"), 1);
+#endif
+    datatype_add_fortran_integer(MPI_INTEGER);
+    datatype_add_fortran_integer(OPTIONAL(MPI_INTEGER8, "ompi_mpi_integer8"));
+    datatype_add_fortran_integer(OPTIONAL(MPI_INTEGER4, "ompi_mpi_integer4"));
+    datatype_add_fortran_integer(OPTIONAL(MPI_INTEGER2, "ompi_mpi_integer2"));
+    datatype_add_fortran_integer(OPTIONAL(MPI_INTEGER1, "ompi_mpi_integer1"));
+    datatype_add_fortran_real(MPI_DOUBLE_COMPLEX, 2);
+    datatype_add_fortran_real(MPI_COMPLEX, 2);
+    datatype_add_fortran_real(OPTIONAL(MPI_COMPLEX16, "ompi_mpi_complex16"), 2);
+    datatype_add_fortran_real(OPTIONAL(MPI_COMPLEX8, "ompi_mpi_complex8"), 2);
+}
+
 /* The commonest come first. long double is left out: its padding and its precision vary. */
 void wn_datatypes_init(void)
 {
@@ -85,6 +147,7 @@ void wn_datatypes_init(void)
     datatype_add(MPI_CXX_FLOAT_COMPLEX, WN_TYPE_FLOAT32, 2);
     datatype_add(MPI_CXX_DOUBLE_COMPLEX, WN_TYPE_FLOAT64, 2);
     datatype_add_halves();
+    datatype_add_fortran();
 }
 
 const wn_datatype_t *wn_datatype_find(MPI_Datatype handle)

@@ -3,17 +3,23 @@
 #include "pmpi/allreduce.h"
 #include "pmpi/api.h"
 #include "pmpi/comm.h"
+#include "pmpi/fortran.h"
 #include "pmpi/horovod.h"
 
 #include <string.h>
 
 static const wn_mpi_calls_t *next;
 
+/* Some Fortran bindings lead into our C entry points, and so come here twice. The check is a
+ * collective, which every rank must make exactly once whatever its language. */
 static int after_init(int error)
 {
-    if (error != MPI_SUCCESS) {
+    static bool has_checked;
+
+    if (error != MPI_SUCCESS || has_checked) {
         return error;
     }
+    has_checked = true;
 
     const wn_runtime_t *runtime = wn_runtime_get(MPI_COMM_WORLD);
     return runtime->is_valid ? wn_agree(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
@@ -31,13 +37,46 @@ static int entry_init_thread(int *argc, char ***argv, int required, int *provide
 
 /* We close after the real MPI. Its callbacks may still call MPI_Allreduce, and its barrier tells
  * us that every rank has all that we sent, at no cost to a job that never used us. */
+static int after_finalize(int error)
+{
+    static bool has_closed;
+
+    if (!has_closed) {
+        has_closed = true;
+        wn_comm_destroy_all();
+        wn_runtime_stop();
+    }
+    return error;
+}
+
 static int entry_finalize(void)
 {
-    int error = next->finalize();
+    return after_finalize(next->finalize());
+}
 
-    wn_comm_destroy_all();
-    wn_runtime_stop();
-    return error;
+static void entry_fortran_init(wn_fortran_plain_fn_t *init, void *ierror)
+{
+    MPI_Fint error = MPI_SUCCESS;
+
+    init(&error);
+    wn_fortran_return(ierror, after_init(error));
+}
+
+static void entry_fortran_init_thread(wn_fortran_init_thread_fn_t *init_thread, void *required,
+                                      void *provided, void *ierror)
+{
+    MPI_Fint error = MPI_SUCCESS;
+
+    init_thread(required, provided, &error);
+    wn_fortran_return(ierror, after_init(error));
+}
+
+static void entry_fortran_finalize(wn_fortran_plain_fn_t *finalize, void *ierror)
+{
+    MPI_Fint error = MPI_SUCCESS;
+
+    finalize(&error);
+    wn_fortran_return(ierror, after_finalize(error));
 }
 
 static int forward(const wn_request_t *request)
@@ -57,6 +96,9 @@ static int forward_c(const wn_request_t *request)
 static int entry_allreduce(const void *source, void *target, int count, wn_handle_t datatype,
                            wn_handle_t op, wn_handle_t comm)
 {
+    if (WN_UNLIKELY(wn_fortran_is_forwarding())) {
+        return next->allreduce(source, target, count, datatype, op, comm);
+    }
     return wn_allreduce(&(wn_request_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
                                         (MPI_Comm)comm, .forward = forward});
 }
@@ -98,6 +140,10 @@ const wn_calls_t *winnow_engine_attach(const char *version, const wn_mpi_calls_t
         .mpi.allreduce_c = entry_allreduce_c,
         .mpi.op_create = entry_op_create,
         .mpi.op_free = entry_op_free,
+        .fortran.init = entry_fortran_init,
+        .fortran.init_thread = entry_fortran_init_thread,
+        .fortran.finalize = entry_fortran_finalize,
+        .fortran.allreduce = wn_fortran_allreduce,
         .api_allreduce = wn_api_allreduce,
         .api_counter = wn_api_counter,
     };

@@ -43,24 +43,39 @@ static int on_object(struct dl_phdr_info *object, WN_UNUSED size_t size, void *d
     return 1;
 }
 
+void *wn_shim_scan(const char *name, unsigned *cursor)
+{
+    object_query_t query;
+    void *symbol = NULL;
+
+    /* One object at a time, since dlopen() must not be called under dl_iterate_phdr(). */
+    while (symbol == NULL && (query.skip = ++*cursor, dl_iterate_phdr(on_object, &query) != 0)) {
+        void *object = dlopen(query.path, RTLD_LAZY | RTLD_NOLOAD);
+
+        if (object != NULL) {
+            symbol = dlsym(object, name);
+            dlclose(object);
+        }
+    }
+    return symbol;
+}
+
+void wn_shim_keep(const void *symbol, int scope)
+{
+    Dl_info owner;
+
+    if (symbol != NULL && dladdr(symbol, &owner) != 0) {
+        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | scope);
+    }
+}
+
 /* Python loads an MPI privately, where neither RTLD_NEXT nor the engine would see it. */
 static void expose_private_mpi(void)
 {
-    object_query_t query;
-    Dl_info owner;
+    unsigned cursor = 0;
 
-    /* One object at a time, since dlopen() must not be called under dl_iterate_phdr(). */
-    for (unsigned i = 1; query.skip = i, dl_iterate_phdr(on_object, &query) != 0; i++) {
-        void *object = dlopen(query.path, RTLD_LAZY | RTLD_NOLOAD);
-        void *symbol = object != NULL ? dlsym(object, "PMPI_Allreduce") : NULL;
-
-        if (object != NULL) {
-            dlclose(object);
-        }
-        if (symbol != NULL && dladdr(symbol, &owner) != 0) {
-            dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-            return;
-        }
+    if (dlsym(RTLD_DEFAULT, "PMPI_Allreduce") == NULL) {
+        wn_shim_keep(wn_shim_scan("PMPI_Allreduce", &cursor), RTLD_GLOBAL);
     }
 }
 
@@ -165,19 +180,77 @@ static const wn_calls_t *load_engine(void)
 
 static void load_once(void)
 {
-    if (dlsym(RTLD_DEFAULT, "PMPI_Allreduce") == NULL) {
-        expose_private_mpi();
-    }
     find_next_calls();
 
     const wn_calls_t *calls = load_engine();
     atomic_store_explicit(&wn_shim_loaded, calls != NULL ? calls : &next, memory_order_release);
 }
 
+static int refuse(const char *name)
+{
+    wn_error("%s was called, but no MPI library is loaded. Link with one, or load it first", name);
+    return WN_SHIM_ERR_OTHER;
+}
+
+static int absent_init(WN_UNUSED int *argc, WN_UNUSED char ***argv)
+{
+    return refuse("MPI_Init");
+}
+
+static int absent_init_thread(WN_UNUSED int *argc, WN_UNUSED char ***argv, WN_UNUSED int required,
+                              WN_UNUSED int *provided)
+{
+    return refuse("MPI_Init_thread");
+}
+
+static int absent_finalize(void)
+{
+    return refuse("MPI_Finalize");
+}
+
+static int absent_allreduce(WN_UNUSED const void *source, WN_UNUSED void *target,
+                            WN_UNUSED int count, WN_UNUSED wn_handle_t datatype,
+                            WN_UNUSED wn_handle_t op, WN_UNUSED wn_handle_t comm)
+{
+    return refuse("MPI_Allreduce");
+}
+
+static int absent_allreduce_c(WN_UNUSED const void *source, WN_UNUSED void *target,
+                              WN_UNUSED int64_t count, WN_UNUSED wn_handle_t datatype,
+                              WN_UNUSED wn_handle_t op, WN_UNUSED wn_handle_t comm)
+{
+    return refuse("MPI_Allreduce_c");
+}
+
+static int absent_op_create(WN_UNUSED void *function, WN_UNUSED int commutes, WN_UNUSED void *op)
+{
+    return refuse("MPI_Op_create");
+}
+
+static int absent_op_free(WN_UNUSED void *op)
+{
+    return refuse("MPI_Op_free");
+}
+
+static const wn_calls_t absent = {
+    .mpi.init = absent_init,
+    .mpi.init_thread = absent_init_thread,
+    .mpi.finalize = absent_finalize,
+    .mpi.allreduce = absent_allreduce,
+    .mpi.allreduce_c = absent_allreduce_c,
+    .mpi.op_create = absent_op_create,
+    .mpi.op_free = absent_op_free,
+};
+
+/* A program may probe for MPI_Init, find ours, and only later load its MPI. */
 const wn_calls_t *wn_shim_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
+    expose_private_mpi();
+    if (find_next("PMPI_Init") == NULL) {
+        return &absent;
+    }
     pthread_once(&once, load_once);
     return wn_shim_loaded;
 }

@@ -1,0 +1,24 @@
+/* MPI_Allreduce as Fortran calls it. */
+#ifndef WN_PMPI_FORTRAN_H
+#define WN_PMPI_FORTRAN_H
+
+#include "pmpi/calls.h"
+
+#include <mpi.h>
+#include <stdbool.h>
+
+void wn_fortran_allreduce(const wn_fortran_allreduce_t *call);
+
+/* Whether this thread is passing a Fortran call on. Another tool's wrapper may lead such a call
+ * into our C entry point, which must not count it again. */
+bool wn_fortran_is_forwarding(void);
+
+/* mpi_f08 gives NULL for an ierror that was left out. */
+static inline void wn_fortran_return(void *ierror, int error)
+{
+    if (ierror != NULL) {
+        *(MPI_Fint *)ierror = error;
+    }
+}
+
+#endif
