@@ -80,6 +80,23 @@ static void long_buffers(void)
     }
 }
 
+/* Erroneous, but common. If rank 0 alone passed it on, the others would wait for ever. */
+static void one_buffer_given_twice(void)
+{
+    trial_t trial = trial_make(MPI_FLOAT, 5003, ORACLE_PATCHWORK);
+    int rank;
+
+    MPI_Comm_rank(trial.comm, &rank);
+    trial.placement = TRIAL_IN_PLACE;
+    trial_prepare(&trial);
+    if (rank == 0) {
+        trial.input = trial.receive.data;
+    }
+    trial_call(&trial);
+    trial_check(&trial);
+    trial_release(&trial);
+}
+
 /* The zeros of these patterns lie in the same pages on every rank, so they stay +0. */
 static void zeros_are_not_written(void)
 {
@@ -145,6 +162,7 @@ static const test_case_t cases[] = {
     {"unaligned", unaligned},
     {"each_rank_dense_in_turn", each_rank_dense_in_turn},
     {"long_buffers", long_buffers},
+    {"one_buffer_given_twice", one_buffer_given_twice},
     {"zeros_are_not_written", zeros_are_not_written},
 #if defined(__x86_64__)
     {"callers_float_mode", callers_float_mode},

@@ -24,12 +24,13 @@ static int pass_on(const wn_request_t *request, wn_counter_t reason)
     return wn_trace_is_on() ? forward_traced(request, reason) : request->forward(request);
 }
 
-/* The real MPI names what is wrong with these better than we could. */
+/* The real MPI names what is wrong with these better than we could. One buffer given twice is
+ * erroneous too, but many builds let it through; passed on by one rank alone it would hang the
+ * others, so it counts as in place. */
 static bool is_erroneous(const wn_request_t *request)
 {
     return request->count < 0 || request->count > WN_COUNT_MAX || request->target == MPI_IN_PLACE ||
-           (request->count > 0 && (request->source == NULL || request->target == NULL ||
-                                   request->source == request->target));
+           (request->count > 0 && (request->source == NULL || request->target == NULL));
 }
 
 static bool is_small(const wn_request_t *request, const wn_datatype_t *element, size_t min_bytes)

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 
 static wn_datatype_t table[64];
 static size_t table_size;
@@ -105,7 +106,15 @@ static void datatype_add_fortran(void)
     datatype_add_fortran_real(OPTIONAL(MPI_COMPLEX8, "ompi_mpi_complex8"), 2);
 }
 
-/* The commonest come first. long double is left out: its padding and its precision vary. */
+static inline int compare_handles(const void *a, const void *b)
+{
+    uintptr_t left = (uintptr_t)((const wn_datatype_t *)a)->handle;
+    uintptr_t right = (uintptr_t)((const wn_datatype_t *)b)->handle;
+
+    return left < right ? -1 : left > right;
+}
+
+/* long double is left out: its padding and its precision vary. */
 void wn_datatypes_init(void)
 {
     const struct {
@@ -148,14 +157,11 @@ void wn_datatypes_init(void)
     datatype_add(MPI_CXX_DOUBLE_COMPLEX, WN_TYPE_FLOAT64, 2);
     datatype_add_halves();
     datatype_add_fortran();
+    qsort(table, table_size, sizeof *table, compare_handles);
 }
 
 const wn_datatype_t *wn_datatype_find(MPI_Datatype handle)
 {
-    for (size_t i = 0; i < table_size; i++) {
-        if (table[i].handle == handle) {
-            return &table[i];
-        }
-    }
-    return NULL;
+    return bsearch(&(wn_datatype_t){.handle = handle}, table, table_size, sizeof *table,
+                   compare_handles);
 }

@@ -61,22 +61,22 @@ wn_status_t wn_channel_create(wn_net_t *net, int rank, wn_channel_t **channel_p,
     return WN_OK;
 }
 
-void wn_channel_destroy(wn_channel_t *super)
+void wn_channel_destroy(wn_channel_t *channel)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
 
-    if (channel == NULL) {
+    if (self == NULL) {
         return;
     }
-    pthread_mutex_lock(&channel->net->lock);
-    channel->net->channels[(uint32_t)channel->id] = NULL;
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_lock(&self->net->lock);
+    self->net->channels[(uint32_t)self->id] = NULL;
+    pthread_mutex_unlock(&self->net->lock);
 
-    wn_arrivals_discard(&channel->greetings);
-    wn_arrivals_discard(&channel->inbox);
-    wn_arrivals_discard(&channel->taken);
-    free(channel->members);
-    free(channel);
+    wn_arrivals_discard(&self->greetings);
+    wn_arrivals_discard(&self->inbox);
+    wn_arrivals_discard(&self->taken);
+    free(self->members);
+    free(self);
 }
 
 wn_peer_t *wn_net_find_peer(const wn_net_t *net, uint64_t id)
@@ -183,13 +183,14 @@ static wn_status_t channel_connect(wn_net_channel_t *channel, const wn_contact_t
                         "ucp_am_send_nbx", cause);
 }
 
-wn_status_t wn_channel_connect(wn_channel_t *super, const wn_contact_t *contact, wn_cause_t *cause)
+wn_status_t wn_channel_connect(wn_channel_t *channel, const wn_contact_t *contact,
+                               wn_cause_t *cause)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
 
-    pthread_mutex_lock(&channel->net->lock);
-    wn_status_t status = channel_connect(channel, contact, cause);
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_lock(&self->net->lock);
+    wn_status_t status = channel_connect(self, contact, cause);
+    pthread_mutex_unlock(&self->net->lock);
     return status;
 }
 
@@ -207,31 +208,31 @@ static void channel_read_greetings(wn_net_channel_t *channel)
     }
 }
 
-int wn_channel_find_silent(wn_channel_t *super)
+int wn_channel_find_silent(wn_channel_t *channel)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
     int rank = -1;
 
-    pthread_mutex_lock(&channel->net->lock);
-    channel_read_greetings(channel);
-    for (size_t i = 0; i < channel->member_count && rank < 0; i++) {
-        if (!channel->members[i].has_greeted) {
-            rank = channel->members[i].rank;
+    pthread_mutex_lock(&self->net->lock);
+    channel_read_greetings(self);
+    for (size_t i = 0; i < self->member_count && rank < 0; i++) {
+        if (!self->members[i].has_greeted) {
+            rank = self->members[i].rank;
         }
     }
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_unlock(&self->net->lock);
     return rank;
 }
 
-unsigned wn_channel_count_borrowers(wn_channel_t *super)
+unsigned wn_channel_count_borrowers(wn_channel_t *channel)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
     unsigned count = 0;
 
-    pthread_mutex_lock(&channel->net->lock);
-    for (size_t i = 0; i < channel->member_count; i++) {
-        count += channel->members[i].peer->borrows;
+    pthread_mutex_lock(&self->net->lock);
+    for (size_t i = 0; i < self->member_count; i++) {
+        count += self->members[i].peer->borrows;
     }
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_unlock(&self->net->lock);
     return count;
 }

@@ -160,16 +160,16 @@ wn_status_t wn_net_progress(wn_net_t *net)
     return status;
 }
 
-wn_status_t wn_channel_progress(wn_channel_t *super)
+wn_status_t wn_channel_progress(wn_channel_t *channel)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
 
-    pthread_mutex_lock(&channel->net->lock);
-    wn_status_t status = net_progress_locked(channel->net);
-    if (channel->taken.head == NULL) {
-        channel->taken = wn_queue_take(&channel->inbox);
+    pthread_mutex_lock(&self->net->lock);
+    wn_status_t status = net_progress_locked(self->net);
+    if (self->taken.head == NULL) {
+        self->taken = wn_queue_take(&self->inbox);
     }
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_unlock(&self->net->lock);
     return status;
 }
 

@@ -71,12 +71,12 @@ ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *membe
     return UCS_PTR_STATUS(request);
 }
 
-wn_status_t wn_channel_send(wn_channel_t *super, int rank, const void *header, size_t header_size,
+wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header, size_t header_size,
                             wn_packet_t *packet)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
-    wn_net_t *net = channel->net;
-    const wn_member_t *member = wn_channel_find_member(channel, rank);
+    wn_net_channel_t *self = wn_net_channel(channel);
+    wn_net_t *net = self->net;
+    const wn_member_t *member = wn_channel_find_member(self, rank);
     wn_envelope_t envelope = {.kind = packet != NULL ? WN_ENVELOPE_PACKET : WN_ENVELOPE_BARE};
     int index = packet != NULL ? wn_pool_index(&net->pool, packet) : -1;
 
@@ -87,7 +87,7 @@ wn_status_t wn_channel_send(wn_channel_t *super, int rank, const void *header, s
         packet = NULL;
     }
 
-    ucs_status_t sent = wn_channel_post(channel, member, envelope, header, header_size, packet);
+    ucs_status_t sent = wn_channel_post(self, member, envelope, header, header_size, packet);
     if (sent != UCS_OK) {
         wn_net_fail(net, WN_ERR_NETWORK, "ucp_am_send_nbx", wn_ucx.ucs_status_string(sent));
     }
@@ -97,12 +97,12 @@ wn_status_t wn_channel_send(wn_channel_t *super, int rank, const void *header, s
     return status;
 }
 
-bool wn_channel_is_flushed(wn_channel_t *super, int rank)
+bool wn_channel_is_flushed(wn_channel_t *channel, int rank)
 {
-    wn_net_channel_t *channel = wn_net_channel(super);
+    wn_net_channel_t *self = wn_net_channel(channel);
 
-    pthread_mutex_lock(&channel->net->lock);
-    bool is_flushed = wn_channel_find_member(channel, rank)->peer->sends == 0;
-    pthread_mutex_unlock(&channel->net->lock);
+    pthread_mutex_lock(&self->net->lock);
+    bool is_flushed = wn_channel_find_member(self, rank)->peer->sends == 0;
+    pthread_mutex_unlock(&self->net->lock);
     return is_flushed;
 }
