@@ -3,7 +3,7 @@ UNIT_CFLAGS = $(BASE_CFLAGS) $(CHECK_CFLAGS)
 UNIT_LIBS = unit_tests/libmain.la $(CHECK_LIBS)
 
 check_LTLIBRARIES += unit_tests/libmain.la
-unit_tests_libmain_la_SOURCES = unit_tests/main.c unit_tests/unit.h
+unit_tests_libmain_la_SOURCES = unit_tests/half.h unit_tests/main.c unit_tests/unit.h
 unit_tests_libmain_la_CFLAGS = $(UNIT_CFLAGS)
 
 include unit_tests/base/Makefile.inc

@@ -6,6 +6,7 @@ unit_tests_agg_libsim_la_SOURCES = \
     unit_tests/agg/oracle.c unit_tests/agg/oracle.h \
     unit_tests/agg/support.h
 unit_tests_agg_libsim_la_CFLAGS = $(BASE_CFLAGS)
+unit_tests_agg_libsim_la_LIBADD = -lm
 unit_tests_agg_libtrial_la_SOURCES = unit_tests/agg/trial.c unit_tests/agg/trial.h
 unit_tests_agg_libtrial_la_CFLAGS = $(UNIT_CFLAGS)
 
@@ -17,6 +18,7 @@ agg_tests = \
     unit_tests/agg/test_engine \
     unit_tests/agg/test_exchange \
     unit_tests/agg/test_faults \
+    unit_tests/agg/test_hint \
     unit_tests/agg/test_plan \
     unit_tests/agg/test_scale \
     unit_tests/agg/test_wire
@@ -35,6 +37,10 @@ unit_tests_agg_test_faults_SOURCES = unit_tests/agg/test_faults.c
 unit_tests_agg_test_faults_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_faults_LDADD = $(agg_test_libs)
 unit_tests_agg_test_faults_LDFLAGS = $(agg_wrap_allocations)
+
+unit_tests_agg_test_hint_SOURCES = unit_tests/agg/test_hint.c
+unit_tests_agg_test_hint_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_hint_LDADD = agg/libagg.la $(codec_test_libs)
 
 unit_tests_agg_test_plan_SOURCES = unit_tests/agg/test_plan.c
 unit_tests_agg_test_plan_CFLAGS = $(UNIT_CFLAGS)

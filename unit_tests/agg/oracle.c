@@ -1,6 +1,7 @@
 #include "unit_tests/agg/oracle.h"
 
 #include "unit_tests/agg/support.h"
+#include "unit_tests/half.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,8 +27,13 @@ static value_t value_load(const void *element, size_t size)
     }
 }
 
+/* A sum of halves is a single until it is finished. */
 static value_t value_add(wn_type_t type, value_t sum, value_t term)
 {
+    if (wn_type_is_half(type)) {
+        sum.single += half_value(type, (uint16_t)term.integer);
+        return sum;
+    }
     if (type == WN_TYPE_FLOAT32) {
         sum.single += term.single;
         return isnan(sum.single) ? (value_t){0x7fc00000} : sum;
@@ -37,6 +43,11 @@ static value_t value_add(wn_type_t type, value_t sum, value_t term)
         return isnan(sum.twofold) ? (value_t){0x7ff8000000000000} : sum;
     }
     return (value_t){sum.integer + term.integer};
+}
+
+static value_t value_finish(wn_type_t type, value_t sum)
+{
+    return wn_type_is_half(type) ? (value_t){half_bits(type, sum.single)} : sum;
 }
 
 /* Groups are numbered by their lowest members, so each sum can take the place of a spent one. */
@@ -49,7 +60,7 @@ static value_t values_fold(const wn_plan_t *plan, wn_type_t type, value_t *value
             for (int i = 0; i < wn_plan_group_size(plan, level, group); i++) {
                 sum = value_add(type, sum, values[wn_plan_member(plan, level, group, i)]);
             }
-            values[group] = sum;
+            values[group] = value_finish(type, sum);
         }
     }
     return values[0];

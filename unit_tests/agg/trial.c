@@ -33,10 +33,18 @@ static uint64_t value_ordinary(uint64_t *random, wn_type_t type)
 {
     uint64_t bits = unit_random(random);
 
-    if (type == WN_TYPE_FLOAT32) {
+    switch (type) {
+    case WN_TYPE_FLOAT32:
         return (bits & 0x83ffffff) | 0x3c000000;
+    case WN_TYPE_FLOAT64:
+        return (bits & 0x807fffffffffffff) | 0x3f80000000000000;
+    case WN_TYPE_FLOAT16:
+        return (bits & 0x8fff) | 0x3000;
+    case WN_TYPE_BFLOAT16:
+        return (bits & 0x83ff) | 0x3c00;
+    default:
+        return bits;
     }
-    return type == WN_TYPE_FLOAT64 ? (bits & 0x807fffffffffffff) | 0x3f80000000000000 : bits;
 }
 
 static uint64_t value_awkward(uint64_t *random, wn_type_t type)
@@ -44,7 +52,10 @@ static uint64_t value_awkward(uint64_t *random, wn_type_t type)
     static const uint64_t singles[] = {0x7f800000, 0x7f800001, 0x7fc12345, 0x7f7fffff, 1, 0};
     static const uint64_t doubles[] = {0x7ff0000000000000, 0x7ff0000000000001, 0x7ff8000012345678,
                                        0x7fefffffffffffff, 0x80000000,         0};
-    const uint64_t *values = wn_type_size(type) == 8 ? doubles : singles;
+    static const uint64_t halves[][WN_COUNT_OF(singles)] = {{0x7c00, 0x7c01, 0x7e45, 0x7bff, 1, 0},
+                                                            {0x7f80, 0x7f81, 0x7fc5, 0x7f7f, 1, 0}};
+    const uint64_t *whole = wn_type_size(type) == 8 ? doubles : singles;
+    const uint64_t *values = wn_type_is_half(type) ? halves[type == WN_TYPE_BFLOAT16] : whole;
     uint64_t value = values[sim_below(random, WN_COUNT_OF(singles))];
 
     return sim_below(random, 2) == 0 ? value : value | sign_bit(type);

@@ -49,6 +49,9 @@ static void assert_defaults(void)
     ck_assert_int_eq(settings.fallback, WN_FALLBACK_WARN);
     ck_assert_uint_eq(settings.min_bytes, WN_SIZE_AUTO);
     ck_assert_str_eq(settings.kernels, "auto");
+    ck_assert_int_eq(settings.mode, WN_MODE_OFFLOAD);
+    ck_assert(settings.horovod_fp16 && !settings.trace.enabled);
+    ck_assert_uint_eq(settings.init_timeout, 30);
 }
 
 START_TEST(absent_and_empty_values_are_defaults)
@@ -82,10 +85,70 @@ START_TEST(each_value_reaches_its_field)
 }
 END_TEST
 
+START_TEST(mode_horovod_timeout_and_trace_reach_their_fields)
+{
+    char *const *environment = ENVIRONMENT("WINNOW_MODE=Observe", "WINNOW_HOROVOD_FP16=0",
+                                           "WINNOW_INIT_TIMEOUT=0", "WINNOW_TRACE=t%r.json");
+
+    ck_assert_int_eq(wn_settings_read(&settings, environment), WN_OK);
+    ck_assert_int_eq(settings.mode, WN_MODE_OBSERVE);
+    ck_assert(!settings.horovod_fp16 && settings.trace.enabled);
+    ck_assert_uint_eq(settings.init_timeout, 0);
+    ck_assert_str_eq(settings.trace.path, "t%r.json");
+    ck_assert_uint_eq(wn_settings_warn_unknown(environment), 0);
+}
+END_TEST
+
+static const struct {
+    char *entry;
+    bool differs; /* from a rank that has the defaults */
+} agreements[] = {
+    {"WINNOW_DISABLE=1", true},      {"WINNOW_MODE=observe", true},
+    {"WINNOW_MIN_BYTES=0", true},    {"WINNOW_FALLBACK=error", true},
+    {"WINNOW_HOROVOD_FP16=0", true}, {"WINNOW_HOROVOD_FP16=yes", false},
+    {"WINNOW_MODE=OFFLOAD", false},  {"WINNOW_INIT_TIMEOUT=5", false},
+    {"WINNOW_TRACE=t.json", false},  {"WINNOW_KERNELS=portable", false},
+    {"WINNOW_HELP=1", false},        {"WINNOW_LOG=debug", false},
+};
+
+static size_t list_agreed(char *entry, wn_agreed_t *list)
+{
+    ck_assert_int_eq(wn_settings_read(&settings, ENVIRONMENT(entry)), WN_OK);
+    return wn_settings_list_agreed(&settings, list);
+}
+
+START_TEST(the_agreed_list_differs_only_where_it_must)
+{
+    wn_agreed_t usual[WN_SETTINGS_AGREED_MAX];
+    wn_agreed_t other[WN_SETTINGS_AGREED_MAX];
+    size_t count = list_agreed("PATH=/", usual);
+    unsigned differences = 0;
+
+    ck_assert_uint_eq(list_agreed(agreements[_i].entry, other), count);
+    for (size_t i = 0; i < count; i++) {
+        ck_assert_str_eq(other[i].name, usual[i].name);
+        if (other[i].value != usual[i].value) {
+            ck_assert_ptr_nonnull(strstr(agreements[_i].entry, other[i].name));
+            differences++;
+        }
+    }
+    ck_assert_uint_eq(differences, agreements[_i].differs);
+}
+END_TEST
+
 static char *const bad_entries[] = {
-    "WINNOW_DISABLE=2",     "WINNOW_HELP=me",      "WINNOW_LOG=loud",
-    "WINNOW_FALLBACK=err",  "WINNOW_MIN_BYTES=-1", "WINNOW_MIN_BYTES=99999999999G",
+    "WINNOW_DISABLE=2",
+    "WINNOW_HELP=me",
+    "WINNOW_LOG=loud",
+    "WINNOW_FALLBACK=err",
+    "WINNOW_MIN_BYTES=-1",
+    "WINNOW_MIN_BYTES=99999999999G",
     "WINNOW_KERNELS=sse42",
+    "WINNOW_MODE=watch",
+    "WINNOW_HOROVOD_FP16=2",
+    "WINNOW_INIT_TIMEOUT=-1",
+    "WINNOW_INIT_TIMEOUT=2147483648",
+    "WINNOW_TRACE=1",
 };
 
 START_TEST(a_bad_value_is_refused_by_name)
@@ -138,6 +201,9 @@ Suite *unit_suite(void)
     tcase_add_checked_fixture(tcase, capture_begin, capture_end);
     tcase_add_test(tcase, absent_and_empty_values_are_defaults);
     tcase_add_test(tcase, each_value_reaches_its_field);
+    tcase_add_test(tcase, mode_horovod_timeout_and_trace_reach_their_fields);
+    tcase_add_loop_test(tcase, the_agreed_list_differs_only_where_it_must, 0,
+                        WN_COUNT_OF(agreements));
     tcase_add_loop_test(tcase, a_bad_value_is_refused_by_name, 0, WN_COUNT_OF(bad_entries));
     tcase_add_test(tcase, too_long_a_path_is_refused);
     tcase_add_test(tcase, typos_get_a_suggestion);

@@ -8,6 +8,7 @@ codec_test_libs = unit_tests/codec/libfixture.la src/codec/libcodec.la $(UNIT_LI
 codec_tests = \
     unit_tests/codec/test_check \
     unit_tests/codec/test_choice \
+    unit_tests/codec/test_half \
     unit_tests/codec/test_pack \
     unit_tests/codec/test_sum
 check_PROGRAMS += $(codec_tests)
@@ -20,6 +21,10 @@ unit_tests_codec_test_check_LDADD = $(codec_test_libs)
 unit_tests_codec_test_choice_SOURCES = unit_tests/codec/test_choice.c
 unit_tests_codec_test_choice_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_codec_test_choice_LDADD = $(codec_test_libs)
+
+unit_tests_codec_test_half_SOURCES = unit_tests/codec/test_half.c
+unit_tests_codec_test_half_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_codec_test_half_LDADD = $(codec_test_libs)
 
 unit_tests_codec_test_pack_SOURCES = unit_tests/codec/test_pack.c
 unit_tests_codec_test_pack_CFLAGS = $(UNIT_CFLAGS)

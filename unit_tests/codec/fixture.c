@@ -1,6 +1,11 @@
 #include "unit_tests/codec/fixture.h"
 
+#include <fenv.h>
 #include <sys/mman.h>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
 
 enum {
     SLOT_BYTES = 2 * WN_SPAN_BYTES, /* a multiple of any page size */
@@ -35,7 +40,11 @@ unsigned fixture_lines(uint64_t *random)
 
 uint64_t fixture_element(uint64_t *random, wn_type_t type)
 {
-    unsigned fraction_bits = type == WN_TYPE_FLOAT32 ? 23 : (type == WN_TYPE_FLOAT64 ? 52 : 2);
+    static const unsigned digits[WN_TYPE_COUNT] = {[WN_TYPE_FLOAT32] = 23,
+                                                   [WN_TYPE_FLOAT64] = 52,
+                                                   [WN_TYPE_FLOAT16] = 10,
+                                                   [WN_TYPE_BFLOAT16] = 7};
+    unsigned fraction_bits = WN_MAX(digits[type], 2);
     uint64_t sign = UINT64_C(1) << (8 * wn_type_size(type) - 1);
     uint64_t fraction = (UINT64_C(1) << fraction_bits) - 1;
     uint64_t infinity = (sign - 1) & ~fraction;
@@ -161,6 +170,32 @@ wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece
 {
     piece.data = memcpy(fixture_place(random, slot, piece.size), piece.data, piece.size);
     return piece;
+}
+
+void fixture_flush_denormals(void)
+{
+#if defined(__x86_64__)
+    _mm_setcsr(_mm_getcsr() | 0x8040); /* FTZ and DAZ */
+#elif defined(__aarch64__)
+    uint64_t fpcr;
+
+    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
+    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1 << 24)); /* FZ */
+#endif
+}
+
+void fixture_set_odd_mode(unsigned kind)
+{
+    static const int roundings[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+
+    if (kind < WN_COUNT_OF(roundings)) {
+        fesetround(roundings[kind]);
+    } else if (kind == WN_COUNT_OF(roundings)) {
+        fixture_flush_denormals();
+    } else {
+        feclearexcept(FE_ALL_EXCEPT);
+        feenableexcept(FE_ALL_EXCEPT);
+    }
 }
 
 bool fixture_scans_equal(const wn_scan_t *a, const wn_scan_t *b)

@@ -11,6 +11,7 @@
 enum {
     FIXTURE_SLOTS = WN_SUM_MAX_PIECES + 1,
     FIXTURE_JUNK = 0xa5,
+    FIXTURE_ODD_MODES = 5,
 };
 
 /* How many kernel sets this processor runs. */
@@ -40,6 +41,11 @@ bool fixture_is_intact(unsigned slot);
 
 /* @piece, with its data copied to @slot. */
 wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece);
+
+void fixture_flush_denormals(void);
+
+/* Leaves the default floating-point mode: for another rounding, flushed denormals, or traps. */
+void fixture_set_odd_mode(unsigned kind);
 
 bool fixture_scans_equal(const wn_scan_t *a, const wn_scan_t *b);
 

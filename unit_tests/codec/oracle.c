@@ -1,5 +1,7 @@
 #include "unit_tests/codec/oracle.h"
 
+#include "unit_tests/half.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -22,6 +24,13 @@ static uint32_t word_at(wn_type_t type, const uint8_t *line, size_t index)
     uint32_t words[WN_LINE_WORDS];
 
     memcpy(words, line, sizeof(words));
+    if (wn_type_is_half(type)) {
+        uint32_t low = words[index] & UINT16_MAX;
+        uint32_t high = words[index] >> 16;
+
+        return (low == HALF_SIGN ? 0 : low) | (high == HALF_SIGN ? 0 : high) << 16;
+    }
+
     bool minus_zero = words[index] == 0x80000000U &&
                       (type == WN_TYPE_FLOAT32 ||
                        (type == WN_TYPE_FLOAT64 && index % 2 == 1 && words[index - 1] == 0));
@@ -164,21 +173,40 @@ static inline void add_all(wn_type_t type, size_t size, uint8_t *sum, const uint
     }
 }
 
-/* With a constant size, the copies of each element are inlined. */
-void oracle_add(wn_type_t type, uint8_t *sum, const uint8_t *term, unsigned lines)
+static void add_halves(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned lines)
 {
+    for (size_t at = 0; at < (size_t)lines * WN_LINE_BYTES; at += sizeof(uint16_t)) {
+        float *unrounded = &sum->unrounded[at / sizeof(uint16_t)];
+        uint16_t bits;
+
+        memcpy(&bits, term + at, sizeof(bits));
+        if (bits != 0) {
+            *unrounded += half_value(type, bits);
+            bits = half_bits(type, *unrounded);
+            memcpy(sum->bytes + at, &bits, sizeof(bits));
+        }
+    }
+}
+
+/* With a constant size, the copies of each element are inlined. */
+void oracle_add(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned lines)
+{
+    if (wn_type_is_half(type)) {
+        add_halves(type, sum, term, lines);
+        return;
+    }
     switch (wn_type_size(type)) {
     case 1:
-        add_all(type, 1, sum, term, lines);
+        add_all(type, 1, sum->bytes, term, lines);
         break;
     case 2:
-        add_all(type, 2, sum, term, lines);
+        add_all(type, 2, sum->bytes, term, lines);
         break;
     case 4:
-        add_all(type, 4, sum, term, lines);
+        add_all(type, 4, sum->bytes, term, lines);
         break;
     default:
-        add_all(type, 8, sum, term, lines);
+        add_all(type, 8, sum->bytes, term, lines);
         break;
     }
 }

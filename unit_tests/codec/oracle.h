@@ -15,6 +15,12 @@ static inline void oracle_include(wn_lines_t *set, size_t line)
     set->page[line / WN_PAGE_LINES] |= UINT64_C(1) << line % WN_PAGE_LINES;
 }
 
+/* A sum so far. It starts as all zeros. */
+typedef struct {
+    uint8_t bytes[WN_SPAN_BYTES];
+    float unrounded[WN_SPAN_BYTES / 2]; /* for half types */
+} oracle_sum_t;
+
 wn_scan_t oracle_scan(wn_type_t type, const uint8_t *span, unsigned lines);
 
 /* Packs @span as lines, words or raw, even if that is not smallest. The piece's data lasts until
@@ -25,7 +31,7 @@ wn_piece_t oracle_pack(wn_type_t type, const uint8_t *span, unsigned lines, wn_p
 wn_piece_t oracle_pack_smallest(wn_type_t type, const uint8_t *span, unsigned lines);
 
 /* Adds @term to @sum, in the calling thread's floating-point mode. */
-void oracle_add(wn_type_t type, uint8_t *sum, const uint8_t *term, unsigned lines);
+void oracle_add(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned lines);
 
 /* Copies to @target the lines of @sum that are not zero or are in @stale. */
 void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *stale);

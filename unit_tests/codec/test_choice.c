@@ -23,9 +23,9 @@ END_TEST
 
 START_TEST(types_have_sizes_and_names)
 {
-    static const size_t sizes[WN_TYPE_COUNT] = {1, 2, 4, 8, 4, 8};
-    static const char *const names[WN_TYPE_COUNT] = {"int8",  "int16",   "int32",
-                                                     "int64", "float32", "float64"};
+    static const size_t sizes[WN_TYPE_COUNT] = {1, 2, 4, 8, 4, 8, 2, 2};
+    static const char *const names[WN_TYPE_COUNT] = {"int8",    "int16",   "int32",   "int64",
+                                                     "float32", "float64", "float16", "bfloat16"};
 
     for (wn_type_t type = 0; type < WN_TYPE_COUNT; type++) {
         ck_assert_uint_eq(wn_type_size(type), sizes[type]);

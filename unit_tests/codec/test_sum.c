@@ -51,7 +51,7 @@ static void add_piece(uint64_t *random, const uint8_t *term, wn_packing_t packin
 static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
 {
     size_t size = wn_type_size(call.type);
-    bool is_float = call.type == WN_TYPE_FLOAT32 || call.type == WN_TYPE_FLOAT64;
+    bool is_float = call.type >= WN_TYPE_FLOAT32;
     uint64_t chosen = unit_random(random);
 
     for (size_t at = 0; at < (size_t)call.lines * WN_LINE_BYTES; at += size) {
@@ -99,7 +99,7 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
 {
     static const uint64_t strides[] = {1, 1, 7, 13, 23, 101};
     static uint8_t term[WN_SPAN_BYTES];
-    static uint8_t sum[WN_SPAN_BYTES];
+    static oracle_sum_t sum;
     uint64_t stride = strides[unit_below(random, WN_COUNT_OF(strides))];
 
     call.type = type;
@@ -109,10 +109,10 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
     uint64_t in_place = unit_below(random, call.count);
 
     call.target = fixture_place(random, TARGET_SLOT, size);
-    memset(sum, 0, sizeof(sum));
+    memset(&sum, 0, sizeof(sum));
     for (unsigned i = 0; i < call.count; i++) {
-        fill_thin(random, term, sum, stride);
-        oracle_add(type, sum, term, call.lines);
+        fill_thin(random, term, sum.bytes, stride);
+        oracle_add(type, &sum, term, call.lines);
         if (i == in_place) {
             codec->scan(type, memcpy(call.target, term, size), call.lines, &call.scans[i]);
             call.pieces[i] = (wn_piece_t){call.target, &call.scans[i], 0, WN_PACKING_VIEW, 0};
@@ -122,15 +122,15 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
                 random, i, oracle_pack(type, term, call.lines, WN_PACKING_WORDS));
         }
     }
-    memcpy(call.expected, sum, size);
-    call.expected_scan = oracle_scan(type, sum, call.lines);
+    memcpy(call.expected, sum.bytes, size);
+    call.expected_scan = oracle_scan(type, sum.bytes, call.lines);
 }
 
 static void draw_call(uint64_t *random, wn_type_t type)
 {
     static const unsigned counts[] = {1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 8, 9, WN_SUM_MAX_PIECES};
     static uint8_t term[WN_SPAN_BYTES];
-    static uint8_t sum[WN_SPAN_BYTES];
+    static oracle_sum_t sum;
     unsigned count = counts[unit_below(random, WN_COUNT_OF(counts))];
     uint64_t in_place = unit_below(random, (uint64_t)2 * count);
     bool all_raw = unit_below(random, 4) == 0;
@@ -140,20 +140,20 @@ static void draw_call(uint64_t *random, wn_type_t type)
     call.count = 0;
     call.target = fixture_place(random, TARGET_SLOT, (size_t)call.lines * WN_LINE_BYTES);
     call.stale = fixture_stale(random);
-    memset(sum, 0, sizeof(sum));
+    memset(&sum, 0, sizeof(sum));
     for (unsigned i = 0; i < count; i++) {
         wn_packing_t packing = all_raw ? WN_PACKING_RAW : WN_PACKING_LINES + unit_below(random, 4);
 
         fixture_fill(random, type, term, call.lines);
         if (unit_below(random, 5) == 0) {
-            cancel_lines(random, term, sum);
+            cancel_lines(random, term, sum.bytes);
         }
-        oracle_add(type, sum, term, call.lines);
+        oracle_add(type, &sum, term, call.lines);
         add_piece(random, term, packing, i == in_place);
     }
     memcpy(call.expected, call.target, (size_t)call.lines * WN_LINE_BYTES);
-    oracle_write(sum, call.lines, call.expected, &call.stale);
-    call.expected_scan = oracle_scan(type, sum, call.lines);
+    oracle_write(sum.bytes, call.lines, call.expected, &call.stale);
+    call.expected_scan = oracle_scan(type, sum.bytes, call.lines);
 }
 
 static bool call_is_right(const wn_codec_t *codec)
@@ -192,32 +192,6 @@ START_TEST(thin_sums_match_the_oracle)
 }
 END_TEST
 
-static void flush_denormals(void)
-{
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() | 0x8040); /* FTZ and DAZ */
-#elif defined(__aarch64__)
-    uint64_t fpcr;
-
-    __asm__ volatile("mrs %0, fpcr" : "=r"(fpcr));
-    __asm__ volatile("msr fpcr, %0" : : "r"(fpcr | 1 << 24)); /* FZ */
-#endif
-}
-
-static void set_odd_mode(unsigned kind)
-{
-    static const int roundings[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-
-    if (kind < WN_COUNT_OF(roundings)) {
-        fesetround(roundings[kind]);
-    } else if (kind == WN_COUNT_OF(roundings)) {
-        flush_denormals();
-    } else {
-        feclearexcept(FE_ALL_EXCEPT);
-        feenableexcept(FE_ALL_EXCEPT);
-    }
-}
-
 static uint64_t control_register(void)
 {
 #if defined(__x86_64__)
@@ -240,15 +214,15 @@ START_TEST(sums_ignore_and_keep_the_callers_mode)
         if (round % 3 == 0) {
             draw_thin_call(&random, wn_codec_at(_i), WN_TYPE_FLOAT32);
         } else {
-            draw_call(&random, round % 2 ? WN_TYPE_FLOAT32 : WN_TYPE_FLOAT64);
+            draw_call(&random, WN_TYPE_FLOAT32 + round % 4);
         }
-        set_odd_mode(round % 5);
+        fixture_set_odd_mode(round % FIXTURE_ODD_MODES);
         uint64_t before = control_register();
         bool right = call_is_right(wn_codec_at(_i));
         uint64_t after = control_register();
 
         fesetenv(FE_DFL_ENV);
-        ck_assert_msg(right, "wrong sum in mode %u, round %u", round % 5, round);
+        ck_assert_msg(right, "wrong sum in mode %u, round %u", round % FIXTURE_ODD_MODES, round);
         ck_assert_uint_eq(after, before);
     }
 }
@@ -260,8 +234,8 @@ START_TEST(a_lone_denormal_is_packed_in_any_mode)
     const uint32_t line[WN_LINE_WORDS] = {1};
     const uint32_t expected[] = {1, 0, 1, 1};
 
-    flush_denormals();
-    for (wn_type_t type = WN_TYPE_FLOAT32; type <= WN_TYPE_FLOAT64; type++) {
+    fixture_flush_denormals();
+    for (wn_type_t type = WN_TYPE_FLOAT32; type <= WN_TYPE_BFLOAT16; type++) {
         uint32_t body[WN_LINE_WORDS] = {0};
         wn_scan_t scan;
 
@@ -290,6 +264,8 @@ static const struct {
     {WN_TYPE_FLOAT32, {0x4b800000, 0x3f800000, 0x3f800000}, 0x4b800000}, /* (2^24 + 1) + 1 */
     {WN_TYPE_FLOAT64, {0x7ff0000000000000, 0xfff0000000000000}, 0x7ff8000000000000},
     {WN_TYPE_FLOAT64, {0x8000000000000001, 0x8000000000000000}, 0x8000000000000001},
+    {WN_TYPE_FLOAT16, {0x6800, 0x3c00, 0x3c00}, 0x6801},  /* 2048 + 1 + 1, rounded once */
+    {WN_TYPE_BFLOAT16, {0x4380, 0x3f80, 0x3f80}, 0x4381}, /* 256 + 1 + 1 */
 };
 
 START_TEST(awkward_values_have_known_sums)
