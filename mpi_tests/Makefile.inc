@@ -49,3 +49,8 @@ mpi_tests_latency_LDADD = $(MPI_LIBS)
 check_PROGRAMS += mpi_tests/workers
 mpi_tests_workers_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_workers_LDADD = $(MPI_TEST_LIBS)
+
+# test_api.py builds this against the installed library. Here it only meets the warnings and linters.
+check_LTLIBRARIES += mpi_tests/libapi.la
+mpi_tests_libapi_la_SOURCES = mpi_tests/api.c
+mpi_tests_libapi_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS) -I$(top_srcdir)/include
