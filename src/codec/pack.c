@@ -38,8 +38,8 @@ WN_INLINE void pack_words(wn_type_t type, const uint8_t *source, const wn_lines_
 
         for (uint64_t map = live->page[page]; map != 0; masks += WN_MASK_BYTES) {
             size_t offset = page * WN_PAGE_BYTES + wn_bits_take(&map) * WN_LINE_BYTES;
-            wn_line_t line = wn_line_load(source + offset);
-            unsigned mask = wn_line_mask(wn_line_clean(type, line));
+            wn_line_t line = wn_line_clean(type, wn_line_load(source + offset));
+            unsigned mask = wn_line_mask(line);
 
             wn_mask_store(masks, mask);
             wn_line_compress(words, mask, line);
