@@ -58,6 +58,9 @@ static int observe(const wn_runtime_t *runtime, const wn_request_t *request,
     wn_call_t call = call_of(request, element);
     wn_observation_t observation;
 
+    if (!wn_comm_is_worth_serving(runtime, request->comm)) {
+        return pass_on(request, WN_PASSED_COMMUNICATOR);
+    }
     wn_observe_input(runtime, &call, is_small(request, element, runtime->min_bytes), &observation);
 
     int error = pass_on(request, WN_PASSED_OBSERVED);
@@ -103,11 +106,13 @@ static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
  * goes as far as set-up, where the ranks compare what they know. */
 static bool may_be_horovod(const wn_runtime_t *runtime, const wn_request_t *request)
 {
-    if (runtime->settings.mode == WN_MODE_OBSERVE) {
-        return wn_horovod_is_sum(request->op);
+    if (!runtime->settings.horovod_fp16) {
+        return false;
     }
-    return runtime->settings.horovod_fp16 &&
-           !is_small(request, &wn_horovod_half, runtime->min_bytes) &&
+    if (runtime->settings.mode == WN_MODE_OBSERVE) {
+        return wn_horovod_is_sum(request->op) && wn_horovod_is_half(request->datatype);
+    }
+    return !is_small(request, &wn_horovod_half, runtime->min_bytes) &&
            wn_horovod_is_half(request->datatype);
 }
 

@@ -63,11 +63,14 @@ static void keyval_create(void)
 }
 
 /* Alone, the real MPI has nothing to do but copy. */
-static bool is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
+bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
 {
     int is_inter = 1;
     int ranks = 1;
 
+    if (handle == MPI_COMM_NULL) {
+        return false;
+    }
     PMPI_Comm_test_inter(handle, &is_inter);
     PMPI_Comm_size(handle, &ranks);
     return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
@@ -79,7 +82,7 @@ static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, wn_
     wn_comm_t *comm = NULL;
     int is_known = 0;
 
-    if (handle == MPI_COMM_NULL || !is_worth_serving(runtime, handle)) {
+    if (!wn_comm_is_worth_serving(runtime, handle)) {
         *reason = WN_PASSED_COMMUNICATOR;
         return NULL;
     }

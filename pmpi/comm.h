@@ -22,6 +22,9 @@ typedef struct wn_comm {
     wn_workers_t *workers; /* the runtime's, or NULL */
 } wn_comm_t;
 
+/* Purely local, and the same on all ranks. */
+bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle);
+
 /* Gives the state of a communicator, or else NULL and the reason to pass its calls on; on all
  * ranks alike. The first call on a communicator is collective. */
 wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason);
