@@ -26,6 +26,39 @@ check_PROGRAMS += mpi_tests/guest
 mpi_tests_guest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_guest_LDADD = $(MPI_TEST_LIBS)
 
+check_PROGRAMS += mpi_tests/hosts
+mpi_tests_hosts_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_hosts_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/hosts_unseen
+mpi_tests_hosts_unseen_SOURCES = mpi_tests/hosts.c mpi_tests/hosts_unseen.c
+mpi_tests_hosts_unseen_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_hosts_unseen_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/hosts_horovod
+mpi_tests_hosts_horovod_LDFLAGS = -export-dynamic
+mpi_tests_hosts_horovod_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_hosts_horovod_LDADD = $(MPI_TEST_LIBS)
+
+# -rpath makes libtool build a shared object, although it is never installed.
+check_LTLIBRARIES += mpi_tests/hosts_tool.la
+mpi_tests_hosts_tool_la_SOURCES = mpi_tests/hosts_tool.c
+mpi_tests_hosts_tool_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_hosts_tool_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_hosts_tool_la_LIBADD = $(MPI_LIBS)
+
+check_PROGRAMS += mpi_tests/mistakes
+mpi_tests_mistakes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_mistakes_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/observe
+mpi_tests_observe_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_observe_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/placement
+mpi_tests_placement_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_placement_LDADD = $(MPI_TEST_LIBS)
+
 check_PROGRAMS += mpi_tests/passing
 mpi_tests_passing_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_passing_LDADD = $(MPI_TEST_LIBS)

@@ -24,6 +24,9 @@ TRANSPORTS = {
     "tcp": {"OMPI_MCA_btl": "self,tcp", "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self"},
 }
 
+# Followed by a host name and a command. The name is all that Winnow tells hosts apart by here.
+ON_HOST = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"']
+
 
 @dataclass(frozen=True)
 class Build:
@@ -79,6 +82,8 @@ class Launcher:
         transport="shm",
         env=None,
         rank_env=None,
+        hosts=None,
+        wrapper=(),
         preload=True,
         check=True,
         timeout=60,
@@ -88,6 +93,7 @@ class Launcher:
         Under the preload, every eligible call is offloaded, a fallback is an error, and the
         report is collected. `env` overrides this for all ranks and `rank_env[rank]` for one;
         None unsets a variable. A timeout fails the test, as does, with `check`, a failed job.
+        `hosts` gives each rank a host name of its own; `wrapper` is a command to run mpirun under.
         """
         report = self.scratch / "report.json"
         report.unlink(missing_ok=True)
@@ -101,11 +107,12 @@ class Launcher:
             }
         shared |= env or {}
 
-        line = self._mpirun()
+        line = [*wrapper, *self._mpirun()]
         for rank in range(ranks):
             variables = shared | (rank_env or {}).get(rank, {})
             settings = [f"{name}={value}" for name, value in variables.items() if value is not None]
-            line += [":"] * (rank > 0) + ["-n", "1", "env", *settings, *map(str, command)]
+            line += [":"] * (rank > 0) + ["-n", "1"] + ([*ON_HOST, hosts[rank]] if hosts else [])
+            line += ["env", *settings, *map(str, command)]
 
         timed_out, *outcome = self._wait_for(line, timeout)
         text = report.read_text() if report.exists() else ""

@@ -1,0 +1,26 @@
+/* What a rank may go on to while the others wait for it in MPI_Init. */
+#include "mpi_tests/support/trial.h"
+
+/* Large enough to be offloaded by default, and of integers, to be right either way. */
+static void sum(void)
+{
+    trial_run(trial_make(MPI_INT, 100003, ORACLE_RUNS));
+}
+
+/* An MPI may agree on the new context with a non-blocking allreduce, as Winnow's check is. */
+static void duplicate(void)
+{
+    MPI_Comm comm;
+
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_free(&comm);
+}
+
+static void finalize(void)
+{
+}
+
+static const test_case_t cases[] = {
+    {"sum", sum}, {"duplicate", duplicate}, {"finalize", finalize}, {0}};
+
+const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

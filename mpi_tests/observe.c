@@ -1,0 +1,63 @@
+/* Calls that show what observing does, and what it leaves out of its forecast. */
+#include "mpi_tests/support/trial.h"
+
+#include <math.h>
+
+/* Winnow would give +0. */
+static void negative_zeros(void)
+{
+    enum { COUNT = 1024 };
+    float values[COUNT];
+    int kept = 0;
+
+    for (int i = 0; i < COUNT; i++)
+        values[i] = -0.0F;
+    MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    test_count(TEST_ELIGIBLE);
+    for (int i = 0; i < COUNT; i++)
+        kept += values[i] == 0 && signbit(values[i]);
+    test_expect(kept == COUNT, "only %d sums are -0.0", kept);
+}
+
+/* In place, the input is gone by the time that the result can be measured. */
+static void sparse_in_place(void)
+{
+    trial_t trial = trial_make(MPI_INT32_T, WN_MIB, ORACLE_RUNS);
+
+    trial.placement = TRIAL_IN_PLACE;
+    trial_run(trial);
+}
+
+static void alone(void)
+{
+    trial_t trial = trial_make(MPI_INT32_T, 100003, ORACLE_RUNS);
+
+    trial.comm = MPI_COMM_SELF;
+    trial_run(trial);
+}
+
+/* For two ranks, each of which gets the other's input. */
+static void between_groups(void)
+{
+    enum { COUNT = 100003 };
+    static int input[COUNT];
+    static int result[COUNT];
+    MPI_Comm bridge;
+
+    input[0] = test_rank + 1;
+    MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, 1 - test_rank, 0, &bridge);
+    MPI_Allreduce(input, result, COUNT, MPI_INT, MPI_SUM, bridge);
+    test_count(TEST_INELIGIBLE);
+    test_expect(result[0] == 2 - test_rank, "the other group's sum is not %d", result[0]);
+    MPI_Comm_free(&bridge);
+}
+
+static const test_case_t cases[] = {
+    {"negative_zeros", negative_zeros},
+    {"sparse_in_place", sparse_in_place},
+    {"alone", alone},
+    {"between_groups", between_groups},
+    {0},
+};
+
+const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

@@ -1,0 +1,96 @@
+"""WINNOW_MODE=observe, and WINNOW_TRACE."""
+
+import json
+
+import pytest
+from checks import assert_all_offloaded, calls_made, reasons
+
+OBSERVE = {"WINNOW_MODE": "observe"}
+
+
+def events_in(path):
+    return json.loads(path.read_text())
+
+
+def names(events):
+    return [event["name"] for event in events]
+
+
+def test_observing_leaves_the_sum_to_the_real_mpi(mpi):
+    env = OBSERVE | {"WINNOW_TRACE": "trace.json"}
+    job = mpi.run(mpi.program("observe"), "negative_zeros", "sparse_in_place", env=env)
+    assert job.report["calls_offloaded"] == 0
+    assert job.report["calls_would_offload"] == calls_made(job).eligible
+    assert reasons(job) == {"observed": 2}
+    assert "set-up" not in names(events_in(mpi.scratch / "trace.json"))
+
+
+def test_observing_prints_a_summary_unasked(openmpi):
+    job = openmpi.run(openmpi.program("sizes"), env=OBSERVE | {"WINNOW_REPORT": None})
+    assert any("would have offloaded 4" in line for line in job.messages), str(job)
+
+
+def test_small_sums_are_listed_but_not_forecast(openmpi):
+    job = openmpi.run(openmpi.program("sizes"), env=OBSERVE | {"WINNOW_MIN_BYTES": None})
+    assert job.report["calls_would_offload"] == 2
+    assert job.report["bytes_reduced"] == 8 << 20
+    small, large = job.report["sizes"]
+    assert small == {"up_to_bytes": 4 << 10, "calls": 2, "density": 1}
+    assert large == {"up_to_bytes": 4 << 20, "calls": 2, "density": pytest.approx(0.505, abs=0.01)}
+
+
+def test_communicators_that_are_never_served_are_not_forecast(openmpi):
+    env = OBSERVE | {"WINNOW_MIN_BYTES": None}
+    job = openmpi.run(openmpi.program("observe"), "alone", "between_groups", env=env)
+    assert job.report["calls_would_offload"] == 0
+    assert reasons(job) == {"communicator": 2}
+
+
+@pytest.mark.parametrize(
+    ("program", "case", "ranks"),
+    [("sizes", "sparse_4m", 2), ("sizes", "dense_4m", 3), ("observe", "sparse_in_place", 4)],
+)
+def test_forecast_is_close_to_what_is_sent(openmpi, program, case, ranks):
+    options = {"ranks": ranks, "transport": "tcp"}
+    real = openmpi.run(openmpi.program(program), case, **options)
+    forecast = openmpi.run(openmpi.program(program), case, env=OBSERVE, **options).report
+    assert_all_offloaded(real)
+    for key in ("sizes", "density", "bytes_reduced", "bytes_dense_ring"):
+        assert forecast[key] == real.report[key], key
+    assert forecast["bytes_sent"] == pytest.approx(real.report["bytes_sent"], rel=0.1)
+
+
+def test_each_rank_can_write_a_trace(mpi):
+    env = {"WINNOW_TRACE": "trace-%r.json", "WINNOW_MIN_BYTES": "4K"}
+    job = mpi.run(mpi.program("sizes"), env=env)
+    for rank in range(2):
+        label, *events = events_in(mpi.scratch / f"trace-{rank}.json")
+        assert label["args"] == {"name": f"rank {rank}"}
+        assert {(event["ph"], event["pid"]) for event in events} == {("X", rank)}
+        assert names(events[:2]) == ["passed on", "set-up"]
+        assert events[0]["args"] == {"reason": "small", "count": 1023}
+
+        sums, waits = events[2::2], events[3::2]
+        assert names(sums) == ["offloaded"] * job.report["calls_offloaded"]
+        assert [event["args"]["bytes"] for event in sums] == [4 << 10, 4 << 20, 4 << 20]
+        for whole, wait in zip(sums, waits, strict=True):
+            assert wait["ts"] == whole["ts"]
+            assert 0 <= wait["dur"] <= whole["dur"]
+
+
+def test_one_trace_file_is_rank_zeros_and_takes_all_threads(openmpi):
+    env = {"WINNOW_TRACE": "trace.json"}
+    job = openmpi.run(openmpi.program("hosts"), "overlapping", ranks=3, env=env)
+    events = events_in(openmpi.scratch / "trace.json")
+    sums = [event for event in events if event["name"] == "offloaded"]
+    assert {event["pid"] for event in events} == {0}
+    assert len(sums) == calls_made(job).eligible
+    assert len({event["tid"] for event in sums}) == 3
+
+
+@pytest.mark.parametrize("path", ["missing/trace.json", "1"])
+def test_bad_trace_path_stops_the_job(openmpi, path):
+    job = openmpi.run(openmpi.program("sizes"), env={"WINNOW_TRACE": path}, check=False)
+    assert job.returncode != 0
+    assert "case " not in job.stdout
+    assert any(f"WINNOW_TRACE={path}" in line for line in job.messages), str(job)
