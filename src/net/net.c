@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/random.h>
 
-static wn_status_t net_open_context(wn_net_t *net, wn_cause_t *cause)
+/* @transports, unless NULL, stands for UCX_TLS. */
+static wn_status_t net_open_context(wn_net_t *net, const char *transports, wn_cause_t *cause)
 {
     /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
@@ -19,9 +20,15 @@ static wn_status_t net_open_context(wn_net_t *net, wn_cause_t *cause)
     if (status != WN_OK) {
         return status;
     }
-    status = wn_ucx_check(
-        wn_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &net->context),
-        "ucp_init", cause);
+    if (transports != NULL) {
+        status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
+                              "ucp_config_modify", cause);
+    }
+    if (status == WN_OK) {
+        status = wn_ucx_check(
+            wn_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &net->context),
+            "ucp_init", cause);
+    }
     wn_ucx.ucp_config_release(config);
     return status;
 }
@@ -45,6 +52,27 @@ static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
     }
     return wn_ucx_check(wn_ucx.ucp_worker_set_am_recv_handler(net->worker, &handler),
                         "ucp_worker_set_am_recv_handler", cause);
+}
+
+/* UCX makes no worker at all if a shared-memory transport finds too little room, as in a container.
+ * Unless the user has chosen the transports, the others can do the work. */
+static wn_status_t net_open_ucx(wn_net_t *net, wn_cause_t *cause)
+{
+    wn_status_t status = net_open_context(net, NULL, cause);
+
+    if (status != WN_OK) {
+        return status;
+    }
+    status = net_open_worker(net, cause);
+    if (net->worker != NULL || getenv("UCX_TLS") != NULL) {
+        return status;
+    }
+
+    wn_info("%s; trying without shared memory", cause->text);
+    wn_ucx.ucp_cleanup(net->context);
+    net->context = NULL;
+    status = net_open_context(net, "^posix,sysv", cause);
+    return status == WN_OK ? net_open_worker(net, cause) : status;
 }
 
 /* UCX unlinks a shared segment as soon as it is made, so a crash leaves nothing behind. Without
@@ -116,10 +144,7 @@ static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
 
     wn_status_t status = wn_ucx_load(cause);
     if (status == WN_OK) {
-        status = net_open_context(net, cause);
-    }
-    if (status == WN_OK) {
-        status = net_open_worker(net, cause);
+        status = net_open_ucx(net, cause);
     }
     if (status != WN_OK) {
         return status;
