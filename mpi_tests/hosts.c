@@ -118,10 +118,10 @@ static void use_and_free(MPI_Comm parent, int communicators)
 }
 
 /* Resident memory also grows as rings of shared buffers are first touched, so the heap is the
- * finer measure: its bound is less than the smallest allocation for each communicator. */
-static void churn(MPI_Comm parent, int communicators)
+ * finer measure. */
+static void churn(MPI_Comm parent, int communicators, long heap_bound)
 {
-    enum { WARM_UP = 20, BOUND_KIB = 2048, SMALLEST_ALLOCATION = 32 };
+    enum { WARM_UP = 20, BOUND_KIB = 2048 };
 
     use_and_free(parent, WARM_UP);
     long resident = resident_kib();
@@ -133,20 +133,22 @@ static void churn(MPI_Comm parent, int communicators)
     resident = resident_kib() - resident;
     descriptors = open_descriptors() - descriptors;
     printf("growth: heap %ld B, resident %ld KiB, %d descriptors\n", heap, resident, descriptors);
-    test_expect(heap < (long)communicators * SMALLEST_ALLOCATION, "the heap grew by %ld B", heap);
+    test_expect(heap < heap_bound, "the heap grew by %ld B", heap);
     test_expect(resident < BOUND_KIB, "the resident size grew by %ld KiB", resident);
     test_expect(descriptors <= 0, "%d more descriptors are open", descriptors);
 }
 
+/* The bound is less than one of the smallest allocations for each. */
 static void churn_alone(void)
 {
-    churn(MPI_COMM_SELF, 4000);
+    churn(MPI_COMM_SELF, 4000, 64 * WN_KIB);
 }
 
-/* Fewer, since on a busy machine each set-up costs many time slices. */
+/* Fewer, since on a busy machine each set-up costs many time slices. The bound leaves room
+ * for a few more packets to be in flight at once. */
 static void churn_together(void)
 {
-    churn(MPI_COMM_WORLD, 200);
+    churn(MPI_COMM_WORLD, 200, 512 * WN_KIB);
 }
 
 /* Only the marked pages take memory. The marks lie about the offsets where 32 bits give out. */
