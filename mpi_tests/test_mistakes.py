@@ -28,6 +28,8 @@ def test_build_for_another_mpi_steps_aside(mpi, pytestconfig):
 
 @pytest.mark.parametrize(("case", "bare"), [("sum", 1), ("duplicate", 0), ("finalize", 1)])
 def test_rank_without_the_preload_ends_the_job(mpi, case, bare):
+    if (mpi.family, case) == ("openmpi", "finalize"):
+        pytest.skip("Open MPI 4.1's mpirun can hang when a rank aborts while another finalizes")
     job = mpi.run(
         mpi.program("mistakes"),
         case,

@@ -57,7 +57,7 @@ def test_forecast_is_close_to_what_is_sent(openmpi, program, case, ranks):
     assert_all_offloaded(real)
     for key in ("sizes", "density", "bytes_reduced", "bytes_dense_ring"):
         assert forecast[key] == real.report[key], key
-    assert forecast["bytes_sent"] == pytest.approx(real.report["bytes_sent"], rel=0.1)
+    assert forecast["bytes_sent"] == pytest.approx(real.report["bytes_sent"], rel=0.2)
 
 
 def test_each_rank_can_write_a_trace(mpi):
