@@ -1,0 +1,126 @@
+"""Finds libwinnow.so, and declares the functions of winnow.h."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import subprocess
+
+SONAME = "libwinnow.so.0"
+
+# Names that start with WINNOW_ belong to the library, which warns of those it does not know.
+PATH_VARIABLE = "LIBWINNOW_PATH"
+
+UNAVAILABLE = -1
+
+
+class Error(RuntimeError):
+    """The library is missing, or the job was started in a way that it cannot serve."""
+
+
+class Blocks(ctypes.Structure):
+    """winnow_blocks_t"""
+
+    _fields_ = (("bitmap", ctypes.c_void_p), ("block_size", ctypes.c_size_t))
+
+
+_PROTOTYPES = {
+    # An MPI_Comm is a pointer or an int, and the library takes either as one word.
+    "winnow_allreduce": (
+        ctypes.c_int,
+        (
+            ctypes.c_void_p,
+            ctypes.c_void_p,
+            ctypes.c_size_t,
+            ctypes.c_int,
+            ctypes.POINTER(Blocks),
+            ctypes.c_void_p,
+        ),
+    ),
+    "winnow_counter": (ctypes.c_uint64, (ctypes.c_int,)),
+    "winnow_version": (ctypes.c_char_p, ()),
+}
+
+_library: ctypes.CDLL | None = None
+
+
+def _output_of(*command: str) -> str:
+    try:
+        return subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+        ).stdout
+    except OSError:
+        return ""
+
+
+def _ask_pkg_config() -> str | None:
+    directory = _output_of("pkg-config", "--variable=libdir", "winnow").strip()
+    return os.path.join(directory, SONAME) if directory else None
+
+
+def _ask_command() -> str | None:
+    facts = (line.partition(": ") for line in _output_of("winnow", "info").splitlines())
+    return next((value for name, _, value in facts if name == "library"), None)
+
+
+def _open(path: str, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(path, mode)
+        for name, (result, arguments) in _PROTOTYPES.items():
+            function = getattr(library, name)
+            function.restype, function.argtypes = result, arguments
+    except (OSError, AttributeError) as cause:
+        raise Error(f"cannot load Winnow from {path}: {cause}") from None
+    return library
+
+
+def _open_resident() -> ctypes.CDLL | None:
+    try:
+        return _open(SONAME, os.RTLD_NOLOAD)
+    except Error:
+        return None
+
+
+def _search() -> ctypes.CDLL:
+    places = {
+        "pkg-config": _ask_pkg_config,
+        "the winnow command on PATH": _ask_command,
+        "the loader's path": lambda: SONAME,
+    }
+    failures = ""
+    for place, ask in places.items():
+        path = ask()
+        try:
+            if path is not None:
+                return _open(path)
+            failures += f"\n  {place}: no answer"
+        except Error as failure:
+            failures += f"\n  {place}: {failure}"
+    raise Error(
+        f"cannot find libwinnow.so. Install Winnow, then start the job with `winnow run --`, or set"
+        f" {PATH_VARIABLE} to the file on every rank. Tried:{failures}"
+    )
+
+
+def load(path: str | os.PathLike[str] | None = None) -> None:
+    """Loads libwinnow.so now, from `path` if given. Otherwise it is loaded when first needed.
+
+    A copy that is already in the process, such as a preloaded one, is always the one used: a
+    second would have its own connections and counters.
+    """
+    global _library  # noqa: PLW0603
+
+    if _library is None:
+        chosen = os.environ.get(PATH_VARIABLE) if path is None else os.fspath(path)
+        _library = _open_resident() or (_open(chosen) if chosen else _search())
+
+
+def library() -> ctypes.CDLL:
+    load()
+    assert _library is not None
+    return _library
+
+
+def version() -> str:
+    """The version of the library, such as "0.1.0"."""
+    return str(library().winnow_version(), "ascii")

@@ -1,0 +1,116 @@
+"""Winnow for PyTorch's DistributedDataParallel, in a job that an MPI launcher started.
+
+winnow.torch.init_process_group()
+model = DistributedDataParallel(model)
+winnow.torch.register(model)
+"""
+
+from __future__ import annotations
+
+import os
+import socket
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import torch.distributed as dist
+from torch import nn
+from torch.nn.parallel import DistributedDataParallel
+
+from winnow import _hook, _mpi
+from winnow._buffer import check_tensor
+from winnow._library import Error, load
+
+if TYPE_CHECKING:
+    from mpi4py import MPI
+
+__all__ = ["init_process_group", "register"]
+
+_NEEDS_MPIRUN = (
+    "Winnow needs an MPI launch, and torchrun started these processes. Run `mpirun -np N python"
+    " SCRIPT` instead, and call winnow.torch.init_process_group() in place of torch.distributed's"
+)
+
+
+def _check_launch(comm: MPI.Intracomm) -> None:
+    """Started by anything but its own launcher, MPI makes each process a job of one."""
+    if comm.size > 1:
+        return
+    if dist.is_torchelastic_launched() and os.environ.get("WORLD_SIZE", "1") != "1":
+        raise Error(_NEEDS_MPIRUN)
+    for name in ("OMPI_COMM_WORLD_SIZE", "PMI_SIZE"):
+        if os.environ.get(name, "1") != "1":
+            raise Error(
+                f"the launcher started {os.environ[name]} ranks, but MPI sees only this one: use"
+                " the mpirun of the MPI that mpi4py was built for"
+            )
+
+
+def _check_ranks(comm: MPI.Intracomm, group: dist.ProcessGroup) -> None:
+    """The ranks compare over torch's group, so that all fail together and none is left waiting."""
+    size = dist.get_world_size(group)
+    places = [(0, 0)] * size
+    dist.all_gather_object(places, (comm.rank, comm.size), group)
+    for rank, (mpi_rank, mpi_size) in enumerate(places):
+        if (mpi_rank, mpi_size) != (rank, size):
+            raise Error(
+                f"torch's rank {rank} of {size} is MPI's rank {mpi_rank} of {mpi_size}. Start the"
+                " job with mpirun and call winnow.torch.init_process_group(); for a model on a"
+                " subgroup, pass a comm with the same ranks in the same order"
+            )
+
+
+def _check_model(model: DistributedDataParallel) -> None:
+    if not isinstance(model, DistributedDataParallel):
+        raise TypeError(f"wrap the {type(model).__name__} in DistributedDataParallel first")
+    for parameter in model.parameters():
+        if parameter.requires_grad:
+            check_tensor(parameter)
+    for name, module in model.module.named_modules():
+        is_table = isinstance(module, (nn.Embedding, nn.EmbeddingBag))
+        if is_table and module.sparse and module.weight.requires_grad:
+            raise ValueError(
+                f"{name or 'the model'} has sparse=True, and Winnow finds the zeros in dense"
+                " gradients: make it with sparse=False, or leave this model to gloo"
+            )
+
+
+def _meet(comm: MPI.Intracomm, timeout: timedelta) -> dist.Store:
+    """Rank 0 opens torch's store, and tells the others where."""
+    if comm.rank != 0:
+        host, port = comm.bcast(None)
+        return dist.TCPStore(host, port, comm.size, is_master=False, timeout=timeout)
+
+    host = os.environ.get("MASTER_ADDR") or socket.gethostname()
+    port = int(os.environ.get("MASTER_PORT") or 0)
+    store = dist.TCPStore(
+        host, port, comm.size, is_master=True, timeout=timeout, wait_for_workers=False
+    )
+    comm.bcast((host, store.port))
+    return store
+
+
+def init_process_group(timeout: timedelta = timedelta(minutes=30)) -> None:
+    """Starts torch.distributed on gloo, with the ranks of MPI.COMM_WORLD.
+
+    The ranks meet at rank 0's host name and a free port, or at its MASTER_ADDR and MASTER_PORT.
+    """
+    world = _mpi.communicator(None)
+    _check_launch(world)
+    store = _meet(world, timeout)
+    dist.init_process_group(
+        "gloo", store=store, rank=world.rank, world_size=world.size, timeout=timeout
+    )
+
+
+def register(model: DistributedDataParallel, comm: MPI.Intracomm | None = None) -> None:
+    """Has Winnow average the model's gradients. Every rank of the model must call this.
+
+    `comm` has the ranks of the model's process group, and is MPI.COMM_WORLD unless given.
+    """
+    _check_model(model)
+    _check_launch(_mpi.communicator(None))
+    comm = _mpi.communicator(comm)
+    _check_ranks(comm, model.process_group)
+    load()
+    # On its own communicator, the hook cannot be confused with another thread's collectives.
+    model.register_comm_hook(comm.Dup(), _hook.average)
