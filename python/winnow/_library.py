@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import subprocess
+from collections.abc import Callable
 
 SONAME = "libwinnow.so.0"
 
@@ -82,7 +83,7 @@ def _open_resident() -> ctypes.CDLL | None:
 
 
 def _search() -> ctypes.CDLL:
-    places = {
+    places: dict[str, Callable[[], str | None]] = {
         "pkg-config": _ask_pkg_config,
         "the winnow command on PATH": _ask_command,
         "the loader's path": lambda: SONAME,
