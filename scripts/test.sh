@@ -48,14 +48,19 @@ stage_unit() {
     tally unit "$status" "$good" "$bad"
 }
 
-stage_mpi() {
+# pytest_stage STAGE ARGUMENT...
+pytest_stage() {
     local status=0 good bad skips results=build/junit.xml
 
-    say "MPI tests"
     rm -f "$results"
-    "$VENV/bin/pytest" --junitxml="$results" "$@" || status=$?
+    "$VENV/bin/pytest" --junitxml="$results" "${@:2}" || status=$?
     read -r good bad skips < <(junit_counts "$results") || status=1
-    tally mpi "$status" "${good:-0}" "${bad:-0}" "${skips:-0}"
+    tally "$1" "$status" "${good:-0}" "${bad:-0}" "${skips:-0}"
+}
+
+stage_mpi() {
+    say "MPI tests"
+    pytest_stage mpi "$@"
 }
 
 stage_lint() {
@@ -81,6 +86,7 @@ test_prepare() {
         build_for openmpi
         return
     fi
+    [[ $1 != clients ]] || need_packages "${CLIENT_PACKAGES[@]}" || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
         build_for "$mpi" || return
@@ -99,14 +105,15 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|mpi|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, mpi or lint"
-    [[ $choice == mpi ]] || (($# <= 1)) || die "only \"./dev test mpi\" takes more arguments"
+    [[ $choice =~ ^(all|unit|arm|mpi|clients|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, mpi, clients or lint"
+    [[ $choice =~ ^(mpi|clients)$ ]] || (($# <= 1)) ||
+        die "only the mpi and clients tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm mpi lint; do
-            if [[ $choice == all || $choice == "$stage" ]]; then
+        for stage in unit arm mpi clients lint; do
+            if [[ $choice == "$stage" || ($choice == all && $stage != clients) ]]; then
                 "stage_$stage" "${@:2}"
             fi
         done

@@ -1,0 +1,106 @@
+"""The environments that real clients run in. Each fixture gives an environment's prefix.
+
+An environment is made in build/clients/NAME by the first test that needs it, and then kept.
+"""
+
+import os
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+from launcher import SOURCE
+
+ENVIRONMENTS = SOURCE / "build" / "clients"
+HOROVOD = "0.28.1"
+
+# Horovod asks for C++14 and PyTorch 2.1's headers need C++17; the last flag wins. Optimising
+# less shortens the build.
+COMPILER = '#!/bin/sh\nexec g++ "$@" -std=c++17 -O1 -g0\n'
+
+
+@contextmanager
+def making(prefix):
+    """Gives a function that runs one step. A half-made environment is not left to be reused."""
+    log = prefix.with_suffix(".log")
+
+    def step(*command, env=None):
+        with log.open("a") as output:
+            status = subprocess.call(
+                command, env=os.environ | (env or {}), stdout=output, stderr=output
+            )
+        if status != 0:
+            pytest.fail(f"could not make {prefix}: see {log}", pytrace=False)
+
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text("")
+    try:
+        yield step
+    except BaseException:
+        shutil.rmtree(prefix, ignore_errors=True)
+        raise
+
+
+def conda_environment(name, *packages):
+    prefix = ENVIRONMENTS / name
+    if prefix.exists():
+        return prefix.resolve()
+    if not shutil.which("micromamba"):
+        pytest.fail(
+            f"making {prefix} takes micromamba, which is not on PATH: install it, or create a"
+            f" conda environment there with these from conda-forge: {' '.join(packages)}",
+            pytrace=False,
+        )
+    with making(prefix) as step:
+        step("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *packages)
+    return prefix.resolve()
+
+
+@pytest.fixture(scope="session")
+def horovod_mpich_env():
+    """MPICH, with Horovod, PyTorch and mpi4py."""
+    return conda_environment(
+        "horovod-mpich",
+        f"horovod={HOROVOD}=cpu_mpi_mpich*",
+        "pytorch=2.1.*=cpu*",
+        "numpy<2",
+        "mpi4py",
+    )
+
+
+@pytest.fixture(scope="session")
+def openmpi5_env():
+    """Open MPI 5, with UCC, UCX and mpi4py."""
+    return conda_environment(
+        "openmpi5", "openmpi>=5", "ucc", "ucx", "mpi4py", "numpy", "python=3.12"
+    )
+
+
+@pytest.fixture(scope="session")
+def horovod_openmpi_env(horovod_mpich_env):
+    """Horovod for the system's Open MPI, which pip compiles. PyTorch is the other environment's."""
+    prefix = ENVIRONMENTS / "horovod-openmpi"
+    if prefix.exists():
+        return prefix.resolve()
+    with making(prefix) as step:
+        step(horovod_mpich_env / "bin" / "python", "-m", "venv", "--system-site-packages", prefix)
+        compiler = prefix / "bin" / "c++17"
+        compiler.write_text(COMPILER)
+        compiler.chmod(0o755)
+        choices = (
+            "WITH_MPI",
+            "WITH_PYTORCH",
+            "WITHOUT_GLOO",
+            "WITHOUT_TENSORFLOW",
+            "WITHOUT_MXNET",
+        )
+        flags = "--no-build-isolation --no-deps --ignore-installed --no-cache-dir"
+        step(
+            prefix / "bin" / "pip",
+            "install",
+            *flags.split(),
+            f"horovod=={HOROVOD}",
+            env={f"HOROVOD_{choice}": "1" for choice in choices}
+            | {"CXX": str(compiler), "MAKEFLAGS": f"-j{len(os.sched_getaffinity(0))}"},
+        )
+    return prefix.resolve()

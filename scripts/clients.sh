@@ -1,0 +1,11 @@
+# shellcheck shell=bash
+# The tests of real clients. They install gigabytes, so they run only when asked for by name.
+
+# For pip to compile Horovod.
+CLIENT_PACKAGES=(cmake g++)
+
+stage_clients() {
+    say "Client tests; a first run takes some minutes to fill build/clients"
+    # A test path among the arguments narrows the run, as it does for the MPI tests.
+    pytest_stage clients -o testpaths=mpi_tests/clients "$@"
+}
