@@ -1,8 +1,9 @@
 # shellcheck shell=bash
 # The tests of real clients. They install gigabytes, so they run only when asked for by name.
 
-# For pip to compile Horovod.
-CLIENT_PACKAGES=(cmake g++)
+clients_prepare() {
+    need_packages cmake g++ # for pip to compile Horovod
+}
 
 stage_clients() {
     say "Client tests; a first run takes some minutes to fill build/clients"

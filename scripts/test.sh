@@ -86,7 +86,7 @@ test_prepare() {
         build_for openmpi
         return
     fi
-    [[ $1 != clients ]] || need_packages "${CLIENT_PACKAGES[@]}" || return
+    [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
         build_for "$mpi" || return
