@@ -119,13 +119,14 @@ CASES = (
     types,
     average,
     fusion,
-    process_sets,
-    join,
     sparse_as_dense,
     sparse_gathered,
     fp16_sum,
     fp16_compression,
     fp16_other_ops,
+    # Last, as ranks make unequal numbers of calls here, and Horovod numbers unnamed tensors.
+    process_sets,
+    join,
 )
 
 
