@@ -84,6 +84,7 @@ def horovod_openmpi_env(horovod_mpich_env):
         return prefix.resolve()
     with making(prefix) as step:
         step(horovod_mpich_env / "bin" / "python", "-m", "venv", "--system-site-packages", prefix)
+        step(prefix / "bin" / "pip", "install", "cffi")  # the one need that conda leaves out
         compiler = prefix / "bin" / "c++17"
         compiler.write_text(COMPILER)
         compiler.chmod(0o755)
