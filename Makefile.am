@@ -12,7 +12,7 @@ pkglib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
-EXTRA_DIST = autogen.sh docs
+EXTRA_DIST = autogen.sh dev docs pyproject.toml python scripts
 
 include src/base/Makefile.inc
 include src/codec/Makefile.inc

@@ -3,7 +3,7 @@
 
 BASE_PACKAGES=(autoconf automake gcc libc6-dev libtool make pkg-config
     libopenmpi-dev openmpi-bin libucx-dev)
-TEST_PACKAGES=("${BASE_PACKAGES[@]}" bear binutils check gfortran libmpich-dev mpich)
+TEST_PACKAGES=("${BASE_PACKAGES[@]}" binutils check gfortran libmpich-dev mpich)
 MPIS=(openmpi mpich)
 JOBS=$(nproc)
 
@@ -23,15 +23,14 @@ build_configure() {
     quietly "$directory/refresh.log" make -C "$directory" Makefile
 }
 
-# build_for MPI: with the test programs. Bear notes each file's flags for clang-tidy.
+# build_for MPI: with the test programs. The unit tests use no MPI, so only one build has them.
 build_for() {
-    local directory=build/$1
+    local directory=build/$1 check=yes
 
+    [[ $1 == openmpi ]] || check=no
     say "Building for $1"
-    build_configure "$1" --enable-werror "MPICC=mpicc.$1" &&
-        quietly "$directory/make.log" \
-            bear --append --output "$directory/compile_commands.json" -- \
-            make -C "$directory" -j"$JOBS" check TESTS= &&
+    build_configure "$1" --enable-werror "--with-check=$check" "MPICC=mpicc.$1" &&
+        quietly "$directory/make.log" make -C "$directory" -j"$JOBS" check TESTS= &&
         quietly "$directory/install.log" make -C "$directory" install
 }
 

@@ -2,7 +2,8 @@
 # The tests of real clients. They install gigabytes, so they run only when asked for by name.
 
 clients_prepare() {
-    need_packages cmake g++ # for pip to compile Horovod
+    # The first two are for pip to compile Horovod.
+    need_packages cmake g++ python3-mpi4py python3-numpy
 }
 
 stage_clients() {

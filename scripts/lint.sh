@@ -15,30 +15,37 @@ with_files() {
     source_files | { grep -E "$1" || true; } | xargs -r -d '\n' "${@:2}"
 }
 
-is_compiled_for() {
-    grep -qF "/$2\"" "build/$1/compile_commands.json"
+# make_variable MPI NAME: its value in that build.
+make_variable() {
+    sed -n "s/^$2 = *//p" "build/$1/Makefile"
 }
 
-# Pairs each C file with a build that compiles it; with both, if it tells the MPIs apart.
+# Prints clang-tidy's arguments for each C file: with both MPIs if it tells them apart, and with
+# each of this machine's instruction sets if it is a kernel.
 tidy_jobs() {
-    local file
+    local file mpi isa isa_flags
+    local -A flags
 
+    for mpi in "${MPIS[@]}"; do
+        flags[$mpi]="-std=gnu11 -I. -Isrc -Iinclude -Ibuild/$mpi -include config.h"
+        flags[$mpi]+=" $(make_variable "$mpi" MPI_CPPFLAGS) -fno-caret-diagnostics"
+        flags[$mpi]+=" -DBINDIR=__FILE__ -DLIBDIR=__FILE__ -DPKGLIBDIR=__FILE__"
+    done
     for file in $(source_files | grep '\.c$'); do
-        if is_compiled_for openmpi "$file"; then
-            echo "-p=build/openmpi $file"
-            grep -qE 'MPICH|OPEN_MPI|HAVE_MPI_' "$file" || continue
+        echo "$file -- ${flags[openmpi]}"
+        if grep -qE 'MPICH|OPEN_MPI|HAVE_MPI_' "$file"; then
+            echo "$file -- ${flags[mpich]}"
         fi
-        if is_compiled_for mpich "$file"; then
-            echo "-p=build/mpich $file"
-        elif ! is_compiled_for openmpi "$file"; then
-            echo "clang-tidy leaves out $file, which is not compiled on this machine" >&2
-        fi
+        grep -q 'WN_KERNEL(' "$file" || continue
+        for isa in AVX2 AVX512; do
+            isa_flags=$(make_variable openmpi "${isa}_CFLAGS")
+            [[ -z $isa_flags ]] || echo "$file -- ${flags[openmpi]} $isa_flags -DWN_BUILD_$isa"
+        done
     done
 }
 
 lint_clang_tidy() {
-    tidy_jobs | xargs -L 1 -P "$JOBS" clang-tidy --quiet \
-        --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+    tidy_jobs | xargs -L 1 -P "$JOBS" clang-tidy --quiet
 }
 
 lint_clang_format() {
