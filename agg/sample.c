@@ -9,17 +9,20 @@ enum {
     SAMPLES_MIN = 4, /* a shorter span is soon scanned */
 };
 
+typedef uint32_t words_t __attribute__((vector_size(16)));
+
 /* Sign bits are ignored whatever the type, which can only make a line look emptier. */
 static unsigned count_words(const uint8_t *line)
 {
-    uint32_t words[WN_LINE_WORDS];
-    unsigned count = 0;
+    words_t counts = {0};
+    words_t words;
 
-    memcpy(words, line, sizeof words);
-    for (int i = 0; i < WN_LINE_WORDS; i++) {
-        count += (words[i] & UINT32_C(0x7fff7fff)) != 0;
+#pragma GCC unroll 4
+    for (size_t at = 0; at < WN_LINE_BYTES; at += sizeof words) {
+        memcpy(&words, line + at, sizeof words);
+        counts -= (words_t)((words & UINT32_C(0x7fff7fff)) != 0);
     }
-    return count;
+    return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
 bool wn_sample_span(const uint8_t *source, unsigned lines, bool is_coarse, wn_scan_t *scan,
@@ -29,6 +32,11 @@ bool wn_sample_span(const uint8_t *source, unsigned lines, bool is_coarse, wn_sc
     unsigned counted = 0;
     unsigned live = 0;
 
+    /* Left to the loop below, the cache misses would come one after another. */
+    for (size_t line = 0; line < lines; line += STRIDE) {
+        __builtin_prefetch(source + line * WN_LINE_BYTES);
+        __builtin_prefetch(source + (line + 1) * WN_LINE_BYTES - 1);
+    }
     for (size_t line = 0; line < lines; line += STRIDE, samples++) {
         unsigned count = count_words(source + line * WN_LINE_BYTES);
 

@@ -10,10 +10,9 @@
 
 #include <mpi.h>
 
-/* Where WINNOW_MIN_BYTES is left at auto: the sizes from which no density was measured to be
- * slower than with the real MPI. docs/performance.md has the method. */
+/* For WINNOW_MIN_BYTES=auto. docs/performance.md has the measurements that they come from. */
 #define WN_AUTO_MIN_BYTES_ONE_HOST (2 * WN_MIB)
-#define WN_AUTO_MIN_BYTES_NETWORK  (256 * WN_KIB)
+#define WN_AUTO_MIN_BYTES_NETWORK  (512 * WN_KIB)
 
 typedef struct {
     wn_settings_t settings;
