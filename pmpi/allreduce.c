@@ -87,7 +87,10 @@ static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
 
     wn_comm_t *comm = wn_comm_get(runtime, request->comm, &reason);
     if (comm == NULL) {
-        return reason == WN_PASSED_FALLBACK && runtime->settings.fallback == WN_FALLBACK_ERROR
+        bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(request->op);
+
+        return reason == WN_PASSED_FALLBACK && is_eligible &&
+                       runtime->settings.fallback == WN_FALLBACK_ERROR
                    ? wn_raise(request->comm, MPI_ERR_OTHER)
                    : pass_on(request, reason);
     }

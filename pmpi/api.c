@@ -21,15 +21,11 @@ typedef struct {
     wn_type_t type;
 } api_request_t;
 
-/* An op's function gets no context, but is called on the thread that makes the call. */
-static _Thread_local wn_type_t op_type;
-
-/* NOLINTNEXTLINE(readability-non-const-parameter): MPI gives the signature */
-static void op_add(void *terms, void *sums, int *count, WN_UNUSED MPI_Datatype *datatype)
+static void add_narrow(wn_type_t type, const void *terms, void *sums, size_t count)
 {
     static const wn_lines_t no_lines;
     const wn_codec_t *codec = wn_codec_at(0);
-    size_t bytes = *count * wn_type_size(op_type);
+    size_t bytes = count * wn_type_size(type);
     uint8_t copies[2][WN_PAGE_LINES * WN_LINE_BYTES] = {0};
     const wn_piece_t pieces[] = {{.data = copies[0], .packing = WN_PACKING_RAW},
                                  {.data = copies[1], .packing = WN_PACKING_RAW}};
@@ -39,12 +35,33 @@ static void op_add(void *terms, void *sums, int *count, WN_UNUSED MPI_Datatype *
         size_t size = WN_MIN(bytes - at, sizeof copies[0]);
         uint8_t sum[sizeof copies[0]] = {0};
 
-        memcpy(copies[0], (uint8_t *)terms + at, size);
+        memcpy(copies[0], (const uint8_t *)terms + at, size);
         memcpy(copies[1], (uint8_t *)sums + at, size);
-        codec->sum(op_type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &no_lines, &scan);
+        codec->sum(type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &no_lines, &scan);
         memcpy((uint8_t *)sums + at, sum, size);
     }
 }
+
+/* An op's function gets no context, and may run on any thread; so there is one for each type. */
+#define DEFINE_OP(name, type)                                                               \
+    static void name(void *terms, void *sums, int *count, WN_UNUSED MPI_Datatype *datatype) \
+    {                                                                                       \
+        add_narrow(type, terms, sums, *count);                                              \
+    }
+
+/* NOLINTBEGIN(readability-non-const-parameter): MPI gives the signature */
+DEFINE_OP(add_int8, WN_TYPE_INT8)
+DEFINE_OP(add_int16, WN_TYPE_INT16)
+DEFINE_OP(add_float16, WN_TYPE_FLOAT16)
+DEFINE_OP(add_bfloat16, WN_TYPE_BFLOAT16)
+/* NOLINTEND(readability-non-const-parameter) */
+
+static MPI_User_function *const narrow_ops[WN_TYPE_COUNT] = {
+    [WN_TYPE_INT8] = add_int8,
+    [WN_TYPE_INT16] = add_int16,
+    [WN_TYPE_FLOAT16] = add_float16,
+    [WN_TYPE_BFLOAT16] = add_bfloat16,
+};
 
 static int forward_in_parts(const wn_request_t *request, size_t size, MPI_Op op)
 {
@@ -73,13 +90,12 @@ static int api_forward(const wn_request_t *request)
     size_t size = wn_type_size(type);
     MPI_Op op;
 
-    if (size > 2) {
+    if (narrow_ops[type] == NULL) {
         return forward_in_parts(request, size, MPI_SUM);
     }
 
-    int error = PMPI_Op_create(op_add, 1, &op);
+    int error = PMPI_Op_create(narrow_ops[type], 1, &op);
     if (error == MPI_SUCCESS) {
-        op_type = type;
         error = forward_in_parts(request, size, op);
         PMPI_Op_free(&op);
     }

@@ -8,6 +8,7 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_comm_t alive = {.next = &alive, .previous = &alive};
 static atomic_uint_least64_t destroyed; /* after each, a handle may mean something else */
+static bool is_closed; /* a session's communicator can be freed after MPI_Finalize */
 static int keyval = MPI_KEYVAL_INVALID;
 
 static wn_comm_t *comm_create(void)
@@ -43,6 +44,7 @@ static void comm_destroy(wn_comm_t *comm)
 
 void wn_comm_destroy_all(void)
 {
+    is_closed = true;
     for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
         next = comm->next;
         comm_destroy(comm);
@@ -53,7 +55,9 @@ void wn_comm_destroy_all(void)
 static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
-    comm_destroy(comm);
+    if (!is_closed) {
+        comm_destroy(comm);
+    }
     return MPI_SUCCESS;
 }
 

@@ -61,18 +61,11 @@ bool wn_horovod_is_sum(MPI_Op op)
     return (uintptr_t)op != 0 && sums_replace((uintptr_t)op, (uintptr_t)op);
 }
 
+/* Only the size is asked: the envelope of a large-count type is an error to the plain call. */
 bool wn_horovod_is_half(MPI_Datatype datatype)
 {
-    int integers;
-    int addresses;
-    int datatypes;
-    int combiner = MPI_COMBINER_NAMED;
     int size = 0;
 
-    if (datatype == MPI_DATATYPE_NULL || PMPI_Type_size(datatype, &size) != MPI_SUCCESS ||
-        size != 2) {
-        return false;
-    }
-    PMPI_Type_get_envelope(datatype, &integers, &addresses, &datatypes, &combiner);
-    return combiner == MPI_COMBINER_CONTIGUOUS;
+    return datatype != MPI_DATATYPE_NULL && wn_datatype_find(datatype) == NULL &&
+           PMPI_Type_size(datatype, &size) == MPI_SUCCESS && size == 2;
 }

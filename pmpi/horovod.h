@@ -15,7 +15,7 @@ bool wn_horovod_is_known(void);
 
 bool wn_horovod_is_sum(MPI_Op op);
 
-/* Whether @datatype is made as Horovod makes its own. */
+/* Whether @datatype could be Horovod's: two bytes, and none of the MPI's numbers. */
 bool wn_horovod_is_half(MPI_Datatype datatype);
 
 #endif

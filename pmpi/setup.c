@@ -267,6 +267,9 @@ static wn_status_t setup_finish(setup_t *setup)
 {
     wn_status_t status = setup_await_greetings(setup);
 
+    if (status == WN_OK && (status = wn_net_progress(setup->net)) != WN_OK) {
+        return wn_fail(&setup->cause, status, "an earlier message was lost");
+    }
     return status == WN_OK ? setup_choose_min_bytes(setup) : status;
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     wn_net_t *net;
     wn_peer_t *peer;
     wn_packet_t *packet;
+    bool is_greeting;
     uint8_t header[sizeof(wn_envelope_t) + WN_HEADER_MAX];
 } send_t;
 
@@ -24,7 +25,8 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
     send_t *send = user_data;
 
-    if (status != UCS_OK) {
+    /* A lost greeting fails one set-up, by its timeout, and must not spoil other channels. */
+    if (status != UCS_OK && !send->is_greeting) {
         wn_net_fail(send->net, WN_ERR_NETWORK, "a send failed", wn_ucx.ucs_status_string(status));
     }
     send_destroy(send);
@@ -41,6 +43,7 @@ ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *membe
         return UCS_ERR_NO_MEMORY;
     }
     *send = (send_t){.net = channel->net, .peer = member->peer, .packet = wn_packet_hold(packet)};
+    send->is_greeting = envelope.kind == WN_ENVELOPE_GREETING;
     send->peer->sends++;
     send->net->transfers++;
 
