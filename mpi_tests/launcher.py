@@ -18,10 +18,11 @@ MPIRUN_FLAGS = {
     "mpich": "-launcher fork -hosts 127.0.0.1 -iface lo",
 }
 
-# A transport holds for the real MPI as well as for Winnow.
+# A transport holds for Open MPI as well as for Winnow. MPICH itself stays on shared memory: over
+# UCX's tcp, version 4.0.2 can hang in MPI_Finalize, with or without Winnow.
 TRANSPORTS = {
     "shm": {"OMPI_MCA_btl": "self,vader"},
-    "tcp": {"OMPI_MCA_btl": "self,tcp", "MPIR_CVAR_NOLOCAL": "1", "UCX_TLS": "tcp,self"},
+    "tcp": {"OMPI_MCA_btl": "self,tcp", "WINNOW_UCX_TLS": "tcp,self"},
 }
 
 # Followed by a host name and a command. The name is all that Winnow tells hosts apart by here.

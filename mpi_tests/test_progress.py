@@ -19,3 +19,12 @@ def test_returned_rank_owes_nothing_with_tiny_sockets(openmpi, ranks):
         program, "silence_after_return", ranks=ranks, transport="tcp", env=TINY_SOCKETS
     )
     assert_all_offloaded(job)
+
+
+@pytest.mark.parametrize("transport, sharers", [("shm", 1), ("tcp", 0)])
+def test_the_transport_is_the_one_asked_for(mpi, transport, sharers):
+    program = mpi.program("sums")
+    job = mpi.run(program, "unaligned", transport=transport, env={"WINNOW_LOG": "info"})
+    assert_all_offloaded(job)
+    assert f"sharing memory with {sharers}" in job.stderr
+    assert "not a setting" not in job.stderr

@@ -175,6 +175,9 @@ wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment)
 
 static bool is_known(const char *entry)
 {
+    if (strncmp(entry, PREFIX "UCX_", strlen(PREFIX "UCX_")) == 0) {
+        return true; /* UCX reads these itself */
+    }
     for (const setting_t *setting = table; setting < table_end; setting++) {
         if (setting_value(setting, entry) != NULL) {
             return true;

@@ -16,7 +16,7 @@ static wn_status_t net_open_context(wn_net_t *net, const char *transports, wn_ca
     ucp_config_t *config;
 
     wn_status_t status =
-        wn_ucx_check(wn_ucx.ucp_config_read(NULL, NULL, &config), "ucp_config_read", cause);
+        wn_ucx_check(wn_ucx.ucp_config_read("WINNOW", NULL, &config), "ucp_config_read", cause);
     if (status != WN_OK) {
         return status;
     }
@@ -64,7 +64,7 @@ static wn_status_t net_open_ucx(wn_net_t *net, wn_cause_t *cause)
         return status;
     }
     status = net_open_worker(net, cause);
-    if (net->worker != NULL || getenv("UCX_TLS") != NULL) {
+    if (net->worker != NULL || getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL) {
         return status;
     }
 

@@ -29,8 +29,8 @@ typedef enum { TRIAL_APART, TRIAL_IN_PLACE, TRIAL_MIXED, TRIAL_PLACE_COUNT } tri
 typedef enum { TRIAL_AGREE, TRIAL_OTHER_COUNT, TRIAL_OTHER_TYPE } trial_dissent_t;
 
 typedef struct {
-    wn_type_t type;
     size_t count;
+    wn_type_t type;
     trial_data_t data;
     size_t dense_tail; /* the last elements are dense, whatever the data */
     trial_place_t place;
