@@ -4,9 +4,17 @@
 
 #include <stdlib.h>
 
-/* A rank's credits on one lane are shared out among its links, within these bounds. On one host
- * there is little latency to cover, and fewer keep the packets in the cache. */
-enum { CREDITS_IN_ALL = 24, CREDITS_MIN = 2, CREDITS_ONE_HOST = 4, CREDITS_MAX = 8 };
+enum {
+    /* In the forest, dense data converges on a rank from all its links, and more than this
+     * overflows a switch's queue of 256 KB. So a lane's credits are shared out among the links. */
+    CREDITS_IN_ALL = 9,
+    CREDITS_MIN = 3,
+
+    /* An exchange is between two or is sparse, and gets the most. On one host there is little
+     * latency to cover, and fewer keep the packets in the cache. */
+    CREDITS_MAX = 8,
+    CREDITS_MAX_ONE_HOST = 4,
+};
 
 wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel)
 {
@@ -17,9 +25,9 @@ wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_c
     }
 
     links->count = schedule->neighbour_count;
+    links->exchange_credits = schedule->is_on_one_host ? CREDITS_MAX_ONE_HOST : CREDITS_MAX;
     for (size_t i = 0; i < links->count; i++) {
-        size_t share = WN_MIN(CREDITS_IN_ALL / links->count,
-                              schedule->is_on_one_host ? CREDITS_ONE_HOST : CREDITS_MAX);
+        size_t share = WN_MIN(CREDITS_IN_ALL / links->count, links->exchange_credits);
 
         links->link[i].neighbour = schedule->neighbours[i];
         links->link[i].is_self = schedule->neighbours[i].rank == schedule->rank;
@@ -185,7 +193,8 @@ bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout)
 
         /* Our own copies of an exchange come from several outlets, out of order, so a limit on
          * them could deadlock. The other members' credits bound them. */
-        if (spent >= link->credits && !(link->is_self && fanout->lane == WN_LANE_ACROSS)) {
+        if (fanout->lane == WN_LANE_ACROSS ? !link->is_self && spent >= links->exchange_credits
+                                           : spent >= link->credits) {
             return false;
         }
     }
@@ -212,12 +221,13 @@ wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t ki
     return links_send(links, link, kind, NULL);
 }
 
-static bool link_owes_credits(const wn_link_t *link)
+static bool link_owes_credits(const wn_links_t *links, const wn_link_t *link)
 {
     for (int i = 0; i < WN_LANE_COUNT; i++) {
         uint16_t owed = link->lane[i].consumed - link->lane[i].reported;
 
-        if (owed > 0 && owed >= link->its_credits / 2) {
+        if (owed > 0 &&
+            2 * owed >= (i == WN_LANE_ACROSS ? links->exchange_credits : link->its_credits - 1)) {
             return true;
         }
     }
@@ -229,7 +239,7 @@ wn_status_t wn_links_return_credits(wn_links_t *links)
     wn_status_t status = WN_OK;
 
     for (size_t i = 0; i < links->count && status == WN_OK; i++) {
-        if (link_owes_credits(&links->link[i])) {
+        if (link_owes_credits(links, &links->link[i])) {
             status = links_send(links, &links->link[i], WN_KIND_CREDIT, NULL);
         }
     }

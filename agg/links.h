@@ -11,9 +11,9 @@
 typedef struct {
     wn_neighbour_t neighbour;
     bool is_self;
-    bool used;     /* we have sent something that it needs for this call */
-    bool has_left; /* it has said farewell for this call */
-    uint16_t credits;
+    bool used;        /* we have sent something that it needs for this call */
+    bool has_left;    /* it has said farewell for this call */
+    uint16_t credits; /* on each of the up and down lanes */
     uint16_t its_credits;
     struct {
         uint16_t sent;
@@ -38,7 +38,8 @@ typedef struct {
     wn_channel_t *channel;
     wn_link_t *link; /* as the schedule numbers its neighbours */
     size_t count;
-    wn_header_t stamp; /* the current call */
+    uint16_t exchange_credits; /* on every link's across lane, and the same on all ranks */
+    wn_header_t stamp;         /* the current call */
     wn_queue_t ready;
     wn_queue_t early;
     uint64_t bytes_sent; /* in this call, to other ranks */

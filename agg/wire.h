@@ -50,7 +50,7 @@ typedef struct {
     uint32_t sequence;                /* of the call on its communicator */
     uint64_t count;                   /* of elements in the call */
     uint16_t consumed[WN_LANE_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
-    uint16_t credits;                 /* how many the sender allows itself on each lane */
+    uint16_t credits;                 /* how many the sender allows itself up, and down */
     wn_tally_t tally;                 /* sent only with the roll call */
 } wn_header_t;
 
