@@ -12,10 +12,12 @@ pkglib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
+CLEANFILES =
 EXTRA_DIST = autogen.sh dev docs pyproject.toml python scripts
 
 include src/base/Makefile.inc
 include src/codec/Makefile.inc
+include src/cuda/Makefile.inc
 include src/net/Makefile.inc
 include agg/Makefile.inc
 include pmpi/Makefile.inc

@@ -18,6 +18,7 @@ WINNOW_COMPILER
 WINNOW_ISA
 WINNOW_MPI
 WINNOW_UCX
+WINNOW_CUDA
 WINNOW_CHECK
 
 AC_SEARCH_LIBS([dlopen], [dl])
@@ -29,5 +30,6 @@ AC_OUTPUT
 AC_MSG_NOTICE([Winnow $PACKAGE_VERSION
   MPI:        $MPI_FAMILY ($MPICC)
   kernels:    $winnow_isas
+  CUDA:       $winnow_cuda
   unit tests: $winnow_have_check
   prefix:     $prefix])

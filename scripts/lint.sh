@@ -28,10 +28,14 @@ tidy_jobs() {
 
     for mpi in "${MPIS[@]}"; do
         flags[$mpi]="-std=gnu11 -I. -Isrc -Iinclude -Ibuild/$mpi -include config.h"
-        flags[$mpi]+=" $(make_variable "$mpi" MPI_CPPFLAGS) -fno-caret-diagnostics"
+        flags[$mpi]+=" $(make_variable "$mpi" MPI_CPPFLAGS) $(make_variable "$mpi" CUDA_CPPFLAGS)"
+        flags[$mpi]+=" -fno-caret-diagnostics"
         flags[$mpi]+=" -DBINDIR=__FILE__ -DLIBDIR=__FILE__ -DPKGLIBDIR=__FILE__"
     done
     for file in $(source_files | grep '\.c$'); do
+        if grep -q '<cuda.h>' "$file" && ! grep -q 'define HAVE_CUDA' build/openmpi/config.h; then
+            continue
+        fi
         echo "$file -- ${flags[openmpi]}"
         if grep -qE 'MPICH|OPEN_MPI|HAVE_MPI_' "$file"; then
             echo "$file -- ${flags[mpich]}"
@@ -49,7 +53,7 @@ lint_clang_tidy() {
 }
 
 lint_clang_format() {
-    with_files '\.(c|h|cu)$' clang-format --dry-run --Werror
+    with_files '\.(c|h|cu|cuh)$' clang-format --dry-run --Werror
 }
 
 lint_shellcheck() {
@@ -72,7 +76,7 @@ lint_mypy() {
 format_main() {
     need_packages clang-format
     need_python_tools
-    with_files '\.(c|h|cu)$' clang-format -i
+    with_files '\.(c|h|cu|cuh)$' clang-format -i
     with_files '\.py$' "$VENV/bin/ruff" check --quiet --select I --fix
     with_files '\.py$' "$VENV/bin/ruff" format --quiet
 }

@@ -21,6 +21,10 @@ const char *wn_status_string(wn_status_t status)
         return "ranks disagree";
     case WN_ERR_IO:
         return "input or output failed";
+    case WN_ERR_DEVICE:
+        return "CUDA failed";
+    case WN_ERR_PEER:
+        return "another rank failed";
     }
     return "unknown status";
 }

@@ -10,6 +10,7 @@
 _Static_assert(WN_SPAN_PAGES == 8, "a word for each page");
 const wn_lines_t wn_lines_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
                                   UINT64_MAX, UINT64_MAX, UINT64_MAX}};
+const wn_lines_t wn_lines_none;
 
 #ifdef HAVE_AVX2
 #include <cpuid.h>

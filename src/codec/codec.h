@@ -33,6 +33,7 @@ typedef struct {
 /* Every line. As a stale set it stands for a target that may be uninitialised, and is not read.
  * The lines of any other stale set are looked at first, and left alone if they are clear. */
 extern const wn_lines_t wn_lines_all;
+extern const wn_lines_t wn_lines_none;
 
 /* What a span holds. Lines past its end are in neither set. */
 typedef struct {
@@ -99,6 +100,15 @@ typedef struct {
     /* Copies a packed sum to @target, writing the same lines as sum(). */
     void (*unpack)(const wn_piece_t *piece, unsigned lines, void *target, const wn_lines_t *stale);
 } wn_codec_t;
+
+/* A view of the scanned span at @values, with the size that it packs to. */
+static inline wn_piece_t wn_piece_view(const wn_codec_t *codec, const void *values,
+                                       const wn_scan_t *scan, unsigned lines)
+{
+    wn_piece_t view = {values, scan, codec->measure(scan, lines).size, WN_PACKING_VIEW, 0};
+
+    return view;
+}
 
 /* The kernels that this processor can run, fastest first and portable last; then NULL. */
 const wn_codec_t *wn_codec_at(unsigned index);
