@@ -2,8 +2,15 @@ noinst_LTLIBRARIES += agg/libagg.la
 agg_libagg_la_SOURCES = \
     agg/buffer.c agg/buffer.h \
     agg/call.h \
+    agg/device/batch.h \
+    agg/device/dock.c agg/device/dock.h \
+    agg/device/drain.c agg/device/drain.h \
+    agg/device/feed.c agg/device/feed.h \
+    agg/device/relay.c agg/device/relay.h \
+    agg/dock.h \
     agg/engine.c agg/engine.h \
     agg/hint.c agg/hint.h \
+    agg/host_dock.c agg/host_dock.h \
     agg/links.c agg/links.h \
     agg/outlet.c agg/outlet.h \
     agg/plan.c agg/plan.h \

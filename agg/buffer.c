@@ -15,7 +15,7 @@ static size_t choose_span_bytes(size_t bytes, size_t roots)
     return WN_MAX(wn_round_up(wn_div_up(bytes, roots * turns), WN_LINE_BYTES), SPAN_MIN);
 }
 
-void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
+void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
 {
     size_t bytes = call->count * wn_type_size(call->type);
 
@@ -28,6 +28,10 @@ void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
     buffer->span_bytes = choose_span_bytes(buffer->whole_bytes, roots);
     buffer->whole_spans = wn_div_up(buffer->whole_bytes, buffer->span_bytes);
     buffer->spans = buffer->whole_spans + (buffer->tail_bytes > 0);
+}
+
+void wn_buffer_load_tail(wn_buffer_t *buffer)
+{
     if (buffer->tail_bytes > 0) {
         memset(buffer->tail, 0, sizeof buffer->tail);
         memcpy(buffer->tail, buffer->source + buffer->whole_bytes, buffer->tail_bytes);

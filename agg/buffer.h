@@ -22,7 +22,17 @@ typedef struct {
     uint8_t tail[WN_LINE_BYTES];
 } wn_buffer_t;
 
-void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots);
+/* Reads neither buffer. */
+void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, size_t roots);
+
+/* For buffers in host memory, as are the functions after wn_buffer_lines(). */
+void wn_buffer_load_tail(wn_buffer_t *buffer);
+
+static inline void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
+{
+    wn_buffer_cut(buffer, call, roots);
+    wn_buffer_load_tail(buffer);
+}
 
 static inline unsigned wn_buffer_lines(const wn_buffer_t *buffer, size_t span)
 {

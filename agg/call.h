@@ -2,6 +2,7 @@
 #ifndef WN_AGG_CALL_H
 #define WN_AGG_CALL_H
 
+#include "base/status.h"
 #include "base/workers.h"
 #include "codec/type.h"
 
@@ -23,6 +24,12 @@ typedef struct {
     void *target;
     wn_workers_t *workers; /* to share the scan with, or NULL */
     wn_hint_t hint;
+    struct wn_dock *dock; /* NULL for buffers in host memory */
+
+    /* If every rank defers, the call ends with its roll call, and no data is moved. */
+    bool defers;
+    uint16_t flags;      /* for the roll call to bring to all ranks */
+    wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
 } wn_call_t;
 
 #endif

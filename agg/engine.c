@@ -5,12 +5,17 @@
 
 #include <stdlib.h>
 
+/* In the roll call, beside the caller's flags. */
+#define FLAG_INSISTS (UINT32_C(1) << 31) /* some rank does not defer */
+
 struct wn_engine {
     wn_links_t links;
     wn_roll_t roll;
     wn_vertex_t vertex;
     bool is_leaving;
-    wn_status_t failure; /* WN_OK until a local error */
+    wn_status_t verdict; /* on the call; WN_IN_PROGRESS until there is one */
+    wn_tally_t culprit;  /* if the call has failed: who first gave up, with its status for flags */
+    wn_status_t failure; /* WN_OK until an error that no later call can recover from */
 };
 
 wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *codec,
@@ -44,14 +49,44 @@ void wn_engine_destroy(wn_engine_t *engine)
     }
 }
 
+static void engine_give_up(wn_engine_t *engine, wn_status_t status)
+{
+    wn_claim_t own = {.rank = engine->vertex.schedule->rank};
+
+    engine->verdict = status;
+    engine->culprit = (wn_tally_t){own, own, .flags = status};
+}
+
 void wn_engine_start(wn_engine_t *engine, const wn_call_t *call)
 {
     wn_claim_t own = {call->count, call->type, engine->vertex.schedule->rank};
 
     engine->is_leaving = false;
+    engine->verdict = WN_IN_PROGRESS;
     wn_links_begin_call(&engine->links, call->type, call->count);
-    wn_roll_begin(&engine->roll, own);
-    wn_vertex_begin(&engine->vertex, call);
+    wn_roll_begin(&engine->roll, own, call->flags | (call->defers ? 0 : FLAG_INSISTS));
+    if (engine->failure != WN_OK || call->failure != WN_OK) {
+        engine_give_up(engine, engine->failure != WN_OK ? engine->failure : call->failure);
+    } else {
+        wn_vertex_begin(&engine->vertex, call);
+    }
+}
+
+static wn_status_t engine_take(wn_engine_t *engine, wn_parcel_t *parcel)
+{
+    wn_status_t status = WN_OK;
+
+    if (engine->verdict == WN_IN_PROGRESS && parcel->packet != NULL) {
+        return wn_vertex_receive(&engine->vertex, parcel);
+    }
+    if (engine->verdict == WN_IN_PROGRESS && parcel->header.kind == WN_KIND_ABORT) {
+        engine->verdict = WN_ERR_PEER;
+        engine->culprit = parcel->header.tally;
+    } else if (engine->verdict == WN_IN_PROGRESS) {
+        status = wn_roll_receive(&engine->roll, parcel);
+    }
+    wn_parcel_release(parcel);
+    return status;
 }
 
 static wn_status_t engine_receive(wn_engine_t *engine)
@@ -59,16 +94,14 @@ static wn_status_t engine_receive(wn_engine_t *engine)
     wn_status_t status = wn_links_poll(&engine->links);
 
     for (wn_parcel_t *parcel; status == WN_OK && (parcel = wn_links_next(&engine->links));) {
-        if (parcel->packet == NULL) {
-            status = wn_roll_receive(&engine->roll, parcel);
-            wn_parcel_release(parcel);
-        } else if (engine->is_leaving) {
-            wn_parcel_release(parcel);
-        } else {
-            status = wn_vertex_receive(&engine->vertex, parcel);
-        }
+        status = engine_take(engine, parcel);
     }
     return status;
+}
+
+static bool engine_is_deferred(const wn_engine_t *engine)
+{
+    return !(engine->roll.tally.flags & FLAG_INSISTS);
 }
 
 /* WN_OK once we have all that we need, and have sent all that we should. */
@@ -76,10 +109,13 @@ static wn_status_t engine_work(wn_engine_t *engine)
 {
     wn_status_t status = wn_roll_progress(&engine->roll, &engine->links);
 
-    if (status != WN_OK || (engine->roll.is_over && !wn_roll_agrees(&engine->roll))) {
+    if (status != WN_OK) {
         return status;
     }
-    status = wn_vertex_progress(&engine->vertex);
+    if (engine->roll.is_over && !wn_roll_agrees(&engine->roll)) {
+        return WN_ERR_MISMATCH;
+    }
+    status = engine_is_deferred(engine) ? WN_OK : wn_vertex_progress(&engine->vertex);
     if (status == WN_IN_PROGRESS || (status == WN_OK && !engine->roll.is_over)) {
         status = wn_links_return_credits(&engine->links);
         return status == WN_OK ? WN_IN_PROGRESS : status;
@@ -87,39 +123,61 @@ static wn_status_t engine_work(wn_engine_t *engine)
     return status;
 }
 
+/* Whoever gives up tells all its neighbours, who tell theirs. A rank that has already finished need
+ * not: nobody can be waiting for it. */
+static wn_status_t engine_leave(wn_engine_t *engine)
+{
+    wn_status_t status = WN_OK;
+
+    engine->is_leaving = true;
+    wn_vertex_end(&engine->vertex);
+    if (engine->verdict != WN_OK && engine->verdict != WN_ERR_MISMATCH) {
+        status = wn_links_send_abort(&engine->links, &engine->culprit);
+    }
+    return status == WN_OK ? wn_links_say_farewell(&engine->links, engine->verdict != WN_OK)
+                           : status;
+}
+
+static void engine_judge(wn_engine_t *engine, wn_status_t status)
+{
+    if (status == WN_OK || status == WN_ERR_MISMATCH) {
+        engine->verdict = status;
+    } else if (status != WN_IN_PROGRESS) {
+        engine_give_up(engine, status);
+        engine->failure = status == WN_ERR_DEVICE ? engine->failure : status;
+    }
+}
+
 static wn_status_t engine_step(wn_engine_t *engine)
 {
     wn_status_t status = engine_receive(engine);
+    bool is_stuck = status != WN_OK && engine->is_leaving;
 
-    if (status == WN_OK && !engine->is_leaving) {
-        status = engine_work(engine);
-        if (status == WN_OK) {
-            engine->is_leaving = true;
-            wn_vertex_end(&engine->vertex);
-            status = wn_links_say_farewell(&engine->links, !wn_roll_agrees(&engine->roll));
-        }
+    if (status != WN_OK && engine->failure == WN_OK) {
+        engine_judge(engine, status);
+    } else if (engine->verdict == WN_IN_PROGRESS) {
+        engine_judge(engine, engine_work(engine));
     }
-    return status == WN_OK && !wn_links_may_leave(&engine->links) ? WN_IN_PROGRESS : status;
+    if (engine->verdict == WN_IN_PROGRESS) {
+        return WN_IN_PROGRESS;
+    }
+    if (!engine->is_leaving && (status = engine_leave(engine)) != WN_OK) {
+        engine_judge(engine, status);
+        is_stuck = true;
+    }
+    return is_stuck || wn_links_may_leave(&engine->links) ? engine->verdict : WN_IN_PROGRESS;
 }
 
 wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity)
 {
     uint64_t steps = engine->vertex.steps;
     uint64_t packets = engine->links.packets_sent;
-    wn_status_t status = engine->failure != WN_OK ? engine->failure : engine_step(engine);
+    wn_status_t status = engine_step(engine);
 
     if (engine->links.packets_sent != packets) {
         *activity = WN_ACTIVITY_SENT;
     } else {
         *activity = engine->vertex.steps != steps ? WN_ACTIVITY_WORKED : WN_ACTIVITY_NONE;
-    }
-
-    if (status == WN_OK) {
-        return wn_roll_agrees(&engine->roll) ? WN_OK : WN_ERR_MISMATCH;
-    }
-    if (status != WN_IN_PROGRESS) {
-        engine->failure = status;
-        wn_vertex_end(&engine->vertex);
     }
     return status;
 }
@@ -131,10 +189,16 @@ bool wn_engine_has_gathered(const wn_engine_t *engine)
 
 wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
 {
+    const wn_vertex_t *vertex = &engine->vertex;
+
     return (wn_outcome_t){
         .bytes_sent = engine->links.bytes_sent,
-        .live_bytes = engine->vertex.scanner.live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
-        .helped_bytes = engine->vertex.scanner.helped * engine->vertex.buffer.span_bytes,
+        .live_bytes = vertex->live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
+        .helped_bytes = vertex->helped_spans * vertex->buffer.span_bytes,
         .tally = engine->roll.tally,
+        .flags = engine->roll.tally.flags & ~FLAG_INSISTS,
+        .is_deferred = engine_is_deferred(engine),
+        .culprit = engine->culprit.least.rank,
+        .cause = (wn_status_t)engine->culprit.flags,
     };
 }

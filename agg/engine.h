@@ -18,6 +18,10 @@ typedef struct {
     uint64_t live_bytes;   /* of our input, counted in non-zero words */
     uint64_t helped_bytes; /* of our input, scanned by workers; in whole spans */
     wn_tally_t tally;      /* after WN_ERR_MISMATCH, two ranks that disagree */
+    uint16_t flags;        /* that any rank raised */
+    bool is_deferred;      /* by all ranks */
+    int culprit;           /* after WN_ERR_PEER, a rank that gave up, */
+    wn_status_t cause;     /* and why */
 } wn_outcome_t;
 
 wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *codec,
@@ -27,8 +31,10 @@ void wn_engine_destroy(wn_engine_t *engine);
 void wn_engine_start(wn_engine_t *engine, const wn_call_t *call);
 
 /* WN_IN_PROGRESS until the call is over; after that, no other rank needs anything from this one.
- * WN_ERR_MISMATCH comes to all ranks alike, with their targets unwritten, and the engine remains
- * fit for use. Any other error is this rank's alone, and every later call gives it again. */
+ * WN_ERR_MISMATCH comes to all ranks alike, with their targets unwritten. Any other error is this
+ * rank's own, and gives WN_ERR_PEER to each rank that still needed it, as far as the network lets
+ * it be told. The engine remains fit for use after those two and WN_ERR_DEVICE; after any other,
+ * every later call gives it again. */
 wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity);
 
 /* Whether the roll call has shown that every rank is in this call. */

@@ -180,7 +180,7 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
 
     size_t size = wn_wire_header_size(&header);
     link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL;
-    links->bytes_sent += size + (packet != NULL ? packet->size : 0);
+    links->bytes_sent += size + (packet != NULL ? packet->size + packet->attachment.size : 0);
     links->packets_sent += packet != NULL;
     return links->channel->ops->send(links->channel, link->neighbour.rank, &header, size, packet);
 }
@@ -219,6 +219,18 @@ wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t ki
 {
     links->stamp.tally = *tally;
     return links_send(links, link, kind, NULL);
+}
+
+wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit)
+{
+    wn_status_t status = WN_OK;
+
+    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+        if (!links->link[i].is_self) {
+            status = wn_links_send_tally(links, &links->link[i], WN_KIND_ABORT, culprit);
+        }
+    }
+    return status;
 }
 
 static bool link_owes_credits(const wn_links_t *links, const wn_link_t *link)

@@ -70,6 +70,9 @@ wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, w
 wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
                                 const wn_tally_t *tally);
 
+/* To every neighbour. */
+wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit);
+
 /* Reports the credits that have piled up with no message to ride on. */
 wn_status_t wn_links_return_credits(wn_links_t *links);
 

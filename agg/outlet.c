@@ -32,6 +32,13 @@ void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece
     return wn_wire_append(outlet->packet, span, piece);
 }
 
+void wn_outlet_attach(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece,
+                      wn_attachment_t attachment)
+{
+    outlet->first_span = span;
+    wn_wire_attach(outlet->packet, span, piece, attachment);
+}
+
 wn_status_t wn_outlet_flush(wn_outlet_t *outlet, wn_links_t *links)
 {
     if (!wn_links_have_credit(links, outlet->fanout)) {

@@ -5,6 +5,9 @@
 
 #include "agg/links.h"
 
+/* A size for which only an empty packet has room. */
+enum { WN_OUTLET_ALONE = WN_PACKET_MAX - sizeof(wn_record_t) - WN_LINE_BYTES };
+
 typedef struct {
     const wn_fanout_t *fanout;
     wn_packet_t *packet; /* NULL while there is nothing to send */
@@ -17,6 +20,10 @@ wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t siz
 
 /* Adds @piece to the room just made, and gives the place for its data. */
 void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece);
+
+/* Fills room of WN_OUTLET_ALONE with @piece, whose data stays where it is. */
+void wn_outlet_attach(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece,
+                      wn_attachment_t attachment);
 
 /* Whether another piece like the last would not fit. */
 static inline bool wn_outlet_is_full(const wn_outlet_t *outlet)

@@ -24,13 +24,13 @@ void wn_roll_init(wn_roll_t *roll, const wn_schedule_t *schedule)
     }
 }
 
-void wn_roll_begin(wn_roll_t *roll, wn_claim_t own)
+void wn_roll_begin(wn_roll_t *roll, wn_claim_t own, uint64_t flags)
 {
     roll->children_missing = roll->children != NULL ? roll->children->count : 0;
     roll->rest_missing = roll->rest_count;
     roll->has_answered = false;
     roll->is_over = false;
-    roll->tally = (wn_tally_t){own, own};
+    roll->tally = (wn_tally_t){own, own, flags};
 }
 
 static bool claim_precedes(wn_claim_t a, wn_claim_t b)
@@ -52,6 +52,7 @@ wn_status_t wn_roll_receive(wn_roll_t *roll, const wn_parcel_t *parcel)
         return WN_ERR_PROTOCOL;
     }
     --*missing;
+    roll->tally.flags |= header->tally.flags;
     if (claim_precedes(header->tally.least, roll->tally.least)) {
         roll->tally.least = header->tally.least;
     }

@@ -19,7 +19,7 @@ typedef struct {
 } wn_roll_t;
 
 void wn_roll_init(wn_roll_t *roll, const wn_schedule_t *schedule);
-void wn_roll_begin(wn_roll_t *roll, wn_claim_t own);
+void wn_roll_begin(wn_roll_t *roll, wn_claim_t own, uint64_t flags);
 wn_status_t wn_roll_receive(wn_roll_t *roll, const wn_parcel_t *parcel);
 wn_status_t wn_roll_progress(wn_roll_t *roll, wn_links_t *links);
 

@@ -6,8 +6,6 @@
 #include <string.h>
 
 enum {
-    READ_BURST = 8,       /* spans read between two looks at the network */
-    DENSE_READ_BURST = 2, /* a packet, so that it is still in the cache when it is added */
     PATIENCE_MIN = 16,
     PATIENCE_MAX = WN_WINDOW_SPANS / 4,
 };
@@ -20,11 +18,10 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
     vertex->scratch = aligned_alloc(WN_LINE_BYTES, WN_SPAN_BYTES);
     if (vertex->outlets == NULL || vertex->scratch == NULL ||
         wn_window_init(&vertex->window, schedule) != WN_OK ||
-        wn_scanner_init(&vertex->scanner, codec, WN_WINDOW_SPANS) != WN_OK) {
+        wn_host_dock_init(&vertex->host_dock, codec, schedule->is_on_one_host) != WN_OK) {
         wn_vertex_cleanup(vertex);
         return WN_ERR_NO_MEMORY;
     }
-    vertex->scanner.is_coarse = schedule->is_on_one_host;
     for (size_t i = 0; i < schedule->fanout_count; i++) {
         vertex->outlets[i].fanout = &schedule->fanouts[i];
     }
@@ -33,10 +30,8 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
 
 void wn_vertex_cleanup(wn_vertex_t *vertex)
 {
-    if (vertex->scanner.findings != NULL) {
-        wn_vertex_end(vertex);
-    }
-    wn_scanner_cleanup(&vertex->scanner);
+    wn_vertex_end(vertex);
+    wn_host_dock_cleanup(&vertex->host_dock);
     wn_window_cleanup(&vertex->window);
     free(vertex->scratch);
     free(vertex->outlets);
@@ -45,8 +40,9 @@ void wn_vertex_cleanup(wn_vertex_t *vertex)
 
 void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call)
 {
-    wn_buffer_begin(&vertex->buffer, call, vertex->schedule->roots);
-    wn_scanner_begin(&vertex->scanner, &vertex->buffer, call->workers);
+    wn_buffer_cut(&vertex->buffer, call, vertex->schedule->roots);
+    vertex->dock = call->dock != NULL ? call->dock : &vertex->host_dock.super;
+    vertex->dock->ops->begin(vertex->dock, &vertex->buffer, call);
     vertex->course = vertex->schedule->course;
     wn_trial_begin(&vertex->trial, vertex->schedule->tier[0].size);
     vertex->read = 0;
@@ -55,7 +51,15 @@ void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call)
 
 void wn_vertex_end(wn_vertex_t *vertex)
 {
-    wn_scanner_end(&vertex->scanner);
+    wn_dock_t *dock = vertex->dock;
+
+    if (dock == NULL) {
+        return;
+    }
+    dock->ops->end(dock);
+    vertex->live_words = dock->live_words;
+    vertex->helped_spans = dock->helped_spans;
+    vertex->dock = NULL;
     wn_window_reset(&vertex->window, vertex->buffer.spans);
     for (size_t i = 0; i < vertex->schedule->fanout_count; i++) {
         wn_outlet_discard(&vertex->outlets[i]);
@@ -97,25 +101,25 @@ static wn_status_t vertex_reserve(wn_vertex_t *vertex, uint16_t fanout, size_t s
                                 : wn_outlet_reserve(&vertex->outlets[fanout], vertex->links, size);
 }
 
-/* Packs the scanned @values of a span as @piece, into room that was reserved. */
-static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const void *values,
-                        const wn_scan_t *scan, const wn_piece_t *piece)
+/* Puts @piece in room that was reserved, packing it if it is a view. */
+static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const wn_piece_t *piece)
 {
-    if (fanout != WN_NOWHERE) {
-        vertex->codec->pack(vertex->buffer.type, values, wn_buffer_lines(&vertex->buffer, span),
-                            scan, piece, wn_outlet_append(&vertex->outlets[fanout], span, piece));
+    if (fanout == WN_NOWHERE) {
+        return;
     }
-}
 
-static const wn_lines_t *vertex_stale(const wn_vertex_t *vertex, size_t span)
-{
-    return wn_buffer_stale(&vertex->buffer, wn_scanner_scan(&vertex->scanner, span));
-}
+    wn_outlet_t *outlet = &vertex->outlets[fanout];
+    if (piece->packing == WN_PACKING_VIEW) {
+        unsigned lines = wn_buffer_lines(&vertex->buffer, span);
+        wn_piece_t packed = vertex->codec->measure(piece->scan, lines);
 
-static void vertex_finish_span(wn_vertex_t *vertex, size_t span)
-{
-    wn_buffer_commit(&vertex->buffer, span);
-    wn_window_finish(&vertex->window, span);
+        vertex->codec->pack(vertex->buffer.type, piece->data, lines, piece->scan, &packed,
+                            wn_outlet_append(outlet, span, &packed));
+    } else if (wn_piece_is_kept(piece)) {
+        wn_outlet_attach(outlet, span, piece, vertex->dock->ops->lend(vertex->dock, span));
+    } else {
+        memcpy(wn_outlet_append(outlet, span, piece), piece->data, piece->size);
+    }
 }
 
 static wn_status_t malformed(const wn_parcel_t *parcel)
@@ -174,76 +178,117 @@ wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
 
 static wn_status_t vertex_read_step(wn_vertex_t *vertex)
 {
-    wn_buffer_t *buffer = &vertex->buffer;
     bool is_on_trial = vertex_is_on_trial(vertex);
     size_t span = vertex->read;
+    wn_piece_t piece;
 
-    if ((is_on_trial &&
-         !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span)) ||
-        !wn_scanner_reach(&vertex->scanner, span)) {
+    if (span == vertex->buffer.spans || span == vertex->window.base + WN_WINDOW_SPANS ||
+        (is_on_trial &&
+         !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span))) {
         return WN_IN_PROGRESS;
     }
 
-    const wn_scan_t *scan = wn_scanner_scan(&vertex->scanner, span);
-    wn_piece_t piece = vertex->codec->measure(scan, wn_buffer_lines(buffer, span));
     uint16_t fanout = vertex_route(vertex, span)->into[0];
-    wn_status_t status = vertex_reserve(vertex, fanout, piece.size);
+    wn_status_t status = vertex->dock->ops->read(vertex->dock, span, &piece);
+    if (status == WN_OK) {
+        status =
+            vertex_reserve(vertex, fanout, wn_piece_is_kept(&piece) ? WN_OUTLET_ALONE : piece.size);
+    }
     if (status != WN_OK) {
         return status;
     }
     if (is_on_trial &&
-        !wn_trial_offer(&vertex->trial, piece.size, (span + 1) * buffer->span_bytes)) {
+        !wn_trial_offer(&vertex->trial, piece.size, (span + 1) * vertex->buffer.span_bytes)) {
         wn_outlet_append(&vertex->outlets[fanout], span, &(wn_piece_t){.packing = WN_RECORD_VETO});
         wn_trial_end_at(&vertex->trial, span);
     } else {
-        vertex_emit(vertex, fanout, span, wn_buffer_source(buffer, span), scan, &piece);
+        vertex_emit(vertex, fanout, span, &piece);
         vertex->read++;
     }
     vertex->steps++;
     return WN_OK;
 }
 
-/* Our input to the lowest tier, with the size that the others got it in. */
-static wn_piece_t vertex_view(wn_vertex_t *vertex, size_t span)
+/* Our input to a span that has been read, in host memory. */
+static wn_status_t vertex_own_term(wn_vertex_t *vertex, size_t span, wn_piece_t *piece)
 {
-    const wn_scan_t *scan = wn_scanner_scan(&vertex->scanner, span);
+    wn_dock_t *dock = vertex->dock;
+    wn_status_t status = dock->ops->read(dock, span, piece);
 
-    return (wn_piece_t){
-        .data = wn_buffer_source(&vertex->buffer, span),
-        .scan = scan,
-        .size = vertex->codec->measure(scan, wn_buffer_lines(&vertex->buffer, span)).size,
-        .packing = WN_PACKING_VIEW};
+    if (status == WN_OK && wn_piece_is_kept(piece) &&
+        (status = dock->ops->fetch(dock, span)) == WN_OK) {
+        status = dock->ops->read(dock, span, piece);
+    }
+    return status;
 }
 
-static void vertex_add(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_t span,
-                       uint16_t fanout)
+static wn_status_t vertex_add(wn_vertex_t *vertex, unsigned tier, const wn_input_t *inputs,
+                              size_t span, uint16_t fanout)
 {
-    static const wn_lines_t no_lines;
-    wn_buffer_t *buffer = &vertex->buffer;
     wn_tier_t group = vertex->schedule->tier[tier];
-    const wn_input_t *inputs = wn_window_inputs(&vertex->window, span, shelf);
-    unsigned lines = wn_buffer_lines(buffer, span);
+    unsigned lines = wn_buffer_lines(&vertex->buffer, span);
     wn_piece_t pieces[WN_SUM_MAX_PIECES];
+    const void *values = vertex->scratch;
     wn_scan_t scan;
 
     for (unsigned i = 0; i < group.size; i++) {
-        pieces[i] = tier == 0 && i == group.position ? vertex_view(vertex, span) : inputs[i].piece;
+        pieces[i] = inputs[i].piece;
     }
 
-    bool is_whole = tier == vertex->schedule->tiers - 1;
-    void *sum = is_whole ? wn_buffer_target(buffer, span) : vertex->scratch;
-    vertex->codec->sum(buffer->type, pieces, group.size, lines, sum,
-                       is_whole ? vertex_stale(vertex, span) : &no_lines, &scan);
+    wn_status_t status = tier == 0 ? vertex_own_term(vertex, span, &pieces[group.position]) : WN_OK;
+    if (status != WN_OK) {
+        return status;
+    }
+    if (tier == vertex->schedule->tiers - 1) {
+        values = vertex->dock->ops->add(vertex->dock, span, pieces, group.size, &scan);
+    } else {
+        vertex->codec->sum(vertex->buffer.type, pieces, group.size, lines, vertex->scratch,
+                           &wn_lines_none, &scan);
+    }
 
-    wn_piece_t piece = vertex->codec->measure(&scan, lines);
-    vertex_emit(vertex, fanout, span, sum, &scan, &piece);
+    wn_piece_t sum = wn_piece_view(vertex->codec, values, &scan, lines);
+    vertex_emit(vertex, fanout, span, &sum);
     if (vertex_is_on_trial(vertex)) {
-        wn_trial_judge(&vertex->trial, span, pieces, piece.size);
+        wn_trial_judge(&vertex->trial, span, pieces, sum.size);
+    }
+    return WN_OK;
+}
+
+/* Whether each sum is our input and one other piece, and goes no further. */
+static bool vertex_can_join(const wn_vertex_t *vertex)
+{
+    return vertex->dock->ops->join != NULL && vertex->schedule->tiers == 1 &&
+           vertex->schedule->tier[0].size == 2 && vertex->course == WN_COURSE_DIRECT;
+}
+
+/* Adds a span whose pieces are all on @shelf. */
+static wn_status_t vertex_add_shelf(wn_vertex_t *vertex, unsigned tier, unsigned shelf, size_t span)
+{
+    const wn_input_t *inputs = wn_window_inputs(&vertex->window, span, shelf);
+    const wn_route_t *route = vertex_route(vertex, span);
+    bool is_top = tier == vertex->schedule->tiers - 1;
+    uint16_t fanout = is_top ? route->down : route->into[tier + 1];
+    wn_dock_t *dock = vertex->dock;
+
+    wn_status_t status = vertex_reserve(vertex, fanout, vertex->buffer.span_bytes);
+    if (status == WN_OK && is_top) {
+        status = dock->ops->reserve(dock);
+    }
+    if (status == WN_OK && vertex_can_join(vertex)) {
+        dock->ops->join(dock, span, &inputs[!vertex->schedule->tier[0].position].piece);
+    } else if (status == WN_OK) {
+        status = vertex_add(vertex, tier, inputs, span, fanout);
+    }
+    if (status != WN_OK) {
+        return status;
     }
     wn_window_drop(&vertex->window, span, shelf);
-    if (is_whole) {
-        vertex_finish_span(vertex, span);
+    if (is_top) {
+        wn_window_finish(&vertex->window, span);
     }
+    vertex->added[tier]++;
+    vertex->steps++;
+    return WN_OK;
 }
 
 static wn_status_t vertex_add_step(wn_vertex_t *vertex, unsigned tier)
@@ -263,23 +308,13 @@ static wn_status_t vertex_add_step(wn_vertex_t *vertex, unsigned tier)
     if (span == vertex->read || wn_window_slot(&vertex->window, span)->arrived[shelf] < expected) {
         return WN_IN_PROGRESS;
     }
-
-    const wn_route_t *route = vertex_route(vertex, span);
-    uint16_t fanout = is_top ? route->down : route->into[tier + 1];
-    wn_status_t status = vertex_reserve(vertex, fanout, vertex->buffer.span_bytes);
-    if (status == WN_OK) {
-        vertex_add(vertex, tier, shelf, span, fanout);
-        vertex->added[tier]++;
-        vertex->steps++;
-    }
-    return status;
+    return vertex_add_shelf(vertex, tier, shelf, span);
 }
 
 /* Stores the next whole sum that came over @link, and passes it to our children. */
 static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
 {
     wn_parcel_t *parcel = (wn_parcel_t *)link->results.head;
-    wn_buffer_t *buffer = &vertex->buffer;
     wn_piece_t piece;
     size_t span;
 
@@ -297,15 +332,15 @@ static wn_status_t vertex_store_step(wn_vertex_t *vertex, wn_link_t *link)
 
     uint16_t fanout = vertex_route(vertex, span)->down;
     wn_status_t status = vertex_reserve(vertex, fanout, piece.size);
+    if (status == WN_OK) {
+        status = vertex->dock->ops->reserve(vertex->dock);
+    }
     if (status != WN_OK) {
         return status;
     }
-    if (fanout != WN_NOWHERE) {
-        memcpy(wn_outlet_append(&vertex->outlets[fanout], span, &piece), piece.data, piece.size);
-    }
-    vertex->codec->unpack(&piece, wn_buffer_lines(buffer, span), wn_buffer_target(buffer, span),
-                          vertex_stale(vertex, span));
-    vertex_finish_span(vertex, span);
+    vertex_emit(vertex, fanout, span, &piece);
+    vertex->dock->ops->store(vertex->dock, span, &piece);
+    wn_window_finish(&vertex->window, span);
     vertex->steps++;
 
     parcel->offset = next;
@@ -379,11 +414,11 @@ static wn_status_t vertex_drain(wn_vertex_t *vertex)
 
 wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
 {
-    int burst = vertex->scanner.is_dense ? DENSE_READ_BURST : READ_BURST;
+    wn_dock_t *dock = vertex->dock;
     uint64_t steps = vertex->steps;
     wn_status_t status = WN_OK;
 
-    for (int i = 0; i < burst && status == WN_OK; i++) {
+    for (unsigned i = 0; i < dock->burst && status == WN_OK; i++) {
         status = vertex_read_step(vertex);
     }
 
@@ -394,10 +429,14 @@ wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
     if (status == WN_IN_PROGRESS) {
         status = vertex_flush(vertex, is_stalled);
     }
-    if (vertex->steps == steps) {
-        wn_scanner_run_ahead(&vertex->scanner);
-    } else {
-        wn_scanner_advance(&vertex->scanner, vertex->window.base);
+    if (status != WN_OK && status != WN_IN_PROGRESS) {
+        return status;
+    }
+
+    wn_status_t dock_status =
+        dock->ops->progress(dock, vertex->window.base, vertex->steps == steps);
+    if (dock_status != WN_OK) {
+        return dock_status;
     }
     return status == WN_OK && vertex->window.base < vertex->buffer.spans ? WN_IN_PROGRESS : status;
 }

@@ -12,8 +12,8 @@
 #ifndef WN_AGG_VERTEX_H
 #define WN_AGG_VERTEX_H
 
+#include "agg/host_dock.h"
 #include "agg/outlet.h"
-#include "agg/scanner.h"
 #include "agg/trial.h"
 #include "agg/window.h"
 
@@ -25,13 +25,18 @@ typedef struct {
     void *scratch;        /* a span, for the sum of a lower tier */
     wn_window_t window;
     wn_buffer_t buffer;
-    wn_scanner_t scanner;
+    wn_host_dock_t host_dock;
+    wn_dock_t *dock; /* the call's; NULL between calls */
 
     wn_course_t course;
     wn_trial_t trial;
     size_t read;                      /* the next span of our input */
     size_t added[WN_PLAN_MAX_LEVELS]; /* the next span of each tier */
     uint64_t steps;                   /* rises with any work */
+
+    /* Of the call that has ended. */
+    uint64_t live_words;
+    size_t helped_spans;
 } wn_vertex_t;
 
 wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,

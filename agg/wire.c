@@ -6,7 +6,8 @@
 
 size_t wn_wire_header_size(const wn_header_t *header)
 {
-    bool has_tally = header->kind == WN_KIND_ROLL_CHILD || header->kind == WN_KIND_ROLL_REST;
+    bool has_tally = header->kind == WN_KIND_ROLL_CHILD || header->kind == WN_KIND_ROLL_REST ||
+                     header->kind == WN_KIND_ABORT;
 
     return has_tally ? sizeof *header : offsetof(wn_header_t, tally);
 }
@@ -39,6 +40,14 @@ void *wn_wire_append(wn_packet_t *packet, size_t span, const wn_piece_t *piece)
     }
     packet->size = start + piece->size;
     return packet->data + start;
+}
+
+void wn_wire_attach(wn_packet_t *packet, size_t span, const wn_piece_t *piece,
+                    wn_attachment_t attachment)
+{
+    wn_wire_append(packet, span, piece);
+    packet->size -= piece->size;
+    packet->attachment = attachment;
 }
 
 bool wn_wire_read_record(const wn_packet_t *packet, size_t *offset, size_t *span, wn_piece_t *piece)

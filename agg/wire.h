@@ -11,7 +11,7 @@
 #include <assert.h>
 
 /* Ranks compare this at set-up. Raise it with any change to what they send or expect. */
-enum { WN_WIRE_VERSION = 1 };
+enum { WN_WIRE_VERSION = 2 };
 
 /* Each lane of a link has its own credits, so that none can stall another. */
 typedef enum {
@@ -27,6 +27,7 @@ typedef enum {
     WN_KIND_ROLL_CHILD,             /* the tally of a child's subtree */
     WN_KIND_ROLL_REST,              /* a tally that covers the ranks outside ours */
     WN_KIND_FAREWELL,               /* the sender needs nothing more for this call */
+    WN_KIND_ABORT,                  /* the tally's rank has given up, with its flags for status */
     WN_KIND_COUNT
 } wn_kind_t;
 
@@ -37,10 +38,11 @@ typedef struct {
     int32_t rank;
 } wn_claim_t;
 
-/* The least and the greatest claim of some ranks. */
+/* The least and the greatest claim of some ranks, and the flags that any of them raised. */
 typedef struct {
     wn_claim_t least;
     wn_claim_t greatest;
+    uint64_t flags;
 } wn_tally_t;
 
 typedef struct {
@@ -51,7 +53,7 @@ typedef struct {
     uint64_t count;                   /* of elements in the call */
     uint16_t consumed[WN_LANE_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
     uint16_t credits;                 /* how many the sender allows itself up, and down */
-    wn_tally_t tally;                 /* sent only with the roll call */
+    wn_tally_t tally;                 /* sent only with the roll call, or an abort */
 } wn_header_t;
 
 /* In place of a packing: the sender leaves this span and the rest to the forest. */
@@ -64,7 +66,7 @@ typedef struct {
     uint8_t pages;
 } wn_record_t;
 
-static_assert(sizeof(wn_header_t) == 56 && sizeof(wn_header_t) <= WN_HEADER_MAX, "wire layout");
+static_assert(sizeof(wn_header_t) == 64 && sizeof(wn_header_t) <= WN_HEADER_MAX, "wire layout");
 static_assert(sizeof(wn_record_t) == 8, "wire layout");
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-endian");
 
@@ -83,11 +85,16 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header);
 /* Whether a piece of @size bytes, in any packing, can be appended. */
 static inline bool wn_wire_has_room(const wn_packet_t *packet, size_t size)
 {
-    return packet->size + sizeof(wn_record_t) + WN_LINE_BYTES + size <= WN_PACKET_MAX;
+    return packet->attachment.data == NULL &&
+           packet->size + sizeof(wn_record_t) + WN_LINE_BYTES + size <= WN_PACKET_MAX;
 }
 
 /* Appends a record for @piece, and gives the place where the caller writes its data. */
 void *wn_wire_append(wn_packet_t *packet, size_t span, const wn_piece_t *piece);
+
+/* Makes @piece, whose data is @attachment, the only record of an empty packet. */
+void wn_wire_attach(wn_packet_t *packet, size_t span, const wn_piece_t *piece,
+                    wn_attachment_t attachment);
 
 /* Reads the record at @offset, and moves that on to the next. False if it overruns the packet.
  * The piece's data is yet to be checked by the codec. */

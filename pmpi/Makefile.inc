@@ -21,6 +21,10 @@ ENGINE_SOURCE_FILES = \
     pmpi/calls.h \
     pmpi/comm.c pmpi/comm.h \
     pmpi/datatype.c pmpi/datatype.h \
+    pmpi/device/ipc.c pmpi/device/ipc.h \
+    pmpi/device/stage.c pmpi/device/stage.h \
+    pmpi/device/station.c pmpi/device/station.h \
+    pmpi/device/sum.c pmpi/device/sum.h \
     pmpi/entry.c \
     pmpi/fortran.c pmpi/fortran.h \
     pmpi/horovod.c pmpi/horovod.h \
@@ -30,9 +34,11 @@ ENGINE_SOURCE_FILES = \
     pmpi/report.c pmpi/report.h \
     pmpi/runtime.c pmpi/runtime.h \
     pmpi/setup.c pmpi/setup.h \
+    pmpi/turn.c pmpi/turn.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_PARTS = agg/libagg.la src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
+ENGINE_PARTS = agg/libagg.la src/net/libnet.la src/cuda/libload.la \
+    src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la

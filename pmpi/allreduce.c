@@ -1,6 +1,8 @@
 #include "pmpi/allreduce.h"
 
 #include "base/trace.h"
+#include "cuda/load.h"
+#include "pmpi/device/stage.h"
 #include "pmpi/horovod.h"
 #include "pmpi/observe.h"
 #include "pmpi/offload.h"
@@ -33,6 +35,25 @@ static bool is_erroneous(const wn_request_t *request)
            (request->count > 0 && (request->source == NULL || request->target == NULL));
 }
 
+static __attribute__((noinline)) int pass_on_staged(const wn_runtime_t *runtime,
+                                                    wn_request_t *request, size_t bytes,
+                                                    wn_counter_t reason)
+{
+    wn_stage_t stage;
+    int error = wn_stage_in(&stage, runtime, request, bytes);
+
+    return wn_stage_out(&stage, request, error == MPI_SUCCESS ? pass_on(request, reason) : error);
+}
+
+/* A program that has Winnow may sum device buffers of any size, whatever its MPI can do. */
+static int pass_on_sum(const wn_runtime_t *runtime, wn_request_t *request,
+                       const wn_datatype_t *element, wn_counter_t reason)
+{
+    return wn_cuda_is_loaded() && !wn_mpi_knows_cuda()
+               ? pass_on_staged(runtime, request, request->count * element->size, reason)
+               : pass_on(request, reason);
+}
+
 static bool is_small(const wn_request_t *request, const wn_datatype_t *element, size_t min_bytes)
 {
     return (size_t)request->count * element->size < min_bytes && !request->is_offloaded_when_small;
@@ -52,8 +73,8 @@ static wn_call_t call_of(const wn_request_t *request, const wn_datatype_t *eleme
     return call;
 }
 
-static int observe(const wn_runtime_t *runtime, const wn_request_t *request,
-                   const wn_datatype_t *element)
+static int observe_on_host(const wn_runtime_t *runtime, const wn_request_t *request,
+                           const wn_datatype_t *element)
 {
     wn_call_t call = call_of(request, element);
     wn_observation_t observation;
@@ -70,7 +91,20 @@ static int observe(const wn_runtime_t *runtime, const wn_request_t *request,
     return error;
 }
 
-static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
+static int observe(const wn_runtime_t *runtime, wn_request_t *request, const wn_datatype_t *element)
+{
+    wn_stage_t stage;
+
+    if (!wn_cuda_is_loaded()) {
+        return observe_on_host(runtime, request, element);
+    }
+
+    int error = wn_stage_in(&stage, runtime, request, request->count * element->size);
+    return wn_stage_out(&stage, request,
+                        error == MPI_SUCCESS ? observe_on_host(runtime, request, element) : error);
+}
+
+static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,
                     const wn_datatype_t *element)
 {
     wn_counter_t reason;
@@ -82,7 +116,7 @@ static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
         return observe(runtime, request, element);
     }
     if (is_small(request, element, runtime->min_bytes)) {
-        return pass_on(request, WN_PASSED_SMALL);
+        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
     wn_comm_t *comm = wn_comm_get(runtime, request->comm, &reason);
@@ -92,17 +126,17 @@ static int dispatch(const wn_runtime_t *runtime, const wn_request_t *request,
         return reason == WN_PASSED_FALLBACK && is_eligible &&
                        runtime->settings.fallback == WN_FALLBACK_ERROR
                    ? wn_raise(request->comm, MPI_ERR_OTHER)
-                   : pass_on(request, reason);
+                   : pass_on_sum(runtime, request, element, reason);
     }
     if (element == &wn_horovod_half && !(comm->knows_horovod && wn_horovod_is_sum(request->op))) {
-        return pass_on(request, WN_PASSED_OP);
+        return pass_on_sum(runtime, request, element, WN_PASSED_OP);
     }
     if (is_small(request, element, comm->min_bytes)) {
-        return pass_on(request, WN_PASSED_SMALL);
+        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
     wn_call_t call = call_of(request, element);
-    return wn_offload(comm, request->comm, &call);
+    return wn_offload(runtime, comm, request->comm, &call);
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it
@@ -112,10 +146,9 @@ static bool may_be_horovod(const wn_runtime_t *runtime, const wn_request_t *requ
     if (!runtime->settings.horovod_fp16) {
         return false;
     }
-    if (runtime->settings.mode == WN_MODE_OBSERVE) {
-        return wn_horovod_is_sum(request->op) && wn_horovod_is_half(request->datatype);
-    }
-    return !is_small(request, &wn_horovod_half, runtime->min_bytes) &&
+    return (wn_horovod_is_sum(request->op) ||
+            (runtime->settings.mode != WN_MODE_OBSERVE &&
+             !is_small(request, &wn_horovod_half, runtime->min_bytes))) &&
            wn_horovod_is_half(request->datatype);
 }
 
@@ -125,7 +158,7 @@ static int refuse_or_pass_on(const wn_runtime_t *runtime, const wn_request_t *re
                              : wn_raise(request->comm, MPI_ERR_ARG);
 }
 
-int wn_allreduce_sum(const wn_request_t *request, const wn_datatype_t *element)
+int wn_allreduce_sum(wn_request_t *request, const wn_datatype_t *element)
 {
     const wn_runtime_t *runtime = wn_runtime_get(request->comm);
 
@@ -133,7 +166,7 @@ int wn_allreduce_sum(const wn_request_t *request, const wn_datatype_t *element)
                            : dispatch(runtime, request, element);
 }
 
-int wn_allreduce(const wn_request_t *request)
+int wn_allreduce(wn_request_t *request)
 {
     const wn_runtime_t *runtime = wn_runtime_get(request->comm);
 

@@ -20,10 +20,11 @@ typedef struct wn_request {
 
     const winnow_blocks_t *blocks; /* or NULL */
     bool is_offloaded_when_small;
+    bool is_staged; /* the buffers above have been replaced by copies */
 } wn_request_t;
 
 /* Each gives an MPI error code. The second is for a sum whose element is already known. */
-int wn_allreduce(const wn_request_t *request);
-int wn_allreduce_sum(const wn_request_t *request, const wn_datatype_t *element);
+int wn_allreduce(wn_request_t *request);
+int wn_allreduce_sum(wn_request_t *request, const wn_datatype_t *element);
 
 #endif

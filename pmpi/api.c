@@ -23,7 +23,6 @@ typedef struct {
 
 static void add_narrow(wn_type_t type, const void *terms, void *sums, size_t count)
 {
-    static const wn_lines_t no_lines;
     const wn_codec_t *codec = wn_codec_at(0);
     size_t bytes = count * wn_type_size(type);
     uint8_t copies[2][WN_PAGE_LINES * WN_LINE_BYTES] = {0};
@@ -37,7 +36,7 @@ static void add_narrow(wn_type_t type, const void *terms, void *sums, size_t cou
 
         memcpy(copies[0], (const uint8_t *)terms + at, size);
         memcpy(copies[1], (uint8_t *)sums + at, size);
-        codec->sum(type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &no_lines, &scan);
+        codec->sum(type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &wn_lines_none, &scan);
         memcpy((uint8_t *)sums + at, sum, size);
     }
 }

@@ -4,18 +4,29 @@
 #ifndef WN_PMPI_COMM_H
 #define WN_PMPI_COMM_H
 
+#include "agg/device/relay.h"
 #include "agg/engine.h"
 #include "base/counters.h"
 #include "pmpi/runtime.h"
+
+/* For device/ipc.c. A rank's mates are the members of its lowest group, if that lies in a host. */
+typedef struct {
+    bool is_usable;
+    int mates[WN_JOB_TERMS_MAX];
+    wn_relay_t relay;
+    const struct wn_station *station; /* whose arena they have mapped */
+} wn_ipc_t;
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
     int rank;
     int ranks;
     int hosts;
-    size_t min_bytes;   /* the least that is offloaded */
-    bool is_crowded;    /* our machine has more of its ranks than cores */
-    bool knows_horovod; /* every rank can tell its fp16 sum from other ops */
+    size_t min_bytes;         /* the least that is offloaded */
+    bool is_crowded;          /* our machine has more of its ranks than cores */
+    bool knows_horovod;       /* every rank can tell its fp16 sum from other ops */
+    bool takes_device_memory; /* our input leaves the host at once, and UCX can read a GPU */
+    wn_ipc_t ipc;
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;

@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static wn_datatype_t table[64];
@@ -160,8 +161,19 @@ void wn_datatypes_init(void)
     qsort(table, table_size, sizeof *table, compare_handles);
 }
 
+/* The search would be half of what a small sum pays for being passed on. */
 const wn_datatype_t *wn_datatype_find(MPI_Datatype handle)
 {
-    return bsearch(&(wn_datatype_t){.handle = handle}, table, table_size, sizeof *table,
-                   compare_handles);
+    static const wn_datatype_t *_Atomic latest = table;
+    const wn_datatype_t *found = atomic_load_explicit(&latest, memory_order_relaxed);
+
+    if (found->handle == handle) {
+        return found;
+    }
+    found = bsearch(&(wn_datatype_t){.handle = handle}, table, table_size, sizeof *table,
+                    compare_handles);
+    if (found != NULL) {
+        atomic_store_explicit(&latest, found, memory_order_relaxed);
+    }
+    return found;
 }

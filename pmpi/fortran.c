@@ -24,10 +24,15 @@ bool wn_fortran_is_forwarding(void)
 
 static int fortran_forward(const wn_request_t *request)
 {
+    wn_fortran_allreduce_t call = *((const fortran_request_t *)request)->call;
     MPI_Fint error = MPI_SUCCESS;
 
+    if (request->is_staged) {
+        call.source = request->source == MPI_IN_PLACE ? call.source : (void *)request->source;
+        call.target = request->target;
+    }
     is_forwarding = true;
-    call_next(((const fortran_request_t *)request)->call, &error);
+    call_next(&call, &error);
     is_forwarding = false;
     return error;
 }

@@ -1,32 +1,10 @@
 #include "pmpi/offload.h"
 
 #include "base/trace.h"
-#include "pmpi/wait.h"
+#include "cuda/load.h"
+#include "pmpi/device/sum.h"
 
 #include <inttypes.h>
-
-/* @gathered is set, when tracing, to the time by which all ranks were known to have come. */
-static wn_status_t run(wn_comm_t *comm, const wn_call_t *call, uint64_t *gathered)
-{
-    wn_wait_t wait = wn_wait_begin(comm->is_crowded);
-    wn_activity_t activity;
-    wn_status_t status;
-
-    wn_engine_start(comm->engine, call);
-    do {
-        status = wn_engine_progress(comm->engine, &activity);
-        if (wn_trace_is_on() && *gathered == 0 && wn_engine_has_gathered(comm->engine)) {
-            *gathered = wn_now();
-        }
-        if (status == WN_IN_PROGRESS && activity == WN_ACTIVITY_NONE) {
-            wn_wait_idle(&wait);
-        } else if (status == WN_IN_PROGRESS) {
-            wn_wait_busy(&wait, activity == WN_ACTIVITY_SENT);
-        }
-    } while (status == WN_IN_PROGRESS);
-    wn_wait_end(&wait);
-    return status;
-}
 
 static int refuse_mismatch(MPI_Comm handle, const wn_tally_t *tally)
 {
@@ -39,21 +17,32 @@ static int refuse_mismatch(MPI_Comm handle, const wn_tally_t *tally)
     return wn_raise(handle, a->type != b->type ? MPI_ERR_TYPE : MPI_ERR_COUNT);
 }
 
-int wn_offload(wn_comm_t *comm, MPI_Comm handle, wn_call_t *call)
+static int refuse(MPI_Comm handle, wn_status_t status, const wn_outcome_t *outcome)
+{
+    if (status == WN_ERR_MISMATCH) {
+        return refuse_mismatch(handle, &outcome->tally);
+    }
+    if (status == WN_ERR_PEER) {
+        wn_error("rank %d gave up on an MPI_Allreduce: %s", outcome->culprit,
+                 wn_status_string(outcome->cause));
+    }
+    return wn_raise_status(handle, status);
+}
+
+int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn_call_t *call)
 {
     uint64_t bytes = call->count * wn_type_size(call->type);
     uint64_t start = wn_now();
-    uint64_t gathered = 0;
+    wn_result_t result = {0};
 
     call->workers = comm->workers;
 
-    wn_status_t status = run(comm, call, &gathered);
-    wn_outcome_t outcome = wn_engine_outcome(comm->engine);
-    if (status == WN_ERR_MISMATCH) {
-        return refuse_mismatch(handle, &outcome.tally);
-    }
+    wn_status_t status = bytes > 0 && wn_cuda_is_loaded()
+                             ? wn_device_sum(runtime, comm, call, &result)
+                             : wn_turn(comm, call, &result);
+    wn_outcome_t outcome = result.outcome;
     if (status != WN_OK) {
-        return wn_raise(handle, status == WN_ERR_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_OTHER);
+        return refuse(handle, status, &outcome);
     }
 
     uint64_t end = wn_now();
@@ -67,7 +56,7 @@ int wn_offload(wn_comm_t *comm, MPI_Comm handle, wn_call_t *call)
                  "\"type\":\"%s\",\"ranks\":%d,\"bytes\":%" PRIu64 ",\"bytes_nonzero\":%" PRIu64
                  ",\"bytes_sent\":%" PRIu64,
                  wn_type_name(call->type), sum.ranks, sum.bytes, sum.live_bytes, sum.sent_bytes);
-        wn_trace("until all ranks had come", start, gathered, "%s", "");
+        wn_trace("until all ranks had come", start, result.gathered, "%s", "");
     }
     return MPI_SUCCESS;
 }

@@ -5,6 +5,6 @@
 #include "pmpi/comm.h"
 
 /* Gives an MPI error code, which has been raised on @handle. */
-int wn_offload(wn_comm_t *comm, MPI_Comm handle, wn_call_t *call);
+int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn_call_t *call);
 
 #endif

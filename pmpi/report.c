@@ -66,6 +66,13 @@ static void print_text(FILE *stream, int ranks)
                 density, in_units(WN_NANOSECONDS, WN_SECOND));
         print_traffic(stream, "sent");
     }
+    if (wn_counter_read(WN_CALLS_ON_DEVICE) + wn_counter_read(WN_CALLS_STAGED) > 0) {
+        fprintf(stream,
+                "winnow:   on a GPU: %" PRIu64 " offloaded, %" PRIu64 " of them with IPC; %" PRIu64
+                " staged and passed on\n",
+                wn_counter_read(WN_CALLS_ON_DEVICE), wn_counter_read(WN_CALLS_IPC),
+                wn_counter_read(WN_CALLS_STAGED));
+    }
     if (wn_counter_read(WN_PASSED_OBSERVED) > 0) {
         print_size_table(stream);
         fprintf(stream,
@@ -112,10 +119,14 @@ static void print_json(FILE *stream, int ranks)
     }
     fprintf(stream, "},\n");
     print_integer(stream, "calls_would_offload", wn_counter_read(WN_CALLS_WOULD_OFFLOAD));
+    print_integer(stream, "calls_on_device", wn_counter_read(WN_CALLS_ON_DEVICE));
+    print_integer(stream, "calls_cuda_ipc", wn_counter_read(WN_CALLS_IPC));
+    print_integer(stream, "calls_staged", wn_counter_read(WN_CALLS_STAGED));
     print_size_list(stream);
     print_integer(stream, "bytes_reduced", wn_counter_read(WN_BYTES_REDUCED));
     print_integer(stream, "bytes_scanned_by_workers", wn_counter_read(WN_BYTES_HELPED));
     print_integer(stream, "bytes_sent", wn_counter_read(WN_BYTES_SENT));
+    print_integer(stream, "bytes_sent_gpudirect", wn_counter_read(WN_BYTES_GPUDIRECT));
     print_integer(stream, "bytes_dense_ring", wn_counter_read(WN_BYTES_DENSE_RING));
     fprintf(stream, "  \"density\": %.6g,\n  \"seconds\": %.9f\n}\n",
             ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED), in_units(WN_NANOSECONDS, WN_SECOND));

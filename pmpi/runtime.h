@@ -56,4 +56,10 @@ static inline int wn_raise(MPI_Comm comm, int error)
     return error;
 }
 
+/* The same for a failure of Winnow's own, whose cause has been logged. */
+static inline int wn_raise_status(MPI_Comm comm, wn_status_t status)
+{
+    return wn_raise(comm, status == WN_ERR_NO_MEMORY ? MPI_ERR_NO_MEM : MPI_ERR_OTHER);
+}
+
 #endif

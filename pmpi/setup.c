@@ -172,6 +172,26 @@ static wn_workers_t *setup_workers(const setup_t *setup)
     return wn_runtime_workers(local_rank, local_ranks);
 }
 
+static void setup_find_mates(const setup_t *setup, const wn_plan_t *plan)
+{
+    static_assert((int)WN_PLAN_RADIX <= (int)WN_JOB_TERMS_MAX, "a GPU adds a group at once");
+    wn_ipc_t *ipc = &setup->comm->ipc;
+    int group = plan->level[0].group_of[setup->rank];
+
+    if (plan->hosts == plan->ranks) {
+        return;
+    }
+    ipc->is_usable = setup->runtime->settings.cuda_ipc;
+    ipc->relay.members = wn_plan_group_size(plan, 0, group);
+    ipc->relay.is_partial = plan->levels > 1;
+    for (unsigned i = 0; i < ipc->relay.members; i++) {
+        ipc->mates[i] = wn_plan_member(plan, 0, group, (int)i);
+        if (ipc->mates[i] == setup->rank) {
+            ipc->relay.position = i;
+        }
+    }
+}
+
 static wn_status_t setup_build_engine(setup_t *setup)
 {
     wn_comm_t *comm = setup->comm;
@@ -188,6 +208,7 @@ static wn_status_t setup_build_engine(setup_t *setup)
         status = wn_plan_init(&plan, setup->ranks, setup->host_of, WN_PLAN_RADIX);
     }
     if (status == WN_OK) {
+        setup_find_mates(setup, &plan);
         status = wn_schedule_init(&comm->schedule, &plan, setup->rank);
         wn_plan_cleanup(&plan);
     }
@@ -263,10 +284,21 @@ static wn_status_t setup_choose_min_bytes(setup_t *setup)
     return WN_OK;
 }
 
+static void setup_choose_gpudirect(const setup_t *setup)
+{
+    wn_gpudirect_t choice = setup->runtime->settings.gpudirect;
+    wn_comm_t *comm = setup->comm;
+
+    comm->takes_device_memory =
+        choice != WN_GPUDIRECT_OFF && comm->hosts > 1 && comm->ipc.relay.members <= 1 &&
+        wn_channel_takes_device_memory(comm->channel, choice == WN_GPUDIRECT_AUTO);
+}
+
 static wn_status_t setup_finish(setup_t *setup)
 {
     wn_status_t status = setup_await_greetings(setup);
 
+    setup_choose_gpudirect(setup);
     if (status == WN_OK && (status = wn_net_progress(setup->net)) != WN_OK) {
         return wn_fail(&setup->cause, status, "an earlier message was lost");
     }

@@ -20,10 +20,14 @@ typedef enum {
     /* The rest are of offloaded calls; when observing, of those that would be. */
     WN_CALLS_OFFLOADED = WN_PASSED_COUNT,
     WN_CALLS_WOULD_OFFLOAD,
+    WN_CALLS_ON_DEVICE,
+    WN_CALLS_IPC,
+    WN_CALLS_STAGED, /* these are passed on */
     WN_BYTES_REDUCED,
     WN_BYTES_LIVE,
     WN_BYTES_HELPED,
     WN_BYTES_SENT,
+    WN_BYTES_GPUDIRECT,
     WN_BYTES_DENSE_RING,
     WN_NANOSECONDS,
     WN_COUNTER_COUNT

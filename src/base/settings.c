@@ -110,6 +110,11 @@ static const setting_t table[] = {
      true},
     {PREFIX "HOROVOD_FP16", "1", "0|1", parse_flag, FIELD(horovod_fp16),
      "Offload Horovod's fp16 sum, which is a user op.", true},
+    {PREFIX "CUDA_IPC", "1", "0|1", parse_flag, FIELD(cuda_ipc),
+     "Let the ranks of a host add their GPU buffers through CUDA IPC.", false},
+    {PREFIX "GPUDIRECT", "auto", "auto|0|1", parse_choice, FIELD(gpudirect),
+     "Hand large pieces to UCX in GPU memory, if it supports CUDA. auto: only on RDMA links.",
+     false},
     {PREFIX "INIT_TIMEOUT", "30", "SECONDS", parse_seconds, FIELD(init_timeout),
      "How long MPI_Init waits to hear that every rank has Winnow, before it aborts the job. 0, on "
      "all ranks, skips the check.",

@@ -16,6 +16,8 @@ typedef enum { WN_FALLBACK_WARN, WN_FALLBACK_SILENT, WN_FALLBACK_ERROR } wn_fall
 
 typedef enum { WN_MODE_OFFLOAD, WN_MODE_OBSERVE } wn_mode_t;
 
+typedef enum { WN_GPUDIRECT_AUTO, WN_GPUDIRECT_OFF, WN_GPUDIRECT_ON } wn_gpudirect_t;
+
 /* Where some output goes: nowhere, to standard error, or to a file. */
 typedef struct {
     bool enabled;
@@ -26,9 +28,11 @@ typedef struct {
     bool disable;
     bool help;
     bool horovod_fp16;
-    int mode;     /* a wn_mode_t */
-    int log;      /* a wn_log_level_t */
-    int fallback; /* a wn_fallback_t */
+    bool cuda_ipc;
+    int gpudirect; /* a wn_gpudirect_t */
+    int mode;      /* a wn_mode_t */
+    int log;       /* a wn_log_level_t */
+    int fallback;  /* a wn_fallback_t */
     size_t min_bytes;
     char kernels[16];
     unsigned threads;

@@ -20,12 +20,21 @@ enum {
     WN_PACKET_MAX = 63 * 1024,
 };
 
+/* Bytes in a GPU's memory that follow a packet's own, of which there are then at most
+ * WN_HEADER_MAX. They arrive as one packet, in host memory. */
+typedef struct {
+    const void *data;   /* NULL if there are none */
+    atomic_uint *loans; /* counted down when they are no longer read */
+    uint32_t size;
+} wn_attachment_t;
+
 /* A counted reference to some bytes, aligned to a cache line. Once sent, they are read-only. */
 typedef struct wn_packet {
     uint8_t *data;
     uint32_t size;
     atomic_uint references;
     void (*destroy)(struct wn_packet *packet);
+    wn_attachment_t attachment; /* only on a channel that takes device memory */
 } wn_packet_t;
 
 typedef struct {
@@ -72,6 +81,10 @@ static inline void wn_packet_release(wn_packet_t *packet)
 {
     if (packet != NULL &&
         atomic_fetch_sub_explicit(&packet->references, 1, memory_order_acq_rel) == 1) {
+        if (packet->attachment.data != NULL) {
+            atomic_fetch_sub_explicit(packet->attachment.loans, 1, memory_order_release);
+            packet->attachment = (wn_attachment_t){0};
+        }
         packet->destroy(packet);
     }
 }

@@ -236,3 +236,14 @@ unsigned wn_channel_count_borrowers(wn_channel_t *channel)
     pthread_mutex_unlock(&self->net->lock);
     return count;
 }
+
+bool wn_channel_takes_device_memory(wn_channel_t *channel, bool needs_rdma)
+{
+    const wn_net_channel_t *self = wn_net_channel(channel);
+    bool takes = self->net->knows_cuda;
+
+    for (size_t i = 0; i < self->member_count && needs_rdma; i++) {
+        takes &= self->members[i].peer->has_rdma;
+    }
+    return takes;
+}

@@ -16,6 +16,7 @@ typedef enum {
     WN_ENVELOPE_BARE,     /* a header alone */
     WN_ENVELOPE_PACKET,   /* the packet is the active message's data */
     WN_ENVELOPE_LOAN,     /* the packet is in the sender's segment */
+    WN_ENVELOPE_SPLIT,    /* its first bytes end the header, and its attachment is the data */
     WN_ENVELOPE_GREETING, /* its index says whether the sender has mapped our segment */
 } wn_envelope_kind_t;
 
@@ -26,7 +27,7 @@ typedef struct {
     int32_t source;
     uint8_t kind;
     uint8_t index; /* of a loan */
-    uint16_t size; /* of a loan */
+    uint16_t size; /* of a loan, or of a split packet's first bytes */
 } wn_envelope_t;
 
 static_assert(sizeof(wn_envelope_t) == 24, "wire layout");
@@ -84,6 +85,7 @@ struct wn_net {
     ucp_context_h context;
     ucp_worker_h worker;
     ucp_mem_h segment_memory;
+    bool knows_cuda;
     wn_pool_t pool;
     wn_address_t *address;
     uint64_t process_id;

@@ -136,6 +136,14 @@ static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
     return net->address != NULL ? WN_OK : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
 }
 
+static bool net_knows_cuda(const wn_net_t *net)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+
+    return wn_ucx.ucp_context_query(net->context, &attributes) == UCS_OK &&
+           (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA));
+}
+
 static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
 {
     if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
@@ -149,6 +157,7 @@ static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
     if (status != WN_OK) {
         return status;
     }
+    net->knows_cuda = net_knows_cuda(net);
     wn_pool_init(&net->pool, net_map_segment(net));
     return net_make_address(net, cause);
 }

@@ -42,4 +42,7 @@ int wn_channel_find_silent(wn_channel_t *channel);
 /* How many of the connected ranks read our packets where they lie. */
 unsigned wn_channel_count_borrowers(wn_channel_t *channel);
 
+/* Whether packets may have attachments. With @needs_rdma, only if every link is RDMA's too. */
+bool wn_channel_takes_device_memory(wn_channel_t *channel, bool needs_rdma);
+
 #endif

@@ -138,6 +138,6 @@ wn_packet_t *wn_segment_borrow(wn_segment_t *segment, unsigned index, uint32_t s
         atomic_fetch_sub_explicit(loans, 1, memory_order_release);
         return NULL;
     }
-    *borrowed = (borrowed_t){{segment->data[index], size, 1, borrowed_destroy}, loans};
+    *borrowed = (borrowed_t){{segment->data[index], size, 1, borrowed_destroy, {0}}, loans};
     return &borrowed->packet;
 }

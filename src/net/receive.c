@@ -58,17 +58,24 @@ static void on_fetched(void *request, ucs_status_t status, WN_UNUSED size_t size
     wn_ucx.ucp_request_free(request);
 }
 
+/* How many of the packet's bytes came in the header. */
+static size_t envelope_head_size(const wn_envelope_t *envelope)
+{
+    return envelope->kind == WN_ENVELOPE_SPLIT ? envelope->size : 0;
+}
+
 static void arrival_fetch(wn_arrival_t *arrival, void *descriptor)
 {
     wn_packet_t *packet = arrival->message.packet;
+    size_t head = envelope_head_size(&arrival->envelope);
     ucp_request_param_t param = {.op_attr_mask =
                                      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
                                  .cb.recv_am = on_fetched,
                                  .user_data = arrival};
 
     arrival->net->transfers++;
-    ucs_status_ptr_t request = wn_ucx.ucp_am_recv_data_nbx(arrival->net->worker, descriptor,
-                                                           packet->data, packet->size, &param);
+    ucs_status_ptr_t request = wn_ucx.ucp_am_recv_data_nbx(
+        arrival->net->worker, descriptor, packet->data + head, packet->size - head, &param);
     if (!UCS_PTR_IS_PTR(request)) {
         arrival_complete(arrival, UCS_PTR_STATUS(request));
     }
@@ -93,7 +100,8 @@ static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
     if (arrival->envelope.kind == WN_ENVELOPE_LOAN && size == 0) {
         return arrival_borrow(arrival);
     }
-    if (arrival->envelope.kind != WN_ENVELOPE_PACKET) {
+    if (arrival->envelope.kind != WN_ENVELOPE_PACKET &&
+        arrival->envelope.kind != WN_ENVELOPE_SPLIT) {
         return size == 0 && arrival->envelope.kind <= WN_ENVELOPE_GREETING ? WN_OK
                                                                            : WN_ERR_PROTOCOL;
     }
@@ -107,6 +115,32 @@ static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
     return WN_OK;
 }
 
+/* Reads the active message's header, which comes with @size bytes of data. */
+static wn_status_t arrival_open(wn_arrival_t *arrival, const uint8_t *header, size_t header_size,
+                                size_t size)
+{
+    wn_message_t *message = &arrival->message;
+
+    if (header_size < sizeof(wn_envelope_t)) {
+        return WN_ERR_PROTOCOL;
+    }
+    memcpy(&arrival->envelope, header, sizeof(wn_envelope_t));
+
+    size_t head = envelope_head_size(&arrival->envelope);
+    if (header_size - sizeof(wn_envelope_t) - head > WN_HEADER_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+    message->source = arrival->envelope.source;
+    message->header_size = header_size - sizeof(wn_envelope_t) - head;
+    memcpy(message->header, header + sizeof(wn_envelope_t), message->header_size);
+
+    wn_status_t status = arrival_get_packet(arrival, head + size);
+    if (status == WN_OK && head > 0) {
+        memcpy(message->packet->data, header + header_size - head, head);
+    }
+    return status;
+}
+
 ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size, void *data,
                                size_t size, const ucp_am_recv_param_t *param)
 {
@@ -118,16 +152,7 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
     }
     *arrival = (wn_arrival_t){.net = net};
 
-    wn_status_t status = WN_ERR_PROTOCOL;
-    if (header_size - sizeof(wn_envelope_t) <= WN_HEADER_MAX) {
-        memcpy(&arrival->envelope, header, sizeof(wn_envelope_t));
-        arrival->message.source = arrival->envelope.source;
-        arrival->message.header_size = header_size - sizeof(wn_envelope_t);
-        memcpy(arrival->message.header, (const char *)header + sizeof(wn_envelope_t),
-               arrival->message.header_size);
-        status = arrival_get_packet(arrival, size);
-    }
-
+    wn_status_t status = arrival_open(arrival, header, header_size, size);
     if (status != WN_OK) {
         arrival_fail(arrival, status, wn_status_string(status));
     } else if (size > 0 && (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
@@ -135,7 +160,8 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
     } else {
         /* UCX's copy is misaligned, and over tcp does not outlive this call. */
         if (size > 0) {
-            memcpy(arrival->message.packet->data, data, size);
+            memcpy(arrival->message.packet->data + envelope_head_size(&arrival->envelope), data,
+                   size);
         }
         arrival_deliver(arrival);
     }

@@ -1,6 +1,8 @@
 /* Sending a message as an active message. */
 #include "net/internal.h"
 
+#include "base/counters.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,7 +12,7 @@ typedef struct {
     wn_peer_t *peer;
     wn_packet_t *packet;
     bool is_greeting;
-    uint8_t header[sizeof(wn_envelope_t) + WN_HEADER_MAX];
+    uint8_t header[sizeof(wn_envelope_t) + 2 * (size_t)WN_HEADER_MAX];
 } send_t;
 
 static void send_destroy(send_t *send)
@@ -31,6 +33,40 @@ static void on_sent(void *request, ucs_status_t status, void *user_data)
     }
     send_destroy(send);
     wn_ucx.ucp_request_free(request);
+}
+
+/* Hands @send to UCX, with a header of @header_size bytes. */
+static ucs_status_t send_start(send_t *send, size_t header_size)
+{
+    const wn_packet_t *packet = send->packet;
+    const void *data = packet != NULL ? packet->data : NULL;
+    size_t size = packet != NULL ? packet->size : 0;
+
+    /* Credits already bound what is in flight, so a rendezvous only adds a round trip, unless an
+     * RDMA device can then read the packet straight into the receiver's memory. */
+    ucp_request_param_t param = {.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                                     UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+                                 .flags = send->peer->has_rdma ? 0 : UCP_AM_SEND_FLAG_EAGER,
+                                 .memory_type = UCS_MEMORY_TYPE_HOST,
+                                 .cb.send = on_sent,
+                                 .user_data = send};
+    if (packet != NULL && packet->attachment.data != NULL) {
+        memcpy(send->header + header_size, data, size);
+        header_size += size;
+        data = packet->attachment.data;
+        size = packet->attachment.size;
+        param.memory_type = UCS_MEMORY_TYPE_CUDA;
+        wn_counter_add(WN_BYTES_GPUDIRECT, size);
+    }
+
+    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(send->peer->endpoint, WN_AM_ID, send->header,
+                                                      header_size, data, size, &param);
+    if (UCS_PTR_IS_PTR(request)) {
+        return UCS_OK;
+    }
+    send_destroy(send);
+    return UCS_PTR_STATUS(request);
 }
 
 ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *member,
@@ -54,24 +90,7 @@ ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *membe
     if (header_size > 0) {
         memcpy(send->header + sizeof envelope, header, header_size);
     }
-
-    /* Credits already bound what is in flight, so a rendezvous only adds a round trip, unless an
-     * RDMA device can then read the packet straight into the receiver's memory. */
-    ucp_request_param_t param = {.op_attr_mask =
-                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                                     UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                 .flags = member->peer->has_rdma ? 0 : UCP_AM_SEND_FLAG_EAGER,
-                                 .memory_type = UCS_MEMORY_TYPE_HOST,
-                                 .cb.send = on_sent,
-                                 .user_data = send};
-    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(
-        member->peer->endpoint, WN_AM_ID, send->header, sizeof envelope + header_size,
-        packet != NULL ? packet->data : NULL, packet != NULL ? packet->size : 0, &param);
-    if (UCS_PTR_IS_PTR(request)) {
-        return UCS_OK;
-    }
-    send_destroy(send);
-    return UCS_PTR_STATUS(request);
+    return send_start(send, sizeof envelope + header_size);
 }
 
 wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header, size_t header_size,
@@ -84,7 +103,9 @@ wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header,
     int index = packet != NULL ? wn_pool_index(&net->pool, packet) : -1;
 
     pthread_mutex_lock(&net->lock);
-    if (index >= 0 && member->peer->borrows) {
+    if (packet != NULL && packet->attachment.data != NULL) {
+        envelope = (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
+    } else if (index >= 0 && member->peer->borrows) {
         wn_pool_lend(&net->pool, index);
         envelope = (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
         packet = NULL;

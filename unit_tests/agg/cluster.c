@@ -156,7 +156,7 @@ sim_verdict_t sim_cluster_run(sim_cluster_t *cluster, sim_call_t *calls, size_t 
         cluster->rank[i].returned = 0;
         cluster->rank[i].slowness = 1;
     }
-    for (size_t idle = 0; run.unfinished > 0 && !run.has_failed;) {
+    for (size_t idle = 0; run.unfinished > 0;) {
         uint64_t events = run_events(&run);
 
         run_turn(&run);

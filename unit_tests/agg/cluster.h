@@ -25,7 +25,7 @@ typedef struct {
 
 typedef enum {
     SIM_FINISHED,
-    SIM_FAILED, /* a rank met an error of its own */
+    SIM_FAILED, /* every call ended, some with an error other than a mismatch */
     SIM_DEADLOCKED
 } sim_verdict_t;
 

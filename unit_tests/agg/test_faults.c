@@ -48,19 +48,19 @@ static void cluster_prepare(sim_cluster_t *cluster, wn_lane_t lane, uint64_t see
     }
 }
 
-/* Some rank must fail with @status, and go on doing so. The others are destroyed in mid-call. */
+/* Some rank must fail with @status, and go on doing so. No other may be left waiting. */
 static void expect_failure(sim_cluster_t *cluster, wn_status_t status)
 {
-    wn_activity_t activity;
     int rank = 0;
 
     ck_assert_int_eq(sim_cluster_run(cluster, parts, 1), SIM_FAILED);
-    while (parts[rank].status == WN_IN_PROGRESS || parts[rank].status == WN_OK) {
+    while (parts[rank].status == WN_ERR_PEER || parts[rank].status == WN_OK) {
         rank++;
     }
     ck_assert_int_eq(parts[rank].status, status);
-    wn_engine_start(cluster->rank[rank].engine, &parts[rank].call);
-    ck_assert_int_eq(wn_engine_progress(cluster->rank[rank].engine, &activity), status);
+    sim_network_tamper(cluster->network, NULL, NULL);
+    ck_assert_int_eq(sim_cluster_run(cluster, parts, 1), SIM_FAILED);
+    ck_assert_int_eq(parts[rank].status, status);
     ck_assert_uint_eq(sim_cluster_cleanup(cluster), 0);
 }
 
@@ -203,6 +203,48 @@ START_TEST(lack_of_a_packet_is_an_error)
 }
 END_TEST
 
+START_TEST(a_rank_that_cannot_take_part_fails_only_that_call)
+{
+    int quitter = _i % RANKS;
+    sim_cluster_t cluster;
+
+    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    parts[quitter].call.failure = WN_ERR_DEVICE;
+    ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FAILED);
+    for (int rank = 0; rank < RANKS; rank++) {
+        ck_assert_int_eq(parts[rank].status, rank == quitter ? WN_ERR_DEVICE : WN_ERR_PEER);
+        ck_assert_int_eq(parts[rank].outcome.culprit, quitter);
+        ck_assert_int_eq(parts[rank].outcome.cause, WN_ERR_DEVICE);
+    }
+    parts[quitter].call.failure = WN_OK;
+    ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FINISHED);
+    for (int i = 0; i < COUNT; i++) {
+        ck_assert(buffers[quitter][i] == (i % 50 < RANKS));
+    }
+    ck_assert_uint_eq(sim_cluster_cleanup(&cluster), 0);
+}
+END_TEST
+
+START_TEST(a_call_is_deferred_only_if_all_ranks_defer)
+{
+    int insister = _i % (RANKS + 1); /* perhaps nobody */
+    sim_cluster_t cluster;
+
+    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    for (int rank = 0; rank < RANKS; rank++) {
+        parts[rank].call.defers = rank != insister;
+        parts[rank].call.flags = 1 << rank;
+    }
+    ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FINISHED);
+    for (int rank = 0; rank < RANKS; rank++) {
+        ck_assert_int_eq(parts[rank].outcome.is_deferred, insister == RANKS);
+        ck_assert_int_eq(parts[rank].outcome.flags, (1 << RANKS) - 1);
+        ck_assert_int_eq(buffers[rank][(rank + 1) % RANKS], insister != RANKS);
+    }
+    ck_assert_uint_eq(sim_cluster_cleanup(&cluster), 0);
+}
+END_TEST
+
 static wn_status_t set_up_and_tear_down(wn_channel_t *channel)
 {
     static const int host_of[RANKS] = {0, 0, 1, 1, 2};
@@ -252,6 +294,8 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, a_second_sum_for_a_span_is_a_protocol_error, 0, 8);
     tcase_add_loop_test(tcase, a_stray_sum_or_tally_is_a_protocol_error, 0, WN_COUNT_OF(disguises));
     tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS + 1);
+    tcase_add_loop_test(tcase, a_rank_that_cannot_take_part_fails_only_that_call, 0, 4 * RANKS);
+    tcase_add_loop_test(tcase, a_call_is_deferred_only_if_all_ranks_defer, 0, 4 * RANKS);
     tcase_add_test(tcase, each_allocation_of_set_up_may_fail);
     return suite;
 }

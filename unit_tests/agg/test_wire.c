@@ -17,7 +17,7 @@ START_TEST(headers_round_trip)
 
     sent.consumed[WN_LANE_DOWN] = UINT16_MAX;
     if (_i == WN_KIND_ROLL_CHILD || _i == WN_KIND_ROLL_REST) {
-        sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}};
+        sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
     }
     memset(message.header, 0xff, sizeof message.header);
     memcpy(message.header, &sent, message.header_size);

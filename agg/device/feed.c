@@ -1,0 +1,145 @@
+#include "agg/device/feed.h"
+
+/* A kept piece is a message of its own, which only a large one is worth. */
+enum { KEEP_BYTES = 16 * 1024 };
+
+void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, bool keeps)
+{
+    feed->buffer = wn_job_buffer(buffer);
+    feed->spans = buffer->spans;
+    feed->keeps = keeps;
+    feed->retired = 0;
+    feed->ready = 0;
+    feed->mark = 0;
+    feed->next = 0;
+    feed->guess = WN_BATCH_SPANS;
+    feed->live_words = 0;
+    feed->fetch_mark = 0;
+}
+
+static wn_feed_slot_t *feed_slot(wn_feed_t *feed, size_t batch)
+{
+    return &feed->slots[batch % WN_BATCH_SLOTS];
+}
+
+static void feed_launch(wn_feed_t *feed, wn_feed_slot_t *slot)
+{
+    wn_device_t *device = feed->device;
+
+    if (wn_batch_allocate(&slot->batch, device) && feed->keeps && slot->keep == NULL) {
+        slot->keep = device->ops->allocate(device, WN_MEMORY_DEVICE, WN_BATCH_BYTES);
+    }
+    slot->first = feed->next;
+    slot->end = WN_MIN(feed->next + feed->guess, feed->spans);
+
+    wn_pack_job_t job = {.buffer = feed->buffer,
+                         .first_span = slot->first,
+                         .capacity = WN_BATCH_BYTES,
+                         .batch = slot->batch,
+                         .keep = feed->keeps ? slot->keep : NULL,
+                         .keep_bytes = KEEP_BYTES};
+    device->ops->pack(device, &job, slot->end - slot->first);
+    feed->mark = device->ops->mark(device);
+}
+
+/* Takes the spans of a packed batch, up to the first that did not fit. */
+static void feed_accept(wn_feed_t *feed, wn_feed_slot_t *slot)
+{
+    size_t certain = WN_BATCH_BYTES / feed->buffer.span_bytes;
+    size_t launched = slot->end - slot->first;
+    size_t bytes = 1;
+    size_t count = 0;
+
+    for (const wn_entry_t *entry = slot->batch.entries;
+         count < launched && entry->state != WN_ENTRY_MISSING; entry++, count++) {
+        feed->live_words += entry->words;
+        bytes += wn_round_up(entry->size, WN_LINE_BYTES);
+    }
+
+    size_t likely = count == launched ? count * (WN_BATCH_BYTES / 2) / bytes : 0;
+    feed->guess = WN_MIN(WN_MAX(likely, certain), WN_BATCH_SPANS);
+    feed->next = slot->end = slot->first + count;
+    feed->ready += count > 0;
+    feed->mark = 0;
+}
+
+wn_status_t wn_feed_progress(wn_feed_t *feed, size_t base)
+{
+    while (feed->retired < feed->ready && feed_slot(feed, feed->retired)->end <= base) {
+        feed->retired++;
+    }
+
+    wn_status_t status = feed->device->ops->test(feed->device, feed->mark);
+    if (status != WN_OK) {
+        return status == WN_IN_PROGRESS ? WN_OK : status;
+    }
+    if (feed->mark != 0) {
+        feed_accept(feed, feed_slot(feed, feed->ready));
+    }
+
+    wn_feed_slot_t *slot = feed_slot(feed, feed->ready);
+    if (feed->next < feed->spans && feed->ready - feed->retired < WN_BATCH_SLOTS &&
+        slot->loans == 0) {
+        feed_launch(feed, slot);
+    }
+    return WN_OK;
+}
+
+/* @span must be in a batch that is ready. */
+static wn_entry_t *feed_find(wn_feed_t *feed, size_t span, wn_feed_slot_t **slot_p)
+{
+    size_t batch = feed->retired;
+
+    while (feed_slot(feed, batch)->end <= span) {
+        batch++;
+    }
+    *slot_p = feed_slot(feed, batch);
+    return &(*slot_p)->batch.entries[span - (*slot_p)->first];
+}
+
+wn_status_t wn_feed_read(wn_feed_t *feed, size_t span, wn_piece_t *piece)
+{
+    wn_feed_slot_t *slot;
+
+    if (span >= feed->next) {
+        return WN_IN_PROGRESS;
+    }
+
+    const wn_entry_t *entry = feed_find(feed, span, &slot);
+    *piece = (wn_piece_t){.data = entry->state == WN_ENTRY_STORED ? slot->batch.data + entry->offset
+                                                                  : NULL,
+                          .size = entry->size,
+                          .packing = entry->packing,
+                          .pages = entry->pages};
+    return WN_OK;
+}
+
+wn_status_t wn_feed_fetch(wn_feed_t *feed, size_t span)
+{
+    wn_device_t *device = feed->device;
+    wn_feed_slot_t *slot;
+    wn_entry_t *entry = feed_find(feed, span, &slot);
+
+    if (feed->fetch_mark == 0 || feed->fetch_span != span) {
+        device->ops->copy(device, slot->batch.data + entry->offset, slot->keep + entry->offset,
+                          entry->size);
+        feed->fetch_mark = device->ops->mark(device);
+        feed->fetch_span = span;
+    }
+
+    wn_status_t status = device->ops->test(device, feed->fetch_mark);
+    if (status == WN_OK) {
+        entry->state = WN_ENTRY_STORED;
+        feed->fetch_mark = 0;
+    }
+    return status;
+}
+
+wn_attachment_t wn_feed_lend(wn_feed_t *feed, size_t span)
+{
+    wn_feed_slot_t *slot;
+    const wn_entry_t *entry = feed_find(feed, span, &slot);
+
+    slot->loans++;
+    return (wn_attachment_t){slot->keep + entry->offset, &slot->loans, entry->size};
+}

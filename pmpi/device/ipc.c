@@ -1,0 +1,163 @@
+#include "pmpi/device/ipc.h"
+
+#include "pmpi/wait.h"
+
+#include <stdlib.h>
+
+enum {
+    FLAG_UNLINKED = 1 << 0, /* the rank's mates have not mapped this station's arena */
+    FLAG_UNABLE = 1 << 1,   /* it could not share its arena, or map theirs */
+};
+
+static bool ipc_has_mates(const wn_ipc_t *ipc)
+{
+    return ipc->relay.members > 1;
+}
+
+static bool ipc_share(const wn_ipc_t *ipc, wn_station_t *station)
+{
+    wn_device_t *device = station->device;
+
+    if (ipc_has_mates(ipc) && station->arena == NULL) {
+        station->arena = device->ops->share(device, sizeof *station->arena, &station->handle);
+    }
+    return !ipc_has_mates(ipc) || station->arena != NULL;
+}
+
+static bool ipc_map(wn_ipc_t *ipc, wn_station_t *station, const wn_ipc_handle_t *handles)
+{
+    wn_relay_t *relay = &ipc->relay;
+
+    for (unsigned i = 0; i < relay->members && ipc_has_mates(ipc); i++) {
+        relay->arenas[i] =
+            i == relay->position
+                ? station->arena
+                : station->device->ops->map(station->device, &handles[ipc->mates[i]]);
+        if (relay->arenas[i] == NULL) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Once a rank is unable, no call on the communicator tries again. */
+static wn_status_t ipc_vote(wn_comm_t *comm, const wn_station_t *station, wn_status_t status,
+                            bool is_able, wn_result_t *result)
+{
+    if (status == WN_OK && !is_able) {
+        wn_info("adding through the host, not CUDA IPC: %s", station->device->cause.text);
+    }
+    status = wn_turn_vote(comm, status, is_able ? 0 : FLAG_UNABLE, result);
+    comm->ipc.is_usable = status == WN_OK && !(result->outcome.flags & FLAG_UNABLE);
+    return status;
+}
+
+/* A sum of tables in which each rank fills one row gathers the rows. */
+static wn_status_t ipc_link(wn_comm_t *comm, wn_station_t *station, wn_result_t *result)
+{
+    wn_ipc_handle_t *handles = calloc(comm->ranks, sizeof *handles);
+    wn_call_t gather = {.type = WN_TYPE_INT8,
+                        .count = comm->ranks * sizeof *handles,
+                        .source = handles,
+                        .target = handles};
+
+    if (handles == NULL) {
+        wn_error("no memory for the CUDA IPC handles of %d ranks", comm->ranks);
+        return ipc_vote(comm, station, WN_ERR_NO_MEMORY, false, result);
+    }
+
+    wn_status_t status = ipc_vote(comm, station, WN_OK, ipc_share(&comm->ipc, station), result);
+    if (comm->ipc.is_usable) {
+        handles[comm->rank] = station->handle;
+        status = wn_turn(comm, &gather, result);
+    }
+    if (comm->ipc.is_usable && status == WN_OK) {
+        status = ipc_vote(comm, station, WN_OK, ipc_map(&comm->ipc, station, handles), result);
+    }
+    comm->ipc.is_usable &= status == WN_OK;
+    comm->ipc.station = station;
+    free(handles);
+    return status;
+}
+
+static wn_status_t await_device(const wn_comm_t *comm, wn_device_t *device)
+{
+    wn_wait_t wait = wn_wait_begin(comm->is_crowded);
+    uint64_t mark = device->ops->mark(device);
+    wn_status_t status;
+
+    while ((status = device->ops->test(device, mark)) == WN_IN_PROGRESS) {
+        wn_wait_idle(&wait);
+    }
+    wn_wait_end(&wait);
+    return status;
+}
+
+/* The vote after the last round frees the arenas for any other call. */
+static wn_status_t ipc_relay(wn_comm_t *comm, wn_station_t *station, const wn_call_t *call,
+                             wn_result_t *result)
+{
+    const wn_relay_t *relay = &comm->ipc.relay;
+    wn_status_t status = WN_OK;
+    wn_buffer_t buffer;
+
+    wn_buffer_cut(&buffer, call, comm->schedule.roots);
+    for (size_t round = 0; round < wn_relay_rounds(&buffer) && status == WN_OK; round++) {
+        if (ipc_has_mates(&comm->ipc)) {
+            wn_relay_queue(relay, station->device, &buffer, round);
+        }
+        status = wn_turn_vote(comm, await_device(comm, station->device), 0, result);
+    }
+    return status;
+}
+
+/* What the mates read from our arena counts as sent. */
+static void ipc_account(const wn_relay_t *relay, wn_station_t *station, wn_outcome_t *outcome)
+{
+    wn_device_t *device = station->device;
+    wn_job_totals_t before = station->totals;
+
+    /* A copy to memory that is not pinned is complete on return. */
+    device->ops->copy(device, &station->totals, &station->arena->totals, sizeof station->totals);
+    outcome->live_bytes = (station->totals.words - before.words) * sizeof(uint32_t);
+    outcome->bytes_sent += (station->totals.bytes - before.bytes) * (relay->members - 1) /
+                           (relay->is_partial ? relay->members : 1);
+}
+
+static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t *call,
+                              wn_result_t *result)
+{
+    wn_status_t status = ipc_relay(comm, station, call, result);
+
+    if (status == WN_OK && comm->ipc.relay.is_partial) {
+        call->source = ipc_has_mates(&comm->ipc) ? call->target : call->source;
+        status = wn_turn(comm, call, result);
+    }
+    if (ipc_has_mates(&comm->ipc)) {
+        ipc_account(&comm->ipc.relay, station, &result->outcome);
+    }
+    if (status == WN_OK) {
+        wn_counter_add(WN_CALLS_IPC, 1);
+    }
+    return status;
+}
+
+wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, wn_result_t *result)
+{
+    call->defers = comm->ipc.is_usable;
+    call->flags = comm->ipc.station == station ? 0 : FLAG_UNLINKED;
+
+    wn_status_t status = wn_turn(comm, call, result);
+    if (status != WN_OK || !result->outcome.is_deferred) {
+        return status;
+    }
+    call->defers = false;
+    if (result->outcome.flags & FLAG_UNLINKED) {
+        status = ipc_link(comm, station, result);
+    }
+    if (status != WN_OK) {
+        return status;
+    }
+    return comm->ipc.is_usable ? ipc_finish(comm, station, call, result)
+                               : wn_turn(comm, call, result);
+}

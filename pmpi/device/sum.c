@@ -1,0 +1,54 @@
+#include "pmpi/device/sum.h"
+
+#include "cuda/load.h"
+#include "pmpi/device/ipc.h"
+
+static bool is_same_place(wn_location_t a, wn_location_t b)
+{
+    return a.is_on_device == b.is_on_device && a.ordinal == b.ordinal && a.context == b.context;
+}
+
+/* Makes a call whose buffers lie in different places into one that is in place. */
+static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t location, wn_call_t *call)
+{
+    wn_station_t *station;
+    wn_status_t status = wn_station_take(location, runtime->codec, &station);
+
+    if (status != WN_OK) {
+        return status;
+    }
+    station->device->ops->copy(station->device, call->target, call->source,
+                               call->count * wn_type_size(call->type));
+    call->source = call->target;
+    return wn_station_give_back(station);
+}
+
+static wn_status_t sum_at(wn_station_t *station, wn_comm_t *comm, wn_call_t *call,
+                          wn_result_t *result)
+{
+    station->dock.keeps = comm->takes_device_memory;
+    call->dock = &station->dock.super;
+
+    wn_status_t status = wn_ipc_sum(comm, station, call, result);
+    wn_status_t end_status = wn_station_give_back(station);
+    if (status == WN_OK && end_status == WN_OK) {
+        wn_counter_add(WN_CALLS_ON_DEVICE, 1);
+    }
+    return end_status != WN_OK ? end_status : status;
+}
+
+wn_status_t wn_device_sum(const wn_runtime_t *runtime, wn_comm_t *comm, wn_call_t *call,
+                          wn_result_t *result)
+{
+    wn_location_t target = wn_cuda_locate(call->target);
+    wn_location_t source = call->source == call->target ? target : wn_cuda_locate(call->source);
+    wn_station_t *station = NULL;
+
+    if (!is_same_place(source, target)) {
+        call->failure = move_source(runtime, source.is_on_device ? source : target, call);
+    }
+    if (target.is_on_device && call->failure == WN_OK) {
+        call->failure = wn_station_take(target, runtime->codec, &station);
+    }
+    return station != NULL ? sum_at(station, comm, call, result) : wn_turn(comm, call, result);
+}

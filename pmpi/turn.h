@@ -1,0 +1,23 @@
+/* Turns a communicator's engine until a call is over. */
+#ifndef WN_PMPI_TURN_H
+#define WN_PMPI_TURN_H
+
+#include "pmpi/comm.h"
+
+/* What has come of one or more calls of the engine, made for one of the program's. */
+typedef struct {
+    wn_outcome_t outcome; /* the latest's, but its bytes sent are those of all */
+    uint64_t gathered;    /* when tracing: the time by which all ranks were known to have come */
+} wn_result_t;
+
+wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result);
+
+/* A roll call alone, which ends once all ranks have come with @status WN_OK. The outcome has the
+ * @flags that any raised. */
+static inline wn_status_t wn_turn_vote(wn_comm_t *comm, wn_status_t status, uint32_t flags,
+                                       wn_result_t *result)
+{
+    return wn_turn(comm, &(wn_call_t){.defers = true, .flags = flags, .failure = status}, result);
+}
+
+#endif
