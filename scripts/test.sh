@@ -45,7 +45,8 @@ stage_unit() {
     mapfile -t logs < <(find build/openmpi/unit_tests -name '*.log')
     read -r good bad < <(check_counts "${logs[@]}")
     ((good > 0)) || status=1
-    tally unit "$status" "$good" "$bad"
+    grep -H '^skipped: ' "${logs[@]}" </dev/null || true
+    tally unit "$status" "$good" "$bad" "$(cat "${logs[@]}" </dev/null | grep -c '^skipped: ')"
 }
 
 # pytest_stage STAGE ARGUMENT...

@@ -44,3 +44,13 @@ tools_winnow_codec_bench_SOURCES = \
     tools/codec_bench/pass.c tools/codec_bench/pass.h \
     tools/codec_bench/sample.c tools/codec_bench/sample.h
 tools_winnow_codec_bench_LDADD = agg/libagg.la src/codec/libcodec.la src/base/libbase.la
+
+# Made only when asked for by name.
+EXTRA_DIST += tools/cuda_bench/scan_speed.cu
+if HAVE_CUDA
+CLEANFILES += tools/cuda_bench/scan_speed
+tools/cuda_bench/scan_speed: tools/cuda_bench/scan_speed.cu $(cuda_kernel_sources) src/cuda/job.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_GEN)$(NVCC) -I$(top_srcdir)/src $(CUDA_NVCCFLAGS) $(NVCCFLAGS) \
+	    -o $@ $(top_srcdir)/tools/cuda_bench/scan_speed.cu
+endif
