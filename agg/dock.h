@@ -33,8 +33,11 @@ typedef struct {
     /* The spans below @base are finished. @is_idle offers time to work ahead. */
     wn_status_t (*progress)(wn_dock_t *dock, size_t base, bool is_idle);
 
-    /* Only for a piece that was kept: brings it to the host for read(), or lends it out. */
+    /* Brings a piece that was kept to the host, for read(). */
     wn_status_t (*fetch)(wn_dock_t *dock, size_t span);
+
+    /* Whether a piece that has been read is to be sent from where it lies. It may be NULL. */
+    bool (*lends)(wn_dock_t *dock, size_t span);
     wn_attachment_t (*lend)(wn_dock_t *dock, size_t span);
 } wn_dock_ops_t;
 

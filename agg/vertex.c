@@ -115,8 +115,6 @@ static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const
 
         vertex->codec->pack(vertex->buffer.type, piece->data, lines, piece->scan, &packed,
                             wn_outlet_append(outlet, span, &packed));
-    } else if (wn_piece_is_kept(piece)) {
-        wn_outlet_attach(outlet, span, piece, vertex->dock->ops->lend(vertex->dock, span));
     } else {
         memcpy(wn_outlet_append(outlet, span, piece), piece->data, piece->size);
     }
@@ -176,37 +174,45 @@ wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
 
 /* Each step below handles one span. It gives WN_IN_PROGRESS when it has to wait. */
 
+static wn_status_t vertex_offer(wn_vertex_t *vertex, size_t span, const wn_piece_t *piece)
+{
+    uint16_t fanout = vertex_route(vertex, span)->into[0];
+    wn_dock_t *dock = vertex->dock;
+    bool is_lent = fanout != WN_NOWHERE && dock->ops->lends != NULL && dock->ops->lends(dock, span);
+
+    wn_status_t status = vertex_reserve(vertex, fanout, is_lent ? WN_OUTLET_ALONE : piece->size);
+    if (status != WN_OK) {
+        return status;
+    }
+    vertex->steps++;
+    if (vertex_is_on_trial(vertex) &&
+        !wn_trial_offer(&vertex->trial, piece->size, (span + 1) * vertex->buffer.span_bytes)) {
+        wn_outlet_append(&vertex->outlets[fanout], span, &(wn_piece_t){.packing = WN_RECORD_VETO});
+        wn_trial_end_at(&vertex->trial, span);
+        return WN_OK;
+    }
+    if (is_lent) {
+        wn_outlet_attach(&vertex->outlets[fanout], span, piece, dock->ops->lend(dock, span));
+    } else {
+        vertex_emit(vertex, fanout, span, piece);
+    }
+    vertex->read++;
+    return WN_OK;
+}
+
 static wn_status_t vertex_read_step(wn_vertex_t *vertex)
 {
-    bool is_on_trial = vertex_is_on_trial(vertex);
     size_t span = vertex->read;
     wn_piece_t piece;
 
     if (span == vertex->buffer.spans || span == vertex->window.base + WN_WINDOW_SPANS ||
-        (is_on_trial &&
+        (vertex_is_on_trial(vertex) &&
          !wn_trial_may_offer(&vertex->trial, vertex->schedule->tier[0].position, span))) {
         return WN_IN_PROGRESS;
     }
 
-    uint16_t fanout = vertex_route(vertex, span)->into[0];
     wn_status_t status = vertex->dock->ops->read(vertex->dock, span, &piece);
-    if (status == WN_OK) {
-        status =
-            vertex_reserve(vertex, fanout, wn_piece_is_kept(&piece) ? WN_OUTLET_ALONE : piece.size);
-    }
-    if (status != WN_OK) {
-        return status;
-    }
-    if (is_on_trial &&
-        !wn_trial_offer(&vertex->trial, piece.size, (span + 1) * vertex->buffer.span_bytes)) {
-        wn_outlet_append(&vertex->outlets[fanout], span, &(wn_piece_t){.packing = WN_RECORD_VETO});
-        wn_trial_end_at(&vertex->trial, span);
-    } else {
-        vertex_emit(vertex, fanout, span, &piece);
-        vertex->read++;
-    }
-    vertex->steps++;
-    return WN_OK;
+    return status == WN_OK ? vertex_offer(vertex, span, &piece) : status;
 }
 
 /* Our input to a span that has been read, in host memory. */

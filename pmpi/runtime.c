@@ -1,6 +1,7 @@
 #include "pmpi/runtime.h"
 
 #include "base/trace.h"
+#include "cuda/load.h"
 #include "pmpi/datatype.h"
 #include "pmpi/place.h"
 #include "pmpi/report.h"
@@ -102,7 +103,7 @@ wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
 {
     pthread_mutex_lock(&lock);
     if (network.net == NULL && network.status == WN_OK) {
-        network.status = wn_net_open(&network.net, &network.cause);
+        network.status = wn_net_open(wn_cuda_is_loaded(), &network.net, &network.cause);
     }
     pthread_mutex_unlock(&lock);
     *net_p = network.net;

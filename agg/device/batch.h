@@ -7,8 +7,8 @@
 #include "cuda/device.h"
 
 enum {
-    WN_BATCH_SLOTS = 4,
-    WN_BATCH_BYTES = 4 * 1024 * 1024,
+    WN_BATCH_SLOTS = WN_ANNEX_PARTS,
+    WN_BATCH_BYTES = WN_ANNEX_PART_BYTES,
     WN_BATCH_SPANS = 16 * 1024,
 };
 

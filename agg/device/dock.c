@@ -16,7 +16,7 @@ static void device_begin(wn_dock_t *dock, wn_buffer_t *buffer, WN_UNUSED const w
 
     dock->burst = DENSE_BURST;
     self->buffer = buffer;
-    wn_feed_begin(&self->feed, buffer, self->keeps);
+    wn_feed_begin(&self->feed, buffer, self->lending);
     wn_drain_begin(&self->drain, buffer);
 }
 
@@ -80,6 +80,11 @@ static wn_status_t device_fetch(wn_dock_t *dock, size_t span)
     return wn_feed_fetch(&device_dock(dock)->feed, span);
 }
 
+static bool device_lends(wn_dock_t *dock, size_t span)
+{
+    return wn_feed_lends(&device_dock(dock)->feed, span);
+}
+
 static wn_attachment_t device_lend(wn_dock_t *dock, size_t span)
 {
     return wn_feed_lend(&device_dock(dock)->feed, span);
@@ -97,6 +102,7 @@ void wn_device_dock_init(wn_device_dock_t *dock, wn_device_t *device, const wn_c
         .join = device_join,
         .progress = device_progress,
         .fetch = device_fetch,
+        .lends = device_lends,
         .lend = device_lend,
     };
 

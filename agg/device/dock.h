@@ -14,7 +14,7 @@
 
 typedef struct {
     wn_dock_t super;
-    bool keeps; /* for the owner to set: the network takes pieces straight from the device */
+    wn_lending_t lending; /* for the owner to set before each call, as is the feed's annex */
     const wn_codec_t *codec;
     const wn_buffer_t *buffer;
     wn_feed_t feed;

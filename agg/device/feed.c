@@ -1,13 +1,16 @@
 #include "agg/device/feed.h"
 
-/* A kept piece is a message of its own, which only a large one is worth. */
-enum { KEEP_BYTES = 16 * 1024 };
+enum {
+    LEND_BYTES = 16 * 1024, /* a smaller piece is not worth a message */
+    PREFETCH_SPANS = 16,
+    PREFETCH_BYTES = 2048, /* beyond which the processor's own prefetcher has caught up */
+};
 
-void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, bool keeps)
+void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, wn_lending_t lending)
 {
     feed->buffer = wn_job_buffer(buffer);
     feed->spans = buffer->spans;
-    feed->keeps = keeps;
+    feed->lending = lending;
     feed->retired = 0;
     feed->ready = 0;
     feed->mark = 0;
@@ -15,6 +18,9 @@ void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, bool keeps)
     feed->guess = WN_BATCH_SPANS;
     feed->live_words = 0;
     feed->fetch_mark = 0;
+    for (int i = 0; i < WN_BATCH_SLOTS; i++) {
+        feed->slots[i].lending = WN_LENDING_NONE;
+    }
 }
 
 static wn_feed_slot_t *feed_slot(wn_feed_t *feed, size_t batch)
@@ -22,22 +28,41 @@ static wn_feed_slot_t *feed_slot(wn_feed_t *feed, size_t batch)
     return &feed->slots[batch % WN_BATCH_SLOTS];
 }
 
+static atomic_uint *slot_loans(wn_feed_t *feed, wn_feed_slot_t *slot)
+{
+    return feed->lending == WN_LENDING_ANNEX ? &feed->annex->loans[slot - feed->slots]
+                                             : &slot->keep_loans;
+}
+
+/* What this call has lent is soon back. A failed call's may not be, and is not waited for. */
+static void slot_prepare(wn_feed_t *feed, wn_feed_slot_t *slot)
+{
+    wn_device_t *device = feed->device;
+
+    slot->lending = *slot_loans(feed, slot) == 0 ? feed->lending : WN_LENDING_NONE;
+    if (wn_batch_allocate(&slot->batch, device) && slot->lending == WN_LENDING_DEVICE &&
+        slot->keep == NULL) {
+        slot->keep = device->ops->allocate(device, WN_MEMORY_DEVICE, WN_BATCH_BYTES);
+    }
+    slot->data = slot->lending == WN_LENDING_ANNEX ? feed->annex->parts[slot - feed->slots]
+                                                   : slot->batch.data;
+    slot->first = feed->next;
+    slot->end = WN_MIN(feed->next + feed->guess, feed->spans);
+}
+
 static void feed_launch(wn_feed_t *feed, wn_feed_slot_t *slot)
 {
     wn_device_t *device = feed->device;
 
-    if (wn_batch_allocate(&slot->batch, device) && feed->keeps && slot->keep == NULL) {
-        slot->keep = device->ops->allocate(device, WN_MEMORY_DEVICE, WN_BATCH_BYTES);
-    }
-    slot->first = feed->next;
-    slot->end = WN_MIN(feed->next + feed->guess, feed->spans);
+    slot_prepare(feed, slot);
 
     wn_pack_job_t job = {.buffer = feed->buffer,
                          .first_span = slot->first,
                          .capacity = WN_BATCH_BYTES,
-                         .batch = slot->batch,
-                         .keep = feed->keeps ? slot->keep : NULL,
-                         .keep_bytes = KEEP_BYTES};
+                         .batch = {slot->batch.entries, slot->data},
+                         .keep = slot->lending == WN_LENDING_DEVICE ? slot->keep : NULL,
+                         .keep_bytes = LEND_BYTES,
+                         .gap = slot->lending == WN_LENDING_ANNEX ? WN_HEADER_MAX : 0};
     device->ops->pack(device, &job, slot->end - slot->first);
     feed->mark = device->ops->mark(device);
 }
@@ -45,7 +70,7 @@ static void feed_launch(wn_feed_t *feed, wn_feed_slot_t *slot)
 /* Takes the spans of a packed batch, up to the first that did not fit. */
 static void feed_accept(wn_feed_t *feed, wn_feed_slot_t *slot)
 {
-    size_t certain = WN_BATCH_BYTES / feed->buffer.span_bytes;
+    size_t certain = WN_BATCH_BYTES / (feed->buffer.span_bytes + WN_HEADER_MAX);
     size_t launched = slot->end - slot->first;
     size_t bytes = 1;
     size_t count = 0;
@@ -79,7 +104,7 @@ wn_status_t wn_feed_progress(wn_feed_t *feed, size_t base)
 
     wn_feed_slot_t *slot = feed_slot(feed, feed->ready);
     if (feed->next < feed->spans && feed->ready - feed->retired < WN_BATCH_SLOTS &&
-        slot->loans == 0) {
+        (slot->lending == WN_LENDING_NONE || *slot_loans(feed, slot) == 0)) {
         feed_launch(feed, slot);
     }
     return WN_OK;
@@ -97,6 +122,19 @@ static wn_entry_t *feed_find(wn_feed_t *feed, size_t span, wn_feed_slot_t **slot
     return &(*slot_p)->batch.entries[span - (*slot_p)->first];
 }
 
+/* The device has just written them, so no cache has the pieces, and they lie in no order. */
+static void slot_prefetch(const wn_feed_slot_t *slot, size_t span)
+{
+    if (span >= slot->end) {
+        return;
+    }
+
+    const wn_entry_t *entry = &slot->batch.entries[span - slot->first];
+    for (size_t at = 0; at < WN_MIN(entry->size, PREFETCH_BYTES); at += WN_LINE_BYTES) {
+        __builtin_prefetch(slot->data + entry->offset + at, 0, 2);
+    }
+}
+
 wn_status_t wn_feed_read(wn_feed_t *feed, size_t span, wn_piece_t *piece)
 {
     wn_feed_slot_t *slot;
@@ -106,11 +144,12 @@ wn_status_t wn_feed_read(wn_feed_t *feed, size_t span, wn_piece_t *piece)
     }
 
     const wn_entry_t *entry = feed_find(feed, span, &slot);
-    *piece = (wn_piece_t){.data = entry->state == WN_ENTRY_STORED ? slot->batch.data + entry->offset
-                                                                  : NULL,
-                          .size = entry->size,
-                          .packing = entry->packing,
-                          .pages = entry->pages};
+    slot_prefetch(slot, span + PREFETCH_SPANS);
+    *piece =
+        (wn_piece_t){.data = entry->state == WN_ENTRY_STORED ? slot->data + entry->offset : NULL,
+                     .size = entry->size,
+                     .packing = entry->packing,
+                     .pages = entry->pages};
     return WN_OK;
 }
 
@@ -121,7 +160,7 @@ wn_status_t wn_feed_fetch(wn_feed_t *feed, size_t span)
     wn_entry_t *entry = feed_find(feed, span, &slot);
 
     if (feed->fetch_mark == 0 || feed->fetch_span != span) {
-        device->ops->copy(device, slot->batch.data + entry->offset, slot->keep + entry->offset,
+        device->ops->copy(device, slot->data + entry->offset, slot->keep + entry->offset,
                           entry->size);
         feed->fetch_mark = device->ops->mark(device);
         feed->fetch_span = span;
@@ -135,11 +174,20 @@ wn_status_t wn_feed_fetch(wn_feed_t *feed, size_t span)
     return status;
 }
 
+bool wn_feed_lends(wn_feed_t *feed, size_t span)
+{
+    wn_feed_slot_t *slot;
+
+    return feed_find(feed, span, &slot)->size >= LEND_BYTES && slot->lending != WN_LENDING_NONE;
+}
+
 wn_attachment_t wn_feed_lend(wn_feed_t *feed, size_t span)
 {
     wn_feed_slot_t *slot;
     const wn_entry_t *entry = feed_find(feed, span, &slot);
+    bool is_on_device = slot->lending == WN_LENDING_DEVICE;
 
-    slot->loans++;
-    return (wn_attachment_t){slot->keep + entry->offset, &slot->loans, entry->size};
+    ++*slot_loans(feed, slot);
+    return (wn_attachment_t){(is_on_device ? slot->keep : slot->data) + entry->offset,
+                             slot_loans(feed, slot), entry->size, is_on_device};
 }

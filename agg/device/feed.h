@@ -8,21 +8,29 @@
 
 #include "agg/device/batch.h"
 
+/* Where large pieces are packed, so as to be sent from there, each as a message of its own. */
+typedef enum { WN_LENDING_NONE, WN_LENDING_ANNEX, WN_LENDING_DEVICE } wn_lending_t;
+
 typedef struct {
     wn_batch_t batch;
-    uint8_t *keep;     /* on the device; NULL until a call keeps pieces */
-    atomic_uint loans; /* of kept pieces, to packets */
-    size_t first;      /* its spans */
+    uint8_t *keep; /* on the device; NULL until a call keeps pieces */
+    atomic_uint keep_loans;
+
+    /* Of the batch that is in it. */
+    wn_lending_t lending;
+    uint8_t *data;
+    size_t first; /* its spans */
     size_t end;
 } wn_feed_slot_t;
 
 typedef struct {
     wn_device_t *device;
+    wn_annex_t *annex; /* pinned; or NULL */
     wn_feed_slot_t slots[WN_BATCH_SLOTS];
 
     wn_job_buffer_t buffer;
     size_t spans;
-    bool keeps; /* large pieces stay on the device */
+    wn_lending_t lending;
 
     /* Counts of batches, which take the slots in turn. */
     size_t retired;
@@ -37,7 +45,7 @@ typedef struct {
 } wn_feed_t;
 
 /* In a session of the feed's device, whose failure shows in wn_feed_progress(). */
-void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, bool keeps);
+void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, wn_lending_t lending);
 
 /* Lets go of the spans below @base, and keeps the device at work. */
 wn_status_t wn_feed_progress(wn_feed_t *feed, size_t base);
@@ -45,6 +53,7 @@ wn_status_t wn_feed_progress(wn_feed_t *feed, size_t base);
 /* As in dock.h. */
 wn_status_t wn_feed_read(wn_feed_t *feed, size_t span, wn_piece_t *piece);
 wn_status_t wn_feed_fetch(wn_feed_t *feed, size_t span);
+bool wn_feed_lends(wn_feed_t *feed, size_t span);
 wn_attachment_t wn_feed_lend(wn_feed_t *feed, size_t span);
 
 #endif

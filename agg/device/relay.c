@@ -1,51 +1,84 @@
 #include "agg/device/relay.h"
 
-static wn_batch_t arena_batch(wn_arena_t *arena, size_t part)
+#define HALF_BYTES sizeof((wn_arena_t *)0)->half[0].data
+
+static wn_batch_t arena_batch(wn_arena_t *arena, unsigned half)
 {
-    return (wn_batch_t){arena->half[part % 2].entries, arena->half[part % 2].data};
+    return (wn_batch_t){arena->half[half].entries, arena->half[half].data};
 }
 
-static unsigned part_spans(const wn_buffer_t *buffer, size_t part)
+static wn_arena_t *run_arena(const wn_relay_run_t *run)
 {
-    return WN_MIN(buffer->spans - part * WN_ARENA_SPANS, WN_ARENA_SPANS);
+    return run->relay->arenas[run->relay->position];
 }
 
-static void relay_pack(const wn_relay_t *relay, wn_device_t *device, const wn_buffer_t *buffer,
-                       size_t part)
+void wn_relay_begin(wn_relay_run_t *run, const wn_relay_t *relay, wn_device_t *device,
+                    const wn_call_t *call, size_t roots, wn_job_totals_t *seen)
 {
-    wn_arena_t *own = relay->arenas[relay->position];
-    wn_pack_job_t job = {.buffer = wn_job_buffer(buffer),
-                         .first_span = part * WN_ARENA_SPANS,
-                         .capacity = sizeof own->half[0].data,
-                         .batch = arena_batch(own, part),
-                         .totals = &own->totals};
-
-    device->ops->pack(device, &job, part_spans(buffer, part));
+    *run = (wn_relay_run_t){
+        .relay = relay, .device = device, .part_spans = WN_BATCH_SPANS, .seen = seen};
+    wn_buffer_cut(&run->buffer, call, roots);
 }
 
-static void relay_add(const wn_relay_t *relay, wn_device_t *device, const wn_buffer_t *buffer,
-                      size_t part)
+static void relay_pack(const wn_relay_run_t *run)
 {
-    wn_add_job_t job = {.buffer = wn_job_buffer(buffer),
+    wn_pack_job_t job = {.buffer = wn_job_buffer(&run->buffer),
+                         .first_span = run->packed,
+                         .capacity = HALF_BYTES,
+                         .batch = arena_batch(run_arena(run), run->half),
+                         .totals = &run_arena(run)->totals};
+
+    run->device->ops->pack(run->device, &job, run->packing);
+}
+
+static void relay_add(const wn_relay_run_t *run)
+{
+    const wn_relay_t *relay = run->relay;
+    wn_add_job_t job = {.buffer = wn_job_buffer(&run->buffer),
                         .term_count = relay->members,
                         .share = relay->is_partial ? relay->position : 0,
                         .shares = relay->is_partial ? relay->members : 1};
 
     for (unsigned i = 0; i < relay->members; i++) {
         if (i != relay->position) {
-            job.terms[i] = arena_batch(relay->arenas[i], part);
+            job.terms[i] = arena_batch(relay->arenas[i], !run->half);
         }
     }
-    device->ops->add(device, &job, part_spans(buffer, part));
+    run->device->ops->add(run->device, &job, run->packed - run->added);
 }
 
-void wn_relay_queue(const wn_relay_t *relay, wn_device_t *device, const wn_buffer_t *buffer,
-                    size_t round)
+void wn_relay_queue(wn_relay_run_t *run)
 {
-    if (round > 0) {
-        relay_add(relay, device, buffer, round - 1);
+    run->packing = WN_MIN(run->part_spans, run->buffer.spans - run->packed);
+    if (run->relay->members > 1 && run->added < run->packed) {
+        relay_add(run);
     }
-    if (round + 1 < wn_relay_rounds(buffer)) {
-        relay_pack(relay, device, buffer, round);
+    if (run->relay->members > 1 && run->packing > 0) {
+        relay_pack(run);
     }
+}
+
+bool wn_relay_has_fitted(wn_relay_run_t *run)
+{
+    wn_job_totals_t before = *run->seen;
+
+    if (run->relay->members > 1 && run->packing > 0) {
+        run->device->ops->copy(run->device, run->seen, &run_arena(run)->totals, sizeof before);
+    }
+    run->part = (wn_job_totals_t){run->seen->words - before.words, run->seen->bytes - before.bytes};
+    return run->part.bytes <= HALF_BYTES || run->packing * run->buffer.span_bytes <= HALF_BYTES;
+}
+
+bool wn_relay_advance(wn_relay_run_t *run, bool have_all_fitted)
+{
+    run->added = run->packed;
+    if (have_all_fitted) {
+        run->packed += run->packing;
+        run->half = !run->half;
+        run->totals.words += run->part.words;
+        run->totals.bytes += run->part.bytes;
+    } else {
+        run->part_spans = HALF_BYTES / run->buffer.span_bytes;
+    }
+    return run->added < run->buffer.spans;
 }

@@ -5,18 +5,19 @@
  *   round 0        round 1              round 2
  *   pack 0    |    add 0, pack 1   |    add 1       | ...
  *
- * The owner must see that all members have done a round before any starts the next. */
+ * The owner must see that all members have done a round before any starts the next. That costs more
+ * than the round's work on sparse data, so parts start out long, in the hope that they pack small.
+ * Once one has not fitted on some member, it is packed again, and the rest too, in parts that must.
+ */
 #ifndef WN_AGG_DEVICE_RELAY_H
 #define WN_AGG_DEVICE_RELAY_H
 
 #include "agg/device/batch.h"
 
-enum { WN_ARENA_SPANS = 2048 };
-
 typedef struct {
     struct {
-        uint8_t data[WN_ARENA_SPANS * WN_WIRE_SPAN_MAX];
-        wn_entry_t entries[WN_ARENA_SPANS];
+        uint8_t data[64 * WN_MIB + WN_SPAN_BYTES];
+        wn_entry_t entries[WN_BATCH_SPANS];
     } half[2];
     wn_job_totals_t totals;
 } wn_arena_t;
@@ -31,13 +32,32 @@ typedef struct {
     bool is_partial;
 } wn_relay_t;
 
-static inline size_t wn_relay_rounds(const wn_buffer_t *buffer)
-{
-    return wn_div_up(buffer->spans, WN_ARENA_SPANS) + 1;
-}
+/* One call's way through a relay. */
+typedef struct {
+    const wn_relay_t *relay;
+    wn_device_t *device;
+    wn_buffer_t buffer;
+    size_t part_spans;
+    unsigned half; /* that the next part goes to */
+    size_t added;  /* spans */
+    size_t packed;
+    size_t packing;
+    wn_job_totals_t totals; /* of our parts that fitted */
+    wn_job_totals_t part;
+    wn_job_totals_t *seen; /* the arena's totals, as last read */
+} wn_relay_run_t;
 
-/* Queues a round's work on @device. */
-void wn_relay_queue(const wn_relay_t *relay, wn_device_t *device, const wn_buffer_t *buffer,
-                    size_t round);
+/* @seen goes with our arena, and starts at zero. */
+void wn_relay_begin(wn_relay_run_t *run, const wn_relay_t *relay, wn_device_t *device,
+                    const wn_call_t *call, size_t roots, wn_job_totals_t *seen);
+
+/* Queues a round's work. A rank with no mates has none, but keeps in step. */
+void wn_relay_queue(wn_relay_run_t *run);
+
+/* Once that work is done: whether our part has fitted. */
+bool wn_relay_has_fitted(wn_relay_run_t *run);
+
+/* Ends a round, and says whether there is another. */
+bool wn_relay_advance(wn_relay_run_t *run, bool have_all_fitted);
 
 #endif

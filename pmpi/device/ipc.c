@@ -7,6 +7,7 @@
 enum {
     FLAG_UNLINKED = 1 << 0, /* the rank's mates have not mapped this station's arena */
     FLAG_UNABLE = 1 << 1,   /* it could not share its arena, or map theirs */
+    FLAG_OVERFLOW = 1 << 2, /* its part did not fit */
 };
 
 static bool ipc_has_mates(const wn_ipc_t *ipc)
@@ -94,47 +95,41 @@ static wn_status_t await_device(const wn_comm_t *comm, wn_device_t *device)
 }
 
 /* The vote after the last round frees the arenas for any other call. */
-static wn_status_t ipc_relay(wn_comm_t *comm, wn_station_t *station, const wn_call_t *call,
-                             wn_result_t *result)
+static wn_status_t ipc_relay(wn_comm_t *comm, wn_relay_run_t *run, wn_result_t *result)
 {
-    const wn_relay_t *relay = &comm->ipc.relay;
-    wn_status_t status = WN_OK;
-    wn_buffer_t buffer;
+    wn_status_t status;
 
-    wn_buffer_cut(&buffer, call, comm->schedule.roots);
-    for (size_t round = 0; round < wn_relay_rounds(&buffer) && status == WN_OK; round++) {
-        if (ipc_has_mates(&comm->ipc)) {
-            wn_relay_queue(relay, station->device, &buffer, round);
+    do {
+        wn_relay_queue(run);
+        status = await_device(comm, run->device);
+
+        bool has_fitted = wn_relay_has_fitted(run);
+        if (status == WN_OK) {
+            status = run->device->ops->test(run->device, 0);
         }
-        status = wn_turn_vote(comm, await_device(comm, station->device), 0, result);
-    }
+        status = wn_turn_vote(comm, status, has_fitted ? 0 : FLAG_OVERFLOW, result);
+    } while (status == WN_OK && wn_relay_advance(run, !(result->outcome.flags & FLAG_OVERFLOW)));
     return status;
-}
-
-/* What the mates read from our arena counts as sent. */
-static void ipc_account(const wn_relay_t *relay, wn_station_t *station, wn_outcome_t *outcome)
-{
-    wn_device_t *device = station->device;
-    wn_job_totals_t before = station->totals;
-
-    /* A copy to memory that is not pinned is complete on return. */
-    device->ops->copy(device, &station->totals, &station->arena->totals, sizeof station->totals);
-    outcome->live_bytes = (station->totals.words - before.words) * sizeof(uint32_t);
-    outcome->bytes_sent += (station->totals.bytes - before.bytes) * (relay->members - 1) /
-                           (relay->is_partial ? relay->members : 1);
 }
 
 static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t *call,
                               wn_result_t *result)
 {
-    wn_status_t status = ipc_relay(comm, station, call, result);
+    const wn_relay_t *relay = &comm->ipc.relay;
+    wn_relay_run_t run;
 
-    if (status == WN_OK && comm->ipc.relay.is_partial) {
+    wn_relay_begin(&run, relay, station->device, call, comm->schedule.roots, &station->totals);
+
+    wn_status_t status = ipc_relay(comm, &run, result);
+    if (status == WN_OK && relay->is_partial) {
         call->source = ipc_has_mates(&comm->ipc) ? call->target : call->source;
         status = wn_turn(comm, call, result);
     }
+    /* What the mates have read from our arena counts as sent. */
     if (ipc_has_mates(&comm->ipc)) {
-        ipc_account(&comm->ipc.relay, station, &result->outcome);
+        result->outcome.live_bytes = run.totals.words * sizeof(uint32_t);
+        result->outcome.bytes_sent +=
+            run.totals.bytes * (relay->members - 1) / (relay->is_partial ? relay->members : 1);
     }
     if (status == WN_OK) {
         wn_counter_add(WN_CALLS_IPC, 1);

@@ -13,7 +13,7 @@ typedef struct wn_station {
 
     wn_arena_t *arena; /* NULL until a call is relayed */
     wn_ipc_handle_t handle;
-    wn_job_totals_t totals; /* the arena's, after the last such call */
+    wn_job_totals_t totals; /* the arena's, as last read */
 
     wn_device_dock_t dock;
 } wn_station_t;

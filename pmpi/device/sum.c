@@ -23,10 +23,35 @@ static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t locati
     return wn_station_give_back(station);
 }
 
+/* Only one station of a process gets the annex. */
+static bool station_has_annex(wn_station_t *station)
+{
+    wn_feed_t *feed = &station->dock.feed;
+    wn_annex_t *annex;
+    wn_cause_t cause;
+    wn_net_t *net;
+
+    if (feed->annex == NULL && wn_runtime_net(&net, &cause) == WN_OK &&
+        (annex = wn_net_claim_annex(net)) != NULL &&
+        station->device->ops->pin(station->device, annex->parts, sizeof annex->parts)) {
+        feed->annex = annex;
+    }
+    return feed->annex != NULL;
+}
+
+/* On one host, copying is all that takes time. Across hosts, fuller messages matter more. */
+static wn_lending_t choose_lending(wn_station_t *station, const wn_comm_t *comm)
+{
+    if (comm->takes_device_memory) {
+        return WN_LENDING_DEVICE;
+    }
+    return comm->hosts == 1 && station_has_annex(station) ? WN_LENDING_ANNEX : WN_LENDING_NONE;
+}
+
 static wn_status_t sum_at(wn_station_t *station, wn_comm_t *comm, wn_call_t *call,
                           wn_result_t *result)
 {
-    station->dock.keeps = comm->takes_device_memory;
+    station->dock.lending = choose_lending(station, comm);
     call->dock = &station->dock.super;
 
     wn_status_t status = wn_ipc_sum(comm, station, call, result);

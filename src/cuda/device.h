@@ -36,7 +36,10 @@ typedef struct {
     /* Memory that kernels can reach, or NULL, which fails the session. The device's is cleared. */
     void *(*allocate)(wn_device_t *device, wn_memory_t kind, size_t size);
 
-    /* Between any kinds of memory. It may wait if either is not CUDA's. */
+    /* Lets kernels reach the caller's memory, for good. False does not fail the session. */
+    bool (*pin)(wn_device_t *device, void *memory, size_t size);
+
+    /* Between any kinds of memory. One from the device to unpinned memory is done on return. */
     void (*copy)(wn_device_t *device, void *target, const void *source, size_t size);
 
     void (*pack)(wn_device_t *device, const wn_pack_job_t *job, unsigned spans);

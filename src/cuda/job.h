@@ -46,7 +46,7 @@ typedef struct {
 /* Of all that has been packed since they were allocated. */
 typedef struct {
     unsigned long long words;
-    unsigned long long bytes;
+    unsigned long long bytes; /* of room, whether or not there was any */
 } wn_job_totals_t;
 
 /* Scans and packs some spans of the source, one for each block. */
@@ -58,6 +58,7 @@ typedef struct {
     uint8_t *keep;           /* or NULL; takes the pieces from keep_bytes up, at their offsets */
     wn_job_totals_t *totals; /* or NULL */
     uint32_t keep_bytes;
+    uint32_t gap;      /* bytes, in whole lines, left free before each piece that has data */
     uint32_t turn;     /* set by the device: the cursor to use, while the other is cleared */
     uint32_t *cursors; /* set by the device */
 } wn_pack_job_t;

@@ -117,6 +117,16 @@ static void *cuda_allocate(wn_device_t *device, wn_memory_t kind, size_t size)
     return (void *)address;
 }
 
+static bool cuda_pin(wn_device_t *device, void *memory, size_t size)
+{
+    CUdeviceptr address;
+
+    return cuda_device(device)->status == WN_OK &&
+           cuMemHostRegister(memory, size, CU_MEMHOSTREGISTER_DEVICEMAP) == CUDA_SUCCESS &&
+           cuMemHostGetDevicePointer(&address, memory, 0) == CUDA_SUCCESS &&
+           (void *)address == memory;
+}
+
 static void cuda_copy(wn_device_t *device, void *target, const void *source, size_t size)
 {
     cuda_device_t *self = cuda_device(device);
@@ -218,6 +228,7 @@ static const wn_device_ops_t cuda_ops = {
     .begin = cuda_begin,
     .end = cuda_end,
     .allocate = cuda_allocate,
+    .pin = cuda_pin,
     .copy = cuda_copy,
     .pack = cuda_pack,
     .add = cuda_add,

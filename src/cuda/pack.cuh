@@ -192,26 +192,26 @@ WN_DEVICE void wn_piece_write(uint8_t *data, const wn_census_t &census, const wn
 WN_DEVICE uint8_t *wn_piece_place(const wn_pack_job_t &job, wn_entry_t &entry)
 {
     __shared__ unsigned offset;
-    unsigned room = (entry.size + WN_LINE_BYTES - 1) / WN_LINE_BYTES * WN_LINE_BYTES;
+    unsigned room = job.gap + (entry.size + WN_LINE_BYTES - 1) / WN_LINE_BYTES * WN_LINE_BYTES;
 
     if (threadIdx.x == 0) {
         offset = atomicAdd(&job.cursors[job.turn], room);
         if (job.totals != nullptr) {
             atomicAdd(&job.totals->words, entry.words);
-            atomicAdd(&job.totals->bytes, entry.size);
+            atomicAdd(&job.totals->bytes, room);
         }
     }
     __syncthreads();
-    entry.offset = offset;
+    entry.offset = offset + job.gap;
     if (offset + room > job.capacity) {
         entry.state = WN_ENTRY_MISSING;
         return nullptr;
     }
     if (job.keep != nullptr && entry.size >= job.keep_bytes) {
         entry.state = WN_ENTRY_KEPT;
-        return job.keep + offset;
+        return job.keep + entry.offset;
     }
-    return job.batch.data + offset;
+    return job.batch.data + entry.offset;
 }
 
 WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)

@@ -8,6 +8,7 @@
 
 #include "base/status.h"
 
+#include <stdalign.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -20,13 +21,23 @@ enum {
     WN_PACKET_MAX = 63 * 1024,
 };
 
-/* Bytes in a GPU's memory that follow a packet's own, of which there are then at most
- * WN_HEADER_MAX. They arrive as one packet, in host memory. */
+/* Bytes elsewhere that follow a packet's own, of which there are then at most WN_HEADER_MAX. They
+ * arrive as one packet, in host memory. */
 typedef struct {
-    const void *data;   /* NULL if there are none */
+    void *data;         /* NULL if there are none */
     atomic_uint *loans; /* counted down when they are no longer read */
     uint32_t size;
+    bool is_on_device; /* only for a channel that takes device memory; else it is in the annex */
 } wn_attachment_t;
+
+enum { WN_ANNEX_PARTS = 4, WN_ANNEX_PART_BYTES = 4 * 1024 * 1024 };
+
+/* Memory for attachments that the other ranks of the host read where they lie. The net puts the
+ * packet's own bytes in the WN_HEADER_MAX that must be free before each. */
+typedef struct {
+    alignas(4096) uint8_t parts[WN_ANNEX_PARTS][WN_ANNEX_PART_BYTES];
+    atomic_uint loans[WN_ANNEX_PARTS];
+} wn_annex_t;
 
 /* A counted reference to some bytes, aligned to a cache line. Once sent, they are read-only. */
 typedef struct wn_packet {
@@ -34,7 +45,7 @@ typedef struct wn_packet {
     uint32_t size;
     atomic_uint references;
     void (*destroy)(struct wn_packet *packet);
-    wn_attachment_t attachment; /* only on a channel that takes device memory */
+    wn_attachment_t attachment;
 } wn_packet_t;
 
 typedef struct {

@@ -16,6 +16,7 @@ typedef enum {
     WN_ENVELOPE_BARE,     /* a header alone */
     WN_ENVELOPE_PACKET,   /* the packet is the active message's data */
     WN_ENVELOPE_LOAN,     /* the packet is in the sender's segment */
+    WN_ENVELOPE_ANNEX,    /* or in a part of its annex */
     WN_ENVELOPE_SPLIT,    /* its first bytes end the header, and its attachment is the data */
     WN_ENVELOPE_GREETING, /* its index says whether the sender has mapped our segment */
 } wn_envelope_kind_t;
@@ -26,11 +27,12 @@ typedef struct {
     uint64_t process_id; /* the sender's */
     int32_t source;
     uint8_t kind;
-    uint8_t index; /* of a loan */
-    uint16_t size; /* of a loan, or of a split packet's first bytes */
+    uint8_t index;   /* of a loan */
+    uint16_t size;   /* of a loan, or of a split packet's first bytes */
+    uint64_t offset; /* within a part of the annex */
 } wn_envelope_t;
 
-static_assert(sizeof(wn_envelope_t) == 24, "wire layout");
+static_assert(sizeof(wn_envelope_t) == 32, "wire layout");
 static_assert(WN_SEGMENT_PACKETS <= UINT8_MAX && WN_PACKET_MAX <= UINT16_MAX, "wire layout");
 
 /* Opens a process's address. UCX's worker address follows, then the segment's key. */
@@ -86,6 +88,7 @@ struct wn_net {
     ucp_worker_h worker;
     ucp_mem_h segment_memory;
     bool knows_cuda;
+    atomic_bool is_annex_claimed;
     wn_pool_t pool;
     wn_address_t *address;
     uint64_t process_id;

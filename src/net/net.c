@@ -77,11 +77,12 @@ static wn_status_t net_open_ucx(wn_net_t *net, wn_cause_t *cause)
 
 /* UCX unlinks a shared segment as soon as it is made, so a crash leaves nothing behind. Without
  * one, packets are copied: slower, but no error. */
-static wn_segment_t *net_map_segment(wn_net_t *net)
+static wn_segment_t *net_map_segment(wn_net_t *net, bool has_annex)
 {
+    size_t annex_room = has_annex ? alignof(wn_annex_t) + sizeof(wn_annex_t) : 0;
     ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH |
                                                  UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-                                   .length = sizeof(wn_segment_t),
+                                   .length = sizeof(wn_segment_t) + annex_room,
                                    .flags = UCP_MEM_MAP_ALLOCATE};
     ucp_mem_attr_t attributes = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS};
 
@@ -97,7 +98,12 @@ static wn_segment_t *net_map_segment(wn_net_t *net)
     }
 
     wn_segment_t *segment = attributes.address;
+    uintptr_t annex = wn_round_up((uintptr_t)(segment + 1), alignof(wn_annex_t));
     segment->owner = net->process_id;
+    segment->annex_offset = has_annex ? annex - (uintptr_t)segment : 0;
+    for (int i = 0; i < WN_ANNEX_PARTS && has_annex; i++) {
+        atomic_init(&wn_segment_annex(segment)->loans[i], 0);
+    }
     return segment;
 }
 
@@ -144,7 +150,7 @@ static bool net_knows_cuda(const wn_net_t *net)
            (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA));
 }
 
-static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
+static wn_status_t net_init(wn_net_t *net, bool wants_annex, wn_cause_t *cause)
 {
     if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
         return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
@@ -158,11 +164,16 @@ static wn_status_t net_init(wn_net_t *net, wn_cause_t *cause)
         return status;
     }
     net->knows_cuda = net_knows_cuda(net);
-    wn_pool_init(&net->pool, net_map_segment(net));
+
+    wn_segment_t *segment = net_map_segment(net, wants_annex);
+    if (net->segment_memory == NULL && wants_annex) {
+        segment = net_map_segment(net, false);
+    }
+    wn_pool_init(&net->pool, segment);
     return net_make_address(net, cause);
 }
 
-wn_status_t wn_net_open(wn_net_t **net_p, wn_cause_t *cause)
+wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause)
 {
     wn_net_t *net = calloc(1, sizeof *net);
 
@@ -171,7 +182,7 @@ wn_status_t wn_net_open(wn_net_t **net_p, wn_cause_t *cause)
     }
     pthread_mutex_init(&net->lock, NULL);
 
-    wn_status_t status = net_init(net, cause);
+    wn_status_t status = net_init(net, wants_annex, cause);
     if (status != WN_OK) {
         wn_net_close(net);
         return status;
@@ -184,8 +195,9 @@ wn_status_t wn_net_open(wn_net_t **net_p, wn_cause_t *cause)
 void wn_net_close(wn_net_t *net)
 {
     /* What is still under way is a farewell or a credit for a process that has stopped listening.
-     * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit. */
-    if (net->transfers > 0) {
+     * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit.
+     * So too if CUDA has pinned the annex: it would take whatever came to lie there for pinned. */
+    if (net->transfers > 0 || net->is_annex_claimed) {
         return;
     }
 
@@ -219,6 +231,13 @@ const void *wn_net_address(const wn_net_t *net, size_t *size)
 {
     *size = sizeof *net->address + net->address->worker_size + net->address->key_size;
     return net->address;
+}
+
+wn_annex_t *wn_net_claim_annex(wn_net_t *net)
+{
+    wn_annex_t *annex = wn_segment_annex(net->pool.segment);
+
+    return annex != NULL && !atomic_exchange(&net->is_annex_claimed, true) ? annex : NULL;
 }
 
 void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)

@@ -16,13 +16,16 @@ typedef struct {
     bool is_on_host;
 } wn_contact_t;
 
-wn_status_t wn_net_open(wn_net_t **net_p, wn_cause_t *cause);
+wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause);
 
 /* Call when its channels are destroyed, and no other process needs anything from this one. */
 void wn_net_close(wn_net_t *net);
 
 /* Bytes, owned by the net, for other processes to connect with. */
 const void *wn_net_address(const wn_net_t *net, size_t *size);
+
+/* The annex, for one caller and for good; NULL if there is none. It outlasts the net. */
+wn_annex_t *wn_net_claim_annex(wn_net_t *net);
 
 wn_status_t wn_net_progress(wn_net_t *net);
 

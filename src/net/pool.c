@@ -129,15 +129,14 @@ static void borrowed_destroy(wn_packet_t *packet)
     free(borrowed);
 }
 
-wn_packet_t *wn_segment_borrow(wn_segment_t *segment, unsigned index, uint32_t size)
+wn_packet_t *wn_packet_borrow(void *data, uint32_t size, atomic_uint *loans)
 {
-    atomic_uint *loans = &segment->loans[index].count;
     borrowed_t *borrowed = malloc(sizeof *borrowed);
 
     if (borrowed == NULL) {
         atomic_fetch_sub_explicit(loans, 1, memory_order_release);
         return NULL;
     }
-    *borrowed = (borrowed_t){{segment->data[index], size, 1, borrowed_destroy, {0}}, loans};
+    *borrowed = (borrowed_t){{data, size, 1, borrowed_destroy, {0}}, loans};
     return &borrowed->packet;
 }

@@ -14,6 +14,7 @@ enum { WN_SEGMENT_PACKETS = 96, WN_CACHE_LINE = 64 };
 /* Other processes see this too. */
 typedef struct {
     uint64_t owner;
+    uint64_t annex_offset; /* from the segment's start; 0 if it has none */
     struct {
         alignas(WN_CACHE_LINE) atomic_uint count;
     } loans[WN_SEGMENT_PACKETS];
@@ -49,7 +50,20 @@ int wn_pool_index(const wn_pool_t *pool, const wn_packet_t *packet);
 /* Keeps the packet at @index from reuse until a borrower has released it. */
 void wn_pool_lend(wn_pool_t *pool, unsigned index);
 
-/* A packet that another process has lent us, or NULL. Either way the loan is taken care of. */
-wn_packet_t *wn_segment_borrow(wn_segment_t *segment, unsigned index, uint32_t size);
+static inline wn_annex_t *wn_segment_annex(wn_segment_t *segment)
+{
+    return segment != NULL && segment->annex_offset != 0
+               ? (wn_annex_t *)((char *)segment + segment->annex_offset)
+               : NULL;
+}
+
+/* A packet of @size bytes that another process has lent us, or NULL. Either way the loan is taken
+ * care of. */
+wn_packet_t *wn_packet_borrow(void *data, uint32_t size, atomic_uint *loans);
+
+static inline wn_packet_t *wn_segment_borrow(wn_segment_t *segment, unsigned index, uint32_t size)
+{
+    return wn_packet_borrow(segment->data[index], size, &segment->loans[index].count);
+}
 
 #endif

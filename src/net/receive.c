@@ -86,18 +86,30 @@ static wn_status_t arrival_borrow(wn_arrival_t *arrival)
     const wn_envelope_t *envelope = &arrival->envelope;
     const wn_peer_t *peer = wn_net_find_peer(arrival->net, envelope->process_id);
 
-    if (peer == NULL || peer->segment == NULL || envelope->index >= WN_SEGMENT_PACKETS ||
-        envelope->size > WN_PACKET_MAX) {
+    if (peer == NULL || peer->segment == NULL || envelope->size > WN_PACKET_MAX) {
         return WN_ERR_PROTOCOL;
     }
-    arrival->message.packet = wn_segment_borrow(peer->segment, envelope->index, envelope->size);
+
+    wn_annex_t *annex = wn_segment_annex(peer->segment);
+    if (envelope->kind == WN_ENVELOPE_LOAN && envelope->index < WN_SEGMENT_PACKETS) {
+        arrival->message.packet = wn_segment_borrow(peer->segment, envelope->index, envelope->size);
+    } else if (envelope->kind == WN_ENVELOPE_ANNEX && annex != NULL &&
+               envelope->index < WN_ANNEX_PARTS &&
+               envelope->offset <= (size_t)WN_ANNEX_PART_BYTES - envelope->size) {
+        arrival->message.packet = wn_packet_borrow(annex->parts[envelope->index] + envelope->offset,
+                                                   envelope->size, &annex->loans[envelope->index]);
+    } else {
+        return WN_ERR_PROTOCOL;
+    }
     return arrival->message.packet != NULL ? WN_OK : WN_ERR_NO_MEMORY;
 }
 
 /* Gives the arrival its packet: a lent one, or an unfilled one of @size bytes. */
 static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
 {
-    if (arrival->envelope.kind == WN_ENVELOPE_LOAN && size == 0) {
+    if ((arrival->envelope.kind == WN_ENVELOPE_LOAN ||
+         arrival->envelope.kind == WN_ENVELOPE_ANNEX) &&
+        size == 0) {
         return arrival_borrow(arrival);
     }
     if (arrival->envelope.kind != WN_ENVELOPE_PACKET &&

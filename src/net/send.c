@@ -56,6 +56,8 @@ static ucs_status_t send_start(send_t *send, size_t header_size)
         header_size += size;
         data = packet->attachment.data;
         size = packet->attachment.size;
+    }
+    if (packet != NULL && packet->attachment.is_on_device) {
         param.memory_type = UCS_MEMORY_TYPE_CUDA;
         wn_counter_add(WN_BYTES_GPUDIRECT, size);
     }
@@ -93,24 +95,54 @@ ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *membe
     return send_start(send, sizeof envelope + header_size);
 }
 
+static wn_envelope_t annex_lend(wn_annex_t *annex, const wn_packet_t *packet)
+{
+    const wn_attachment_t *attachment = &packet->attachment;
+    uint8_t *start = (uint8_t *)attachment->data - packet->size;
+    size_t part = attachment->loans - annex->loans;
+
+    memcpy(start, packet->data, packet->size);
+    atomic_fetch_add_explicit(attachment->loans, 1, memory_order_release);
+    return (wn_envelope_t){.kind = WN_ENVELOPE_ANNEX,
+                           .index = part,
+                           .size = packet->size + attachment->size,
+                           .offset = start - annex->parts[part]};
+}
+
+/* Lends the packet if it can, and then sets it to NULL. */
+static wn_envelope_t envelope_for(wn_net_t *net, const wn_peer_t *peer, wn_packet_t **packet_p)
+{
+    wn_packet_t *packet = *packet_p;
+
+    if (packet == NULL) {
+        return (wn_envelope_t){.kind = WN_ENVELOPE_BARE};
+    }
+    if (packet->attachment.data != NULL) {
+        if (packet->attachment.is_on_device || !peer->borrows) {
+            return (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
+        }
+        *packet_p = NULL;
+        return annex_lend(wn_segment_annex(net->pool.segment), packet);
+    }
+
+    int index = wn_pool_index(&net->pool, packet);
+    if (index < 0 || !peer->borrows) {
+        return (wn_envelope_t){.kind = WN_ENVELOPE_PACKET};
+    }
+    wn_pool_lend(&net->pool, index);
+    *packet_p = NULL;
+    return (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
+}
+
 wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header, size_t header_size,
                             wn_packet_t *packet)
 {
     wn_net_channel_t *self = wn_net_channel(channel);
     wn_net_t *net = self->net;
     const wn_member_t *member = wn_channel_find_member(self, rank);
-    wn_envelope_t envelope = {.kind = packet != NULL ? WN_ENVELOPE_PACKET : WN_ENVELOPE_BARE};
-    int index = packet != NULL ? wn_pool_index(&net->pool, packet) : -1;
 
     pthread_mutex_lock(&net->lock);
-    if (packet != NULL && packet->attachment.data != NULL) {
-        envelope = (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
-    } else if (index >= 0 && member->peer->borrows) {
-        wn_pool_lend(&net->pool, index);
-        envelope = (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
-        packet = NULL;
-    }
-
+    wn_envelope_t envelope = envelope_for(net, member->peer, &packet);
     ucs_status_t sent = wn_channel_post(self, member, envelope, header, header_size, packet);
     if (sent != UCS_OK) {
         wn_net_fail(net, WN_ERR_NETWORK, "ucp_am_send_nbx", wn_ucx.ucs_status_string(sent));
