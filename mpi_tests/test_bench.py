@@ -3,8 +3,12 @@
 import csv
 import itertools
 import json
+import subprocess
+import sys
 
 import pytest
+
+FIND_GPU = "import ctypes; assert ctypes.CDLL('libcuda.so.1').cuInit(0) == 0"
 
 
 def bench(mpi, flags, **launch):
@@ -39,6 +43,32 @@ def test_winnow_is_measured_without_a_preload(mpi):
     assert job.report["calls_offloaded"] == 1
 
 
+@pytest.fixture(scope="module")
+def gpu_present():
+    probe = [sys.executable, "-c", FIND_GPU]
+    if subprocess.run(probe, capture_output=True, timeout=60, check=False).returncode != 0:
+        pytest.skip("this host has no CUDA driver, or no GPU")
+
+
+@pytest.mark.usefixtures("gpu_present")
+@pytest.mark.parametrize("placement", ["", "--in-place"])
+@pytest.mark.parametrize("memory", ["cuda", "managed"])
+def test_gpu_buffers_are_offloaded_and_right(mpi, memory, placement):
+    if not mpi.build.defines("HAVE_CUDA"):
+        pytest.skip("this build has no CUDA")
+    job = bench(mpi, f"-d {memory} -c -m 4000008:4000008 -i2 -T all --format json {placement}")
+    rows = json.loads(job.stdout)
+    assert [(row["check"], row["accelerator"]) for row in rows] == [("pass", memory)] * 9
+    assert job.report["calls_on_device"] == job.report["calls_offloaded"] == 2 * len(rows)
+
+
+def test_every_rank_without_a_device_says_so(mpi):
+    job = bench(mpi, "-d cuda", env={"CUDA_VISIBLE_DEVICES": ""}, check=False)
+    assert (job.returncode, job.stdout) == (1, "")
+    for rank in range(2):
+        assert job.stderr.count(f"rank {rank} has no GPU to use") == 1
+
+
 def test_formats_agree(openmpi):
     flags = "-m 1K:4K -i3 --density 25%,1 --run-length 1,8"
     cases = list(itertools.product([1, 8], [0.25, 1], [1024, 2048, 4096]))
@@ -50,6 +80,7 @@ def test_formats_agree(openmpi):
     for rows in objects, records, [dict(zip(names, line, strict=True)) for line in lines]:
         assert [(int(r["run_length"]), float(r["density"]), int(r["bytes"])) for r in rows] == cases
     assert list(records[0]) == list(objects[0])
+    assert {(row["accelerator"], row["baseline"]) for row in objects} == {("none", "direct")}
     assert "cases: 12" in table.stderr
     for row in objects:
         assert row["winnow_min_us"] <= row["winnow_us"] <= row["winnow_max_us"]
@@ -119,6 +150,7 @@ def test_check_passes_when_the_fault_is_off(openmpi):
         ("--density nan", "bad --density 'nan'"),
         ("--run-length 0", "bad --run-length '0'"),
         ("--overlap some", "bad --overlap 'some'"),
+        ("-d rocm", "bad --accelerator 'rocm'"),
         ("--format xml", "bad --format 'xml'"),
         ("--frobnicate", "--frobnicate"),
         ("--density 0.1 0.2", "unexpected argument '0.2'"),

@@ -2,6 +2,7 @@ bin_PROGRAMS += tools/winnow-bench
 tools_winnow_bench_SOURCES = \
     tools/bench/buffers.c tools/bench/buffers.h \
     tools/bench/datatype.c tools/bench/datatype.h \
+    tools/bench/gpu.c tools/bench/gpu.h \
     tools/bench/main.c \
     tools/bench/measure.c tools/bench/measure.h \
     tools/bench/message.c tools/bench/message.h \

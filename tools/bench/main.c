@@ -1,7 +1,9 @@
 /* winnow-bench: the sweep over every combination that the options name. The program is linked
  * with Winnow ahead of the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
+#include "tools/bench/gpu.h"
 #include "tools/bench/output.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -58,7 +60,7 @@ static bool run_case(wn_bench_t *bench, const wn_bench_pattern_t *pattern)
     wn_bench_result_t result = wn_bench_measure(bench, pattern);
 
     if (bench->rank == 0)
-        wn_bench_output_row(bench->options, pattern, &result, bench->progress.cases_done == 0);
+        wn_bench_output_row(bench, pattern, &result, bench->progress.cases_done == 0);
     wn_bench_progress_case_done(&bench->progress, bench->options->format == WN_BENCH_FORMAT_TABLE);
     return !result.wrong;
 }
@@ -80,12 +82,50 @@ static bool sweep(wn_bench_t *bench)
     return passed;
 }
 
+/* Collective. */
+static int find_local_rank(void)
+{
+    MPI_Comm host;
+    int rank;
+
+    PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    PMPI_Comm_rank(host, &rank);
+    PMPI_Comm_free(&host);
+    return rank;
+}
+
+/* The query is an extension, which an MPI may lack. */
+static bool mpi_knows_cuda(void)
+{
+    int (*query)(void) = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+
+    return query != NULL && query() != 0;
+}
+
+/* Collective: if one rank has no GPU, all stop. Hosts differ, so each such rank gives its cause. */
+static bool open_accelerator(wn_bench_t *bench)
+{
+    wn_cause_t cause;
+    int failed;
+
+    if (bench->options->accelerator == WN_BENCH_ACCELERATOR_NONE)
+        return true;
+    failed = wn_bench_gpu_open(find_local_rank(), &cause) != WN_OK;
+    if (failed) {
+        wn_bench_say("rank %d has no GPU to use: %s; run it where nvidia-smi and "
+                     "CUDA_VISIBLE_DEVICES show one, or leave out -d",
+                     bench->rank, cause.text);
+    }
+    bench->staged = !failed && !mpi_knows_cuda();
+    PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, MPI_COMM_WORLD);
+    return !failed;
+}
+
 /* Collective: if one rank is short of memory, all stop. */
 static bool allocate(wn_bench_t *bench)
 {
     const wn_bench_options_t *options = bench->options;
-    wn_status_t status = wn_bench_buffers_alloc(&bench->buffers, options->max_bytes,
-                                                options->in_place, options->check);
+    wn_status_t status = wn_bench_buffers_alloc(&bench->buffers, options);
     int failures;
 
     bench->samples = calloc(WN_BENCH_SIDES * options->iterations, sizeof(*bench->samples));
@@ -107,7 +147,7 @@ static int run_bench(const wn_bench_options_t *options)
     PMPI_Comm_size(MPI_COMM_WORLD, &bench.ranks);
     if (bench.ranks == 1 && !options->quiet)
         wn_bench_say("one rank has nothing to send; for useful times, use mpirun -np 2 or more");
-    passed = allocate(&bench) && sweep(&bench);
+    passed = open_accelerator(&bench) && allocate(&bench) && sweep(&bench);
     wn_bench_buffers_free(&bench.buffers);
     free(bench.samples);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -10,23 +10,41 @@ static double *samples_of(const wn_bench_t *bench, wn_bench_side_t side)
     return bench->samples + side * bench->options->iterations;
 }
 
+static void sum(wn_bench_side_t side, const wn_bench_pair_t *pair,
+                const wn_bench_pattern_t *pattern)
+{
+    const void *send = pair->send != NULL ? pair->send : MPI_IN_PLACE;
+    MPI_Datatype type = pattern->type->handle;
+    int count = (int)pattern->count;
+
+    if (side == WN_BENCH_WINNOW)
+        MPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    else
+        PMPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+}
+
+/* What a program with GPU buffers has to do where its MPI knows no CUDA. */
+static void sum_staged(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
+{
+    wn_bench_buffers_stage_in(buffers, wn_bench_pattern_bytes(pattern));
+    sum(WN_BENCH_MPI, &buffers->pinned, pattern);
+    wn_bench_buffers_stage_out(buffers, wn_bench_pattern_bytes(pattern));
+}
+
 static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *pattern,
                         wn_bench_side_t side)
 {
     const wn_bench_buffers_t *buffers = &bench->buffers;
-    const void *send = bench->options->in_place ? MPI_IN_PLACE : buffers->send;
-    MPI_Datatype type = pattern->type->handle;
-    int count = (int)pattern->count;
     uint64_t start;
     uint64_t elapsed;
 
     wn_bench_buffers_load(buffers, wn_bench_pattern_bytes(pattern));
     PMPI_Barrier(MPI_COMM_WORLD);
     start = wn_now();
-    if (side == WN_BENCH_WINNOW)
-        MPI_Allreduce(send, buffers->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    if (side == WN_BENCH_MPI && bench->staged)
+        sum_staged(buffers, pattern);
     else
-        PMPI_Allreduce(send, buffers->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+        sum(side, &buffers->call, pattern);
     elapsed = wn_now() - start;
 
     /* An early rank's next chores would take memory bandwidth, or a core, from a late one. */
@@ -37,11 +55,12 @@ static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *patte
 /* Returns the index of the first wrong element, or the count if there is none. */
 static size_t find_wrong(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
 {
-    const unsigned char *result = wn_bench_buffers_result(buffers);
+    size_t bytes = wn_bench_pattern_bytes(pattern);
+    const unsigned char *result = wn_bench_buffers_result(buffers, bytes);
     const unsigned char *expected = buffers->expected;
     size_t byte = 0;
 
-    if (memcmp(result, expected, wn_bench_pattern_bytes(pattern)) == 0)
+    if (memcmp(result, expected, bytes) == 0)
         return pattern->count;
     while (result[byte] == expected[byte])
         byte++;
@@ -118,7 +137,8 @@ wn_bench_result_t wn_bench_measure(wn_bench_t *bench, const wn_bench_pattern_t *
     for (wn_bench_side_t side = 0; side < WN_BENCH_SIDES; side++)
         result.times[side] = summarise(samples_of(bench, side), bench->options->iterations);
     result.input_density = wn_bench_type_density(pattern->type, buffers->input, pattern->count);
-    result.result_density =
-        wn_bench_type_density(pattern->type, wn_bench_buffers_result(buffers), pattern->count);
+    result.result_density = wn_bench_type_density(
+        pattern->type, wn_bench_buffers_result(buffers, wn_bench_pattern_bytes(pattern)),
+        pattern->count);
     return result;
 }

@@ -13,6 +13,7 @@ typedef struct {
     const wn_bench_options_t *options;
     int rank;
     int ranks;
+    bool staged; /* the real MPI cannot read the buffers, and is given host copies */
     wn_bench_buffers_t buffers;
     double *samples; /* room for WN_BENCH_SIDES * iterations */
     wn_bench_progress_t progress;

@@ -32,6 +32,8 @@ static const flag_t flags[] = {
      "up to 64 of mpi_char, mpi_short, mpi_int, mpi_long, mpi_float, mpi_double, all"},
     {'c', "validation", NULL, NULL, "check every result of Winnow's, on every rank", NULL},
     {'l', "in-place", NULL, NULL, "pass MPI_IN_PLACE", NULL},
+    {'d', "accelerator", "NAME", "none", "buffers on a GPU: cuda or managed",
+     "none, cuda or managed"},
     {KEY_DENSITY, "density", "LIST", "0.01,0.1,1", "non-zero share of an input",
      "up to 64 numbers above 0 and at most 1, or percentages such as 1%"},
     {KEY_RUN_LENGTH, "run-length", "LIST", "64", "elements in a run of non-zeros",
@@ -50,6 +52,12 @@ static const char *const format_names[WN_BENCH_FORMAT_COUNT] = {
     [WN_BENCH_FORMAT_TABLE] = "table",
     [WN_BENCH_FORMAT_CSV] = "csv",
     [WN_BENCH_FORMAT_JSON] = "json",
+};
+
+const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT] = {
+    [WN_BENCH_ACCELERATOR_NONE] = "none",
+    [WN_BENCH_ACCELERATOR_CUDA] = "cuda",
+    [WN_BENCH_ACCELERATOR_MANAGED] = "managed",
 };
 
 /* Returns what follows the digits, or NULL. strtoull alone would take a sign or a blank. */
@@ -180,6 +188,10 @@ static bool parse_value(wn_bench_options_t *options, int key, char *text)
         return parse_number(text, 0, ROUNDS_MAX, &options->warmups);
     case 'T':
         return parse_list(text, &options->types, append_type);
+    case 'd':
+        options->accelerator =
+            find_name(text, wn_bench_accelerator_names, WN_BENCH_ACCELERATOR_COUNT);
+        return options->accelerator < WN_BENCH_ACCELERATOR_COUNT;
     case KEY_DENSITY:
         return parse_list(text, &options->densities, append_density);
     case KEY_RUN_LENGTH:

@@ -18,6 +18,15 @@ typedef enum {
     WN_BENCH_FORMAT_COUNT
 } wn_bench_format_t;
 
+typedef enum {
+    WN_BENCH_ACCELERATOR_NONE,
+    WN_BENCH_ACCELERATOR_CUDA,
+    WN_BENCH_ACCELERATOR_MANAGED,
+    WN_BENCH_ACCELERATOR_COUNT
+} wn_bench_accelerator_t;
+
+extern const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT];
+
 typedef union {
     const wn_bench_type_t *type;
     double density;
@@ -43,6 +52,7 @@ typedef struct {
     size_t warmups;
     size_t seed;
     wn_bench_format_t format;
+    wn_bench_accelerator_t accelerator;
     bool check;
     bool in_place;
     bool quiet;

@@ -64,15 +64,20 @@ static void add_result(row_t *row, const wn_bench_result_t *result)
     add(row, "speedup", 8, BARE, "%.3f", mpi->median / WN_MAX(winnow->median, clock_step));
 }
 
-static void print_table_title(const wn_bench_options_t *options, int ranks)
+static void print_table_title(const wn_bench_t *bench)
 {
+    const wn_bench_options_t *options = bench->options;
     char library[MPI_MAX_LIBRARY_VERSION_STRING];
     int length;
 
     PMPI_Get_library_version(library, &length);
     printf("# Winnow %s against %.*s\n", PACKAGE_VERSION, (int)strcspn(library, ",\n"), library);
-    printf("# ranks: %d, %s, median of %zu\n", ranks,
+    printf("# ranks: %d, %s, median of %zu\n", bench->ranks,
            options->in_place ? "in place" : "out of place", options->iterations);
+    if (options->accelerator != WN_BENCH_ACCELERATOR_NONE) {
+        printf("# buffers: %s, baseline: %s\n", wn_bench_accelerator_names[options->accelerator],
+               bench->staged ? "staged through pinned host memory" : "direct, on a CUDA-aware MPI");
+    }
 }
 
 static void print_table_line(const row_t *row, bool names)
@@ -103,9 +108,10 @@ static void print_json_object(const row_t *row, bool first)
     printf("}\n");
 }
 
-void wn_bench_output_row(const wn_bench_options_t *options, const wn_bench_pattern_t *pattern,
+void wn_bench_output_row(const wn_bench_t *bench, const wn_bench_pattern_t *pattern,
                          const wn_bench_result_t *result, bool first)
 {
+    const wn_bench_options_t *options = bench->options;
     const char *verdict = result->wrong ? "FAIL" : "pass";
     row_t row = {0};
 
@@ -113,6 +119,9 @@ void wn_bench_output_row(const wn_bench_options_t *options, const wn_bench_patte
     add_result(&row, result);
     add(&row, "check", options->check ? 6 : NOT_IN_TABLE, QUOTED, "%s",
         options->check ? verdict : "off");
+    add(&row, "accelerator", NOT_IN_TABLE, QUOTED, "%s",
+        wn_bench_accelerator_names[options->accelerator]);
+    add(&row, "baseline", NOT_IN_TABLE, QUOTED, "%s", bench->staged ? "staged" : "direct");
 
     if (options->format == WN_BENCH_FORMAT_JSON) {
         print_json_object(&row, first);
@@ -122,7 +131,7 @@ void wn_bench_output_row(const wn_bench_options_t *options, const wn_bench_patte
         print_csv_line(&row, false);
     } else {
         if (first) {
-            print_table_title(options, pattern->ranks);
+            print_table_title(bench);
             print_table_line(&row, true);
         }
         print_table_line(&row, false);

@@ -5,7 +5,7 @@
 
 #include "tools/bench/measure.h"
 
-void wn_bench_output_row(const wn_bench_options_t *options, const wn_bench_pattern_t *pattern,
+void wn_bench_output_row(const wn_bench_t *bench, const wn_bench_pattern_t *pattern,
                          const wn_bench_result_t *result, bool first);
 
 /* Follows at least one row. Fails if any of the output could not be written. */
