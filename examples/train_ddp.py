@@ -2,7 +2,7 @@
 
 A batch touches few rows of the user and item tables, so their gradients are mostly zero.
 
-    mpirun -np 2 python train_ddp.py --hook winnow
+    mpirun -np 2 python train_ddp.py --hook winnow [--device cuda]
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from collections.abc import Iterator
 import torch
 import torch.distributed as dist
 import winnow.torch
+from mpi4py import MPI
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -48,8 +49,23 @@ def batches(args: argparse.Namespace) -> Iterator[tuple[Tensor, Tensor, Tensor]]
     generator = torch.Generator().manual_seed(args.seed * dist.get_world_size() + dist.get_rank())
     users, items = zipf_ids(args.users, args, generator), zipf_ids(args.items, args, generator)
     ratings = (1 + users % 3 + items % 3).float()
+    users, items, ratings = (part.to(args.device) for part in (users, items, ratings))
     for step in range(args.steps):
         yield users[step], items[step], ratings[step]
+
+
+def choose_gpu() -> None:
+    """The ranks of a host take its GPUs in turn, and share them if there are too few."""
+    host = MPI.COMM_WORLD.Split_type(MPI.COMM_TYPE_SHARED)
+    torch.cuda.set_device(host.rank % torch.cuda.device_count())
+    host.Free()
+
+
+def now(device: str) -> float:
+    """The time, once the device has done all that it was given."""
+    if device == "cuda":
+        torch.cuda.synchronize()
+    return time.perf_counter()
 
 
 def train(model: nn.Module, args: argparse.Namespace) -> list[float]:
@@ -57,12 +73,12 @@ def train(model: nn.Module, args: argparse.Namespace) -> list[float]:
     optimizer = torch.optim.SGD(model.parameters(), lr=LEARNING_RATE)
     seconds = []
     for step, (users, items, ratings) in enumerate(batches(args), start=1):
-        start = time.perf_counter()
+        start = now(args.device)
         optimizer.zero_grad()
         loss = nn.functional.mse_loss(model(users, items), ratings)
         loss.backward()
         optimizer.step()
-        seconds.append(time.perf_counter() - start)
+        seconds.append(now(args.device) - start)
         if dist.get_rank() == 0 and (step in (1, args.steps) or step % 10 == 0):
             print(f"step {step}: loss {loss.item():.4f}", flush=True)
     return seconds
@@ -72,7 +88,7 @@ def digest(model: nn.Module) -> str:
     """Equal weights give equal digests: adding zero turns -0.0 into +0.0."""
     sha = hashlib.sha256()
     for table in model.parameters():
-        sha.update((table.detach() + 0.0).numpy().tobytes())
+        sha.update((table.detach() + 0.0).cpu().numpy().tobytes())
     return sha.hexdigest()[:16]
 
 
@@ -90,6 +106,7 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument(
         "--hook", choices=("winnow", "gloo"), default="winnow", help="what averages the gradients"
     )
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="where to train")
     parser.add_argument("--users", type=positive, default=138493, help="rows of the user table")
     parser.add_argument("--items", type=positive, default=26744, help="rows of the item table")
     parser.add_argument("--width", type=positive, default=64, help="floats in a row")
@@ -100,6 +117,8 @@ def parse_args() -> argparse.Namespace:
     args = parser.parse_args()
     if args.sparse and args.hook != "gloo":
         parser.error("--sparse needs --hook gloo")
+    if args.device == "cuda" and not torch.cuda.is_available():
+        parser.error("--device cuda needs a GPU, and a PyTorch that was built with CUDA")
     return args
 
 
@@ -108,7 +127,10 @@ def main() -> None:
     winnow.torch.init_process_group()
     torch.set_num_threads(1)  # the ranks share the host's cores
     torch.manual_seed(args.seed)
-    model = DistributedDataParallel(Recommender(args.users, args.items, args.width, args.sparse))
+    if args.device == "cuda":
+        choose_gpu()
+    recommender = Recommender(args.users, args.items, args.width, args.sparse)
+    model = DistributedDataParallel(recommender.to(args.device))
     if args.hook == "winnow":
         winnow.torch.register(model)
 

@@ -124,7 +124,7 @@ def check_tensors():
     assert torch.equal(winnow.allreduce(data, blocks=data.any(1)), oracle(range(WORLD.size), 0, 1))
     raises(ValueError, "not contiguous", winnow.allreduce, data.T)
     raises(ValueError, "to_dense", winnow.allreduce, data.to_sparse())
-    raises(ValueError, "host memory only.* meta", winnow.allreduce, data.to("meta"))
+    raises(ValueError, "CPU and CUDA tensors.* meta", winnow.allreduce, data.to("meta"))
 
 
 def check_refusals():
@@ -137,17 +137,22 @@ def check_refusals():
     raises(winnow.Error, "the same order", hooked, comm=WORLD.Split(0, -WORLD.rank))
 
 
-winnow.torch.init_process_group()
-check_refusals()
-check_types()
-check_bfloat16()
-check_options()
-check_other_thread()
-check_join()
-check_subgroup()
-check_tensors()
-assert winnow.counters().calls_passed == 0
-dist.barrier()
-if WORLD.rank == 0:
-    print("all checked")
-dist.destroy_process_group()
+def main():
+    winnow.torch.init_process_group()
+    check_refusals()
+    check_types()
+    check_bfloat16()
+    check_options()
+    check_other_thread()
+    check_join()
+    check_subgroup()
+    check_tensors()
+    assert winnow.counters().calls_passed == 0
+    dist.barrier()
+    if WORLD.rank == 0:
+        print("all checked")
+    dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()

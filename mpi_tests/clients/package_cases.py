@@ -2,6 +2,7 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import mpi4py
 import numpy as np
@@ -55,6 +56,28 @@ def check_that_the_hint_is_used():
     assert winnow.counters().bytes_nonzero - before == 4096
 
 
+def foreign(array, **keys):
+    """The interface may describe host memory too, so this much of it needs no GPU."""
+    return SimpleNamespace(__cuda_array_interface__=array.__array_interface__ | keys)
+
+
+def check_cuda_array_interface():
+    for keys in ({}, {"stream": 1}, {"shape": (1, *SHAPE), "strides": (0, 8 * SHAPE[1], 8)}):
+        data = terms(WORLD.rank, "F")
+        winnow.allreduce(foreign(data, **keys))
+        np.testing.assert_array_equal(data, sum(terms(rank, "F") for rank in range(WORLD.size)))
+    raises(ValueError, "not C-contiguous", winnow.allreduce, foreign(data.T))
+    raises(ValueError, "read-only", winnow.allreduce, foreign(np.frombuffer(bytes(8))))
+    raises(ValueError, "mask", winnow.allreduce, foreign(data, mask=foreign(data)))
+    raises(ValueError, "stream 0", winnow.allreduce, foreign(data, stream=0))
+    raises(
+        TypeError,
+        "byte order",
+        winnow.allreduce,
+        foreign(data, typestr=data.dtype.newbyteorder().str),
+    )
+
+
 def check_refusals():
     data = np.zeros((4, 4))
     raises(TypeError, "not list", winnow.allreduce, [1.0])
@@ -77,6 +100,7 @@ totals = winnow.counters()
 assert totals.calls_passed == 0, totals
 assert 0 < totals.bytes_sent < totals.bytes_dense_ring / 4, totals
 check_that_the_hint_is_used()
+check_cuda_array_interface()
 check_refusals()
 assert "torch" not in sys.modules
 if WORLD.rank == 0:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from winnow import _mpi
-from winnow._buffer import Buffer, describe
+from winnow._buffer import Buffer, describe, is_tensor
 from winnow._library import UNAVAILABLE, Blocks, Error, library
 
 if TYPE_CHECKING:
@@ -27,6 +27,10 @@ class _Hint(Blocks):
         super().__init__(self._bits.ctypes.data, block_size)
 
 
+def _on_host(blocks: Any) -> np.ndarray[Any, Any]:
+    return np.asarray(blocks.cpu() if is_tensor(blocks) else blocks)
+
+
 def _hint_for(buffer: Buffer, blocks: ArrayLike | None, block_size: int | None) -> _Hint | None:
     if blocks is None:
         if block_size is not None:
@@ -38,7 +42,7 @@ def _hint_for(buffer: Buffer, blocks: ArrayLike | None, block_size: int | None) 
     size = math.prod(buffer.shape[1:]) if block_size is None else operator.index(block_size)
     if size < 1:
         raise ValueError(f"block_size is {size}, and must be at least 1")
-    flags = np.asarray(blocks)
+    flags = _on_host(blocks)
     if flags.dtype != np.bool_:
         raise TypeError(f"blocks must hold one bool for each block, not {flags.dtype}")
     needed = -(-buffer.elements // size)
@@ -59,8 +63,12 @@ def allreduce(
 ) -> Data:
     """Replaces `data` with its sum over the ranks of `comm`, and returns it.
 
-    `data` is a contiguous NumPy array or CPU tensor, of the same size and type on every rank.
-    `comm` is MPI.COMM_WORLD unless given.
+    `data` is a NumPy array, a CPU or CUDA tensor, or an object with __cuda_array_interface__. It
+    is contiguous, and of the same size and type on every rank. `comm` is MPI.COMM_WORLD unless
+    given.
+
+    On a GPU, the sum follows the work on torch's current stream, or on the stream that the
+    interface names, and is complete on return.
 
     `blocks` spares the search for zeros. It has one bool for each row of `data`, or for each
     `block_size` elements. False promises that this rank's block is all +0.
@@ -68,6 +76,8 @@ def allreduce(
     buffer = describe(data)
     hint = _hint_for(buffer, blocks, block_size)
     handle = _mpi.handle_of(_mpi.communicator(comm))
+    if buffer.wait is not None:
+        buffer.wait()
     status = library().winnow_allreduce(
         buffer.address, buffer.address, buffer.elements * buffer.parts, buffer.type, hint, handle
     )

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import sys
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from winnow import _cuda
 
 if TYPE_CHECKING:
     import torch
@@ -31,12 +35,13 @@ _TYPES = {
 
 
 class Buffer(NamedTuple):
-    """Contiguous host memory. It does not keep its owner alive."""
+    """Contiguous memory, on the host or a GPU. It does not keep its owner alive."""
 
     address: int
     shape: tuple[int, ...]
     type: int
     parts: int
+    wait: Callable[[], None] | None = None  # returns when the values have been written
 
     @property
     def elements(self) -> int:
@@ -50,12 +55,13 @@ def _type_named(name: str) -> tuple[int, int]:
 
 
 def check_tensor(tensor: torch.Tensor) -> None:
-    """Raises an error unless the tensor's values lie plainly in host memory."""
-    if tensor.device.type != "cpu":
+    """Raises an error unless the tensor's values lie plainly in host or CUDA memory."""
+    if tensor.device.type not in ("cpu", "cuda"):
         raise ValueError(
-            f"Winnow sums tensors in host memory only, and this one is on {tensor.device}:"
-            " move it to the CPU, or use NCCL"
+            f"Winnow sums CPU and CUDA tensors, and this one is on {tensor.device}: move it"
         )
+    if tensor.is_cuda and sys.modules["torch"].version.hip:
+        raise ValueError("Winnow cannot read the memory of AMD's GPUs: move the tensor to the CPU")
     if str(tensor.layout) != "torch.strided":
         raise ValueError(
             f"Winnow finds the zeros in dense tensors, and this one is {tensor.layout}: call"
@@ -68,23 +74,71 @@ def _describe_tensor(tensor: torch.Tensor) -> Buffer:
     if not tensor.is_contiguous():
         raise ValueError("the tensor is not contiguous: sum the result of contiguous() instead")
     element = _type_named(str(tensor.dtype).removeprefix("torch."))
-    return Buffer(tensor.data_ptr(), tuple(tensor.shape), *element)
+    wait = functools.partial(_cuda.wait_for_torch, tensor.device) if tensor.is_cuda else None
+    return Buffer(tensor.data_ptr(), tuple(tensor.shape), *element, wait)
+
+
+def _type_of(dtype: np.dtype[Any]) -> tuple[int, int]:
+    if not dtype.isnative:
+        raise TypeError(f"the array's byte order, {dtype.str}, is not this machine's")
+    return _type_named(dtype.name)
+
+
+def _check_writable(is_writable: bool) -> None:
+    if not is_writable:
+        raise ValueError("the array is read-only, and the sum is made in place: pass a copy")
 
 
 def _describe_array(array: np.ndarray[Any, Any]) -> Buffer:
     if not array.flags.c_contiguous:
         raise ValueError("the array is not C-contiguous: sum numpy.ascontiguousarray() of it")
-    if not array.flags.writeable:
-        raise ValueError("the array is read-only, and the sum is made in place: pass a copy")
-    if not array.dtype.isnative:
-        raise TypeError(f"the array's byte order, {array.dtype.str}, is not this machine's")
-    return Buffer(array.ctypes.data, array.shape, *_type_named(array.dtype.name))
+    _check_writable(array.flags.writeable)
+    return Buffer(array.ctypes.data, array.shape, *_type_of(array.dtype))
 
 
-def describe(data: object) -> Buffer:
+def _is_c_contiguous(shape: tuple[int, ...], strides: tuple[int, ...] | None, size: int) -> bool:
+    if strides is None or 0 in shape:
+        return True
+    return all(
+        shape[axis] == 1 or stride == size * math.prod(shape[axis + 1 :])
+        for axis, stride in enumerate(strides)
+    )
+
+
+def _describe_cuda_array(interface: Mapping[str, Any]) -> Buffer:
+    address, is_read_only = interface["data"]
+    shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
+    if not _is_c_contiguous(shape, interface.get("strides"), dtype.itemsize):
+        raise ValueError("the array is not C-contiguous: sum a contiguous copy of it")
+    if interface.get("mask") is not None:
+        raise ValueError("the array has a mask: fill its masked elements with zeros instead")
+    _check_writable(not is_read_only)
+
+    stream = interface.get("stream")
+    if stream == 0:
+        raise ValueError("__cuda_array_interface__ forbids stream 0: give 1, the default stream")
+    must_wait = stream not in (None, _cuda.LEGACY_STREAM) and 0 not in shape
+    wait = (
+        functools.partial(_cuda.wait_for_stream, interface["stream"], address)
+        if must_wait
+        else None
+    )
+    return Buffer(address, shape, *_type_of(dtype), wait)
+
+
+def is_tensor(data: object) -> bool:
+    # Whoever has a tensor has imported torch, and nobody else should wait for that.
+    return "torch" in sys.modules and isinstance(data, sys.modules["torch"].Tensor)
+
+
+def describe(data: Any) -> Buffer:
     if isinstance(data, np.ndarray):
         return _describe_array(data)
-    # Whoever has a tensor has imported torch, and nobody else should wait for that.
-    if "torch" in sys.modules and isinstance(data, sys.modules["torch"].Tensor):
+    if is_tensor(data):
         return _describe_tensor(data)
-    raise TypeError(f"Winnow sums a NumPy array or a torch tensor, not {type(data).__name__}")
+    if (interface := getattr(data, "__cuda_array_interface__", None)) is not None:
+        return _describe_cuda_array(interface)
+    raise TypeError(
+        "Winnow sums a NumPy array, a torch tensor or an object with __cuda_array_interface__,"
+        f" not {type(data).__name__}"
+    )

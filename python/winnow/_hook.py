@@ -18,9 +18,13 @@ def average(comm: "MPI.Intracomm", bucket: dist.GradBucket) -> torch.futures.Fut
     """Divides before it adds, as DDP does, so that fp16 does not overflow.
 
     All of the bucket is divided: torch takes about as long to find the zeros as to divide them.
+
+    On a GPU, DDP has filled the bucket on the current stream. The division is queued there too,
+    and allreduce waits for both.
     """
     values = bucket.buffer()
     check_tensor(values)
-    future: torch.futures.Future[torch.Tensor] = torch.futures.Future()
+    devices = [values.device] if values.is_cuda else None
+    future: torch.futures.Future[torch.Tensor] = torch.futures.Future(devices=devices)
     future.set_result(allreduce(values.div_(comm.size), comm))
     return future
