@@ -29,7 +29,8 @@ static struct {
     int (*prefetch)(address_t address, size_t bytes, int device, void *stream);
 } driver;
 
-/* Where cuda.h renames a call to _v2, the plain symbol is an old one with 32-bit addresses. */
+/* Without their _v2, the memory calls are old ones with 32-bit addresses. The prefetch is the
+ * exception: its _v2 takes other arguments, and drivers before CUDA 12.2 lack it. */
 static const struct {
     const char *name;
     void **slot;
