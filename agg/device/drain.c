@@ -3,65 +3,80 @@
 void wn_drain_begin(wn_drain_t *drain, const wn_buffer_t *buffer)
 {
     drain->buffer = wn_job_buffer(buffer);
-    drain->submitted = 0;
-    drain->count = 0;
-    drain->bytes = 0;
+    drain->gathered = (wn_fill_t){0};
+    drain->landed = (wn_fill_t){0};
 }
 
-static wn_drain_slot_t *drain_slot(wn_drain_t *drain)
+static void drain_send_slice(wn_drain_t *drain)
 {
-    return &drain->slots[drain->submitted % WN_BATCH_SLOTS];
+    wn_device_t *device = drain->device;
+    const wn_slice_t *slice = &drain->slices[drain->slice];
+
+    device->ops->copy(device, drain->landing->data + drain->landed.bytes, slice->data,
+                      drain->gathered.bytes);
+    device->ops->copy(device, drain->landing->entries + drain->landed.spans, slice->entries,
+                      drain->gathered.spans * sizeof(wn_entry_t));
+    drain->marks[drain->slice] = device->ops->mark(device);
+    drain->slice = (drain->slice + 1) % WN_DRAIN_SLICES;
+    drain->landed.spans += drain->gathered.spans;
+    drain->landed.bytes += drain->gathered.bytes;
+    drain->gathered = (wn_fill_t){0};
+}
+
+/* Two terms add alike in either order, so the source need not have its rank's place. */
+static void drain_launch(wn_drain_t *drain)
+{
+    wn_add_job_t job = {.buffer = drain->buffer,
+                        .terms = {{drain->landing->entries, drain->landing->data}},
+                        .term_count = drain->adds_source ? 2 : 1,
+                        .shares = 1};
+
+    drain->device->ops->add(drain->device, &job, drain->landed.spans);
+    drain->landed = (wn_fill_t){0};
 }
 
 void wn_drain_submit(wn_drain_t *drain)
 {
-    wn_device_t *device = drain->device;
-    wn_drain_slot_t *slot = drain_slot(drain);
-
-    if (drain->count == 0) {
-        return;
+    if (drain->gathered.spans > 0) {
+        drain_send_slice(drain);
     }
-
-    /* Two terms add alike in either order, so the source need not have its rank's place. */
-    wn_add_job_t job = {.buffer = drain->buffer,
-                        .terms = {{slot->batch.entries, drain->landing}},
-                        .term_count = drain->adds_source ? 2 : 1,
-                        .shares = 1};
-    device->ops->copy(device, drain->landing, slot->batch.data, drain->bytes);
-    device->ops->add(device, &job, drain->count);
-    slot->mark = device->ops->mark(device);
-    drain->submitted++;
-    drain->count = 0;
-    drain->bytes = 0;
+    if (drain->landed.spans > 0) {
+        drain_launch(drain);
+    }
 }
 
 wn_status_t wn_drain_reserve(wn_drain_t *drain)
 {
     wn_device_t *device = drain->device;
 
-    if (drain->count == WN_BATCH_SPANS || drain->bytes + WN_SPAN_BYTES > WN_BATCH_BYTES) {
-        wn_drain_submit(drain);
+    if (drain->gathered.spans == WN_SLICE_SPANS ||
+        drain->gathered.bytes + WN_SPAN_BYTES > sizeof drain->slices->data) {
+        drain_send_slice(drain);
     }
-    if (drain->count > 0) {
+    if (drain->gathered.spans > 0) {
         return WN_OK;
     }
-    if (wn_batch_allocate(&drain_slot(drain)->batch, device) && drain->landing == NULL) {
-        drain->landing = device->ops->allocate(device, WN_MEMORY_DEVICE, WN_BATCH_BYTES);
+    if (drain->landed.spans + WN_SLICE_SPANS > WN_BATCH_SPANS ||
+        drain->landed.bytes + sizeof drain->slices->data > sizeof drain->landing->data) {
+        drain_launch(drain);
     }
-    return device->ops->test(device, drain_slot(drain)->mark);
+    WN_DEVICE_PROVIDE(device, WN_MEMORY_PINNED, drain->slices,
+                      WN_DRAIN_SLICES * sizeof(wn_slice_t));
+    WN_DEVICE_PROVIDE(device, WN_MEMORY_DEVICE, drain->landing, sizeof(wn_landing_t));
+    return device->ops->test(device, drain->marks[drain->slice]);
 }
 
 void *wn_drain_append(wn_drain_t *drain, size_t span, const wn_piece_t *piece, bool adds_source)
 {
-    wn_batch_t *batch = &drain_slot(drain)->batch;
-    uint8_t *data = batch->data + drain->bytes;
+    wn_slice_t *slice = &drain->slices[drain->slice];
+    size_t offset = drain->gathered.bytes;
 
-    batch->entries[drain->count++] = (wn_entry_t){.span = span,
-                                                  .offset = drain->bytes,
-                                                  .size = piece->size,
-                                                  .packing = piece->packing,
-                                                  .pages = piece->pages};
-    drain->bytes += wn_round_up(piece->size, WN_LINE_BYTES);
+    slice->entries[drain->gathered.spans++] = (wn_entry_t){.span = span,
+                                                           .offset = drain->landed.bytes + offset,
+                                                           .size = piece->size,
+                                                           .packing = piece->packing,
+                                                           .pages = piece->pages};
+    drain->gathered.bytes += wn_round_up(piece->size, WN_LINE_BYTES);
     drain->adds_source = adds_source;
-    return data;
+    return slice->data + offset;
 }

@@ -1,27 +1,39 @@
-/* The drain gathers pieces in pinned memory, and has a GPU unpack them into the target, or add them
- * to the source on the way. */
+/* The drain has a GPU unpack pieces into the target, or add them to the source on the way. They are
+ * gathered in small pinned slices, each copied to the device as it fills, and land there in one
+ * large batch. */
 #ifndef WN_AGG_DEVICE_DRAIN_H
 #define WN_AGG_DEVICE_DRAIN_H
 
 #include "agg/device/batch.h"
 
+enum { WN_DRAIN_SLICES = 4, WN_SLICE_SPANS = 4096 };
+
 typedef struct {
-    wn_batch_t batch;
-    uint64_t mark; /* of the work that reads it */
-} wn_drain_slot_t;
+    uint8_t data[2 * WN_MIB];
+    wn_entry_t entries[WN_SLICE_SPANS];
+} wn_slice_t;
+
+typedef struct {
+    uint8_t data[32 * WN_MIB];
+    wn_entry_t entries[WN_BATCH_SPANS];
+} wn_landing_t;
+
+typedef struct {
+    unsigned spans;
+    size_t bytes;
+} wn_fill_t;
 
 typedef struct {
     wn_device_t *device;
-    wn_drain_slot_t slots[WN_BATCH_SLOTS];
-    uint8_t *landing; /* on the device, for one batch's data after another's */
+    wn_slice_t *slices;
+    uint64_t marks[WN_DRAIN_SLICES]; /* of the copies that read them */
+    wn_landing_t *landing;
 
     wn_job_buffer_t buffer;
-    size_t submitted; /* batches, which take the slots in turn */
-
-    /* Of the batch being filled. */
-    unsigned count;
-    size_t bytes;
     bool adds_source;
+    unsigned slice;     /* the one being filled */
+    wn_fill_t gathered; /* in it */
+    wn_fill_t landed;
 } wn_drain_t;
 
 /* In a session of the drain's device. */

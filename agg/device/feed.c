@@ -18,14 +18,14 @@ void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, wn_lending_t lend
     feed->guess = WN_BATCH_SPANS;
     feed->live_words = 0;
     feed->fetch_mark = 0;
-    for (int i = 0; i < WN_BATCH_SLOTS; i++) {
+    for (int i = 0; i < WN_FEED_SLOTS; i++) {
         feed->slots[i].lending = WN_LENDING_NONE;
     }
 }
 
 static wn_feed_slot_t *feed_slot(wn_feed_t *feed, size_t batch)
 {
-    return &feed->slots[batch % WN_BATCH_SLOTS];
+    return &feed->slots[batch % WN_FEED_SLOTS];
 }
 
 static atomic_uint *slot_loans(wn_feed_t *feed, wn_feed_slot_t *slot)
@@ -40,12 +40,13 @@ static void slot_prepare(wn_feed_t *feed, wn_feed_slot_t *slot)
     wn_device_t *device = feed->device;
 
     slot->lending = *slot_loans(feed, slot) == 0 ? feed->lending : WN_LENDING_NONE;
-    if (wn_batch_allocate(&slot->batch, device) && slot->lending == WN_LENDING_DEVICE &&
-        slot->keep == NULL) {
-        slot->keep = device->ops->allocate(device, WN_MEMORY_DEVICE, WN_BATCH_BYTES);
+    WN_DEVICE_PROVIDE(device, WN_MEMORY_PINNED, slot->entries, WN_BATCH_SPANS * sizeof(wn_entry_t));
+    if (slot->lending == WN_LENDING_DEVICE) {
+        WN_DEVICE_PROVIDE(device, WN_MEMORY_DEVICE, slot->keep, WN_FEED_BYTES);
     }
-    slot->data = slot->lending == WN_LENDING_ANNEX ? feed->annex->parts[slot - feed->slots]
-                                                   : slot->batch.data;
+    slot->data = slot->lending == WN_LENDING_ANNEX
+                     ? feed->annex->parts[slot - feed->slots]
+                     : WN_DEVICE_PROVIDE(device, WN_MEMORY_PINNED, slot->pinned, WN_FEED_BYTES);
     slot->first = feed->next;
     slot->end = WN_MIN(feed->next + feed->guess, feed->spans);
 }
@@ -58,8 +59,8 @@ static void feed_launch(wn_feed_t *feed, wn_feed_slot_t *slot)
 
     wn_pack_job_t job = {.buffer = feed->buffer,
                          .first_span = slot->first,
-                         .capacity = WN_BATCH_BYTES,
-                         .batch = {slot->batch.entries, slot->data},
+                         .capacity = WN_FEED_BYTES,
+                         .batch = {slot->entries, slot->data},
                          .keep = slot->lending == WN_LENDING_DEVICE ? slot->keep : NULL,
                          .keep_bytes = LEND_BYTES,
                          .gap = slot->lending == WN_LENDING_ANNEX ? WN_HEADER_MAX : 0};
@@ -70,18 +71,18 @@ static void feed_launch(wn_feed_t *feed, wn_feed_slot_t *slot)
 /* Takes the spans of a packed batch, up to the first that did not fit. */
 static void feed_accept(wn_feed_t *feed, wn_feed_slot_t *slot)
 {
-    size_t certain = WN_BATCH_BYTES / (feed->buffer.span_bytes + WN_HEADER_MAX);
+    size_t certain = WN_FEED_BYTES / (feed->buffer.span_bytes + WN_HEADER_MAX);
     size_t launched = slot->end - slot->first;
     size_t bytes = 1;
     size_t count = 0;
 
-    for (const wn_entry_t *entry = slot->batch.entries;
+    for (const wn_entry_t *entry = slot->entries;
          count < launched && entry->state != WN_ENTRY_MISSING; entry++, count++) {
         feed->live_words += entry->words;
         bytes += wn_round_up(entry->size, WN_LINE_BYTES);
     }
 
-    size_t likely = count == launched ? count * (WN_BATCH_BYTES / 2) / bytes : 0;
+    size_t likely = count == launched ? count * (WN_FEED_BYTES / 2) / bytes : 0;
     feed->guess = WN_MIN(WN_MAX(likely, certain), WN_BATCH_SPANS);
     feed->next = slot->end = slot->first + count;
     feed->ready += count > 0;
@@ -103,7 +104,7 @@ wn_status_t wn_feed_progress(wn_feed_t *feed, size_t base)
     }
 
     wn_feed_slot_t *slot = feed_slot(feed, feed->ready);
-    if (feed->next < feed->spans && feed->ready - feed->retired < WN_BATCH_SLOTS &&
+    if (feed->next < feed->spans && feed->ready - feed->retired < WN_FEED_SLOTS &&
         (slot->lending == WN_LENDING_NONE || *slot_loans(feed, slot) == 0)) {
         feed_launch(feed, slot);
     }
@@ -119,7 +120,7 @@ static wn_entry_t *feed_find(wn_feed_t *feed, size_t span, wn_feed_slot_t **slot
         batch++;
     }
     *slot_p = feed_slot(feed, batch);
-    return &(*slot_p)->batch.entries[span - (*slot_p)->first];
+    return &(*slot_p)->entries[span - (*slot_p)->first];
 }
 
 /* The device has just written them, so no cache has the pieces, and they lie in no order. */
@@ -129,7 +130,7 @@ static void slot_prefetch(const wn_feed_slot_t *slot, size_t span)
         return;
     }
 
-    const wn_entry_t *entry = &slot->batch.entries[span - slot->first];
+    const wn_entry_t *entry = &slot->entries[span - slot->first];
     for (size_t at = 0; at < WN_MIN(entry->size, PREFETCH_BYTES); at += WN_LINE_BYTES) {
         __builtin_prefetch(slot->data + entry->offset + at, 0, 2);
     }

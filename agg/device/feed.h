@@ -1,19 +1,22 @@
 /* The feed has a GPU pack a call's input into pinned memory, ahead of the vertex.
  *
- * A launch costs as much as packing a thousand spans, and more where ranks share the GPU. So a
- * batch takes as many spans as are likely to fit, judging by the last. Those from the first that
- * did not fit are packed again. */
+ * A batch takes as many spans as are likely to fit in a slot, judging by the last. Those from the
+ * first that did not fit are packed again. */
 #ifndef WN_AGG_DEVICE_FEED_H
 #define WN_AGG_DEVICE_FEED_H
 
 #include "agg/device/batch.h"
 
+enum { WN_FEED_SLOTS = WN_ANNEX_PARTS, WN_FEED_BYTES = WN_ANNEX_PART_BYTES };
+
 /* Where large pieces are packed, so as to be sent from there, each as a message of its own. */
 typedef enum { WN_LENDING_NONE, WN_LENDING_ANNEX, WN_LENDING_DEVICE } wn_lending_t;
 
 typedef struct {
-    wn_batch_t batch;
-    uint8_t *keep; /* on the device; NULL until a call keeps pieces */
+    /* Each is NULL until it is needed. */
+    wn_entry_t *entries;
+    uint8_t *pinned;
+    uint8_t *keep; /* on the device */
     atomic_uint keep_loans;
 
     /* Of the batch that is in it. */
@@ -26,7 +29,7 @@ typedef struct {
 typedef struct {
     wn_device_t *device;
     wn_annex_t *annex; /* pinned; or NULL */
-    wn_feed_slot_t slots[WN_BATCH_SLOTS];
+    wn_feed_slot_t slots[WN_FEED_SLOTS];
 
     wn_job_buffer_t buffer;
     size_t spans;

@@ -30,7 +30,7 @@ typedef struct {
     bool is_on_device; /* only for a channel that takes device memory; else it is in the annex */
 } wn_attachment_t;
 
-enum { WN_ANNEX_PARTS = 4, WN_ANNEX_PART_BYTES = 4 * 1024 * 1024 };
+enum { WN_ANNEX_PARTS = 3, WN_ANNEX_PART_BYTES = 8 * 1024 * 1024 };
 
 /* Memory for attachments that the other ranks of the host read where they lie. The net puts the
  * packet's own bytes in the WN_HEADER_MAX that must be free before each. */

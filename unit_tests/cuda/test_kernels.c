@@ -65,7 +65,9 @@ static void set_up(void)
     device->ops->begin(device);
     for (input_t *input = inputs; input < inputs + WN_JOB_TERMS_MAX; input++) {
         input->room = device->ops->allocate(device, WN_MEMORY_DEVICE, ROOM);
-        wn_batch_allocate(&input->batch, device);
+        input->batch.data = device->ops->allocate(device, WN_MEMORY_PINNED, ROOM);
+        input->batch.entries =
+            device->ops->allocate(device, WN_MEMORY_PINNED, (SPANS + 1) * sizeof(wn_entry_t));
     }
     target_room = device->ops->allocate(device, WN_MEMORY_DEVICE, ROOM);
     finish();
