@@ -8,12 +8,27 @@ static bool is_same_place(wn_location_t a, wn_location_t b)
     return a.is_on_device == b.is_on_device && a.ordinal == b.ordinal && a.context == b.context;
 }
 
-/* Makes a call whose buffers lie in different places into one that is in place. */
-static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t location, wn_call_t *call)
+/* An empty session waits for what the program has queued at @location. */
+static wn_status_t await_program(const wn_runtime_t *runtime, wn_location_t location)
 {
     wn_station_t *station;
     wn_status_t status = wn_station_take(location, runtime->codec, &station);
 
+    return status == WN_OK ? wn_station_give_back(station) : status;
+}
+
+/* Makes a call whose buffers lie in different places into one that is in place. The copy follows
+ * the work of its own context only, so that of the other is waited for first. */
+static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t source,
+                               wn_location_t target, wn_call_t *call)
+{
+    wn_station_t *station;
+    wn_status_t status =
+        source.is_on_device && target.is_on_device ? await_program(runtime, source) : WN_OK;
+
+    if (status == WN_OK) {
+        status = wn_station_take(target.is_on_device ? target : source, runtime->codec, &station);
+    }
     if (status != WN_OK) {
         return status;
     }
@@ -70,7 +85,7 @@ wn_status_t wn_device_sum(const wn_runtime_t *runtime, wn_comm_t *comm, wn_call_
     wn_station_t *station = NULL;
 
     if (!is_same_place(source, target)) {
-        call->failure = move_source(runtime, source.is_on_device ? source : target, call);
+        call->failure = move_source(runtime, source, target, call);
     }
     if (target.is_on_device && call->failure == WN_OK) {
         call->failure = wn_station_take(target, runtime->codec, &station);
