@@ -87,3 +87,38 @@ mpi_tests_workers_LDADD = $(MPI_TEST_LIBS)
 check_LTLIBRARIES += mpi_tests/libapi.la
 mpi_tests_libapi_la_SOURCES = mpi_tests/api.c
 mpi_tests_libapi_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS) -I$(top_srcdir)/include
+
+if HAVE_CUDA
+CUDA_TEST_CPPFLAGS = $(MPI_TEST_CPPFLAGS) $(CUDA_CPPFLAGS)
+cuda_test_sources = \
+    mpi_tests/cuda/gpu.c mpi_tests/cuda/gpu.h \
+    mpi_tests/cuda/sum.c mpi_tests/cuda/sum.h
+
+check_PROGRAMS += mpi_tests/cuda/errors
+mpi_tests_cuda_errors_SOURCES = mpi_tests/cuda/errors.c $(cuda_test_sources)
+mpi_tests_cuda_errors_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
+mpi_tests_cuda_errors_LDADD = $(MPI_TEST_LIBS) $(CUDA_LIBS)
+
+check_PROGRAMS += mpi_tests/cuda/late
+mpi_tests_cuda_late_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
+mpi_tests_cuda_late_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/cuda/sums
+mpi_tests_cuda_sums_SOURCES = mpi_tests/cuda/sums.c $(cuda_test_sources)
+mpi_tests_cuda_sums_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
+mpi_tests_cuda_sums_LDADD = $(MPI_TEST_LIBS) $(CUDA_LIBS)
+
+# The emulated driver, libcuda.so.1. Nothing links it: the tests put it on LD_LIBRARY_PATH.
+check_LTLIBRARIES += mpi_tests/cuda/driver/libcuda.la
+mpi_tests_cuda_driver_libcuda_la_SOURCES = \
+    mpi_tests/cuda/driver/context.c \
+    mpi_tests/cuda/driver/copy.c \
+    mpi_tests/cuda/driver/driver.h \
+    mpi_tests/cuda/driver/faults.c mpi_tests/cuda/driver/faults.h \
+    mpi_tests/cuda/driver/kernels.c \
+    mpi_tests/cuda/driver/memory.c \
+    mpi_tests/cuda/driver/stream.c
+mpi_tests_cuda_driver_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
+mpi_tests_cuda_driver_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir)
+mpi_tests_cuda_driver_libcuda_la_LIBADD = src/codec/libcodec.la
+endif

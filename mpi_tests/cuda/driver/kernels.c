@@ -1,0 +1,214 @@
+/* Winnow's kernels, done with the host's codec as cuda/job.h describes them. */
+#include "mpi_tests/cuda/driver/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct CUmod_st {
+    CUcontext context;
+    struct CUfunc_st {
+        CUmodule module;
+        wn_type_t type;
+    } pack, add[WN_TYPE_COUNT];
+};
+
+/* A span of the buffer, padded to whole lines. */
+typedef struct {
+    size_t start;
+    size_t size;
+    unsigned lines;
+    wn_scan_t scan;
+    uint8_t values[WN_SPAN_BYTES];
+} span_t;
+
+static void span_find(span_t *span, const wn_job_buffer_t *buffer, size_t index)
+{
+    size_t whole = buffer->bytes / WN_LINE_BYTES * WN_LINE_BYTES;
+    size_t whole_spans = wn_div_up(whole, buffer->span_bytes);
+
+    emu_require(index < whole_spans + (whole < buffer->bytes), "a span lies beyond the buffer");
+    span->start = index < whole_spans ? index * buffer->span_bytes : whole;
+    span->size = index < whole_spans ? WN_MIN(buffer->span_bytes, whole - span->start)
+                                     : buffer->bytes - whole;
+    span->lines = wn_div_up(span->size, WN_LINE_BYTES);
+}
+
+static void span_load(span_t *span, CUcontext context, const wn_job_buffer_t *buffer)
+{
+    memset(span->values, 0, WN_LINE_BYTES);
+    memcpy(span->values, emu_reach(context, buffer->source + span->start, span->size), span->size);
+    wn_codec_at(0)->scan(buffer->type, span->values, span->lines, &span->scan);
+}
+
+/* Gives the place for the data of @entry, if it has any and there is room. */
+static void *pack_place(CUcontext context, const wn_pack_job_t *job, wn_entry_t *entry)
+{
+    uint32_t *cursor = emu_reach(context, &job->cursors[job->turn], sizeof *cursor);
+    size_t room = wn_round_up(entry->size, WN_LINE_BYTES);
+
+    if (room == 0)
+        return NULL;
+    entry->offset = *cursor;
+    *cursor += room;
+    if (*cursor > job->capacity) {
+        entry->state = WN_ENTRY_MISSING;
+        return NULL;
+    }
+
+    bool is_kept = job->keep != NULL && entry->size >= job->keep_bytes;
+    entry->state = is_kept ? WN_ENTRY_KEPT : WN_ENTRY_STORED;
+    return emu_reach(context, (is_kept ? job->keep : job->batch.data) + entry->offset, room);
+}
+
+static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned block)
+{
+    wn_entry_t *entry = emu_reach(context, &job->batch.entries[block], sizeof *entry);
+    const wn_codec_t *codec = wn_codec_at(0);
+    span_t span;
+
+    span_find(&span, &job->buffer, job->first_span + block);
+    span_load(&span, context, &job->buffer);
+
+    wn_piece_t piece = codec->measure(&span.scan, span.lines);
+    *entry = (wn_entry_t){.span = job->first_span + block,
+                          .size = piece.size,
+                          .words = span.scan.words,
+                          .packing = piece.packing,
+                          .pages = piece.pages};
+
+    void *data = pack_place(context, job, entry);
+    if (data != NULL)
+        codec->pack(job->buffer.type, span.values, span.lines, &span.scan, &piece, data);
+    if (job->totals != NULL) {
+        wn_job_totals_t *totals = emu_reach(context, job->totals, sizeof *totals);
+
+        totals->words += entry->words;
+        totals->bytes += entry->size;
+    }
+}
+
+/* Like a GPU's, the blocks run only roughly in order: shuffled within each wave. Every other
+ * launch has just one wave, so that even the first piece may find no room. */
+static void run_pack(const emu_work_t *work)
+{
+    enum { WAVE = 64, STRIDE = 1000003 /* a prime, so it reaches all of a wave */ };
+    const wn_pack_job_t *job = &work->kernel.pack;
+    size_t blocks = work->kernel.blocks;
+    size_t wave = job->turn ? blocks : WAVE;
+
+    for (size_t i = 0; i < blocks; i++) {
+        size_t first = i / wave * wave;
+
+        pack_block(work->context, job, first + (i + 1) * STRIDE % WN_MIN(wave, blocks - first));
+    }
+    *(uint32_t *)emu_reach(work->context, &job->cursors[!job->turn], sizeof(uint32_t)) = 0;
+}
+
+static wn_entry_t add_entry(CUcontext context, const wn_batch_t *term, unsigned block)
+{
+    return *(wn_entry_t *)emu_reach(context, &term->entries[block], sizeof(wn_entry_t));
+}
+
+static wn_piece_t add_piece(CUcontext context, const wn_batch_t *term, wn_entry_t entry,
+                            unsigned lines)
+{
+    wn_piece_t piece = {.size = entry.size, .packing = entry.packing, .pages = entry.pages};
+
+    piece.data = emu_reach(context, term->data + entry.offset, entry.size);
+    emu_require(entry.state == WN_ENTRY_STORED && entry.offset % WN_LINE_BYTES == 0 &&
+                    wn_codec_at(0)->check(&piece, lines),
+                "a term's piece is malformed");
+    return piece;
+}
+
+static void add_block(CUcontext context, const wn_add_job_t *job, unsigned block)
+{
+    size_t index = add_entry(context, &job->terms[job->terms[0].entries == NULL], block).span;
+    unsigned count = index % job->shares == job->share ? job->term_count : 0;
+    wn_piece_t pieces[WN_JOB_TERMS_MAX];
+    uint8_t sum[WN_SPAN_BYTES] = {0};
+    wn_scan_t scan;
+    span_t span;
+
+    span_find(&span, &job->buffer, index);
+    for (unsigned i = 0; i < count; i++) {
+        if (job->terms[i].entries == NULL) {
+            span_load(&span, context, &job->buffer);
+            pieces[i] = wn_piece_view(wn_codec_at(0), span.values, &span.scan, span.lines);
+        } else {
+            wn_entry_t entry = add_entry(context, &job->terms[i], block);
+
+            emu_require(entry.span == index, "the terms of a block name different spans");
+            pieces[i] = add_piece(context, &job->terms[i], entry, span.lines);
+        }
+    }
+    if (count > 0)
+        wn_codec_at(0)->sum(job->buffer.type, pieces, count, span.lines, sum, &wn_lines_none,
+                            &scan);
+    memcpy(emu_reach(context, job->buffer.target + span.start, span.size), sum, span.size);
+}
+
+static void run_add(const emu_work_t *work)
+{
+    for (unsigned block = work->kernel.blocks; block-- > 0;)
+        add_block(work->context, &work->kernel.add, block);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, WN_UNUSED const void *image)
+{
+    if (emu_fails(__func__))
+        return EMU_FAILURE;
+    *module = emu_allocate(sizeof **module);
+    (*module)->context = emu_current();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule hmod)
+{
+    free(hmod);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *hfunc, CUmodule hmod, const char *name)
+{
+    static const char add[] = "wn_add_";
+
+    if (strcmp(name, "wn_pack") == 0) {
+        *hfunc = &hmod->pack;
+        hmod->pack.module = hmod;
+        return CUDA_SUCCESS;
+    }
+    for (wn_type_t type = 0; type < WN_TYPE_COUNT && strncmp(name, add, strlen(add)) == 0; type++) {
+        if (strcmp(name + strlen(add), wn_type_name(type)) == 0) {
+            *hfunc = &hmod->add[type];
+            hmod->add[type] = (struct CUfunc_st){hmod, type};
+            return CUDA_SUCCESS;
+        }
+    }
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsigned gridDimZ,
+                        unsigned blockDimX, unsigned blockDimY, unsigned blockDimZ,
+                        WN_UNUSED unsigned sharedMemBytes, CUstream hStream, void **kernelParams,
+                        WN_UNUSED void **extra)
+{
+    emu_work_t work = {.kernel.blocks = gridDimX};
+
+    if (emu_fails(__func__))
+        return EMU_FAILURE;
+    emu_require(f->module->context == emu_current(), "a kernel's context must be current");
+    emu_require(gridDimX > 0 && blockDimX == WN_JOB_THREADS &&
+                    gridDimY * gridDimZ * blockDimY * blockDimZ == 1,
+                "a launch has the wrong shape");
+    if (f == &f->module->pack) {
+        work.run = run_pack;
+        work.kernel.pack = *(wn_pack_job_t *)kernelParams[0];
+    } else {
+        work.run = run_add;
+        work.kernel.add = *(wn_add_job_t *)kernelParams[0];
+        emu_require(work.kernel.add.buffer.type == f->type, "a kernel is for another type");
+    }
+    emu_stream_queue(hStream, work);
+    return CUDA_SUCCESS;
+}
