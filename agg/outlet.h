@@ -10,7 +10,7 @@ enum { WN_OUTLET_ALONE = WN_PACKET_MAX - sizeof(wn_record_t) - WN_LINE_BYTES };
 
 typedef struct {
     const wn_fanout_t *fanout;
-    wn_packet_t *packet; /* NULL while there is nothing to send */
+    wn_packet_t *packet; /* or NULL */
     size_t first_span;   /* in the packet */
     size_t last_size;    /* of its latest piece */
 } wn_outlet_t;
@@ -24,6 +24,12 @@ void *wn_outlet_append(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece
 /* Fills room of WN_OUTLET_ALONE with @piece, whose data stays where it is. */
 void wn_outlet_attach(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece,
                       wn_attachment_t attachment);
+
+/* It may hold a packet even so, if room was made for a piece that then had to wait. */
+static inline bool wn_outlet_is_empty(const wn_outlet_t *outlet)
+{
+    return outlet->packet == NULL || outlet->packet->size == 0;
+}
 
 /* Whether another piece like the last would not fit. */
 static inline bool wn_outlet_is_full(const wn_outlet_t *outlet)

@@ -383,7 +383,7 @@ static wn_status_t vertex_flush(wn_vertex_t *vertex, bool all)
         wn_outlet_t *outlet = &vertex->outlets[i];
         wn_status_t status = WN_IN_PROGRESS;
 
-        if (outlet->packet == NULL) {
+        if (wn_outlet_is_empty(outlet)) {
             continue;
         }
         if (all || wn_outlet_is_full(outlet) || vertex_is_due(vertex, outlet)) {

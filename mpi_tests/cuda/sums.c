@@ -73,6 +73,9 @@ static void several_batches(void)
 
     sum.dense_count = sum.count - sum.count / 8;
     run_in_turn(sum, 2);
+
+    /* The ranks with nothing to pack get the sums faster than their GPUs take them. */
+    run_in_turn(sum_make(WINNOW_INT64, 32 * WN_MIB / sizeof(int64_t), ORACLE_ONE_DENSE), 1);
 }
 
 static void huge(void)
