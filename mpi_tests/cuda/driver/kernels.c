@@ -48,8 +48,8 @@ static void *pack_place(CUcontext context, const wn_pack_job_t *job, wn_entry_t 
 
     if (room == 0)
         return NULL;
-    entry->offset = *cursor;
-    *cursor += room;
+    entry->offset = *cursor + job->gap;
+    *cursor += job->gap + room;
     if (*cursor > job->capacity) {
         entry->state = WN_ENTRY_MISSING;
         return NULL;
@@ -83,7 +83,7 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
         wn_job_totals_t *totals = emu_reach(context, job->totals, sizeof *totals);
 
         totals->words += entry->words;
-        totals->bytes += entry->size;
+        totals->bytes += wn_round_up(entry->size, WN_LINE_BYTES);
     }
 }
 

@@ -47,6 +47,15 @@ static bool is_for_host(kind_t kind)
     return kind == KIND_MANAGED || kind == KIND_PINNED;
 }
 
+static block_t *block_enrol(block_t *block)
+{
+    pthread_mutex_lock(&lock);
+    block->next = blocks;
+    blocks = block;
+    pthread_mutex_unlock(&lock);
+    return block;
+}
+
 static block_t *block_add(kind_t kind, origin_t origin)
 {
     block_t *block = emu_allocate(sizeof *block);
@@ -54,11 +63,7 @@ static block_t *block_add(kind_t kind, origin_t origin)
     *block = (block_t){.kind = kind, .context = emu_current(), .origin = origin};
     block->bytes = map_file(origin, PROT_READ | PROT_WRITE);
     block->address = is_for_host(kind) ? block->bytes : map_file(origin, PROT_NONE);
-    pthread_mutex_lock(&lock);
-    block->next = blocks;
-    blocks = block;
-    pthread_mutex_unlock(&lock);
-    return block;
+    return block_enrol(block);
 }
 
 static CUresult block_create(const char *function, kind_t kind, size_t size, CUdeviceptr *address)
@@ -157,6 +162,24 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, WN_UNUSED unsigned Flags)
 
     *pp = (void *)address;
     return result;
+}
+
+CUresult cuMemHostRegister(void *p, size_t bytesize, WN_UNUSED unsigned Flags)
+{
+    if (emu_fails(__func__))
+        return EMU_FAILURE;
+
+    block_t *block = emu_allocate(sizeof *block);
+    *block = (block_t){.kind = KIND_PINNED, .origin.size = bytesize, .address = p, .bytes = p};
+    block->context = emu_current();
+    block_enrol(block);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, WN_UNUSED unsigned Flags)
+{
+    *pdptr = (CUdeviceptr)p;
+    return emu_is_pageable(p) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult cuMemFree(CUdeviceptr dptr)
