@@ -108,7 +108,14 @@ def test_each_mpi(mpi, driver):
 @with_and_without_ipc
 def test_memories_contexts_streams_and_threads(openmpi, driver, ipc):
     job = run(openmpi, driver, "sums", *MEMORIES, "two_threads", env={"WINNOW_CUDA_IPC": ipc})
-    assert_summed_on_device(job, ipc=ipc)
+    if not (ipc and driver == "gpu"):
+        assert_summed_on_device(job, ipc=ipc)
+        return
+    # A real driver refuses IPC to a process's second context on a GPU; the first goes on with it.
+    calls = device_calls(job)
+    assert_all_offloaded(job)
+    assert job.report["calls_on_device"] == calls.on_device, str(job)
+    assert calls.everywhere / 2 < job.report["calls_cuda_ipc"] <= calls.everywhere, str(job)
 
 
 @on_each_driver

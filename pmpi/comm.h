@@ -11,10 +11,11 @@
 
 /* For device/ipc.c. A rank's mates are the members of its lowest group, if that lies in a host. */
 typedef struct {
-    bool is_usable;
+    bool is_enabled;
     int mates[WN_JOB_TERMS_MAX];
     wn_relay_t relay;
     const struct wn_station *station; /* whose arena they have mapped */
+    const struct wn_station *unable;  /* the latest that could not share, or map theirs */
 } wn_ipc_t;
 
 typedef struct wn_comm {

@@ -181,7 +181,7 @@ static void setup_find_mates(const setup_t *setup, const wn_plan_t *plan)
     if (plan->hosts == plan->ranks) {
         return;
     }
-    ipc->is_usable = setup->runtime->settings.cuda_ipc;
+    ipc->is_enabled = setup->runtime->settings.cuda_ipc;
     ipc->relay.members = wn_plan_group_size(plan, 0, group);
     ipc->relay.is_partial = plan->levels > 1;
     for (unsigned i = 0; i < ipc->relay.members; i++) {

@@ -41,19 +41,21 @@ static bool ipc_map(wn_ipc_t *ipc, wn_station_t *station, const wn_ipc_handle_t 
     return true;
 }
 
-/* Once a rank is unable, no call on the communicator tries again. */
-static wn_status_t ipc_vote(wn_comm_t *comm, const wn_station_t *station, wn_status_t status,
-                            bool is_able, wn_result_t *result)
+/* WN_IN_PROGRESS if all ranks are able. One that is not stops deferring, so none tries again. */
+static wn_status_t ipc_vote(wn_comm_t *comm, const wn_station_t *station, bool is_able,
+                            wn_result_t *result)
 {
-    if (status == WN_OK && !is_able) {
+    if (!is_able) {
         wn_info("adding through the host, not CUDA IPC: %s", station->device->cause.text);
+        comm->ipc.unable = station;
     }
-    status = wn_turn_vote(comm, status, is_able ? 0 : FLAG_UNABLE, result);
-    comm->ipc.is_usable = status == WN_OK && !(result->outcome.flags & FLAG_UNABLE);
-    return status;
+
+    wn_status_t status = wn_turn_vote(comm, WN_OK, is_able ? 0 : FLAG_UNABLE, result);
+    return status == WN_OK && !(result->outcome.flags & FLAG_UNABLE) ? WN_IN_PROGRESS : status;
 }
 
-/* A sum of tables in which each rank fills one row gathers the rows. */
+/* Sets comm->ipc.station on all ranks, or clears it on all. A sum of tables in which each rank
+ * fills one row gathers the rows. */
 static wn_status_t ipc_link(wn_comm_t *comm, wn_station_t *station, wn_result_t *result)
 {
     wn_ipc_handle_t *handles = calloc(comm->ranks, sizeof *handles);
@@ -62,21 +64,21 @@ static wn_status_t ipc_link(wn_comm_t *comm, wn_station_t *station, wn_result_t 
                         .source = handles,
                         .target = handles};
 
+    comm->ipc.station = NULL;
     if (handles == NULL) {
         wn_error("no memory for the CUDA IPC handles of %d ranks", comm->ranks);
-        return ipc_vote(comm, station, WN_ERR_NO_MEMORY, false, result);
+        return wn_turn_vote(comm, WN_ERR_NO_MEMORY, 0, result);
     }
 
-    wn_status_t status = ipc_vote(comm, station, WN_OK, ipc_share(&comm->ipc, station), result);
-    if (comm->ipc.is_usable) {
-        handles[comm->rank] = station->handle;
-        status = wn_turn(comm, &gather, result);
+    wn_status_t status = ipc_vote(comm, station, ipc_share(&comm->ipc, station), result);
+    handles[comm->rank] = station->handle;
+    if (status == WN_IN_PROGRESS && (status = wn_turn(comm, &gather, result)) == WN_OK) {
+        status = ipc_vote(comm, station, ipc_map(&comm->ipc, station, handles), result);
     }
-    if (comm->ipc.is_usable && status == WN_OK) {
-        status = ipc_vote(comm, station, WN_OK, ipc_map(&comm->ipc, station, handles), result);
+    if (status == WN_IN_PROGRESS) {
+        comm->ipc.station = station;
+        status = WN_OK;
     }
-    comm->ipc.is_usable &= status == WN_OK;
-    comm->ipc.station = station;
     free(handles);
     return status;
 }
@@ -139,7 +141,7 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
 
 wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, wn_result_t *result)
 {
-    call->defers = comm->ipc.is_usable;
+    call->defers = comm->ipc.is_enabled && comm->ipc.unable != station;
     call->flags = comm->ipc.station == station ? 0 : FLAG_UNLINKED;
 
     wn_status_t status = wn_turn(comm, call, result);
@@ -153,6 +155,6 @@ wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, 
     if (status != WN_OK) {
         return status;
     }
-    return comm->ipc.is_usable ? ipc_finish(comm, station, call, result)
-                               : wn_turn(comm, call, result);
+    return comm->ipc.station != NULL ? ipc_finish(comm, station, call, result)
+                                     : wn_turn(comm, call, result);
 }
