@@ -6,7 +6,7 @@
 
 enum {
     /* In the forest, dense data converges on a rank from all its links, and more than this
-     * overflows a switch's queue of 256 KB. So a lane's credits are shared out among the links. */
+     * overflows a switch's queue of 256 KB. So a flow's credits are shared out among the links. */
     CREDITS_IN_ALL = 9,
     CREDITS_MIN = 3,
 
@@ -42,9 +42,9 @@ void wn_parcel_release(wn_parcel_t *parcel)
         return;
     }
     if (parcel->packet != NULL && parcel->link->is_self) {
-        parcel->link->lane[parcel->header.kind].acknowledged++;
+        parcel->link->flow[parcel->header.kind].acknowledged++;
     } else if (parcel->packet != NULL) {
-        parcel->link->lane[parcel->header.kind].consumed++;
+        parcel->link->flow[parcel->header.kind].consumed++;
     }
     wn_packet_release(parcel->packet);
     free(parcel);
@@ -128,10 +128,10 @@ static wn_link_t *links_find(wn_links_t *links, int rank)
 static void link_take_credits(wn_link_t *link, const wn_header_t *header)
 {
     link->its_credits = header->credits;
-    for (int i = 0; i < WN_LANE_COUNT; i++) {
+    for (int i = 0; i < WN_FLOW_COUNT; i++) {
         /* A header that was overtaken has an older figure. */
-        if ((int16_t)(header->consumed[i] - link->lane[i].acknowledged) > 0) {
-            link->lane[i].acknowledged = header->consumed[i];
+        if ((int16_t)(header->consumed[i] - link->flow[i].acknowledged) > 0) {
+            link->flow[i].acknowledged = header->consumed[i];
         }
     }
 }
@@ -174,8 +174,8 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
     }
 
     header.credits = link->credits;
-    for (int i = 0; i < WN_LANE_COUNT; i++) {
-        header.consumed[i] = link->lane[i].reported = link->lane[i].consumed;
+    for (int i = 0; i < WN_FLOW_COUNT; i++) {
+        header.consumed[i] = link->flow[i].reported = link->flow[i].consumed;
     }
 
     size_t size = wn_wire_header_size(&header);
@@ -189,11 +189,11 @@ bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout)
 {
     for (unsigned i = 0; i < fanout->count; i++) {
         const wn_link_t *link = &links->link[fanout->neighbours[i]];
-        uint16_t spent = link->lane[fanout->lane].sent - link->lane[fanout->lane].acknowledged;
+        uint16_t spent = link->flow[fanout->flow].sent - link->flow[fanout->flow].acknowledged;
 
         /* Our own copies of an exchange come from several outlets, out of order, so a limit on
          * them could deadlock. The other members' credits bound them. */
-        if (fanout->lane == WN_LANE_ACROSS ? !link->is_self && spent >= links->exchange_credits
+        if (fanout->flow == WN_FLOW_ACROSS ? !link->is_self && spent >= links->exchange_credits
                                            : spent >= link->credits) {
             return false;
         }
@@ -208,8 +208,8 @@ wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, w
     for (unsigned i = 0; i < fanout->count && status == WN_OK; i++) {
         wn_link_t *link = &links->link[fanout->neighbours[i]];
 
-        link->lane[fanout->lane].sent++;
-        status = links_send(links, link, (wn_kind_t)fanout->lane, packet);
+        link->flow[fanout->flow].sent++;
+        status = links_send(links, link, (wn_kind_t)fanout->flow, packet);
     }
     return status;
 }
@@ -235,11 +235,11 @@ wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit)
 
 static bool link_owes_credits(const wn_links_t *links, const wn_link_t *link)
 {
-    for (int i = 0; i < WN_LANE_COUNT; i++) {
-        uint16_t owed = link->lane[i].consumed - link->lane[i].reported;
+    for (int i = 0; i < WN_FLOW_COUNT; i++) {
+        uint16_t owed = link->flow[i].consumed - link->flow[i].reported;
 
         if (owed > 0 &&
-            2 * owed >= (i == WN_LANE_ACROSS ? links->exchange_credits : link->its_credits - 1)) {
+            2 * owed >= (i == WN_FLOW_ACROSS ? links->exchange_credits : link->its_credits - 1)) {
             return true;
         }
     }

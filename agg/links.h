@@ -13,15 +13,15 @@ typedef struct {
     bool is_self;
     bool used;        /* we have sent something that it needs for this call */
     bool has_left;    /* it has said farewell for this call */
-    uint16_t credits; /* on each of the up and down lanes */
+    uint16_t credits; /* on each of the up and down flows */
     uint16_t its_credits;
     struct {
         uint16_t sent;
         uint16_t acknowledged;
         uint16_t consumed;
         uint16_t reported;
-    } lane[WN_LANE_COUNT];
-    wn_queue_t results; /* parcels of the down lane, for the vertex to work off */
+    } flow[WN_FLOW_COUNT];
+    wn_queue_t results; /* parcels of the down flow, for the vertex to work off */
 } wn_link_t;
 
 /* A message that has arrived. When its last holder lets go, its credit returns. */
@@ -38,7 +38,7 @@ typedef struct {
     wn_channel_t *channel;
     wn_link_t *link; /* as the schedule numbers its neighbours */
     size_t count;
-    uint16_t exchange_credits; /* on every link's across lane, and the same on all ranks */
+    uint16_t exchange_credits; /* on every link's across flow, and the same on all ranks */
     wn_header_t stamp;         /* the current call */
     wn_queue_t ready;
     wn_queue_t early;

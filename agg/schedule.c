@@ -77,7 +77,7 @@ static uint16_t fanout_index(builder_t *builder, const wn_fanout_t *fanout)
 static void route_build(builder_t *builder, wn_course_t course, size_t span, wn_route_t *route)
 {
     const wn_schedule_t *schedule = builder->schedule;
-    wn_fanout_t down = {.lane = WN_LANE_DOWN};
+    wn_fanout_t down = {.flow = WN_FLOW_DOWN};
 
     for (unsigned tier = 0; tier < schedule->tiers && route->height == tier; tier++) {
         bool direct = course == WN_COURSE_DIRECT && tier == schedule->tiers - 1;
@@ -85,7 +85,7 @@ static void route_build(builder_t *builder, wn_course_t course, size_t span, wn_
         int parent = direct ? own
                             : wn_plan_parent(builder->plan, builder->level[tier],
                                              builder->group[tier], span);
-        wn_fanout_t into = {.lane = direct ? WN_LANE_ACROSS : WN_LANE_UP};
+        wn_fanout_t into = {.flow = direct ? WN_FLOW_ACROSS : WN_FLOW_UP};
 
         if (parent == own) {
             route->height++;

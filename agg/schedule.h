@@ -34,7 +34,7 @@ typedef struct {
 
 /* Some neighbours that all get the same pieces. */
 typedef struct {
-    uint16_t lane;
+    uint16_t flow;
     uint16_t count;
     uint16_t neighbours[WN_FANOUT_MAX];
 } wn_fanout_t;

@@ -153,12 +153,12 @@ static bool vertex_shelve(wn_vertex_t *vertex, wn_parcel_t *parcel, unsigned she
 
 wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel)
 {
-    bool is_across = parcel->header.kind == WN_LANE_ACROSS;
+    bool is_across = parcel->header.kind == WN_FLOW_ACROSS;
     bool is_moot = is_across && vertex->course == WN_COURSE_FOREST;
     wn_status_t status = WN_OK;
 
     vertex->steps++;
-    if (parcel->header.kind == WN_LANE_DOWN) {
+    if (parcel->header.kind == WN_FLOW_DOWN) {
         wn_queue_push(&parcel->link->results, &parcel->node);
         return WN_OK;
     }
@@ -366,7 +366,7 @@ static bool vertex_is_due(const wn_vertex_t *vertex, const wn_outlet_t *outlet)
     size_t from_edge = WN_MIN(outlet->first_span, (spans - outlet->first_span) / 2);
     size_t patience = spans / 16 + from_edge / 2;
 
-    if (outlet->fanout->lane == WN_LANE_ACROSS && vertex->trial.end != SIZE_MAX) {
+    if (outlet->fanout->flow == WN_FLOW_ACROSS && vertex->trial.end != SIZE_MAX) {
         return true;
     }
     patience = WN_MIN(WN_MAX(patience, PATIENCE_MIN), PATIENCE_MAX);

@@ -17,7 +17,7 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
     memset(header, 0, sizeof *header);
     memcpy(header, message->header, WN_MIN(message->header_size, sizeof *header));
     return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
-           header->reserved == 0 && (message->packet != NULL) == (header->kind < WN_LANE_COUNT) &&
+           header->reserved == 0 && (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
            header->tally.least.type < WN_TYPE_COUNT && header->tally.greatest.type < WN_TYPE_COUNT;
 }
 

@@ -13,17 +13,17 @@
 /* Ranks compare this at set-up. Raise it with any change to what they send or expect. */
 enum { WN_WIRE_VERSION = 2 };
 
-/* Each lane of a link has its own credits, so that none can stall another. */
+/* Each flow of a link has its own credits, so that none can stall another. */
 typedef enum {
-    WN_LANE_UP,     /* a member's sum, to its group's parent */
-    WN_LANE_ACROSS, /* a member's sum, to the other members of a group with no parent */
-    WN_LANE_DOWN,   /* the whole sum */
-    WN_LANE_COUNT
-} wn_lane_t;
+    WN_FLOW_UP,     /* a member's sum, to its group's parent */
+    WN_FLOW_ACROSS, /* a member's sum, to the other members of a group with no parent */
+    WN_FLOW_DOWN,   /* the whole sum */
+    WN_FLOW_COUNT
+} wn_flow_t;
 
 typedef enum {
-    /* The kinds below WN_LANE_COUNT are data on that lane. */
-    WN_KIND_CREDIT = WN_LANE_COUNT, /* only the credits that every header carries */
+    /* The kinds below WN_FLOW_COUNT are data on that flow. */
+    WN_KIND_CREDIT = WN_FLOW_COUNT, /* only the credits that every header carries */
     WN_KIND_ROLL_CHILD,             /* the tally of a child's subtree */
     WN_KIND_ROLL_REST,              /* a tally that covers the ranks outside ours */
     WN_KIND_FAREWELL,               /* the sender needs nothing more for this call */
@@ -51,7 +51,7 @@ typedef struct {
     uint16_t reserved;                /* zero */
     uint32_t sequence;                /* of the call on its communicator */
     uint64_t count;                   /* of elements in the call */
-    uint16_t consumed[WN_LANE_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
+    uint16_t consumed[WN_FLOW_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
     uint16_t credits;                 /* how many the sender allows itself up, and down */
     wn_tally_t tally;                 /* sent only with the roll call, or an abort */
 } wn_header_t;

@@ -98,7 +98,7 @@ static wn_packet_t *port_allocate(wn_channel_t *channel)
     return port_adopt(port, packet_create(WN_PACKET_MAX));
 }
 
-static void port_count_lane(port_t *port, const wn_message_t *message)
+static void port_count_flow(port_t *port, const wn_message_t *message)
 {
     wn_header_t header;
 
@@ -107,10 +107,10 @@ static void port_count_lane(port_t *port, const wn_message_t *message)
     }
     if (header.sequence != port->sequence) {
         port->sequence = header.sequence;
-        memset(port->traffic.lane_bytes, 0, sizeof port->traffic.lane_bytes);
+        memset(port->traffic.flow_bytes, 0, sizeof port->traffic.flow_bytes);
     }
     if (message->packet != NULL) {
-        port->traffic.lane_bytes[header.kind] += message->packet->size;
+        port->traffic.flow_bytes[header.kind] += message->packet->size;
     }
 }
 
@@ -135,7 +135,7 @@ static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header
     letter->due = port_due(port);
     wn_queue_push(&port->leaving, &letter->node);
 
-    port_count_lane(port, &letter->message);
+    port_count_flow(port, &letter->message);
     port->traffic.peers += letter->number == 1;
     port->traffic.messages++;
     port->traffic.bytes += header_size + size;

@@ -18,7 +18,7 @@ typedef struct {
     unsigned peers;    /* ranks that it has sent to */
     unsigned packets;  /* allocated or received, and not yet released */
     unsigned peak_packets;
-    uint64_t lane_bytes[WN_LANE_COUNT]; /* in the packets of its latest call alone */
+    uint64_t flow_bytes[WN_FLOW_COUNT]; /* in the packets of its latest call alone */
 } sim_traffic_t;
 
 /* May change a message as it leaves its sender, but not lengthen it. */

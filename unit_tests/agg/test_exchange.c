@@ -35,14 +35,14 @@ static contest_t contest(int ranks, trial_call_t call)
     trial_result_t forest =
         trial_run((trial_shape_t){ranks, SIM_ONE_HOST, WN_PLAN_RADIX, ranks}, &call, 1);
 
-    ck_assert_uint_eq(forest.traffic.lane_bytes[WN_LANE_ACROSS], 0);
+    ck_assert_uint_eq(forest.traffic.flow_bytes[WN_FLOW_ACROSS], 0);
     ck_assert_uint_eq(trial.digest, forest.digest);
     return (contest_t){trial.traffic, forest.traffic};
 }
 
 static uint64_t forest_bytes(sim_traffic_t traffic)
 {
-    return traffic.lane_bytes[WN_LANE_UP] + traffic.lane_bytes[WN_LANE_DOWN];
+    return traffic.flow_bytes[WN_FLOW_UP] + traffic.flow_bytes[WN_FLOW_DOWN];
 }
 
 static uint64_t veto_bytes(int ranks)
@@ -63,7 +63,7 @@ START_TEST(dense_data_is_vetoed_at_once)
 {
     contest_t sent = contest(_i, floats(COUNT, TRIAL_DENSE, 0));
 
-    ck_assert_uint_eq(sent.trial.lane_bytes[WN_LANE_ACROSS], veto_bytes(_i));
+    ck_assert_uint_eq(sent.trial.flow_bytes[WN_FLOW_ACROSS], veto_bytes(_i));
     ck_assert_uint_le(sent.trial.bytes, sent.forest.bytes + sent.forest.bytes / 500);
 }
 END_TEST
@@ -73,7 +73,7 @@ static void expect_change(int ranks, trial_call_t call, size_t waste)
 {
     contest_t sent = contest(ranks, call);
 
-    ck_assert_uint_gt(sent.trial.lane_bytes[WN_LANE_ACROSS], veto_bytes(ranks));
+    ck_assert_uint_gt(sent.trial.flow_bytes[WN_FLOW_ACROSS], veto_bytes(ranks));
     ck_assert_uint_gt(forest_bytes(sent.trial), sent.forest.bytes / 2);
     ck_assert_uint_le(sent.trial.bytes, sent.forest.bytes + (ranks - 1) * waste);
 }
@@ -103,8 +103,8 @@ START_TEST(the_last_span_is_vetoed)
     sim_traffic_t sent = contest(_i, call).trial;
 
     /* An empty piece is a bare record, like the veto that follows it. */
-    ck_assert_uint_le(sent.lane_bytes[WN_LANE_ACROSS], 2 * veto_bytes(_i));
-    ck_assert_uint_ge(sent.lane_bytes[WN_LANE_UP], SHORTEST_SPAN * sizeof(float));
+    ck_assert_uint_le(sent.flow_bytes[WN_FLOW_ACROSS], 2 * veto_bytes(_i));
+    ck_assert_uint_ge(sent.flow_bytes[WN_FLOW_UP], SHORTEST_SPAN * sizeof(float));
 }
 END_TEST
 
@@ -117,7 +117,7 @@ START_TEST(the_trial_ends_with_the_last_whole_span)
 
     call.count += 3;
     call.dense_tail += 3;
-    uint64_t up = contest(_i, call).trial.lane_bytes[WN_LANE_UP];
+    uint64_t up = contest(_i, call).trial.flow_bytes[WN_FLOW_UP];
     ck_assert_uint_gt(up, 0);
     ck_assert_uint_le(up, 2 * (size_t)WN_LINE_BYTES);
 }
@@ -130,7 +130,7 @@ START_TEST(the_previous_call_has_no_say)
     const trial_call_t calls[] = {dense, sparse, dense};
 
     ck_assert_uint_eq(forest_bytes(run_flat(_i, calls, 2).traffic), 0);
-    ck_assert_uint_eq(run_flat(_i, calls + 1, 2).traffic.lane_bytes[WN_LANE_ACROSS],
+    ck_assert_uint_eq(run_flat(_i, calls + 1, 2).traffic.flow_bytes[WN_FLOW_ACROSS],
                       veto_bytes(_i));
 }
 END_TEST

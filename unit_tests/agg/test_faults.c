@@ -31,10 +31,10 @@ WRAP(realloc, (void *memory, size_t size), (memory, size))
 WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-/* A call that uses @lane. Separate hosts exchange this data directly; one host has a forest. */
-static void cluster_prepare(sim_cluster_t *cluster, wn_lane_t lane, uint64_t seed)
+/* A call that uses @flow. Separate hosts exchange this data directly; one host has a forest. */
+static void cluster_prepare(sim_cluster_t *cluster, wn_flow_t flow, uint64_t seed)
 {
-    sim_layout_t layout = lane == WN_LANE_ACROSS ? SIM_FLAT : SIM_ONE_HOST;
+    sim_layout_t layout = flow == WN_FLOW_ACROSS ? SIM_FLAT : SIM_ONE_HOST;
 
     trial_cluster_init(cluster, (trial_shape_t){RANKS, layout, WN_PLAN_RADIX, seed});
     for (int rank = 0; rank < RANKS; rank++) {
@@ -77,13 +77,13 @@ typedef enum {
     FLAW_VIEW,
     FLAW_WRONG_PAGES,
     FLAW_COUNT,
-    FLAW_VETO, /* these two are not flaws on every lane */
+    FLAW_VETO, /* these two are not flaws on every flow */
     FLAW_FIRST_SPAN
 } flaw_t;
 
 typedef struct {
     flaw_t flaw;
-    wn_lane_t lane;
+    wn_flow_t flow;
 } damage_t;
 
 static void damage_record(flaw_t flaw, wn_packet_t *packet)
@@ -104,7 +104,7 @@ static void damage_message(void *context, wn_message_t *message)
 {
     const damage_t *damage = context;
 
-    if (message->header[offsetof(wn_header_t, kind)] != damage->lane) {
+    if (message->header[offsetof(wn_header_t, kind)] != damage->flow) {
         return;
     }
     switch (damage->flaw) {
@@ -139,39 +139,39 @@ static void expect_refusal(damage_t damage, uint64_t seed)
 {
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, damage.lane, seed);
+    cluster_prepare(&cluster, damage.flow, seed);
     sim_network_tamper(cluster.network, damage_message, &damage);
     expect_failure(&cluster, WN_ERR_PROTOCOL);
 }
 
 START_TEST(a_malformed_message_is_a_protocol_error)
 {
-    expect_refusal((damage_t){_i / WN_LANE_COUNT, _i % WN_LANE_COUNT}, _i);
+    expect_refusal((damage_t){_i / WN_FLOW_COUNT, _i % WN_FLOW_COUNT}, _i);
 }
 END_TEST
 
 START_TEST(a_veto_in_the_forest_is_a_protocol_error)
 {
-    expect_refusal((damage_t){FLAW_VETO, WN_LANE_UP}, 1);
-    expect_refusal((damage_t){FLAW_VETO, WN_LANE_DOWN}, 2);
+    expect_refusal((damage_t){FLAW_VETO, WN_FLOW_UP}, 1);
+    expect_refusal((damage_t){FLAW_VETO, WN_FLOW_DOWN}, 2);
 }
 END_TEST
 
 START_TEST(a_second_sum_for_a_span_is_a_protocol_error)
 {
-    expect_refusal((damage_t){FLAW_FIRST_SPAN, WN_LANE_DOWN}, _i);
+    expect_refusal((damage_t){FLAW_FIRST_SPAN, WN_FLOW_DOWN}, _i);
 }
 END_TEST
 
 /* Well-formed messages that their receivers do not expect. */
 static const struct disguise {
-    wn_lane_t lane;
+    wn_flow_t flow;
     uint8_t kind, shown_as;
 } disguises[] = {
-    {WN_LANE_UP, WN_LANE_UP, WN_LANE_DOWN},              /* a sum, to the span's own root */
-    {WN_LANE_ACROSS, WN_LANE_ACROSS, WN_LANE_DOWN},      /* a sum, where all add for themselves */
-    {WN_LANE_UP, WN_KIND_ROLL_REST, WN_KIND_ROLL_CHILD}, /* a child's tally, to a leaf */
-    {WN_LANE_UP, WN_KIND_ROLL_CHILD, WN_KIND_ROLL_REST}, /* that of the rest, to the root */
+    {WN_FLOW_UP, WN_FLOW_UP, WN_FLOW_DOWN},              /* a sum, to the span's own root */
+    {WN_FLOW_ACROSS, WN_FLOW_ACROSS, WN_FLOW_DOWN},      /* a sum, where all add for themselves */
+    {WN_FLOW_UP, WN_KIND_ROLL_REST, WN_KIND_ROLL_CHILD}, /* a child's tally, to a leaf */
+    {WN_FLOW_UP, WN_KIND_ROLL_CHILD, WN_KIND_ROLL_REST}, /* that of the rest, to the root */
 };
 
 static void disguise_message(void *context, wn_message_t *message)
@@ -187,7 +187,7 @@ START_TEST(a_stray_sum_or_tally_is_a_protocol_error)
     struct disguise disguise = disguises[_i];
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, disguise.lane, _i);
+    cluster_prepare(&cluster, disguise.flow, _i);
     sim_network_tamper(cluster.network, disguise_message, &disguise);
     expect_failure(&cluster, WN_ERR_PROTOCOL);
 }
@@ -197,7 +197,7 @@ START_TEST(lack_of_a_packet_is_an_error)
 {
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, _i < RANKS ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    cluster_prepare(&cluster, _i < RANKS ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
     sim_network_ration(cluster.network, _i % RANKS, _i % RANKS);
     expect_failure(&cluster, WN_ERR_NO_MEMORY);
 }
@@ -208,7 +208,7 @@ START_TEST(a_rank_that_cannot_take_part_fails_only_that_call)
     int quitter = _i % RANKS;
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
     parts[quitter].call.failure = WN_ERR_DEVICE;
     ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FAILED);
     for (int rank = 0; rank < RANKS; rank++) {
@@ -230,7 +230,7 @@ START_TEST(a_call_is_deferred_only_if_all_ranks_defer)
     int insister = _i % (RANKS + 1); /* perhaps nobody */
     sim_cluster_t cluster;
 
-    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_LANE_UP : WN_LANE_ACROSS, _i);
+    cluster_prepare(&cluster, _i / RANKS % 2 ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
     for (int rank = 0; rank < RANKS; rank++) {
         parts[rank].call.defers = rank != insister;
         parts[rank].call.flags = 1 << rank;
@@ -289,7 +289,7 @@ Suite *unit_suite(void)
     TCase *tcase = unit_case(suite, "faults");
 
     tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0,
-                        WN_LANE_COUNT * FLAW_COUNT);
+                        WN_FLOW_COUNT * FLAW_COUNT);
     tcase_add_test(tcase, a_veto_in_the_forest_is_a_protocol_error);
     tcase_add_loop_test(tcase, a_second_sum_for_a_span_is_a_protocol_error, 0, 8);
     tcase_add_loop_test(tcase, a_stray_sum_or_tally_is_a_protocol_error, 0, WN_COUNT_OF(disguises));

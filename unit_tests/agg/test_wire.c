@@ -11,11 +11,11 @@ START_TEST(headers_round_trip)
 {
     wn_header_t sent = {.kind = _i, .type = 5, .sequence = 7, .count = 1ULL << 40, .credits = 8};
     wn_packet_t packet = {.data = bytes};
-    wn_packet_t *body = _i < WN_LANE_COUNT ? &packet : NULL;
+    wn_packet_t *body = _i < WN_FLOW_COUNT ? &packet : NULL;
     wn_message_t message = {.header_size = wn_wire_header_size(&sent), .packet = body};
     wn_header_t read;
 
-    sent.consumed[WN_LANE_DOWN] = UINT16_MAX;
+    sent.consumed[WN_FLOW_DOWN] = UINT16_MAX;
     if (_i == WN_KIND_ROLL_CHILD || _i == WN_KIND_ROLL_REST) {
         sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
     }

@@ -245,8 +245,8 @@ static trial_result_t trial_measure(const trial_t *trial, size_t count)
         most->messages = WN_MAX(most->messages, own->messages);
         most->peers = WN_MAX(most->peers, own->peers);
         most->peak_packets = WN_MAX(most->peak_packets, own->peak_packets);
-        for (int lane = 0; lane < WN_LANE_COUNT; lane++) {
-            most->lane_bytes[lane] = WN_MAX(most->lane_bytes[lane], own->lane_bytes[lane]);
+        for (int flow = 0; flow < WN_FLOW_COUNT; flow++) {
+            most->flow_bytes[flow] = WN_MAX(most->flow_bytes[flow], own->flow_bytes[flow]);
         }
     }
     for (size_t i = 0; i < count; i++) {
