@@ -103,7 +103,10 @@ wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
 {
     pthread_mutex_lock(&lock);
     if (network.net == NULL && network.status == WN_OK) {
-        network.status = wn_net_open(wn_cuda_is_loaded(), &network.net, &network.cause);
+        wn_net_options_t options = {.settings = &runtime.settings,
+                                    .has_annex = wn_cuda_is_loaded()};
+
+        network.status = wn_net_open(&options, &network.net, &network.cause);
     }
     pthread_mutex_unlock(&lock);
     *net_p = network.net;

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += src/base/libbase.la
 src_base_libbase_la_SOURCES = \
     src/base/counters.c src/base/counters.h \
+    src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \
     src/base/queue.h \
     src/base/settings.c src/base/settings.h \

@@ -19,7 +19,7 @@ struct setting {
     size_t offset;
     size_t size;
     const char *help;
-    bool must_agree; /* across ranks; for fields of up to 8 bytes */
+    bool must_agree; /* across ranks; only the field's first 8 bytes are compared */
 };
 
 static bool parse_flag(WN_UNUSED const setting_t *setting, const char *text, void *field)
@@ -96,6 +96,26 @@ static bool parse_seconds(WN_UNUSED const setting_t *setting, const char *text, 
     return wn_parse_number(text, INT_MAX, field);
 }
 
+static bool parse_timeout(const setting_t *setting, const char *text, void *field)
+{
+    return parse_seconds(setting, text, field) && *(unsigned *)field > 0;
+}
+
+static bool parse_amount(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    return wn_parse_size(text, field);
+}
+
+static bool parse_text(const setting_t *setting, const char *text, void *field)
+{
+    return (size_t)snprintf(field, setting->size, "%s", text) < setting->size;
+}
+
+static bool parse_endpoints(WN_UNUSED const setting_t *setting, const char *text, void *field)
+{
+    return *text == '\0' || wn_parse_endpoints(text, field);
+}
+
 #define FIELD(name) offsetof(wn_settings_t, name), sizeof((wn_settings_t *)0)->name
 
 static const setting_t table[] = {
@@ -127,6 +147,17 @@ static const setting_t table[] = {
      "Cores for the workers, dealt to a host's ranks in order; -1 leaves one unpinned. Given "
      "alone, it asks for a worker on each.",
      false},
+    {PREFIX "AGGREGATORS", "", "ADDR:PORT,... (at most 16)", parse_endpoints, FIELD(aggregators),
+     "The winnow-aggd daemons to share the adding with.", true},
+    {PREFIX "TOKEN_FILE", "", "FILE", parse_text, FIELD(token_file),
+     "Holds the secret that the aggregators ask for.", false},
+    {PREFIX "AGGREGATOR_TIMEOUT", "5", "SECONDS (1 or more)", parse_timeout,
+     FIELD(aggregator_timeout),
+     "How long an aggregator may be silent before the ranks go on without it.", false},
+    {PREFIX "JOB_NAME", "", "TEXT (at most 63 bytes)", parse_text, FIELD(job_name),
+     "What aggregators call the job; by default, the program's name.", false},
+    {PREFIX "JOB_WORK", "0", "BYTES[K|M|G]", parse_amount, FIELD(job_work),
+     "How much the job will sum in all, as a hint to the srtf policy; 0 if not known.", false},
     {PREFIX "REPORT", "0", "0|1|FILE", parse_output, FIELD(report),
      "At the end, rank 0 prints a summary (1), or writes it to FILE as JSON.", false},
     {PREFIX "TRACE", "0", "0|FILE", parse_file, FIELD(trace),

@@ -38,6 +38,11 @@ typedef struct {
     unsigned threads;
     wn_cores_t cores;      /* none: the rank's own */
     unsigned init_timeout; /* seconds */
+    wn_endpoints_t aggregators;
+    char token_file[PATH_MAX];
+    unsigned aggregator_timeout; /* seconds */
+    char job_name[64];
+    size_t job_work; /* bytes; 0 if not known */
     wn_output_t report;
     wn_output_t trace;
 } wn_settings_t;

@@ -23,6 +23,8 @@ const char *wn_status_string(wn_status_t status)
         return "input or output failed";
     case WN_ERR_DEVICE:
         return "CUDA failed";
+    case WN_ERR_AGGREGATOR:
+        return "an aggregator was lost";
     case WN_ERR_PEER:
         return "another rank failed";
     }

@@ -13,8 +13,9 @@ typedef enum {
     WN_ERR_PROTOCOL, /* a peer sent what no correct peer sends */
     WN_ERR_MISMATCH, /* the ranks of a call disagree on its arguments */
     WN_ERR_IO,
-    WN_ERR_DEVICE, /* CUDA is missing, or one of its calls failed */
-    WN_ERR_PEER,   /* another rank gave up on the call */
+    WN_ERR_DEVICE,     /* CUDA is missing, or one of its calls failed */
+    WN_ERR_AGGREGATOR, /* one was lost, so the ranks must finish without it */
+    WN_ERR_PEER,       /* another rank gave up on the call */
 } wn_status_t;
 
 const char *wn_status_string(wn_status_t status);

@@ -127,6 +127,47 @@ bool wn_parse_cores(const char *text, wn_cores_t *cores)
     return true;
 }
 
+bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint)
+{
+    bool has_brackets = *text == '[';
+    const char *host = text + has_brackets;
+    size_t length = strcspn(host, has_brackets ? "[], \t" : "[], \t:");
+    const char *separator = has_brackets ? "]:" : ":";
+    wn_endpoint_t parsed = {0};
+
+    if (length == 0 || length >= sizeof parsed.host ||
+        strncmp(host + length, separator, strlen(separator)) != 0 ||
+        !wn_parse_number(host + length + strlen(separator), UINT16_MAX, &parsed.port)) {
+        return false;
+    }
+    memcpy(parsed.host, host, length);
+    *endpoint = parsed;
+    return true;
+}
+
+bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints)
+{
+    char word[sizeof(wn_endpoint_t) + sizeof "[]:65535"];
+    wn_endpoints_t parsed = {0};
+
+    do {
+        wn_endpoint_t *endpoint = &parsed.endpoint[parsed.count];
+        size_t length = strcspn(text, ",");
+
+        if (parsed.count++ == WN_ENDPOINTS_MAX || length >= sizeof word) {
+            return false;
+        }
+        memcpy(word, text, length);
+        word[length] = '\0';
+        if (!wn_parse_endpoint(word, endpoint) || endpoint->port == 0) {
+            return false;
+        }
+        text += length;
+    } while (*text++ == ',');
+    *endpoints = parsed;
+    return true;
+}
+
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b)
 {
     size_t row[64];

@@ -28,6 +28,24 @@ typedef struct {
 /* Core numbers and ranges between commas, such as "2,4-7". -1 stands for no core in particular. */
 bool wn_parse_cores(const char *text, wn_cores_t *cores);
 
+enum { WN_ENDPOINTS_MAX = 16 };
+
+typedef struct {
+    char host[256];
+    unsigned port;
+} wn_endpoint_t;
+
+typedef struct {
+    size_t count;
+    wn_endpoint_t endpoint[WN_ENDPOINTS_MAX];
+} wn_endpoints_t;
+
+/* HOST:PORT, with an IPv6 address in square brackets. The port may be 0. */
+bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint);
+
+/* Some of those between commas, each with a port. */
+bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints);
+
 /* How many insertions, deletions and replacements lie between two short words, case aside. */
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b);
 

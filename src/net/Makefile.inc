@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += src/net/libnet.la
 src_net_libnet_la_SOURCES = \
     src/net/channel.h \
     src/net/connect.c \
+    src/net/fabric.c src/net/fabric.h \
     src/net/internal.h \
     src/net/net.c src/net/net.h \
     src/net/pool.c src/net/pool.h \

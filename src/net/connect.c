@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 static wn_packet_t *channel_allocate(wn_channel_t *channel)
 {
@@ -35,8 +36,11 @@ static wn_status_t net_enrol(wn_net_t *net, wn_net_channel_t *channel)
         net->channels = grown;
         net->channel_capacity = capacity;
     }
-    net->channels[place] = channel;
     channel->id = (uint64_t)++net->channel_serial << 32 | place;
+    if (net->is_remote && getrandom(&channel->id, sizeof channel->id, 0) != sizeof channel->id) {
+        return WN_ERR_IO;
+    }
+    net->channels[place] = channel;
     return WN_OK;
 }
 
@@ -69,7 +73,7 @@ void wn_channel_destroy(wn_channel_t *channel)
         return;
     }
     pthread_mutex_lock(&self->net->lock);
-    self->net->channels[(uint32_t)self->id] = NULL;
+    self->net->channels[wn_net_place(self->net, self->id)] = NULL;
     pthread_mutex_unlock(&self->net->lock);
 
     wn_arrivals_discard(&self->greetings);
@@ -125,6 +129,11 @@ static void peer_map_segment(wn_peer_t *peer, const wn_address_t *address, const
     }
 }
 
+static void on_peer_failure(void *net, WN_UNUSED ucp_ep_h endpoint, ucs_status_t status)
+{
+    wn_net_fail(net, WN_ERR_NETWORK, "a connection failed", wn_ucx.ucs_status_string(status));
+}
+
 static wn_status_t net_get_peer(wn_net_t *net, const wn_contact_t *contact, wn_peer_t **peer_p,
                                 wn_cause_t *cause)
 {
@@ -141,9 +150,15 @@ static wn_status_t net_get_peer(wn_net_t *net, const wn_contact_t *contact, wn_p
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
 
-    /* The default error mode, NONE: PEER would turn shared memory off. */
+    /* Not between ranks: noticing a peer's death turns shared memory off. */
     ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                              .address = (const ucp_address_t *)worker};
+                              .address = (const ucp_address_t *)worker,
+                              .err_mode = UCP_ERR_HANDLING_MODE_PEER,
+                              .err_handler = {on_peer_failure, net}};
+    if (net->is_remote) {
+        params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
+    }
+
     ucs_status_t status = wn_ucx.ucp_ep_create(net->worker, &params, &peer->endpoint);
     if (status != UCS_OK) {
         free(peer);

@@ -87,6 +87,8 @@ struct wn_net {
     ucp_context_h context;
     ucp_worker_h worker;
     ucp_mem_h segment_memory;
+    bool is_remote;
+    int descriptor;
     bool knows_cuda;
     atomic_bool is_annex_claimed;
     wn_pool_t pool;
@@ -104,6 +106,19 @@ struct wn_net {
 static inline wn_net_channel_t *wn_net_channel(wn_channel_t *channel)
 {
     return (wn_net_channel_t *)channel;
+}
+
+static inline size_t wn_net_place(const wn_net_t *net, uint64_t channel_id)
+{
+    return net->is_remote ? 0 : (uint32_t)channel_id;
+}
+
+static inline wn_net_channel_t *wn_net_find_channel(const wn_net_t *net, uint64_t id)
+{
+    size_t place = wn_net_place(net, id);
+    wn_net_channel_t *channel = place < net->channel_capacity ? net->channels[place] : NULL;
+
+    return channel != NULL && channel->id == id ? channel : NULL;
 }
 
 /* net.c */

@@ -1,4 +1,5 @@
 /* Opening and closing UCX. */
+#include "net/fabric.h"
 #include "net/internal.h"
 
 #include <errno.h>
@@ -7,11 +8,13 @@
 #include <sys/random.h>
 
 /* @transports, unless NULL, stands for UCX_TLS. */
-static wn_status_t net_open_context(wn_net_t *net, const char *transports, wn_cause_t *cause)
+static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
+                                    const char *transports, wn_cause_t *cause)
 {
     /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
-                           .features = UCP_FEATURE_AM | UCP_FEATURE_RMA,
+                           .features = UCP_FEATURE_AM | (options->is_remote ? 0 : UCP_FEATURE_RMA) |
+                                       (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
                            .name = "winnow"};
     ucp_config_t *config;
 
@@ -20,7 +23,8 @@ static wn_status_t net_open_context(wn_net_t *net, const char *transports, wn_ca
     if (status != WN_OK) {
         return status;
     }
-    if (transports != NULL) {
+    status = wn_fabric_configure(config, options, cause);
+    if (status == WN_OK && transports != NULL) {
         status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
                               "ucp_config_modify", cause);
     }
@@ -56,9 +60,9 @@ static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
 
 /* UCX makes no worker at all if a shared-memory transport finds too little room, as in a container.
  * Unless the user has chosen the transports, the others can do the work. */
-static wn_status_t net_open_ucx(wn_net_t *net, wn_cause_t *cause)
+static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
-    wn_status_t status = net_open_context(net, NULL, cause);
+    wn_status_t status = net_open_context(net, options, NULL, cause);
 
     if (status != WN_OK) {
         return status;
@@ -71,7 +75,7 @@ static wn_status_t net_open_ucx(wn_net_t *net, wn_cause_t *cause)
     wn_info("%s; trying without shared memory", cause->text);
     wn_ucx.ucp_cleanup(net->context);
     net->context = NULL;
-    status = net_open_context(net, "^posix,sysv", cause);
+    status = net_open_context(net, options, "^posix,sysv", cause);
     return status == WN_OK ? net_open_worker(net, cause) : status;
 }
 
@@ -150,7 +154,7 @@ static bool net_knows_cuda(const wn_net_t *net)
            (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA));
 }
 
-static wn_status_t net_init(wn_net_t *net, bool wants_annex, wn_cause_t *cause)
+static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
     if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
         return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
@@ -158,22 +162,26 @@ static wn_status_t net_init(wn_net_t *net, bool wants_annex, wn_cause_t *cause)
 
     wn_status_t status = wn_ucx_load(cause);
     if (status == WN_OK) {
-        status = net_open_ucx(net, cause);
+        status = net_open_ucx(net, options, cause);
+    }
+    if (status == WN_OK && options->can_sleep) {
+        status = wn_ucx_check(wn_ucx.ucp_worker_get_efd(net->worker, &net->descriptor),
+                              "ucp_worker_get_efd", cause);
     }
     if (status != WN_OK) {
         return status;
     }
     net->knows_cuda = net_knows_cuda(net);
 
-    wn_segment_t *segment = net_map_segment(net, wants_annex);
-    if (net->segment_memory == NULL && wants_annex) {
+    wn_segment_t *segment = options->is_remote ? NULL : net_map_segment(net, options->has_annex);
+    if (net->segment_memory == NULL && options->has_annex) {
         segment = net_map_segment(net, false);
     }
     wn_pool_init(&net->pool, segment);
     return net_make_address(net, cause);
 }
 
-wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause)
+wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
 {
     wn_net_t *net = calloc(1, sizeof *net);
 
@@ -181,8 +189,9 @@ wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause)
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
     pthread_mutex_init(&net->lock, NULL);
+    net->is_remote = options->is_remote;
 
-    wn_status_t status = net_init(net, wants_annex, cause);
+    wn_status_t status = net_init(net, options, cause);
     if (status != WN_OK) {
         wn_net_close(net);
         return status;
@@ -192,8 +201,32 @@ wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause)
     return WN_OK;
 }
 
+/* Closing by force cancels what is under way, with no word from the peer. */
+static void net_cut_off_peers(wn_net_t *net)
+{
+    ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                 .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    uint64_t deadline = wn_now() + WN_SECOND;
+
+    net->failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
+    for (wn_peer_t *peer = net->peers; peer != NULL; peer = peer->next) {
+        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(peer->endpoint, &param);
+
+        if (UCS_PTR_IS_PTR(request)) {
+            wn_ucx.ucp_request_free(request);
+        }
+    }
+    while ((wn_ucx.ucp_worker_progress(net->worker) != 0 || net->transfers > 0) &&
+           wn_now() < deadline) {
+    }
+}
+
 void wn_net_close(wn_net_t *net)
 {
+    if (net->is_remote && net->peers != NULL) {
+        net_cut_off_peers(net);
+    }
+
     /* What is still under way is a farewell or a credit for a process that has stopped listening.
      * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit.
      * So too if CUDA has pinned the annex: it would take whatever came to lie there for pinned. */
@@ -233,6 +266,30 @@ const void *wn_net_address(const wn_net_t *net, size_t *size)
     return net->address;
 }
 
+bool wn_net_is_address(const void *address, size_t size)
+{
+    wn_address_t head;
+
+    if (size < sizeof head) {
+        return false;
+    }
+    memcpy(&head, address, sizeof head);
+    return head.worker_size > 0 && sizeof head + head.worker_size + head.key_size == size;
+}
+
+bool wn_net_arm(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    bool is_armed = wn_ucx.ucp_worker_arm(net->worker) == UCS_OK;
+    pthread_mutex_unlock(&net->lock);
+    return is_armed;
+}
+
+int wn_net_descriptor(const wn_net_t *net)
+{
+    return net->descriptor;
+}
+
 wn_annex_t *wn_net_claim_annex(wn_net_t *net)
 {
     wn_annex_t *annex = wn_segment_annex(net->pool.segment);
@@ -243,7 +300,7 @@ wn_annex_t *wn_net_claim_annex(wn_net_t *net)
 void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
 {
     if (net->failure == WN_OK) {
-        wn_error("%s: %s", what, why);
+        wn_log(net->is_remote ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
         net->failure = status;
     }
 }

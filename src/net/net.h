@@ -1,9 +1,13 @@
-/* Channels over UCX. A process has one net: one context, one worker, and one endpoint for each
- * other process, whichever communicators they share. Any thread may call any of these. */
+/* Channels over UCX. A net is one context, one worker, and one endpoint for each other process,
+ * whichever channels they share. Any thread may call any of these.
+ *
+ * A rank has one net for all other ranks. Between ranks and aggregators, each side of a
+ * communicator has a remote net, whose failure leaves the rest of the process as it was. */
 #ifndef WN_NET_NET_H
 #define WN_NET_NET_H
 
 #include "base/log.h"
+#include "base/settings.h"
 #include "net/channel.h"
 
 typedef struct wn_net wn_net_t;
@@ -16,10 +20,27 @@ typedef struct {
     bool is_on_host;
 } wn_contact_t;
 
-wn_status_t wn_net_open(bool wants_annex, wn_net_t **net_p, wn_cause_t *cause);
+typedef struct {
+    const wn_settings_t *settings;
+    const char *device; /* the interface to use if no setting chooses; NULL for all */
+    bool has_annex;
+    bool is_remote; /* it has one channel, shares no memory, and notices the death of a peer */
+    bool can_sleep;
+} wn_net_options_t;
 
-/* Call when its channels are destroyed, and no other process needs anything from this one. */
+wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause);
+
+/* Call when its channels are destroyed and, unless it is remote, no other process needs anything
+ * from this one. */
 void wn_net_close(wn_net_t *net);
+
+/* For a net that can sleep. If arming it gives true, the descriptor is readable when there is work.
+ */
+bool wn_net_arm(wn_net_t *net);
+int wn_net_descriptor(const wn_net_t *net);
+
+/* Whether @size bytes from another process are laid out as an address is. */
+bool wn_net_is_address(const void *address, size_t size);
 
 /* Bytes, owned by the net, for other processes to connect with. */
 const void *wn_net_address(const wn_net_t *net, size_t *size);
@@ -29,7 +50,8 @@ wn_annex_t *wn_net_claim_annex(wn_net_t *net);
 
 wn_status_t wn_net_progress(wn_net_t *net);
 
-/* Our end, as @rank, of a new channel. Messages to it are kept from now on. */
+/* Our end, as @rank, of a new channel. Messages to it are kept from now on. On a remote net
+ * the id cannot be guessed, and so proves a sender's right to the channel. */
 wn_status_t wn_channel_create(wn_net_t *net, int rank, wn_channel_t **channel_p, uint64_t *id);
 
 /* Messages still on their way to it will be dropped. */

@@ -22,12 +22,9 @@ void wn_arrivals_discard(wn_queue_t *arrivals)
 
 static void arrival_deliver(wn_arrival_t *arrival)
 {
-    const wn_net_t *net = arrival->net;
-    uint64_t id = arrival->envelope.channel_id;
-    wn_net_channel_t *channel =
-        (uint32_t)id < net->channel_capacity ? net->channels[(uint32_t)id] : NULL;
+    wn_net_channel_t *channel = wn_net_find_channel(arrival->net, arrival->envelope.channel_id);
 
-    if (channel == NULL || channel->id != id) {
+    if (channel == NULL) {
         arrival_discard(arrival); /* its communicator has been freed */
     } else if (arrival->envelope.kind == WN_ENVELOPE_GREETING) {
         wn_queue_push(&channel->greetings, &arrival->node);
@@ -132,13 +129,8 @@ static wn_status_t arrival_open(wn_arrival_t *arrival, const uint8_t *header, si
                                 size_t size)
 {
     wn_message_t *message = &arrival->message;
-
-    if (header_size < sizeof(wn_envelope_t)) {
-        return WN_ERR_PROTOCOL;
-    }
-    memcpy(&arrival->envelope, header, sizeof(wn_envelope_t));
-
     size_t head = envelope_head_size(&arrival->envelope);
+
     if (header_size - sizeof(wn_envelope_t) - head > WN_HEADER_MAX) {
         return WN_ERR_PROTOCOL;
     }
@@ -156,13 +148,23 @@ static wn_status_t arrival_open(wn_arrival_t *arrival, const uint8_t *header, si
 ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size, void *data,
                                size_t size, const ucp_am_recv_param_t *param)
 {
-    wn_arrival_t *arrival = malloc(sizeof *arrival);
+    wn_envelope_t envelope;
 
+    /* A stranger must not be able to fail a remote net. */
+    if (header_size < sizeof envelope) {
+        return UCS_OK;
+    }
+    memcpy(&envelope, header, sizeof envelope);
+    if (((wn_net_t *)net)->is_remote && wn_net_find_channel(net, envelope.channel_id) == NULL) {
+        return UCS_OK;
+    }
+
+    wn_arrival_t *arrival = malloc(sizeof *arrival);
     if (arrival == NULL) {
         wn_net_fail(net, WN_ERR_NO_MEMORY, "a message was lost", "out of memory");
         return UCS_OK;
     }
-    *arrival = (wn_arrival_t){.net = net};
+    *arrival = (wn_arrival_t){.net = net, .envelope = envelope};
 
     wn_status_t status = arrival_open(arrival, header, header_size, size);
     if (status != WN_OK) {

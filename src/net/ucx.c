@@ -1,6 +1,5 @@
 #include "net/ucx.h"
 
-#include <dlfcn.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -37,10 +36,7 @@ static void signals_restore(const signals_t *saved)
 
 wn_status_t wn_ucx_load(wn_cause_t *cause)
 {
-    static const struct {
-        const char *name;
-        void **slot;
-    } functions[] = {
+    static const wn_symbol_t functions[] = {
 #define WN_UCX_ENTRY(name) {#name, (void **)&wn_ucx.name},
         WN_UCX_FUNCTIONS(WN_UCX_ENTRY)
 #undef WN_UCX_ENTRY
@@ -48,20 +44,10 @@ wn_status_t wn_ucx_load(wn_cause_t *cause)
     signals_t signals = {0};
 
     signals_save(&signals);
-    void *library = dlopen("libucp.so.0", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    bool is_loaded =
+        wn_library_load("libucp.so.0", "UCX (libucx0)", functions, WN_COUNT_OF(functions), cause);
     signals_restore(&signals);
-    if (library == NULL) {
-        return wn_fail(cause, WN_ERR_NETWORK, "%s: install UCX (libucx0)", dlerror());
-    }
-
-    for (size_t i = 0; i < WN_COUNT_OF(functions); i++) {
-        *functions[i].slot = dlsym(library, functions[i].name);
-        if (*functions[i].slot == NULL) {
-            return wn_fail(cause, WN_ERR_NETWORK, "this UCX is too old: it lacks %s",
-                           functions[i].name);
-        }
-    }
-    return WN_OK;
+    return is_loaded ? WN_OK : WN_ERR_NETWORK;
 }
 
 wn_status_t wn_ucx_check(ucs_status_t status, const char *what, wn_cause_t *cause)

@@ -4,7 +4,7 @@
 #ifndef WN_NET_UCX_H
 #define WN_NET_UCX_H
 
-#include "base/log.h"
+#include "base/library.h"
 
 #include <ucp/api/ucp.h>
 
@@ -16,6 +16,7 @@
     X(ucp_config_read)                \
     X(ucp_config_release)             \
     X(ucp_context_query)              \
+    X(ucp_ep_close_nbx)               \
     X(ucp_ep_create)                  \
     X(ucp_ep_print_info)              \
     X(ucp_ep_rkey_unpack)             \
@@ -29,18 +30,18 @@
     X(ucp_rkey_destroy)               \
     X(ucp_rkey_pack)                  \
     X(ucp_rkey_ptr)                   \
+    X(ucp_worker_arm)                 \
     X(ucp_worker_create)              \
     X(ucp_worker_destroy)             \
     X(ucp_worker_get_address)         \
+    X(ucp_worker_get_efd)             \
     X(ucp_worker_progress)            \
     X(ucp_worker_release_address)     \
     X(ucp_worker_set_am_recv_handler) \
     X(ucs_status_string)
 
 typedef struct {
-#define WN_UCX_FIELD(name) __typeof__(name) *(name);
-    WN_UCX_FUNCTIONS(WN_UCX_FIELD)
-#undef WN_UCX_FIELD
+    WN_UCX_FUNCTIONS(WN_LIBRARY_FIELD)
 } wn_ucx_t;
 
 extern wn_ucx_t wn_ucx;

@@ -1,0 +1,28 @@
+/* A job's end of the control connections to its aggregators. One rank holds them. A lane lasts for
+ * as long as its connection stays open. */
+#ifndef WN_CONTROL_CLIENT_H
+#define WN_CONTROL_CLIENT_H
+
+#include "base/log.h"
+#include "base/settings.h"
+
+enum { WN_REQUEST_MAX = 4 * 1024 * 1024, WN_REPLY_MAX = 16 * 1024 };
+
+typedef struct {
+    int socket;       /* -1 unless all has gone well */
+    wn_cause_t cause; /* if not: why, and what to do about it */
+    size_t reply_size;
+    uint8_t reply[WN_REPLY_MAX];
+} wn_session_t;
+
+/* Asks each of settings->aggregators for a lane, all at once, with the job's name and work from
+ * @settings. Each side proves to the other that it holds the token in settings->token_file. Returns
+ * within settings->aggregator_timeout, with an outcome in each of @sessions. Raises no signal, and
+ * no child inherits a socket across exec. */
+void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, const void *request,
+                      size_t request_size);
+
+/* Gives up the lane, if there is one. */
+void wn_session_close(wn_session_t *session);
+
+#endif

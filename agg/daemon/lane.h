@@ -1,0 +1,52 @@
+/* A lane is one communicator's share of an aggregator: a vertex with no input of its own, and a net
+ * of its own, so that nothing of one job's can reach another's. Credits bound its memory. It never
+ * blocks, and one thread at a time uses it. */
+#ifndef WN_DAEMON_LANE_H
+#define WN_DAEMON_LANE_H
+
+#include "net/net.h"
+
+typedef struct wn_lane wn_lane_t;
+
+typedef struct {
+    unsigned ranks;
+    size_t memory; /* the most that it will hold */
+} wn_appraisal_t;
+
+typedef struct {
+    bool is_calling;  /* some of a call has come, and not all of its sums have been sent */
+    bool is_flushed;  /* all that was sent has left */
+    uint64_t calls;   /* that have begun */
+    uint64_t reduced; /* the sizes of their buffers, in bytes */
+    uint64_t steps;   /* rises whenever a call gets further */
+    uint64_t bytes_received;
+    uint64_t bytes_sent;
+} wn_lane_state_t;
+
+/* Checks a job's request, which agg/charter.h describes, and says what granting it would take. */
+wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
+                             wn_cause_t *cause);
+
+/* Takes some tens of milliseconds. Of @options, only the settings and the device count. */
+wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_t *options,
+                         wn_lane_t **lane_p, wn_cause_t *cause);
+
+/* At any time. The job's ranks then finish without it. */
+void wn_lane_close(wn_lane_t *lane);
+
+/* What the job needs to reach the lane. It is a secret of that job's, and stays the lane's. */
+const void *wn_lane_reply(const wn_lane_t *lane, size_t *size);
+
+/* Does a bounded amount of work. Unless @may_add, it only takes in what the credits let the job
+ * send, and shows the ranks that it is alive; so call it for every lane that has been woken.
+ * WN_IN_PROGRESS if it did something, WN_OK if not. After an error, close the lane. */
+wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add);
+
+wn_lane_state_t wn_lane_state(wn_lane_t *lane);
+
+/* To sleep: progress until that gives WN_OK, arm, and if that is true, wait for the descriptor to
+ * be readable. */
+bool wn_lane_arm(wn_lane_t *lane);
+int wn_lane_descriptor(const wn_lane_t *lane);
+
+#endif

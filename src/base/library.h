@@ -1,0 +1,23 @@
+/* Libraries that are opened at first need instead of being linked. The program that we are loaded
+ * into then pays nothing for one that it does not use, and never sees its symbols. */
+#ifndef WN_BASE_LIBRARY_H
+#define WN_BASE_LIBRARY_H
+
+#include "base/log.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    void **slot;
+} wn_symbol_t;
+
+/* For a list of functions given as a macro, LIST(X): the fields of a table of pointers to them. */
+#define WN_LIBRARY_FIELD(name) __typeof__(name) *(name);
+
+/* Opens @soname for good, and fills in each symbol's slot. The cause of a failure names @package.
+ */
+bool wn_library_load(const char *soname, const char *package, const wn_symbol_t *symbols,
+                     size_t count, wn_cause_t *cause);
+
+#endif
