@@ -41,6 +41,7 @@ typedef struct {
     wn_endpoints_t aggregators;
     char token_file[PATH_MAX];
     unsigned aggregator_timeout; /* seconds */
+    wn_cores_t aggregator_cores; /* for the daemon's threads; none: unpinned */
     char job_name[64];
     size_t job_work; /* bytes; 0 if not known */
     wn_output_t report;
