@@ -15,6 +15,8 @@ TESTS =
 CLEANFILES =
 EXTRA_DIST = autogen.sh dev docs pyproject.toml python scripts
 
+dist_doc_DATA = config/omnireduce.cfg config/winnow.ini
+
 include src/base/Makefile.inc
 include src/codec/Makefile.inc
 include src/cuda/Makefile.inc

@@ -10,7 +10,7 @@ import signal
 import subprocess
 
 import pytest
-from launcher import TRANSPORTS
+from launcher import SOURCE, TRANSPORTS
 
 HEADING = "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations  Validation"
 SHOW = ["sh", "-c", 'echo "$LD_PRELOAD|$WINNOW_CORES|$WINNOW_LOG|$0"', "a 'b' $c *"]
@@ -237,3 +237,23 @@ def test_codec_bench(openmpi, options, passes):
 @pytest.mark.parametrize("option", ["--size 1K", "--density 2", "--kernels x", "--threads 1,"])
 def test_codec_bench_names_a_bad_value(openmpi, option):
     assert option in call(openmpi, *option.split(), program="winnow-codec-bench", status=2).stderr
+
+
+@pytest.mark.parametrize("sample", ["winnow.ini", "omnireduce.cfg"])
+def test_info_gives_the_line_of_each_value_in_the_samples(openmpi, sample):
+    path = SOURCE / "config" / sample
+    lines = call(openmpi, "info", WINNOW_CONFIG=str(path), WINNOW_IB_PORT="2").stdout.splitlines()
+    fields = {line.split()[0]: line.split()[1:] for line in lines if line}
+    value, source = fields["WINNOW_IB_DEVICE"]
+    number = int(source.removeprefix(f"{path}:"))
+    assert path.read_text().splitlines()[number - 1].endswith(f"= {value}")
+    assert fields["WINNOW_AGGREGATORS"][0] == "192.0.2.11:19875,192.0.2.12:19875"
+    assert fields["WINNOW_IB_PORT"] == ["2", "environment"]
+
+
+def test_run_forwards_a_file_so_that_it_resolves_elsewhere(openmpi):
+    (openmpi.scratch / "a.ini").write_text("threads = 3\n")
+    info = [openmpi.prefix / "bin/winnow", "info"]
+    line = [*openmpi._mpirun(), "-n", "1", "-wdir", "/", *info]
+    job = call(openmpi, "run", "--set", "CONFIG=a.ini", *line)
+    assert re.search(rf"WINNOW_THREADS +3 +{openmpi.scratch}/a.ini:1", job.stdout)

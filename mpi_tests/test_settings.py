@@ -90,3 +90,42 @@ def test_unwritable_report_stops_the_job(openmpi):
     job = openmpi.run(openmpi.program("sizes"), env={"WINNOW_REPORT": path}, check=False)
     assert job.returncode != 0
     assert any(str(path) in line for line in job.messages), str(job)
+
+
+def test_a_file_takes_effect_and_the_environment_wins(mpi):
+    config = mpi.scratch / "winnow.ini"
+    config.write_bytes(b"\xef\xbb\xbf[Winnow]\r\n  Min_Bytes = 4M # large\r\ndisable = 1")
+    env = {"WINNOW_CONFIG": config, "WINNOW_MIN_BYTES": None, "WINNOW_DISABLE": 0}
+    job = mpi.run(mpi.program("sizes"), env=env)
+    assert reasons(job) == {"small": 2}
+    assert job.report["calls_offloaded"] == calls_made(job).eligible - 2
+    assert job.messages == []
+
+
+def test_unneeded_omnireduce_keys_are_named_once(openmpi):
+    config = openmpi.scratch / "omnireduce.cfg"
+    config.write_text(
+        "[omnireduce]\nnum_workers = 2\nblock_size = 256\nnum_threads = 1\nworker_cores = -1\n"
+    )
+    job = openmpi.run(openmpi.program("sizes"), "sparse_4m", env={"WINNOW_CONFIG": config})
+    assert_all_offloaded(job)
+    (message,) = job.messages
+    assert "not needed" in message and message.endswith("num_workers, block_size")
+
+
+def test_a_difference_between_ranks_names_the_file(openmpi):
+    config = openmpi.scratch / "winnow.ini"
+    config.write_text("\nhorovod_fp16 = off\n")
+    job = openmpi.run(
+        openmpi.program("sizes"), rank_env={1: {"WINNOW_CONFIG": config}}, check=False
+    )
+    assert job.returncode != 0
+    assert any(f"FP16 is off ({config}:2) here" in line for line in job.messages), str(job)
+
+
+def test_a_bad_file_stops_the_job_at_init(openmpi):
+    config = openmpi.scratch / "winnow.ini"
+    config.write_text("treads = 2\n")
+    job = openmpi.run(openmpi.program("sizes"), ranks=1, env={"WINNOW_CONFIG": config}, check=False)
+    assert job.returncode != 0
+    assert any(f"{config}:1: treads" in line for line in job.messages), str(job)

@@ -4,6 +4,7 @@
 #include "pmpi/wait.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define CURE                                                                                   \
     "Give it to every rank: use 'winnow run', or mpirun -x (Open MPI), -genv (MPICH) or srun " \
@@ -83,13 +84,14 @@ static int exchange_run(const wn_runtime_t *runtime, exchange_t *exchange)
 /* The two ranks at the ends of the range each say what they have. */
 static void report_difference(const wn_runtime_t *runtime, const char *name, const range_t *range)
 {
-    const char *text = getenv(name);
+    char text[512];
     int one = range->least.rank;
     int other = range->greatest.rank;
 
     if (runtime->rank == one || runtime->rank == other) {
+        wn_settings_describe(name, environ, text, sizeof text);
         wn_error("%s is %s here but differs on rank %d, so Winnow is off on all ranks. " CURE, name,
-                 text != NULL ? text : "not set", runtime->rank == one ? other : one);
+                 text, runtime->rank == one ? other : one);
     }
 }
 

@@ -70,6 +70,7 @@ static void runtime_init(MPI_Comm comm)
     wn_log_set_level(settings->log);
     if (runtime.rank == 0) {
         wn_settings_warn_unknown(environ);
+        wn_settings_warn_unneeded(settings);
     }
     if (runtime.rank == 0 && settings->help) {
         wn_settings_print_help(stderr);

@@ -1,10 +1,14 @@
 noinst_LTLIBRARIES += src/base/libbase.la
 src_base_libbase_la_SOURCES = \
     src/base/counters.c src/base/counters.h \
+    src/base/inifile.c src/base/inifile.h \
     src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \
     src/base/queue.h \
     src/base/settings.c src/base/settings.h \
+    src/base/settings/omnireduce.c src/base/settings/omnireduce.h \
+    src/base/settings/sources.c src/base/settings/sources.h \
+    src/base/settings/table.c src/base/settings/table.h \
     src/base/status.c src/base/status.h \
     src/base/trace.c src/base/trace.h \
     src/base/util.h \

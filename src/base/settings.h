@@ -1,4 +1,4 @@
-/* Winnow's settings. One table in settings.c gives their names, defaults, syntax and help. */
+/* Winnow's settings. One table in settings/table.c gives their names, defaults, syntax and help. */
 #ifndef WN_BASE_SETTINGS_H
 #define WN_BASE_SETTINGS_H
 
@@ -24,7 +24,21 @@ typedef struct {
     char path[PATH_MAX]; /* empty for standard error */
 } wn_output_t;
 
+enum { WN_IB_AUTO = -1 };
+
+/* The user's choice of RDMA port. A number that is left to UCX is WN_IB_AUTO. */
 typedef struct {
+    char device[64]; /* empty for any */
+    int port;
+    int gid_index;
+    int service_level;
+} wn_ib_settings_t;
+
+enum { WN_SETTINGS_UNNEEDED_SIZE = 256 };
+
+typedef struct {
+    char config[PATH_MAX];
+    char unneeded[WN_SETTINGS_UNNEEDED_SIZE]; /* the keys in that file that have no effect */
     bool disable;
     bool help;
     bool horovod_fp16;
@@ -34,6 +48,7 @@ typedef struct {
     int log;       /* a wn_log_level_t */
     int fallback;  /* a wn_fallback_t */
     size_t min_bytes;
+    double threshold;
     char kernels[16];
     unsigned threads;
     wn_cores_t cores;      /* none: the rank's own */
@@ -44,13 +59,21 @@ typedef struct {
     wn_cores_t aggregator_cores; /* for the daemon's threads; none: unpinned */
     char job_name[64];
     size_t job_work; /* bytes; 0 if not known */
+    wn_ib_settings_t ib;
     wn_output_t report;
     wn_output_t trace;
 } wn_settings_t;
 
-/* Fills @settings from the defaults and from @environment, a list like environ. An empty value
- * means the default. Logs an error for each bad value, and then gives WN_ERR_INVALID. */
+/* Fills @settings from @environment, a list like environ, then from the file that it names, then
+ * from the defaults. An empty value is no value. Logs an error for each mistake, and then gives
+ * WN_ERR_INVALID. */
 wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment);
+
+/* The same, and prints a line for each setting: its name, its value and the value's source. */
+wn_status_t wn_settings_read_aloud(wn_settings_t *settings, char *const *environment, FILE *stream);
+
+/* Says in a line which keys of the file have no effect, if any. One process of a job calls it. */
+void wn_settings_warn_unneeded(const wn_settings_t *settings);
 
 /* Warns of each WINNOW_ name in @environment that is no setting, and gives their number. */
 unsigned wn_settings_warn_unknown(char *const *environment);
@@ -68,8 +91,8 @@ size_t wn_settings_list_agreed(const wn_settings_t *settings, wn_agreed_t *list)
 
 void wn_settings_print_help(FILE *stream);
 
-/* Prints a line for each setting: its name, its value under @environment, and the value's source.
- */
-void wn_settings_print_values(FILE *stream, char *const *environment);
+/* Words the value that the setting @name has under @environment: "not set", or its text, with the
+ * file and line if it has them. */
+void wn_settings_describe(const char *name, char *const *environment, char *text, size_t size);
 
 #endif

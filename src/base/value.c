@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -84,6 +85,28 @@ bool wn_parse_number(const char *text, unsigned max, unsigned *number)
     return true;
 }
 
+bool wn_parse_real(const char *text, double *real)
+{
+    char *end;
+
+    if ((!isdigit((unsigned char)*text) && *text != '.') || strpbrk(text, "xX") != NULL) {
+        return false;
+    }
+
+    locale_t locale = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    if (locale == (locale_t)0) {
+        return false;
+    }
+    errno = 0;
+    double value = strtod_l(text, &end, locale);
+    bool is_valid = errno == 0 && *end == '\0';
+    freelocale(locale);
+    if (is_valid) {
+        *real = value;
+    }
+    return is_valid;
+}
+
 /* Reads "N", "N-M" or "-1". Gives what follows, or NULL. */
 static const char *read_core_range(const char *text, int *first, int *last)
 {
@@ -152,6 +175,9 @@ bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints)
 
     do {
         wn_endpoint_t *endpoint = &parsed.endpoint[parsed.count];
+
+        text += strspn(text, " ");
+
         size_t length = strcspn(text, ",");
 
         if (parsed.count++ == WN_ENDPOINTS_MAX || length >= sizeof word) {

@@ -18,6 +18,9 @@ bool wn_parse_size(const char *text, size_t *size);
 /* Digits alone, for a number up to @max. */
 bool wn_parse_number(const char *text, unsigned max, unsigned *number);
 
+/* A finite decimal number with no sign, such as 0.5 or 1e-3, whatever the locale. */
+bool wn_parse_real(const char *text, double *real);
+
 enum { WN_CORES_MAX = 1024 };
 
 typedef struct {
@@ -45,6 +48,8 @@ bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint);
 
 /* Some of those between commas, each with a port. */
 bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints);
+
+enum { WN_EDIT_SLIP_MAX = 3 }; /* a word that is further off is no slip of the finger */
 
 /* How many insertions, deletions and replacements lie between two short words, case aside. */
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b);

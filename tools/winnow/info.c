@@ -79,11 +79,12 @@ static int info_main(int argc, char **argv)
     print_kernels();
     print_ucx();
     printf("\n");
-    wn_settings_print_values(stdout, environ);
     fflush(stdout);
 
+    bool is_valid = wn_settings_read_aloud(&settings, environ, stdout) == WN_OK;
+    fflush(stdout);
     wn_settings_warn_unknown(environ);
-    bool is_valid = wn_settings_read(&settings, environ) == WN_OK;
+    wn_settings_warn_unneeded(&settings);
     return is_installed && is_valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -50,6 +50,21 @@ static wn_status_t options_take(wn_options_t *options, int option, const char *w
     }
 }
 
+/* The ranks may start in another directory. Links are left alone, as other hosts' may differ. */
+static void make_absolute(const char *name)
+{
+    const char *path = getenv(name);
+    char directory[PATH_MAX];
+    wn_words_t absolute = {0};
+
+    if (path != NULL && *path != '\0' && *path != '/' &&
+        getcwd(directory, sizeof directory) != NULL) {
+        wn_words_add(&absolute, "%s/%s", directory, path);
+        setenv(name, absolute.word[0], 1);
+        wn_words_cleanup(&absolute);
+    }
+}
+
 wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
 {
     static const struct option known[] = {
@@ -77,5 +92,7 @@ wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
         return WN_ERR_INVALID;
     }
     options->command = argv + optind;
+    make_absolute("WINNOW_CONFIG");
+    make_absolute("WINNOW_TOKEN_FILE");
     return wn_settings_read(&settings, environ);
 }

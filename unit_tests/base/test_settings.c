@@ -1,46 +1,14 @@
 /* The settings table: defaults, values, and what the user is told of mistakes. */
 #include "base/log.h"
 #include "base/settings.h"
+#include "unit_tests/base/said.h"
 #include "unit_tests/unit.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define ENVIRONMENT(...) ((char *const[]){__VA_ARGS__, NULL})
 
 static wn_settings_t settings;
-static FILE *capture;
-static int real_stderr;
-
-static void capture_begin(void)
-{
-    capture = tmpfile();
-    real_stderr = dup(STDERR_FILENO);
-    ck_assert_ptr_nonnull(capture);
-    ck_assert_int_ge(dup2(fileno(capture), STDERR_FILENO), 0);
-}
-
-static void capture_end(void)
-{
-    dup2(real_stderr, STDERR_FILENO);
-    close(real_stderr);
-    fclose(capture);
-}
-
-/* All that this test has written to standard error. */
-static const char *said(void)
-{
-    static char text[8192];
-    ssize_t size = pread(fileno(capture), text, sizeof text - 1, 0);
-
-    text[size > 0 ? size : 0] = '\0';
-    return text;
-}
-
-static void assert_said(const char *words)
-{
-    ck_assert_msg(strstr(said(), words) != NULL, "no '%s' in '%s'", words, said());
-}
 
 static void assert_defaults(void)
 {
@@ -149,6 +117,18 @@ static char *const bad_entries[] = {
     "WINNOW_INIT_TIMEOUT=-1",
     "WINNOW_INIT_TIMEOUT=2147483648",
     "WINNOW_TRACE=1",
+    "WINNOW_THRESHOLD=-1",
+    "WINNOW_THRESHOLD=nan",
+    "WINNOW_THRESHOLD=inf",
+    "WINNOW_THRESHOLD=1e999",
+    "WINNOW_THRESHOLD=0,5",
+    "WINNOW_THRESHOLD=0x0",
+    "WINNOW_THRESHOLD=.",
+    "WINNOW_IB_DEVICE=mlx5_0:1",
+    "WINNOW_IB_PORT=0",
+    "WINNOW_IB_GID_INDEX=256",
+    "WINNOW_IB_SL=16",
+    "WINNOW_AGGREGATOR_CORES=-2",
 };
 
 START_TEST(a_bad_value_is_refused_by_name)

@@ -1,0 +1,34 @@
+/* Where each setting's text comes from: the environment, or else the file that WINNOW_CONFIG
+ * names, or else the table. */
+#ifndef WN_BASE_SETTINGS_SOURCES_H
+#define WN_BASE_SETTINGS_SOURCES_H
+
+#include "base/inifile.h"
+#include "base/settings/table.h"
+
+typedef struct {
+    const char *text;
+    const wn_ini_entry_t *entry; /* NULL unless it is from the file */
+} wn_source_t;
+
+/* The texts lie here, in the file, in the environment or in the table. */
+typedef struct {
+    wn_source_t of[WN_SETTINGS_MAX]; /* in the table's order */
+    wn_inifile_t file;
+    char aggregators[sizeof(wn_endpoints_t) + WN_ENDPOINTS_MAX * sizeof "[]:65535,"];
+    char unneeded[WN_SETTINGS_UNNEEDED_SIZE];
+} wn_sources_t;
+
+/* Gives every setting a text, even if the file has faults, which are logged. Whatever the result,
+ * the caller owes the clean-up. */
+wn_status_t wn_sources_gather(wn_sources_t *sources, char *const *environment);
+void wn_sources_cleanup(wn_sources_t *sources);
+
+/* Takes @text, which @entry of the file gives for @setting. Two entries for one are an error. */
+wn_status_t wn_sources_take(wn_sources_t *sources, const wn_setting_t *setting,
+                            const wn_ini_entry_t *entry, const char *text);
+
+/* The value in @variable ("NAME=value") if it names @setting, or else NULL. */
+const char *wn_setting_value(const wn_setting_t *setting, const char *variable);
+
+#endif
