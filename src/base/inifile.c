@@ -15,9 +15,10 @@
 #include <ini.h>
 #endif
 
-#define BLANKS   " \t\f"
-#define COMMENTS "#;"
-#define UTF8_BOM "\xef\xbb\xbf"
+#define BLANKS    " \t\f"
+#define COMMENTS  "#;"
+#define UTF8_NBSP "\xc2\xa0"
+#define UTF8_BOM  "\xef\xbb\xbf"
 
 wn_status_t wn_inifile_fail(const wn_inifile_t *file, unsigned line, const char *format, ...)
 {
@@ -119,6 +120,20 @@ static char *trim(char *text)
     return text + strspn(text, BLANKS);
 }
 
+/* Text that is pasted from a web page has these where it shows spaces. */
+static void replace_hard_spaces(char *text)
+{
+    char *to = text;
+
+    for (const char *from = text; *from != '\0'; from++) {
+        bool is_hard = strncmp(from, UTF8_NBSP, strlen(UTF8_NBSP)) == 0;
+
+        *to++ = (char)(is_hard ? ' ' : *from);
+        from += is_hard;
+    }
+    *to = '\0';
+}
+
 static bool says_nothing(const char *text)
 {
     text += strspn(text, BLANKS);
@@ -160,6 +175,7 @@ static char *parser_take_line(parser_t *parser)
     if (strncmp(line, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
         line += strlen(UTF8_BOM);
     }
+    replace_hard_spaces(line);
     return trim(line); /* to inih, an indented line would continue the one above */
 }
 

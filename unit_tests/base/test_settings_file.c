@@ -47,6 +47,7 @@ static const char *const spellings[] = {
     "  [ winnow ] ; ours\n\tthreads\t=\t3\t\n    job_name = a b  \n",
     "# threads = 1\n ; x\nthreads = 3 # many\njob_name = a b ; it's \"ours\"\n",
     "threads = \"3\"; many\njob_name: 'a b' # ours\nlog =\nmode = # later\n",
+    "threads\u00a0=\u00a03\njob_name =\u00a0a b\u00a0\n",
     "job_name = a b\n[OmniReduce]\n  NUM_THREADS = 3\n",
 };
 
