@@ -6,6 +6,7 @@ src_net_libnet_la_SOURCES = \
     src/net/internal.h \
     src/net/net.c src/net/net.h \
     src/net/pool.c src/net/pool.h \
+    src/net/port.c src/net/port.h \
     src/net/receive.c \
     src/net/send.c \
     src/net/ucx.c src/net/ucx.h

@@ -1,4 +1,5 @@
-/* Chooses the devices that a net uses. */
+/* Chooses the devices that a net uses, and how it uses those for RDMA. Only our own context is
+ * configured: the environment would change the MPI's UCX too. */
 #ifndef WN_NET_FABRIC_H
 #define WN_NET_FABRIC_H
 

@@ -20,6 +20,7 @@
     X(ucp_ep_create)                  \
     X(ucp_ep_print_info)              \
     X(ucp_ep_rkey_unpack)             \
+    X(ucp_get_version)                \
     X(ucp_get_version_string)         \
     X(ucp_init_version)               \
     X(ucp_mem_map)                    \
