@@ -90,6 +90,7 @@ test_prepare() {
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
+        [[ $1 != rdma || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }
@@ -106,15 +107,15 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|mpi|clients|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, mpi, clients or lint"
-    [[ $choice =~ ^(mpi|clients)$ ]] || (($# <= 1)) ||
-        die "only the mpi and clients tests take more arguments"
+    [[ $choice =~ ^(all|unit|arm|mpi|clients|rdma|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, mpi, clients, rdma or lint"
+    [[ $choice =~ ^(mpi|clients|rdma)$ ]] || (($# <= 1)) ||
+        die "only the mpi, clients and rdma tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm mpi clients lint; do
-            if [[ $choice == "$stage" || ($choice == all && $stage != clients) ]]; then
+        for stage in unit arm mpi clients rdma lint; do
+            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma)$) ]]; then
                 "stage_$stage" "${@:2}"
             fi
         done

@@ -1,0 +1,59 @@
+"""Ranks alone, on verbs alone."""
+
+import re
+
+import pytest
+import softroce
+from checks import assert_all_offloaded
+from softroce import DEVICES
+
+# On Soft-RoCE, UCX would by itself send even our largest packets eagerly.
+RENDEZVOUS = {"UCX_RNDV_THRESH": 1024}
+
+
+@pytest.mark.parametrize("protocol", [{}, RENDEZVOUS], ids=["default", "rendezvous"])
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_sums(openmpi, any_wire, ranks, protocol):
+    job = softroce.run(openmpi, "sizes", ranks=ranks, env=protocol)
+    assert_all_offloaded(job)
+    any_wire.assert_carried(job.report["bytes_sent"] // 2)
+
+
+def test_rendezvous_reads_packets_in_place(openmpi, wire):
+    job = softroce.run(openmpi, "sizes", "dense_4m", env=RENDEZVOUS)
+    assert_all_offloaded(job)
+    size = 2 * job.report["bytes_sent"]
+    wire.assert_carried(size)
+    assert wire.count("rdma_sends") < size / 8256  # the most that UCX puts in a send
+
+
+@pytest.mark.parametrize("program", ["sums", "communicators", "progress"])
+def test_programs(openmpi, any_wire, program):
+    job = softroce.run(openmpi, program, env=RENDEZVOUS)
+    assert_all_offloaded(job)
+    any_wire.assert_carried(job.report["bytes_sent"] // 4)
+
+
+def test_the_four_settings_reach_ucx(openmpi, wire):
+    config = openmpi.scratch / "omnireduce.cfg"
+    config.write_text(f"[omnireduce]\nib_hca = {DEVICES[1]}\nib_port = 1\ngid_idx = 0\nsl = 5\n")
+    log = openmpi.scratch / "ucx.log"
+    env = {"WINNOW_CONFIG": config, "WINNOW_IB_GID_INDEX": None}
+    env |= {"UCX_LOG_LEVEL": "debug", "UCX_LOG_FILE": f"{log}.%p"}
+    assert_all_offloaded(softroce.run(openmpi, "sizes", "sparse_4m", env=env, rank_env={}))
+
+    assert wire.count("sent_pkts", [DEVICES[1]]) > 0
+    assert wire.count("sent_pkts", [DEVICES[0], "rxe0"]) == 0
+    text = "".join(path.read_text() for path in log.parent.glob("ucx.log.*"))
+    assert set(re.findall(r" sl=(\d+) port=(\d+) .* sgid_index=(\d+)", text)) == {("5", "1", "0")}
+    assert "invalid configuration" not in text
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("PORT", 2, "rxe_a has no RDMA port 2"), ("GID_INDEX", 9, "rxe_a has no GID 9")],
+)
+def test_a_bad_choice_is_named(openmpi, wire, name, value, cause):
+    job = softroce.run(openmpi, "sizes", env={f"WINNOW_IB_{name}": value}, check=False)
+    assert job.returncode != 0
+    assert any(cause in line for line in job.messages), str(job)
