@@ -3,7 +3,7 @@
 
 BASE_PACKAGES=(autoconf automake gcc libc6-dev libtool make pkg-config
     libinih-dev libopenmpi-dev openmpi-bin libucx-dev)
-TEST_PACKAGES=("${BASE_PACKAGES[@]}" binutils check gfortran libmpich-dev mpich)
+TEST_PACKAGES=("${BASE_PACKAGES[@]}" binutils check gfortran libibverbs-dev libmpich-dev mpich)
 MPIS=(openmpi mpich)
 JOBS=$(nproc)
 

@@ -24,6 +24,11 @@ bin_PROGRAMS += tools/winnow/winnow
 tools_winnow_winnow_SOURCES = \
     tools/winnow/command.h \
     tools/winnow/compare.c \
+    tools/winnow/doctor.c tools/winnow/doctor.h \
+    tools/winnow/doctor_cuda.c \
+    tools/winnow/doctor_mpi.c \
+    tools/winnow/doctor_net.c \
+    tools/winnow/doctor_verbs.c \
     tools/winnow/info.c \
     tools/winnow/install.c tools/winnow/install.h \
     tools/winnow/launcher.c tools/winnow/launcher.h \

@@ -290,6 +290,28 @@ int wn_net_descriptor(const wn_net_t *net)
     return net->descriptor;
 }
 
+/* UCX names them only in print, each at the end of a line about a resource. */
+void wn_net_list_transports(const wn_net_t *net, char *list, size_t size)
+{
+    char *text = NULL;
+    size_t text_size;
+    size_t used = 0;
+    FILE *stream = open_memstream(&text, &text_size);
+
+    *list = '\0';
+    if (stream == NULL) {
+        return;
+    }
+    wn_ucx.ucp_context_print_info(net->context, stream);
+    fclose(stream);
+    for (char *rest = text, *line; used < size && (line = strsep(&rest, "\n")) != NULL;) {
+        if (strstr(line, " resource ") != NULL) {
+            used += snprintf(list + used, size - used, "%s", strrchr(line, ' '));
+        }
+    }
+    free(text);
+}
+
 wn_annex_t *wn_net_claim_annex(wn_net_t *net)
 {
     wn_annex_t *annex = wn_segment_annex(net->pool.segment);

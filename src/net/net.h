@@ -45,6 +45,9 @@ bool wn_net_is_address(const void *address, size_t size);
 /* Bytes, owned by the net, for other processes to connect with. */
 const void *wn_net_address(const wn_net_t *net, size_t *size);
 
+/* Writes " TRANSPORT/DEVICE" for each that the net may use. */
+void wn_net_list_transports(const wn_net_t *net, char *list, size_t size);
+
 /* The annex, for one caller and for good; NULL if there is none. It outlasts the net. */
 wn_annex_t *wn_net_claim_annex(wn_net_t *net);
 

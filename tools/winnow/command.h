@@ -12,6 +12,7 @@ typedef struct {
 } wn_command_t;
 
 extern const wn_command_t wn_command_compare;
+extern const wn_command_t wn_command_doctor;
 extern const wn_command_t wn_command_info;
 extern const wn_command_t wn_command_run;
 

@@ -23,6 +23,7 @@ typedef struct {
     const char *names;      /* that only this launcher goes by */
     const char *banners[3]; /* one of which its --version prints */
     wn_status_t (*rewrite)(const job_t *job);
+    const char *family; /* of the MPI that it comes with, if any */
 } launcher_t;
 
 static bool is_among(const char *word, const char *choices)
@@ -210,10 +211,13 @@ static wn_status_t horovod_rewrite(const job_t *job)
 }
 
 static const launcher_t launchers[] = {
-    {"mpirun.openmpi|mpiexec.openmpi|orterun|prterun", {"Open MPI", "OpenRTE"}, openmpi_rewrite},
-    {"mpirun.mpich|mpiexec.mpich|mpiexec.hydra", {"HYDRA"}, hydra_rewrite},
-    {"srun", {NULL}, srun_rewrite},
-    {"horovodrun", {NULL}, horovod_rewrite},
+    {"mpirun.openmpi|mpiexec.openmpi|orterun|prterun",
+     {"Open MPI", "OpenRTE"},
+     openmpi_rewrite,
+     "openmpi"},
+    {"mpirun.mpich|mpiexec.mpich|mpiexec.hydra", {"HYDRA"}, hydra_rewrite, "mpich"},
+    {"srun", {NULL}, srun_rewrite, NULL},
+    {"horovodrun", {NULL}, horovod_rewrite, NULL},
 };
 
 static const launcher_t *launcher_by_name(const char *path)
@@ -247,11 +251,15 @@ static const launcher_t *launcher_by_version(char *path)
     for (size_t i = 0; i < lines.count && launcher == NULL; i++) {
         launcher = launcher_by_banner(lines.word[i]);
     }
-    if (launcher == NULL) {
-        wn_error("'%s --version' names neither Open MPI nor MPICH's Hydra", path);
-    }
     wn_words_cleanup(&lines);
     return launcher;
+}
+
+const char *wn_launcher_family(char *path)
+{
+    const launcher_t *launcher = launcher_by_version(path);
+
+    return launcher != NULL ? launcher->family : NULL;
 }
 
 /* Leaves @at on the launcher's name. */
@@ -267,7 +275,10 @@ static const launcher_t *launcher_find(char *const **at)
             return launcher;
         }
         if (wn_text_after(name, "mpirun") != NULL || wn_text_after(name, "mpiexec") != NULL) {
-            return launcher_by_version(**at);
+            if ((launcher = launcher_by_version(**at)) == NULL) {
+                wn_error("'%s --version' names neither Open MPI nor MPICH's Hydra", **at);
+            }
+            return launcher;
         }
     }
     wn_error("'%s' is no launcher that Winnow knows: use mpirun, mpiexec, srun or horovodrun, or "

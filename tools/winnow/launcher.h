@@ -16,4 +16,7 @@ typedef struct {
 wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command);
 void wn_launch_cleanup(wn_launch_t *launch);
 
+/* Asks the mpirun at @path whose it is: "openmpi", "mpich" or NULL. */
+const char *wn_launcher_family(char *path);
+
 #endif

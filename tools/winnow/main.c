@@ -10,6 +10,7 @@
 static const wn_command_t *const commands[] = {
     &wn_command_run,
     &wn_command_compare,
+    &wn_command_doctor,
     &wn_command_info,
 };
 
