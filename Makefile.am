@@ -22,6 +22,7 @@ include src/codec/Makefile.inc
 include src/cuda/Makefile.inc
 include src/net/Makefile.inc
 include agg/Makefile.inc
+include agg/control/Makefile.inc
 include pmpi/Makefile.inc
 include tools/Makefile.inc
 include examples/Makefile.inc

@@ -1,0 +1,29 @@
+/* Seals, which prove that a frame's sender holds the token. A seal is libsodium's
+ *
+ *     HMAC-SHA-256(token, sender's label | daemon's nonce | client's nonce | the frame before it)
+ *
+ * The nonces tie it to one connection, and the label to one direction. No kind of frame comes twice
+ * on a connection, so nothing can be replayed. */
+#ifndef WN_CONTROL_AUTH_H
+#define WN_CONTROL_AUTH_H
+
+#include "agg/control/frame.h"
+#include "agg/control/token.h"
+
+typedef enum { WN_PARTY_DAEMON, WN_PARTY_CLIENT, WN_PARTY_COUNT } wn_party_t;
+
+typedef struct {
+    const wn_token_t *token;
+    uint8_t nonces[WN_PARTY_COUNT][WN_NONCE_SIZE];
+} wn_auth_t;
+
+/* Opens libsodium, the first time. The others may be called only once this has succeeded. */
+wn_status_t wn_auth_load(wn_cause_t *cause);
+
+void wn_auth_make_nonce(uint8_t *nonce);
+
+/* The seal is the end of the @size bytes. */
+void wn_auth_seal(const wn_auth_t *auth, wn_party_t sender, uint8_t *frame, size_t size);
+bool wn_auth_verify(const wn_auth_t *auth, wn_party_t sender, const uint8_t *frame, size_t size);
+
+#endif

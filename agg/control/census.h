@@ -1,0 +1,82 @@
+/* What a daemon says of itself when asked: its limits, its lanes and its traffic. */
+#ifndef WN_CONTROL_CENSUS_H
+#define WN_CONTROL_CENSUS_H
+
+#include <stdint.h>
+
+enum { WN_JOBS_MAX = 64, WN_NAME_SIZE = 64 };
+
+typedef enum {
+    WN_POLICY_FAIR,
+    WN_POLICY_FIFO,
+    WN_POLICY_PACK,
+    WN_POLICY_SRTF,
+    WN_POLICY_COUNT
+} wn_policy_kind_t;
+
+#define WN_POLICY_CHOICES "fair|fifo|pack|srtf"
+
+typedef enum {
+    WN_ACTIVITY_OPENING,
+    WN_ACTIVITY_IDLE,
+    WN_ACTIVITY_WAITING, /* for its turn */
+    WN_ACTIVITY_ADDING,
+    WN_ACTIVITY_STALLED, /* it may add, but its call gets no further */
+    WN_ACTIVITY_CLOSING,
+    WN_ACTIVITY_COUNT
+} wn_activity_t;
+
+typedef enum {
+    WN_REFUSED_TOKEN,
+    WN_REFUSED_FRAME,
+    WN_REFUSED_TIMEOUT,
+    WN_REFUSED_CONNECTIONS,
+    WN_REFUSED_JOBS,
+    WN_REFUSED_MEMORY,
+    WN_REFUSED_LANE, /* the request was bad, or its lane could not be opened */
+    WN_REFUSED_COUNT
+} wn_refusal_t;
+
+typedef struct {
+    uint64_t calls;
+    uint64_t reduced; /* the sizes of their buffers, in bytes */
+    uint64_t received;
+    uint64_t sent;
+    uint64_t waited; /* nanoseconds for which the policy held calls back */
+} wn_usage_t;
+
+typedef struct {
+    uint64_t lane; /* lanes are numbered from 1, as they are asked for */
+    char name[WN_NAME_SIZE];
+    char peer[WN_NAME_SIZE];
+    unsigned activity; /* a wn_activity_t */
+    unsigned thread;
+    unsigned ranks;
+    uint64_t memory;
+    uint64_t work;
+    uint64_t age; /* nanoseconds */
+    wn_usage_t usage;
+} wn_census_job_t;
+
+typedef struct {
+    char version[WN_NAME_SIZE];
+    unsigned policy; /* a wn_policy_kind_t */
+    unsigned threads;
+    unsigned connections;
+    uint64_t uptime; /* nanoseconds */
+    uint64_t memory_limit;
+    uint64_t memory_reserved;
+    uint64_t granted; /* lanes, since the start */
+    wn_usage_t total; /* of all those lanes */
+    uint64_t refusals[WN_REFUSED_COUNT];
+    unsigned job_count;
+    wn_census_job_t jobs[WN_JOBS_MAX];
+} wn_census_t;
+
+extern const char *const wn_policy_names[WN_POLICY_COUNT];
+extern const char *const wn_activity_names[WN_ACTIVITY_COUNT];
+extern const char *const wn_refusal_names[WN_REFUSED_COUNT];
+
+void wn_usage_add(wn_usage_t *total, const wn_usage_t *usage);
+
+#endif
