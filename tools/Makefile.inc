@@ -32,11 +32,13 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/osu.c tools/winnow/osu.h \
     tools/winnow/process.c tools/winnow/process.h \
     tools/winnow/run.c \
+    tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
     tools/winnow/words.c tools/winnow/words.h
 tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
     -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
 tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
-tools_winnow_winnow_LDADD = src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
+tools_winnow_winnow_LDADD = agg/control/libcontrol.la \
+    src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 
 bin_PROGRAMS += tools/winnow-codec-bench
 tools_winnow_codec_bench_SOURCES = \

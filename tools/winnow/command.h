@@ -14,5 +14,6 @@ typedef struct {
 extern const wn_command_t wn_command_compare;
 extern const wn_command_t wn_command_info;
 extern const wn_command_t wn_command_run;
+extern const wn_command_t wn_command_status;
 
 #endif
