@@ -23,6 +23,7 @@ include src/cuda/Makefile.inc
 include src/net/Makefile.inc
 include agg/Makefile.inc
 include agg/control/Makefile.inc
+include agg/daemon/Makefile.inc
 include pmpi/Makefile.inc
 include tools/Makefile.inc
 include examples/Makefile.inc

@@ -1,0 +1,103 @@
+/* winnow-aggd, the dedicated aggregator. It links neither MPI nor CUDA. */
+#include "agg/daemon/bell.h"
+#include "agg/daemon/crew.h"
+#include "agg/daemon/server.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { EXIT_USAGE = 2, EXIT_SIGNALLED = 128 };
+
+static volatile sig_atomic_t must_stop;
+static volatile sig_atomic_t stop_bell = -1;
+
+static void on_signal(int number)
+{
+    int saved = errno;
+
+    if (must_stop) {
+        _exit(EXIT_SIGNALLED + number);
+    }
+    must_stop = 1;
+    wn_bell_ring(stop_bell);
+    errno = saved;
+}
+
+static void take_signals(int bell)
+{
+    struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+
+    stop_bell = bell;
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, SIGTERM);
+    sigaddset(&action.sa_mask, SIGINT);
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &action.sa_mask, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+/* Over tcp, a lane has a socket or two for each rank. */
+static void raise_file_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static wn_status_t serve(const wn_daemon_options_t *options, wn_listener_t *listener,
+                         const wn_token_t *token, wn_cause_t *cause)
+{
+    wn_net_options_t net_options = {
+        .settings = &options->settings,
+        .device = listener->device[0] != '\0' ? listener->device : NULL,
+    };
+    wn_roster_t roster;
+    wn_crew_t crew;
+
+    if (wn_roster_init(&roster, options, cause) != WN_OK) {
+        return WN_ERR_IO;
+    }
+    take_signals(roster.server_bell);
+
+    wn_status_t status = wn_crew_start(&crew, &roster, &net_options, cause);
+    if (status == WN_OK) {
+        printf("winnow-aggd: listening on %s\n", listener->name);
+        fflush(stdout);
+        wn_server_run(&roster, listener, token, &must_stop);
+    } else {
+        wn_roster_drain(&roster);
+    }
+    wn_crew_join(&crew);
+    wn_roster_cleanup(&roster);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    wn_daemon_options_t options;
+    wn_listener_t listener;
+    wn_token_t token;
+    wn_cause_t cause;
+
+    if (wn_daemon_options_parse(&options, argc, argv) != WN_OK) {
+        return EXIT_USAGE;
+    }
+    if (options.is_answered) {
+        return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
+    raise_file_limit();
+    if (wn_auth_load(&cause) != WN_OK ||
+        wn_token_read(options.token_file, &token, &cause) != WN_OK ||
+        wn_listener_open(&listener, &options.listen, &cause) != WN_OK ||
+        serve(&options, &listener, &token, &cause) != WN_OK) {
+        wn_error("%s", cause.text);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
