@@ -1,7 +1,10 @@
 noinst_LTLIBRARIES += agg/libagg.la
 agg_libagg_la_SOURCES = \
+    agg/aggregator.c agg/aggregator.h \
     agg/buffer.c agg/buffer.h \
     agg/call.h \
+    agg/charter.c agg/charter.h \
+    agg/deal.c agg/deal.h \
     agg/device/batch.h \
     agg/device/dock.c agg/device/dock.h \
     agg/device/drain.c agg/device/drain.h \
@@ -20,5 +23,12 @@ agg_libagg_la_SOURCES = \
     agg/schedule.c agg/schedule.h \
     agg/trial.c agg/trial.h \
     agg/vertex.c agg/vertex.h \
+    agg/watch.c agg/watch.h \
     agg/window.c agg/window.h \
     agg/wire.c agg/wire.h
+
+# These need a real net.
+noinst_LTLIBRARIES += agg/libremote.la agg/daemon/liblane.la
+agg_libremote_la_SOURCES = agg/remote.c agg/remote.h
+agg_daemon_liblane_la_SOURCES = agg/daemon/lane.c agg/daemon/lane.h
+agg_daemon_liblane_la_LIBADD = agg/libremote.la

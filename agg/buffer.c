@@ -4,18 +4,16 @@
 
 #include <string.h>
 
-/* Below this, sharing a buffer among more roots costs more messages than it saves time. */
-enum { SPAN_MIN = 4096 };
-
 /* The longest span that gives every root about the same number. */
-static size_t choose_span_bytes(size_t bytes, size_t roots)
+static size_t choose_span_bytes(size_t bytes, wn_cut_t cut)
 {
-    size_t turns = WN_MAX(wn_div_up(bytes, roots * WN_WIRE_SPAN_MAX), 1);
+    size_t turns = WN_MAX(wn_div_up(bytes, cut.roots * cut.span_max), 1);
 
-    return WN_MAX(wn_round_up(wn_div_up(bytes, roots * turns), WN_LINE_BYTES), SPAN_MIN);
+    return WN_MAX(wn_round_up(wn_div_up(bytes, cut.roots * turns), WN_LINE_BYTES),
+                  WN_WIRE_SPAN_MIN);
 }
 
-void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
+void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
 {
     size_t bytes = call->count * wn_type_size(call->type);
 
@@ -25,7 +23,7 @@ void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
     buffer->hint = call->hint;
     buffer->tail_bytes = bytes % WN_LINE_BYTES;
     buffer->whole_bytes = bytes - buffer->tail_bytes;
-    buffer->span_bytes = choose_span_bytes(buffer->whole_bytes, roots);
+    buffer->span_bytes = choose_span_bytes(buffer->whole_bytes, cut);
     buffer->whole_spans = wn_div_up(buffer->whole_bytes, buffer->span_bytes);
     buffer->spans = buffer->whole_spans + (buffer->tail_bytes > 0);
 }

@@ -1,5 +1,5 @@
-/* The caller's buffers, cut into spans. The cut depends only on the size and the number of roots,
- * so all ranks make the same one.
+/* The caller's buffers, cut into spans. The cut depends only on the size and the plan, so all
+ * ranks make the same one.
  *
  * The codec takes whole lines. Bytes left over after the last one are a span of their own, which
  * lives in a padded copy here. */
@@ -8,6 +8,11 @@
 
 #include "agg/call.h"
 #include "agg/wire.h"
+
+typedef struct {
+    size_t roots; /* that spans are dealt among */
+    size_t span_max;
+} wn_cut_t;
 
 typedef struct {
     wn_type_t type;
@@ -23,14 +28,23 @@ typedef struct {
 } wn_buffer_t;
 
 /* Reads neither buffer. */
-void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, size_t roots);
+void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut);
+
+/* Where @span starts; or for the one after the last, the buffer's size. */
+static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t span)
+{
+    if (span >= buffer->spans) {
+        return buffer->whole_bytes + buffer->tail_bytes;
+    }
+    return span < buffer->whole_spans ? span * buffer->span_bytes : buffer->whole_bytes;
+}
 
 /* For buffers in host memory, as are the functions after wn_buffer_lines(). */
 void wn_buffer_load_tail(wn_buffer_t *buffer);
 
 static inline void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
 {
-    wn_buffer_cut(buffer, call, roots);
+    wn_buffer_cut(buffer, call, (wn_cut_t){roots, WN_WIRE_SPAN_MAX});
     wn_buffer_load_tail(buffer);
 }
 

@@ -2,13 +2,13 @@
 #ifndef WN_AGG_CALL_H
 #define WN_AGG_CALL_H
 
-#include "base/status.h"
+#include "agg/deal.h"
 #include "base/workers.h"
 #include "codec/type.h"
 
 #include <stdint.h>
 
-/* Spans are numbered in 32 bits. */
+/* Spans are numbered in 32 bits. A complex element counts once here, and twice in a call. */
 #define WN_COUNT_MAX (INT64_C(1) << 42)
 
 /* The blocks of the source whose bits are clear hold only +0. */
@@ -25,6 +25,9 @@ typedef struct {
     wn_workers_t *workers; /* to share the scan with, or NULL */
     wn_hint_t hint;
     struct wn_dock *dock; /* NULL for buffers in host memory */
+
+    wn_aid_t aid;      /* the same on all ranks */
+    uint64_t patience; /* nanoseconds for which an aggregator may be silent */
 
     /* If every rank defers, the call ends with its roll call, and no data is moved. */
     bool defers;

@@ -6,6 +6,8 @@
 
 #include "agg/buffer.h"
 
+#include <string.h>
+
 typedef struct wn_dock wn_dock_t;
 
 typedef struct {
@@ -23,7 +25,8 @@ typedef struct {
     /* Stores the whole sum of @span. */
     void (*store)(wn_dock_t *dock, size_t span, const wn_piece_t *sum);
 
-    /* Stores the sum of @pieces. Returns its values, which @scan describes, for passing on. */
+    /* Stores the sum of @pieces. Returns its values, which @scan describes, for passing on. It is
+     * NULL where there is no target. */
     const void *(*add)(wn_dock_t *dock, size_t span, const wn_piece_t *pieces, unsigned count,
                        wn_scan_t *scan);
 
@@ -32,6 +35,9 @@ typedef struct {
 
     /* The spans below @base are finished. @is_idle offers time to work ahead. */
     wn_status_t (*progress)(wn_dock_t *dock, size_t base, bool is_idle);
+
+    /* Between calls: copies to the dock's kind of memory, ahead of the next call. */
+    void (*copy)(wn_dock_t *dock, void *target, const void *source, size_t size);
 
     /* Brings a piece that was kept to the host, for read(). */
     wn_status_t (*fetch)(wn_dock_t *dock, size_t span);
@@ -49,6 +55,16 @@ struct wn_dock {
     uint64_t live_words;
     size_t helped_spans; /* scanned by workers */
 };
+
+/* @dock is a call's, and so may be NULL. */
+static inline void wn_dock_copy(wn_dock_t *dock, void *target, const void *source, size_t size)
+{
+    if (dock != NULL) {
+        dock->ops->copy(dock, target, source, size);
+    } else {
+        memcpy(target, source, size);
+    }
+}
 
 static inline bool wn_piece_is_kept(const wn_piece_t *piece)
 {

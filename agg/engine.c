@@ -2,6 +2,7 @@
 
 #include "agg/roll.h"
 #include "agg/vertex.h"
+#include "agg/watch.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,11 @@ struct wn_engine {
     wn_links_t links;
     wn_roll_t roll;
     wn_vertex_t vertex;
+    wn_aid_t aid;
+    uint64_t patience;
+    uint64_t sent_before; /* bytes, in earlier calls */
+    bool must_brief;
+    bool was_aided;
     bool is_leaving;
     wn_status_t verdict; /* on the call; WN_IN_PROGRESS until there is one */
     wn_tally_t culprit;  /* if the call has failed: who first gave up, with its status for flags */
@@ -49,6 +55,31 @@ void wn_engine_destroy(wn_engine_t *engine)
     }
 }
 
+wn_status_t wn_engine_reschedule(wn_engine_t *engine, const wn_schedule_t *schedule,
+                                 wn_channel_t *channel)
+{
+    wn_vertex_t vertex;
+    wn_status_t status = wn_vertex_init(&vertex, schedule, engine->vertex.codec, &engine->links);
+
+    if (status == WN_OK) {
+        wn_vertex_cleanup(&engine->vertex);
+        engine->vertex = vertex;
+        wn_links_set_aggregators(&engine->links, schedule, channel);
+        wn_roll_init(&engine->roll, schedule);
+    }
+    return status;
+}
+
+uint32_t wn_engine_sequence(const wn_engine_t *engine)
+{
+    return engine->links.stamp.sequence;
+}
+
+void wn_engine_skip(wn_engine_t *engine)
+{
+    wn_links_skip_to(&engine->links, wn_engine_sequence(engine) + 2);
+}
+
 static void engine_give_up(wn_engine_t *engine, wn_status_t status)
 {
     wn_claim_t own = {.rank = engine->vertex.schedule->rank};
@@ -61,6 +92,11 @@ void wn_engine_start(wn_engine_t *engine, const wn_call_t *call)
 {
     wn_claim_t own = {call->count, call->type, engine->vertex.schedule->rank};
 
+    engine->aid = call->aid;
+    engine->patience = call->patience;
+    engine->sent_before = engine->links.bytes_sent;
+    engine->must_brief = own.rank == 0;
+    engine->was_aided = false;
     engine->is_leaving = false;
     engine->verdict = WN_IN_PROGRESS;
     wn_links_begin_call(&engine->links, call->type, call->count);
@@ -104,6 +140,29 @@ static bool engine_is_deferred(const wn_engine_t *engine)
     return !(engine->roll.tally.flags & FLAG_INSISTS);
 }
 
+/* Until all ranks have come, the aggregators are left to serve other jobs. */
+static wn_status_t engine_brief(wn_engine_t *engine)
+{
+    const wn_vertex_t *vertex = &engine->vertex;
+
+    engine->was_aided = engine->links.is_aided = wn_vertex_is_aided(vertex);
+    if (!engine->was_aided || !engine->must_brief || !engine->roll.is_over) {
+        return WN_OK;
+    }
+    engine->must_brief = false;
+    return wn_links_brief(&engine->links, engine->aid,
+                          vertex->table->has_trial ? vertex->trial.end : 0);
+}
+
+static wn_status_t engine_move_data(wn_engine_t *engine)
+{
+    wn_status_t status = wn_vertex_progress(&engine->vertex);
+    wn_status_t briefed =
+        status == WN_OK || status == WN_IN_PROGRESS ? engine_brief(engine) : WN_OK;
+
+    return briefed == WN_OK ? status : briefed;
+}
+
 /* WN_OK once we have all that we need, and have sent all that we should. */
 static wn_status_t engine_work(wn_engine_t *engine)
 {
@@ -115,7 +174,7 @@ static wn_status_t engine_work(wn_engine_t *engine)
     if (engine->roll.is_over && !wn_roll_agrees(&engine->roll)) {
         return WN_ERR_MISMATCH;
     }
-    status = engine_is_deferred(engine) ? WN_OK : wn_vertex_progress(&engine->vertex);
+    status = engine_is_deferred(engine) ? WN_OK : engine_move_data(engine);
     if (status == WN_IN_PROGRESS || (status == WN_OK && !engine->roll.is_over)) {
         status = wn_links_return_credits(&engine->links);
         return status == WN_OK ? WN_IN_PROGRESS : status;
@@ -130,7 +189,11 @@ static wn_status_t engine_leave(wn_engine_t *engine)
     wn_status_t status = WN_OK;
 
     engine->is_leaving = true;
+    engine->links.is_aided = false;
     wn_vertex_end(&engine->vertex);
+    for (wn_parcel_t *parcel; (parcel = wn_links_next(&engine->links)) != NULL;) {
+        wn_parcel_release(parcel);
+    }
     if (engine->verdict != WN_OK && engine->verdict != WN_ERR_MISMATCH) {
         status = wn_links_send_abort(&engine->links, &engine->culprit);
     }
@@ -144,7 +207,9 @@ static void engine_judge(wn_engine_t *engine, wn_status_t status)
         engine->verdict = status;
     } else if (status != WN_IN_PROGRESS) {
         engine_give_up(engine, status);
-        engine->failure = status == WN_ERR_DEVICE ? engine->failure : status;
+        if (status != WN_ERR_DEVICE && status != WN_ERR_AGGREGATOR) {
+            engine->failure = status;
+        }
     }
 }
 
@@ -182,6 +247,15 @@ wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity)
     return status;
 }
 
+void wn_engine_tick(wn_engine_t *engine, uint64_t now)
+{
+    wn_status_t status = wn_watch_tick(&engine->links, now, engine->patience);
+
+    if (status != WN_OK) {
+        engine_judge(engine, status);
+    }
+}
+
 bool wn_engine_has_gathered(const wn_engine_t *engine)
 {
     return engine->roll.is_over;
@@ -192,7 +266,7 @@ wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
     const wn_vertex_t *vertex = &engine->vertex;
 
     return (wn_outcome_t){
-        .bytes_sent = engine->links.bytes_sent,
+        .bytes_sent = engine->links.bytes_sent - engine->sent_before,
         .live_bytes = vertex->live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
         .helped_bytes = vertex->helped_spans * vertex->buffer.span_bytes,
         .tally = engine->roll.tally,
@@ -200,5 +274,8 @@ wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
         .is_deferred = engine_is_deferred(engine),
         .culprit = engine->culprit.least.rank,
         .cause = (wn_status_t)engine->culprit.flags,
+        .was_aided = engine->was_aided,
+        .has_filled_in = 4 * engine->links.aid_bytes_received > 5 * engine->links.aid_bytes_sent,
+        .finished = vertex->finished,
     };
 }

@@ -5,8 +5,7 @@
 #ifndef WN_AGG_ENGINE_H
 #define WN_AGG_ENGINE_H
 
-#include "agg/call.h"
-#include "agg/schedule.h"
+#include "agg/window.h"
 
 typedef struct wn_engine wn_engine_t;
 
@@ -22,20 +21,37 @@ typedef struct {
     bool is_deferred;      /* by all ranks */
     int culprit;           /* after WN_ERR_PEER, a rank that gave up, */
     wn_status_t cause;     /* and why */
+    bool was_aided;        /* the same on all ranks where the call has succeeded */
+    bool has_filled_in;    /* the aggregators' sums were much fuller than what we sent them */
+    wn_finished_t finished;
 } wn_outcome_t;
 
 wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *codec,
                              wn_channel_t *channel, wn_engine_t **engine_p);
 void wn_engine_destroy(wn_engine_t *engine);
 
+/* Between calls: goes over to @schedule, which differs only in its aggregators, who are on
+ * @channel. Only a call that asks for aid touches that. After a failure nothing has changed. */
+wn_status_t wn_engine_reschedule(wn_engine_t *engine, const wn_schedule_t *schedule,
+                                 wn_channel_t *channel);
+
+/* The number of the latest call. */
+uint32_t wn_engine_sequence(const wn_engine_t *engine);
+
+/* Leaves out a call, which any rank that makes it must give up at once. */
+void wn_engine_skip(wn_engine_t *engine);
+
 void wn_engine_start(wn_engine_t *engine, const wn_call_t *call);
 
 /* WN_IN_PROGRESS until the call is over; after that, no other rank needs anything from this one.
  * WN_ERR_MISMATCH comes to all ranks alike, with their targets unwritten. Any other error is this
  * rank's own, and gives WN_ERR_PEER to each rank that still needed it, as far as the network lets
- * it be told. The engine remains fit for use after those two and WN_ERR_DEVICE; after any other,
- * every later call gives it again. */
+ * it be told. The engine remains fit for use after those two, WN_ERR_DEVICE and
+ * WN_ERR_AGGREGATOR; after any other, every later call gives it again. */
 wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity);
+
+/* Tells an idle engine the time, by which it notices a silent aggregator. */
+void wn_engine_tick(wn_engine_t *engine, uint64_t now);
 
 /* Whether the roll call has shown that every rank is in this call. */
 bool wn_engine_has_gathered(const wn_engine_t *engine);

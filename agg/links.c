@@ -12,28 +12,41 @@ enum {
 
     /* An exchange is between two or is sparse, and gets the most. On one host there is little
      * latency to cover, and fewer keep the packets in the cache. */
-    CREDITS_MAX = 8,
     CREDITS_MAX_ONE_HOST = 4,
 };
 
+static void links_open(wn_links_t *links, const wn_schedule_t *schedule, size_t first, size_t most)
+{
+    links->count = schedule->neighbour_count;
+    for (size_t i = first; i < links->count; i++) {
+        wn_neighbour_t neighbour = schedule->neighbours[i];
+        size_t share = WN_MIN(CREDITS_IN_ALL / (links->count - first), most);
+
+        links->link[i] = (wn_link_t){.neighbour = neighbour,
+                                     .is_self = neighbour.rank == schedule->rank,
+                                     .is_aggregator = neighbour.rank >= schedule->ranks,
+                                     .credits = WN_MAX(share, CREDITS_MIN)};
+    }
+}
+
 wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel)
 {
-    *links = (wn_links_t){.channel = channel};
-    links->link = calloc(schedule->neighbour_count + 1, sizeof *links->link);
+    *links = (wn_links_t){.channel = channel, .serves = !schedule->has_input};
+    links->link = calloc(schedule->neighbour_count + WN_AGGREGATORS_MAX, sizeof *links->link);
     if (links->link == NULL) {
         return WN_ERR_NO_MEMORY;
     }
-
-    links->count = schedule->neighbour_count;
-    links->exchange_credits = schedule->is_on_one_host ? CREDITS_MAX_ONE_HOST : CREDITS_MAX;
-    for (size_t i = 0; i < links->count; i++) {
-        size_t share = WN_MIN(CREDITS_IN_ALL / links->count, links->exchange_credits);
-
-        links->link[i].neighbour = schedule->neighbours[i];
-        links->link[i].is_self = schedule->neighbours[i].rank == schedule->rank;
-        links->link[i].credits = WN_MAX(share, CREDITS_MIN);
-    }
+    links->exchange_credits = schedule->is_on_one_host ? CREDITS_MAX_ONE_HOST : WN_CREDITS_MAX;
+    links_open(links, schedule, 0, links->exchange_credits);
+    links->rank_count = links->count;
     return WN_OK;
+}
+
+void wn_links_set_aggregators(wn_links_t *links, const wn_schedule_t *schedule,
+                              wn_channel_t *channel)
+{
+    links->aid_channel = channel;
+    links_open(links, schedule, links->rank_count, WN_CREDITS_MAX);
 }
 
 void wn_parcel_release(wn_parcel_t *parcel)
@@ -69,7 +82,7 @@ static void links_sort(wn_links_t *links, wn_parcel_t *parcel)
     int32_t ahead = (int32_t)(header->sequence - links->stamp.sequence);
     bool agrees = header->count == links->stamp.count && header->type == links->stamp.type;
 
-    if (ahead > 0) {
+    if (ahead > 0 && !parcel->link->is_aggregator) {
         wn_queue_push(&links->early, &parcel->node);
     } else if (ahead == 0 && header->kind == WN_KIND_FAREWELL) {
         parcel->link->has_left = true;
@@ -89,7 +102,10 @@ void wn_links_begin_call(wn_links_t *links, wn_type_t type, size_t count)
     links->stamp.sequence++;
     links->stamp.type = type;
     links->stamp.count = count;
-    links->bytes_sent = 0;
+    links->is_aided = false;
+    links->aid_bytes_sent = 0;
+    links->aid_bytes_received = 0;
+    links->next_tick = 0;
     for (size_t i = 0; i < links->count; i++) {
         links->link[i].used = false;
         links->link[i].has_left = false;
@@ -117,6 +133,9 @@ static wn_status_t links_accept(wn_links_t *links, wn_link_t *link, const wn_hea
 
 static wn_link_t *links_find(wn_links_t *links, int rank)
 {
+    if (links->serves) {
+        return (size_t)rank < links->count ? &links->link[rank] : NULL;
+    }
     for (size_t i = 0; i < links->count; i++) {
         if (links->link[i].neighbour.rank == rank && !links->link[i].is_self) {
             return &links->link[i];
@@ -136,36 +155,10 @@ static void link_take_credits(wn_link_t *link, const wn_header_t *header)
     }
 }
 
-static wn_status_t links_receive(wn_links_t *links, const wn_message_t *message)
-{
-    wn_link_t *link = links_find(links, message->source);
-    wn_header_t header;
-
-    if (link == NULL || !wn_wire_read_header(message, &header)) {
-        wn_error("rank %d sent a malformed header", message->source);
-        return WN_ERR_PROTOCOL;
-    }
-    link_take_credits(link, &header);
-    return header.kind == WN_KIND_CREDIT ? WN_OK
-                                         : links_accept(links, link, &header, message->packet);
-}
-
-wn_status_t wn_links_poll(wn_links_t *links)
-{
-    wn_channel_t *channel = links->channel;
-    wn_status_t status = channel->ops->progress(channel);
-    wn_message_t message;
-
-    while (status == WN_OK && channel->ops->receive(channel, &message)) {
-        status = links_receive(links, &message);
-        wn_packet_release(message.packet);
-    }
-    return status;
-}
-
 static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
                               wn_packet_t *packet)
 {
+    wn_channel_t *channel = link->is_aggregator ? links->aid_channel : links->channel;
     wn_header_t header = links->stamp;
 
     header.kind = kind;
@@ -179,10 +172,124 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
     }
 
     size_t size = wn_wire_header_size(&header);
+    size_t body = packet != NULL ? packet->size + packet->attachment.size : 0;
     link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL;
-    links->bytes_sent += size + (packet != NULL ? packet->size + packet->attachment.size : 0);
+    links->bytes_sent += size + body;
+    links->aid_bytes_sent += link->is_aggregator ? body : 0;
     links->packets_sent += packet != NULL;
-    return links->channel->ops->send(links->channel, link->neighbour.rank, &header, size, packet);
+
+    wn_status_t status = channel->ops->send(channel, link->neighbour.rank, &header, size, packet);
+    return status != WN_OK && link->is_aggregator ? WN_ERR_AGGREGATOR : status;
+}
+
+/* Whether a correct neighbour could have sent this. That bounds what we hold for it. */
+static bool links_expect(const wn_links_t *links, const wn_link_t *link, const wn_header_t *header)
+{
+    unsigned kind = header->kind;
+    bool is_for_aggregator = kind == WN_KIND_BRIEFING || kind == WN_KIND_PING;
+
+    if (links->serves) {
+        return is_for_aggregator || kind == WN_KIND_CREDIT ||
+               (kind == WN_FLOW_UP &&
+                (uint16_t)(link->flow[kind].received - link->flow[kind].consumed) < WN_CREDITS_MAX);
+    }
+    return link->is_aggregator ? kind == WN_KIND_CREDIT || kind == WN_FLOW_DOWN
+                               : !is_for_aggregator;
+}
+
+static void links_note_briefing(wn_links_t *links, const wn_header_t *header)
+{
+    uint32_t latest = links->is_briefed ? links->briefing.sequence : links->stamp.sequence;
+
+    if ((int32_t)(header->sequence - latest) > 0) {
+        links->briefing = *header;
+        links->is_briefed = true;
+    }
+}
+
+bool wn_links_take_briefing(wn_links_t *links, wn_header_t *header)
+{
+    if (!links->is_briefed) {
+        return false;
+    }
+    *header = links->briefing;
+    links->is_briefed = false;
+    return true;
+}
+
+static wn_status_t links_receive(wn_links_t *links, wn_channel_t *channel,
+                                 const wn_message_t *message)
+{
+    wn_link_t *link = links_find(links, message->source);
+    size_t body = message->packet != NULL ? message->packet->size : 0;
+    wn_header_t header;
+
+    if (link == NULL || !wn_wire_read_header(message, &header) ||
+        !links_expect(links, link, &header)) {
+        wn_error("rank %d sent a malformed header", message->source);
+        return WN_ERR_PROTOCOL;
+    }
+    link_take_credits(link, &header);
+    link->silent_ticks = 0;
+    links->bytes_received += message->header_size + body;
+    links->aid_bytes_received += link->is_aggregator ? body : 0;
+
+    switch (header.kind) {
+    case WN_KIND_CREDIT:
+        return WN_OK;
+    case WN_KIND_BRIEFING:
+        links_note_briefing(links, &header);
+        return WN_OK;
+    case WN_KIND_PING: /* What is still on its way will do for an answer. */
+        return channel->ops->is_flushed(channel, message->source)
+                   ? links_send(links, link, WN_KIND_CREDIT, NULL)
+                   : WN_OK;
+    default:
+        if (message->packet != NULL) {
+            link->flow[header.kind].received++;
+        }
+        return links_accept(links, link, &header, message->packet);
+    }
+}
+
+static wn_status_t links_poll_channel(wn_links_t *links, wn_channel_t *channel)
+{
+    wn_status_t status = channel->ops->progress(channel);
+    wn_message_t message;
+
+    while (status == WN_OK && channel->ops->receive(channel, &message)) {
+        status = links_receive(links, channel, &message);
+        wn_packet_release(message.packet);
+    }
+    return status;
+}
+
+wn_status_t wn_links_poll(wn_links_t *links)
+{
+    wn_status_t status = links_poll_channel(links, links->channel);
+
+    if (status == WN_OK && links->is_aided &&
+        links_poll_channel(links, links->aid_channel) != WN_OK) {
+        return WN_ERR_AGGREGATOR;
+    }
+    return status;
+}
+
+wn_status_t wn_links_brief(wn_links_t *links, wn_aid_t aid, size_t first_span)
+{
+    size_t aggregators = links->count - links->rank_count;
+    wn_status_t status = WN_OK;
+
+    for (size_t seat = 0; seat < aggregators && status == WN_OK; seat++) {
+        links->stamp.briefing = (wn_briefing_t){first_span, aid, aggregators, seat, 0};
+        status = links_send(links, &links->link[links->rank_count + seat], WN_KIND_BRIEFING, NULL);
+    }
+    return status;
+}
+
+wn_status_t wn_links_send_ping(wn_links_t *links, wn_link_t *link)
+{
+    return links_send(links, link, WN_KIND_PING, NULL);
 }
 
 bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout)
@@ -225,7 +332,7 @@ wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit)
 {
     wn_status_t status = WN_OK;
 
-    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+    for (size_t i = 0; i < links->rank_count && status == WN_OK; i++) {
         if (!links->link[i].is_self) {
             status = wn_links_send_tally(links, &links->link[i], WN_KIND_ABORT, culprit);
         }
@@ -248,9 +355,10 @@ static bool link_owes_credits(const wn_links_t *links, const wn_link_t *link)
 
 wn_status_t wn_links_return_credits(wn_links_t *links)
 {
+    size_t count = links->is_aided ? links->count : links->rank_count;
     wn_status_t status = WN_OK;
 
-    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+    for (size_t i = 0; i < count && status == WN_OK; i++) {
         if (link_owes_credits(links, &links->link[i])) {
             status = links_send(links, &links->link[i], WN_KIND_CREDIT, NULL);
         }
@@ -262,7 +370,7 @@ wn_status_t wn_links_say_farewell(wn_links_t *links, bool everyone)
 {
     wn_status_t status = WN_OK;
 
-    for (size_t i = 0; i < links->count && status == WN_OK; i++) {
+    for (size_t i = 0; i < links->rank_count && status == WN_OK; i++) {
         wn_link_t *link = &links->link[i];
 
         if (!link->is_self && (link->used || everyone)) {
@@ -274,7 +382,7 @@ wn_status_t wn_links_say_farewell(wn_links_t *links, bool everyone)
 
 bool wn_links_may_leave(const wn_links_t *links)
 {
-    for (size_t i = 0; i < links->count; i++) {
+    for (size_t i = 0; i < links->rank_count; i++) {
         const wn_link_t *link = &links->link[i];
 
         if (link->used && !link->has_left &&

@@ -11,13 +11,16 @@
 typedef struct {
     wn_neighbour_t neighbour;
     bool is_self;
-    bool used;        /* we have sent something that it needs for this call */
-    bool has_left;    /* it has said farewell for this call */
-    uint16_t credits; /* on each of the up and down flows */
+    bool is_aggregator;
+    uint8_t silent_ticks; /* for the watch */
+    bool used;            /* we have sent something that it needs for this call */
+    bool has_left;        /* it has said farewell for this call */
+    uint16_t credits;     /* on each of the up and down flows */
     uint16_t its_credits;
     struct {
         uint16_t sent;
         uint16_t acknowledged;
+        uint16_t received;
         uint16_t consumed;
         uint16_t reported;
     } flow[WN_FLOW_COUNT];
@@ -38,18 +41,51 @@ typedef struct {
     wn_channel_t *channel;
     wn_link_t *link; /* as the schedule numbers its neighbours */
     size_t count;
+    size_t rank_count;         /* the links after these go to aggregators */
+    bool serves;               /* we are an aggregator */
     uint16_t exchange_credits; /* on every link's across flow, and the same on all ranks */
     wn_header_t stamp;         /* the current call */
     wn_queue_t ready;
     wn_queue_t early;
-    uint64_t bytes_sent; /* in this call, to other ranks */
+
+    /* In all calls so far, to and from others. */
+    uint64_t bytes_sent;
+    uint64_t bytes_received;
     uint64_t packets_sent;
+
+    wn_channel_t *aid_channel; /* touched only while is_aided */
+    bool is_aided;
+    uint64_t aid_bytes_sent; /* in this call */
+    uint64_t aid_bytes_received;
+    uint64_t next_tick; /* of the watch; 0 before its first */
+
+    wn_header_t briefing; /* an aggregator's latest */
+    bool is_briefed;      /* and has yet to act on it */
 } wn_links_t;
 
 wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel);
 void wn_links_cleanup(wn_links_t *links);
 
+/* Between calls: replaces the links to aggregators by those of @schedule, on @channel. Any error
+ * on them is WN_ERR_AGGREGATOR. */
+void wn_links_set_aggregators(wn_links_t *links, const wn_schedule_t *schedule,
+                              wn_channel_t *channel);
+
+/* The next call is to have the number @sequence. */
+static inline void wn_links_skip_to(wn_links_t *links, uint32_t sequence)
+{
+    links->stamp.sequence = sequence - 1;
+}
+
 void wn_links_begin_call(wn_links_t *links, wn_type_t type, size_t count);
+
+/* Briefs every aggregator on this call. */
+wn_status_t wn_links_brief(wn_links_t *links, wn_aid_t aid, size_t first_span);
+
+/* For an aggregator: gives the briefing on a later call, once. */
+bool wn_links_take_briefing(wn_links_t *links, wn_header_t *header);
+
+wn_status_t wn_links_send_ping(wn_links_t *links, wn_link_t *link);
 
 /* Takes in what the network has brought. */
 wn_status_t wn_links_poll(wn_links_t *links);
@@ -70,7 +106,7 @@ wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, w
 wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t kind,
                                 const wn_tally_t *tally);
 
-/* To every neighbour. */
+/* To every rank among the neighbours. */
 wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit);
 
 /* Reports the credits that have piled up with no message to ride on. */

@@ -1,15 +1,11 @@
 #include "agg/plan.h"
 
+#include "agg/wire.h"
 #include "base/util.h"
 
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* A group narrower than its level's widest has fewer members than the level's digit has values.
- * Its boundaries between members shift by these eighths from one turn to the next, which evens
- * out their shares and still leaves each member next to only two of a sibling's. */
-static const unsigned dither[] = {0, 4, 2, 6, 1, 5, 3, 7};
 
 /* The ranks or groups that share a host, or at the upper levels all of them. */
 typedef struct {
@@ -50,10 +46,12 @@ static int count_groups(int items, int radix)
     return (int)wn_div_up(items, width);
 }
 
-/* Fills level->group_of, keeping cohorts apart. Groups are numbered by their lowest members. */
-static void level_deal(wn_plan_level_t *level, int items, const int *cohort_of, cohort_t *cohorts,
-                       int radix)
+/* Fills @group_of, keeping cohorts apart. Groups are numbered by their lowest members. */
+static void cohorts_divide(int *group_of, int items, const int *cohort_of, cohort_t *cohorts,
+                           int radix)
 {
+    int groups = 0;
+
     for (int i = 0; i < items; i++) {
         cohorts[cohort_of[i]].items++;
     }
@@ -64,9 +62,9 @@ static void level_deal(wn_plan_level_t *level, int items, const int *cohort_of, 
             cohort->groups = count_groups(cohort->items, radix);
         }
         if ((int64_t)cohort->dealt++ * cohort->groups % cohort->items < cohort->groups) {
-            cohort->open = level->groups++;
+            cohort->open = groups++;
         }
-        level->group_of[i] = cohort->open;
+        group_of[i] = cohort->open;
     }
 }
 
@@ -86,47 +84,82 @@ static void level_index(wn_plan_level_t *level, int items)
     }
 }
 
-/* Adds a level over @items. @cohort_of then describes its groups instead. */
-static wn_status_t plan_add_level(wn_plan_t *plan, int items, int *cohort_of, int radix)
+void wn_plan_begin(wn_plan_t *plan, int ranks, int hosts)
 {
+    *plan = (wn_plan_t){.ranks = ranks, .hosts = hosts};
+}
+
+wn_status_t wn_plan_add_level(wn_plan_t *plan, const int *group_of)
+{
+    int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
+    int groups = 0;
+
+    for (int i = 0; i < items; i++) {
+        if (group_of[i] < 0 || group_of[i] > groups) {
+            return WN_ERR_INVALID;
+        }
+        groups += group_of[i] == groups;
+    }
     if (plan->levels == WN_PLAN_MAX_LEVELS) {
         return WN_ERR_INVALID;
     }
 
-    cohort_t *cohorts = calloc(plan->ranks, sizeof *cohorts);
     int *tables = calloc(3 * (size_t)items + 1, sizeof *tables);
-    if (cohorts == NULL || tables == NULL) {
-        free(cohorts);
-        free(tables);
+    if (tables == NULL) {
         return WN_ERR_NO_MEMORY;
     }
 
     wn_plan_level_t *level = &plan->level[plan->levels++];
-    level->group_of = tables;
-    level->members = tables + items;
+    *level = (wn_plan_level_t){.groups = groups, .group_of = tables, .members = tables + items};
     level->first = level->members + items;
-    level_deal(level, items, cohort_of, cohorts, radix);
+    memcpy(level->group_of, group_of, items * sizeof *group_of);
     level_index(level, items);
-    for (int group = 0; group < level->groups; group++) {
-        cohort_of[group] = cohort_of[level->members[level->first[group]]];
+    return level->widest <= WN_PLAN_RADIX_MAX ? WN_OK : WN_ERR_INVALID;
+}
+
+bool wn_plan_is_whole(const wn_plan_t *plan)
+{
+    const wn_plan_level_t *top = &plan->level[WN_MAX(plan->levels, 1) - 1];
+
+    return top->groups == 1 && (top->widest > 1 || (plan->ranks == 1 && plan->levels == 1));
+}
+
+wn_status_t wn_plan_add_class(wn_plan_t *plan, size_t up_to, size_t span_max,
+                              const uint8_t *weights)
+{
+    wn_class_t class = {up_to, span_max, NULL};
+
+    if (plan->class_count == WN_PLAN_MAX_CLASSES || span_max < WN_WIRE_SPAN_MIN ||
+        span_max > WN_WIRE_SPAN_MAX || span_max % WN_LINE_BYTES != 0) {
+        return WN_ERR_INVALID;
     }
-    free(cohorts);
+    if (weights != NULL) {
+        if ((class.weights = malloc(plan->ranks)) == NULL) {
+            return WN_ERR_NO_MEMORY;
+        }
+        memcpy(class.weights, weights, plan->ranks);
+    }
+    plan->classes[plan->class_count++] = class;
     return WN_OK;
 }
 
-static void plan_set_strides(wn_plan_t *plan)
+/* Adds a level over @items. @cohort_of then describes its groups instead. */
+static wn_status_t plan_divide(wn_plan_t *plan, int items, int *cohort_of, int radix)
 {
-    bool even = true;
+    cohort_t *cohorts = calloc(plan->ranks, sizeof *cohorts);
+    int *group_of = calloc(items, sizeof *group_of);
+    wn_status_t status = WN_ERR_NO_MEMORY;
 
-    plan->period = 1;
-    for (wn_plan_level_t *level = plan->level; level < plan->level + plan->levels; level++) {
-        even &= level->first[level->groups] == level->groups * level->widest;
-        level->stride = plan->period;
-        plan->period *= level->widest;
+    if (cohorts != NULL && group_of != NULL) {
+        cohorts_divide(group_of, items, cohort_of, cohorts, radix);
+        status = wn_plan_add_level(plan, group_of);
     }
-    if (!even) {
-        plan->period *= WN_COUNT_OF(dither);
+    for (int group = 0; status == WN_OK && group < plan->level[plan->levels - 1].groups; group++) {
+        cohort_of[group] = cohort_of[wn_plan_member(plan, plan->levels - 1, group, 0)];
     }
+    free(group_of);
+    free(cohorts);
+    return status;
 }
 
 static int count_hosts(int ranks, const int *host_of, int *seen)
@@ -143,7 +176,7 @@ wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int rad
 {
     wn_status_t status = WN_OK;
 
-    *plan = (wn_plan_t){.ranks = ranks};
+    wn_plan_begin(plan, ranks, 0);
     if (radix < 2 || radix > WN_PLAN_RADIX_MAX) {
         return WN_ERR_INVALID;
     }
@@ -159,16 +192,17 @@ wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int rad
         if (items <= plan->hosts) {
             memset(cohort_of, 0, items * sizeof *cohort_of);
         }
-        status = plan_add_level(plan, items, cohort_of, radix);
+        status = plan_divide(plan, items, cohort_of, radix);
         items = status == WN_OK ? plan->level[plan->levels - 1].groups : 0;
     }
     free(cohort_of);
+    if (status == WN_OK) {
+        status = wn_plan_add_class(plan, SIZE_MAX, WN_WIRE_SPAN_MAX, NULL);
+    }
     if (status != WN_OK) {
         wn_plan_cleanup(plan);
-        return status;
     }
-    plan_set_strides(plan);
-    return WN_OK;
+    return status;
 }
 
 void wn_plan_cleanup(wn_plan_t *plan)
@@ -176,24 +210,7 @@ void wn_plan_cleanup(wn_plan_t *plan)
     while (plan->levels > 0) {
         free(plan->level[--plan->levels].group_of);
     }
-}
-
-int wn_plan_parent(const wn_plan_t *plan, int level, int group, size_t span)
-{
-    size_t steps = WN_COUNT_OF(dither);
-    size_t widest = plan->level[level].widest;
-    size_t tick = span / plan->level[level].stride;
-    size_t point = tick % widest * steps + dither[tick / widest % steps];
-
-    return (int)(point * wn_plan_group_size(plan, level, group) / (widest * steps));
-}
-
-int wn_plan_speaker(const wn_plan_t *plan, int level, int group, int position, size_t span)
-{
-    int member = wn_plan_member(plan, level, group, position);
-
-    while (level-- > 0) {
-        member = wn_plan_member(plan, level, member, wn_plan_parent(plan, level, member, span));
+    while (plan->class_count > 0) {
+        free(plan->classes[--plan->class_count].weights);
     }
-    return member;
 }

@@ -9,8 +9,9 @@ static const wn_fanout_t *fanout_at(const wn_schedule_t *schedule, uint16_t inde
 
 void wn_roll_init(wn_roll_t *roll, const wn_schedule_t *schedule)
 {
-    wn_course_t course = schedule->has_trial ? WN_COURSE_FOREST : schedule->course;
-    const wn_route_t *route = wn_schedule_route(schedule, course, 0);
+    const wn_timetable_t *table = &schedule->tables[0];
+    wn_course_t course = table->has_trial ? WN_COURSE_FOREST : table->course;
+    const wn_route_t *route = wn_schedule_route(schedule, table, course, 0);
 
     *roll = (wn_roll_t){.children = fanout_at(schedule, route->down)};
     if (route->height < schedule->tiers) {

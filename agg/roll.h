@@ -1,5 +1,6 @@
 /* The roll call: a small reduction beside the data, which tells every rank whether all have come
- * with the same count and type. It runs on the tree of span 0, which no count can change. */
+ * with the same count and type. It runs on the tree of the first class's span 0,
+ * which no count can change. */
 #ifndef WN_AGG_ROLL_H
 #define WN_AGG_ROLL_H
 

@@ -1,11 +1,14 @@
 #include "agg/schedule.h"
 
+#include "base/util.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
     wn_schedule_t *schedule;
     const wn_plan_t *plan;
+    wn_deal_t deal;
     int level[WN_PLAN_MAX_LEVELS]; /* of each tier in the plan */
     int group[WN_PLAN_MAX_LEVELS];
     wn_status_t status; /* the first failure; what is built after it is thrown away */
@@ -31,24 +34,34 @@ static void *intern(builder_t *builder, void *array, size_t *count, const void *
     return grown;
 }
 
-static void fanout_add(builder_t *builder, wn_fanout_t *fanout, unsigned tier, int position,
-                       size_t span)
+static uint16_t neighbour_index(builder_t *builder, int rank, unsigned tier, int position)
 {
     wn_schedule_t *schedule = builder->schedule;
     wn_neighbour_t neighbour;
+    uint16_t index;
+
+    memset(&neighbour, 0, sizeof neighbour); /* its padding is compared too */
+    neighbour.rank = rank;
+    neighbour.tier = tier;
+    neighbour.position = position;
+    schedule->neighbours = intern(builder, schedule->neighbours, &schedule->neighbour_count,
+                                  &neighbour, sizeof neighbour, &index);
+    return index;
+}
+
+static void fanout_add(builder_t *builder, wn_fanout_t *fanout, unsigned tier, int position,
+                       size_t span)
+{
+    int rank =
+        wn_deal_speaker(&builder->deal, builder->level[tier], builder->group[tier], position, span);
 
     if (fanout->count == WN_FANOUT_MAX) {
         builder->status = WN_ERR_INVALID;
-        return;
+    } else if (builder->schedule->has_input) {
+        fanout->neighbours[fanout->count++] = neighbour_index(builder, rank, tier, position);
+    } else {
+        fanout->neighbours[fanout->count++] = rank;
     }
-    memset(&neighbour, 0, sizeof neighbour); /* its padding is compared too */
-    neighbour.rank =
-        wn_plan_speaker(builder->plan, builder->level[tier], builder->group[tier], position, span);
-    neighbour.tier = tier;
-    neighbour.position = position;
-    schedule->neighbours =
-        intern(builder, schedule->neighbours, &schedule->neighbour_count, &neighbour,
-               sizeof neighbour, &fanout->neighbours[fanout->count++]);
 }
 
 /* Starts after our own position, so that the members do not all send to the same one first. */
@@ -56,8 +69,12 @@ static void fanout_add_others(builder_t *builder, wn_fanout_t *fanout, unsigned 
 {
     wn_tier_t group = builder->schedule->tier[tier];
 
-    for (int i = 1; i < group.size; i++) {
-        fanout_add(builder, fanout, tier, (group.position + i) % group.size, span);
+    for (int i = 1; i <= group.size; i++) {
+        int position = (group.position + i) % group.size;
+
+        if (position != group.position) {
+            fanout_add(builder, fanout, tier, position, span);
+        }
     }
 }
 
@@ -83,7 +100,7 @@ static void route_build(builder_t *builder, wn_course_t course, size_t span, wn_
         bool direct = course == WN_COURSE_DIRECT && tier == schedule->tiers - 1;
         int own = schedule->tier[tier].position;
         int parent = direct ? own
-                            : wn_plan_parent(builder->plan, builder->level[tier],
+                            : wn_deal_parent(&builder->deal, builder->level[tier],
                                              builder->group[tier], span);
         wn_fanout_t into = {.flow = direct ? WN_FLOW_ACROSS : WN_FLOW_UP};
 
@@ -92,7 +109,7 @@ static void route_build(builder_t *builder, wn_course_t course, size_t span, wn_
             fanout_add_others(builder, direct ? &into : &down, tier, span);
         }
         /* The lowest tier reads our input where it lies. */
-        if (parent != own || tier > 0) {
+        if (schedule->has_input && (parent != own || tier > 0)) {
             fanout_add(builder, &into, tier, parent, span);
         }
         route->into[tier] = fanout_index(builder, &into);
@@ -100,17 +117,18 @@ static void route_build(builder_t *builder, wn_course_t course, size_t span, wn_
     route->down = fanout_index(builder, &down);
 }
 
-static void course_build(builder_t *builder, wn_course_t course)
+static void course_build(builder_t *builder, wn_timetable_t *table, wn_course_t course)
 {
     wn_schedule_t *schedule = builder->schedule;
-    uint16_t *route_of = calloc(schedule->period, sizeof *route_of);
+    uint16_t *route_of = calloc(table->period, sizeof *route_of);
 
-    schedule->route_of[course] = route_of;
+    table->route_of[course] = route_of;
+    schedule->has_course[course] = true;
     if (route_of == NULL) {
         builder->status = WN_ERR_NO_MEMORY;
         return;
     }
-    for (size_t span = 0; span < schedule->period && builder->status == WN_OK; span++) {
+    for (size_t span = 0; span < table->period && builder->status == WN_OK; span++) {
         wn_route_t route = {0};
 
         route_build(builder, course, span, &route);
@@ -119,25 +137,93 @@ static void course_build(builder_t *builder, wn_course_t course)
     }
 }
 
+/* Between two, an exchange never sends more than the forest does. In a larger group it has every
+ * member add everything, which pays only where the wire is the limit. */
+static void table_choose_course(wn_timetable_t *table, const wn_plan_t *plan)
+{
+    bool is_pair = plan->level[plan->levels - 1].widest == 2;
+
+    if (is_pair) {
+        table->has_trial = table->is_aided;
+    } else {
+        table->has_trial = plan->levels == 1 && plan->ranks > 2 && plan->hosts == plan->ranks;
+    }
+    table->course = is_pair || table->has_trial ? WN_COURSE_DIRECT : WN_COURSE_FOREST;
+}
+
+static void table_build(builder_t *builder, wn_timetable_t *table, const wn_class_t *class,
+                        wn_aid_t aid)
+{
+    const wn_plan_t *plan = builder->plan;
+
+    if (builder->status != WN_OK ||
+        (builder->status = wn_deal_init(&builder->deal, plan, class->weights)) != WN_OK) {
+        return;
+    }
+    if (aid != WN_AID_NONE) {
+        wn_deal_aid(&builder->deal, plan->aggregators, aid);
+    }
+    *table = (wn_timetable_t){.up_to = class->up_to,
+                              .cut = {builder->deal.roots, class->span_max},
+                              .period = builder->deal.period,
+                              .is_aided = aid != WN_AID_NONE};
+    if (builder->schedule->has_input) {
+        table_choose_course(table, plan);
+    }
+    if (table->period > WN_PERIOD_MAX) {
+        builder->status = WN_ERR_INVALID;
+    } else {
+        course_build(builder, table, table->course);
+    }
+    /* With aggregators, any member of the top group may be the parent of any span. The direct
+     * course meets them all now, so that a later schedule needs no new connections. */
+    if (builder->status == WN_OK && (table->has_trial || (plan->may_be_aided && !table->is_aided &&
+                                                          table->course == WN_COURSE_FOREST))) {
+        course_build(builder, table, table->has_trial ? WN_COURSE_FOREST : WN_COURSE_DIRECT);
+    }
+    wn_deal_cleanup(&builder->deal);
+}
+
+static wn_status_t schedule_finish(builder_t *builder)
+{
+    const wn_plan_t *plan = builder->plan;
+
+    for (wn_aid_t aid = WN_AID_SPARSE; aid < WN_AID_COUNT && plan->aggregators > 0; aid++) {
+        table_build(builder, &builder->schedule->aided[aid - WN_AID_SPARSE],
+                    &plan->classes[plan->class_count - 1], aid);
+    }
+    if (builder->status != WN_OK) {
+        wn_schedule_cleanup(builder->schedule);
+    }
+    return builder->status;
+}
+
+/* Where @rank stands in the group above it at each level. */
+static void rank_locate(const wn_plan_t *plan, int rank, int *groups, wn_tier_t *tiers)
+{
+    for (int level = 0, member = rank; level < plan->levels; member = groups[level++]) {
+        groups[level] = plan->level[level].group_of[member];
+        tiers[level] = (wn_tier_t){.size = wn_plan_group_size(plan, level, groups[level])};
+        while (wn_plan_member(plan, level, groups[level], tiers[level].position) != member) {
+            tiers[level].position++;
+        }
+    }
+}
+
 static void tiers_build(builder_t *builder)
 {
     wn_schedule_t *schedule = builder->schedule;
-    const wn_plan_t *plan = builder->plan;
+    wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
+    int groups[WN_PLAN_MAX_LEVELS];
 
-    for (int level = 0, member = schedule->rank; level < plan->levels; level++) {
-        int group = plan->level[level].group_of[member];
-        wn_tier_t tier = {.size = wn_plan_group_size(plan, level, group)};
-
-        while (wn_plan_member(plan, level, group, tier.position) != member) {
-            tier.position++;
-        }
+    rank_locate(builder->plan, schedule->rank, groups, tiers);
+    for (int level = 0; level < builder->plan->levels; level++) {
         /* A lone rank still adds, to turn its -0.0 and its NaNs into those of any other sum. */
-        if (tier.size > 1 || plan->ranks == 1) {
+        if (tiers[level].size > 1 || builder->plan->ranks == 1) {
             builder->level[schedule->tiers] = level;
-            builder->group[schedule->tiers] = group;
-            schedule->tier[schedule->tiers++] = tier;
+            builder->group[schedule->tiers] = groups[level];
+            schedule->tier[schedule->tiers++] = tiers[level];
         }
-        member = group;
     }
 }
 
@@ -145,31 +231,70 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
 {
     builder_t builder = {.schedule = schedule, .plan = plan};
 
-    *schedule = (wn_schedule_t){.rank = rank, .roots = plan->ranks, .period = plan->period};
+    *schedule = (wn_schedule_t){.rank = rank, .ranks = plan->ranks, .has_input = true};
     schedule->is_on_one_host = plan->hosts == 1;
     tiers_build(&builder);
-    /* Between two, an exchange never sends more than the forest does. In a larger group it has
-     * every member add everything, which pays only where the wire is the limit. */
-    bool is_pair = plan->level[plan->levels - 1].widest == 2;
-    schedule->has_trial = plan->levels == 1 && plan->ranks > 2 && plan->hosts == plan->ranks;
-    schedule->course = is_pair || schedule->has_trial ? WN_COURSE_DIRECT : WN_COURSE_FOREST;
-    course_build(&builder, schedule->course);
-    if (schedule->has_trial) {
-        course_build(&builder, WN_COURSE_FOREST);
+    for (size_t i = 0; i < plan->class_count; i++) {
+        table_build(&builder, &schedule->tables[i], &plan->classes[i], WN_AID_NONE);
     }
-    if (builder.status != WN_OK) {
-        wn_schedule_cleanup(schedule);
+    schedule->table_count = plan->class_count;
+
+    /* Every rank watches every aggregator, whether or not it speaks to it. */
+    for (size_t seat = 0; seat < plan->aggregators && builder.status == WN_OK; seat++) {
+        unsigned top = schedule->tiers - 1;
+
+        neighbour_index(&builder, plan->ranks + (int)seat, top,
+                        schedule->tier[top].size + (int)seat);
     }
-    return builder.status;
+    return schedule_finish(&builder);
+}
+
+wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan, int seat)
+{
+    int top = plan->levels - 1;
+    int size = wn_plan_group_size(plan, top, 0);
+    builder_t builder = {.schedule = schedule, .plan = plan, .level = {top}};
+    wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
+    int groups[WN_PLAN_MAX_LEVELS];
+
+    *schedule = (wn_schedule_t){.rank = plan->ranks + seat,
+                                .ranks = plan->ranks,
+                                .tiers = 1,
+                                .tier = {{size, size + seat}}};
+    for (int rank = 0; rank < plan->ranks && builder.status == WN_OK; rank++) {
+        rank_locate(plan, rank, groups, tiers);
+        neighbour_index(&builder, rank, 0, tiers[top].position);
+    }
+    return schedule_finish(&builder);
+}
+
+static void tables_cleanup(wn_timetable_t *tables, size_t count)
+{
+    for (size_t i = 0; i < count * WN_COURSE_COUNT; i++) {
+        free(tables[i / WN_COURSE_COUNT].route_of[i % WN_COURSE_COUNT]);
+    }
 }
 
 void wn_schedule_cleanup(wn_schedule_t *schedule)
 {
-    for (int course = 0; course < WN_COURSE_COUNT; course++) {
-        free(schedule->route_of[course]);
-    }
+    tables_cleanup(schedule->tables, WN_COUNT_OF(schedule->tables));
+    tables_cleanup(schedule->aided, WN_COUNT_OF(schedule->aided));
     free(schedule->routes);
     free(schedule->fanouts);
     free(schedule->neighbours);
     memset(schedule, 0, sizeof *schedule);
+}
+
+const wn_timetable_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_call_t *call)
+{
+    const wn_timetable_t *table = schedule->tables;
+
+    if (call->aid != WN_AID_NONE) {
+        return &schedule->aided[call->aid - WN_AID_SPARSE];
+    }
+    while (table + 1 < schedule->tables + schedule->table_count &&
+           call->count * wn_type_size(call->type) > table->up_to) {
+        table++;
+    }
+    return table;
 }

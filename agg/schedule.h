@@ -7,12 +7,12 @@
 #ifndef WN_AGG_SCHEDULE_H
 #define WN_AGG_SCHEDULE_H
 
-#include "agg/plan.h"
-#include "agg/wire.h"
+#include "agg/buffer.h"
 
 enum {
     WN_FANOUT_MAX = WN_PLAN_MAX_LEVELS * WN_PLAN_RADIX,
     WN_NOWHERE = UINT16_MAX,
+    WN_PERIOD_MAX = 1 << 22,
 };
 
 static_assert((int)WN_PLAN_RADIX_MAX <= (int)WN_SUM_MAX_PIECES, "a group is added at once");
@@ -21,7 +21,7 @@ typedef enum { WN_COURSE_FOREST, WN_COURSE_DIRECT, WN_COURSE_COUNT } wn_course_t
 
 typedef struct {
     uint8_t size;     /* members of our group */
-    uint8_t position; /* ours among them */
+    uint8_t position; /* ours among them; an aggregator's is past their end */
 } wn_tier_t;
 
 /* A rank that speaks for some member of one of our groups. Above the lowest tier we are our own
@@ -46,34 +46,52 @@ typedef struct {
     uint16_t down;                     /* who gets the whole sum from us */
 } wn_route_t;
 
+/* Our routes under one deal. */
+typedef struct {
+    size_t up_to; /* bytes */
+    wn_cut_t cut;
+    wn_course_t course; /* the one that a call starts on */
+    bool has_trial;     /* it may change from the direct one to the forest */
+    bool is_aided;
+    size_t period;
+    uint16_t *route_of[WN_COURSE_COUNT]; /* by span, modulo the period; NULL if never taken */
+} wn_timetable_t;
+
 typedef struct {
     int rank;
+    int ranks;
+    bool has_input; /* it is a rank's, not an aggregator's */
+    bool is_on_one_host;
+    bool has_course[WN_COURSE_COUNT];
     unsigned tiers;
     wn_tier_t tier[WN_PLAN_MAX_LEVELS];
-    wn_course_t course; /* the one that a call starts on */
-    bool is_on_one_host;
-    bool has_trial; /* it may change from the direct one to the forest */
 
-    wn_neighbour_t *neighbours;
+    wn_neighbour_t *neighbours; /* the ranks first, in the same order whatever the aggregators */
     wn_fanout_t *fanouts;
     wn_route_t *routes;
     size_t neighbour_count;
     size_t fanout_count;
     size_t route_count;
 
-    size_t roots; /* the number of ranks that spans are dealt among */
-    size_t period;
-    uint16_t *route_of[WN_COURSE_COUNT]; /* by span, modulo the period; NULL if never taken */
+    size_t table_count;
+    wn_timetable_t tables[WN_PLAN_MAX_CLASSES];
+    wn_timetable_t aided[WN_AID_COUNT - WN_AID_SPARSE];
 } wn_schedule_t;
 
 wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank);
+
+/* For the aggregator in @seat. Its neighbours are all the ranks, in order. */
+wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan, int seat);
+
 void wn_schedule_cleanup(wn_schedule_t *schedule);
 
-static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule, wn_course_t course,
+const wn_timetable_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_call_t *call);
+
+static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule,
+                                                  const wn_timetable_t *table, wn_course_t course,
                                                   size_t span)
 {
-    return &schedule
-                ->routes[schedule->route_of[course][(uint32_t)span % (uint32_t)schedule->period]];
+    return &schedule->routes[table->route_of[course][(uint32_t)span % (uint32_t)table->period]];
 }
 
 #endif

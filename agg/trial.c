@@ -31,7 +31,9 @@ bool wn_trial_may_offer(const wn_trial_t *trial, unsigned position, size_t span)
 bool wn_trial_offer(wn_trial_t *trial, size_t size, uint64_t covered)
 {
     trial->offered += size;
-    return (trial->members - 1) * trial->offered <= covered;
+    /* Two have a trial only if there are aggregators, which cost dense data no more bytes. */
+    return trial->members == 2 ? 16 * trial->offered <= 15 * covered
+                               : (trial->members - 1) * trial->offered <= covered;
 }
 
 void wn_trial_judge(wn_trial_t *trial, size_t span, const wn_piece_t *pieces, size_t sum_size)

@@ -1,4 +1,4 @@
-/* The trial decides how long a group of more than two keeps to a direct exchange.
+/* The trial decides how long a group keeps to a direct exchange.
  *
  * Where the members' non-zeros seldom overlap, sending them to everyone takes fewer bytes, half
  * the messages and one hop less than the forest. So a call starts that way, and goes over to the

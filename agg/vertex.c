@@ -40,13 +40,21 @@ void wn_vertex_cleanup(wn_vertex_t *vertex)
 
 void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call)
 {
-    wn_buffer_cut(&vertex->buffer, call, vertex->schedule->roots);
+    vertex->table = wn_schedule_table(vertex->schedule, call);
+    wn_buffer_cut(&vertex->buffer, call, vertex->table->cut);
     vertex->dock = call->dock != NULL ? call->dock : &vertex->host_dock.super;
     vertex->dock->ops->begin(vertex->dock, &vertex->buffer, call);
-    vertex->course = vertex->schedule->course;
+    vertex->course = vertex->table->course;
     wn_trial_begin(&vertex->trial, vertex->schedule->tier[0].size);
     vertex->read = 0;
     memset(vertex->added, 0, sizeof vertex->added);
+}
+
+void wn_vertex_skip_to(wn_vertex_t *vertex, size_t span)
+{
+    vertex->read = WN_MIN(span, vertex->buffer.spans);
+    vertex->added[0] = vertex->read;
+    vertex->window.base = vertex->read;
 }
 
 void wn_vertex_end(wn_vertex_t *vertex)
@@ -60,6 +68,8 @@ void wn_vertex_end(wn_vertex_t *vertex)
     vertex->live_words = dock->live_words;
     vertex->helped_spans = dock->helped_spans;
     vertex->dock = NULL;
+    vertex->finished.cut = vertex->table->cut;
+    wn_window_list_finished(&vertex->window, vertex->buffer.spans, &vertex->finished);
     wn_window_reset(&vertex->window, vertex->buffer.spans);
     for (size_t i = 0; i < vertex->schedule->fanout_count; i++) {
         wn_outlet_discard(&vertex->outlets[i]);
@@ -73,12 +83,12 @@ void wn_vertex_end(wn_vertex_t *vertex)
 
 static const wn_route_t *vertex_route(const wn_vertex_t *vertex, size_t span)
 {
-    return wn_schedule_route(vertex->schedule, vertex->course, span);
+    return wn_schedule_route(vertex->schedule, vertex->table, vertex->course, span);
 }
 
 static bool vertex_is_on_trial(const wn_vertex_t *vertex)
 {
-    return vertex->schedule->has_trial && vertex->course == WN_COURSE_DIRECT;
+    return vertex->table->has_trial && vertex->course == WN_COURSE_DIRECT;
 }
 
 /* Goes over to the forest, which takes up our input again where the exchange ended. */
@@ -124,7 +134,7 @@ static wn_status_t malformed(const wn_parcel_t *parcel)
 {
     wn_error("rank %d sent a malformed record in call %u", parcel->link->neighbour.rank,
              parcel->header.sequence);
-    return WN_ERR_PROTOCOL;
+    return parcel->link->is_aggregator ? WN_ERR_AGGREGATOR : WN_ERR_PROTOCOL;
 }
 
 static bool vertex_check(const wn_vertex_t *vertex, size_t span, const wn_piece_t *piece)
@@ -148,6 +158,8 @@ static bool vertex_shelve(wn_vertex_t *vertex, wn_parcel_t *parcel, unsigned she
                span < vertex->buffer.spans;
     }
     return vertex_check(vertex, span, &piece) &&
+           (vertex->schedule->has_input || (!wn_window_slot(&vertex->window, span)->is_finished &&
+                                            vertex_route(vertex, span)->height > 0)) &&
            wn_window_put(&vertex->window, span, shelf, parcel, &piece);
 }
 
@@ -196,6 +208,9 @@ static wn_status_t vertex_offer(wn_vertex_t *vertex, size_t span, const wn_piece
     } else {
         vertex_emit(vertex, fanout, span, piece);
     }
+    if (!vertex->schedule->has_input && vertex_route(vertex, span)->height == 0) {
+        wn_window_finish(&vertex->window, span);
+    }
     vertex->read++;
     return WN_OK;
 }
@@ -213,6 +228,11 @@ static wn_status_t vertex_read_step(wn_vertex_t *vertex)
 
     wn_status_t status = vertex->dock->ops->read(vertex->dock, span, &piece);
     return status == WN_OK ? vertex_offer(vertex, span, &piece) : status;
+}
+
+static bool vertex_has_term(const wn_vertex_t *vertex, unsigned tier)
+{
+    return tier == 0 && vertex->schedule->has_input;
 }
 
 /* Our input to a span that has been read, in host memory. */
@@ -241,11 +261,13 @@ static wn_status_t vertex_add(wn_vertex_t *vertex, unsigned tier, const wn_input
         pieces[i] = inputs[i].piece;
     }
 
-    wn_status_t status = tier == 0 ? vertex_own_term(vertex, span, &pieces[group.position]) : WN_OK;
+    wn_status_t status = vertex_has_term(vertex, tier)
+                             ? vertex_own_term(vertex, span, &pieces[group.position])
+                             : WN_OK;
     if (status != WN_OK) {
         return status;
     }
-    if (tier == vertex->schedule->tiers - 1) {
+    if (tier == vertex->schedule->tiers - 1 && vertex->dock->ops->add != NULL) {
         values = vertex->dock->ops->add(vertex->dock, span, pieces, group.size, &scan);
     } else {
         vertex->codec->sum(vertex->buffer.type, pieces, group.size, lines, vertex->scratch,
@@ -264,7 +286,7 @@ static wn_status_t vertex_add(wn_vertex_t *vertex, unsigned tier, const wn_input
 static bool vertex_can_join(const wn_vertex_t *vertex)
 {
     return vertex->dock->ops->join != NULL && vertex->schedule->tiers == 1 &&
-           vertex->schedule->tier[0].size == 2 && vertex->course == WN_COURSE_DIRECT;
+           vertex->schedule->tier[0].size == 2 && !vertex->table->has_trial;
 }
 
 /* Adds a span whose pieces are all on @shelf. */
@@ -310,7 +332,7 @@ static wn_status_t vertex_add_step(wn_vertex_t *vertex, unsigned tier)
 
     bool is_top = tier == vertex->schedule->tiers - 1;
     unsigned shelf = is_top && vertex->course == WN_COURSE_DIRECT ? WN_SHELF_ACROSS : tier;
-    unsigned expected = vertex->schedule->tier[tier].size - (tier == 0);
+    unsigned expected = vertex->schedule->tier[tier].size - vertex_has_term(vertex, tier);
     if (span == vertex->read || wn_window_slot(&vertex->window, span)->arrived[shelf] < expected) {
         return WN_IN_PROGRESS;
     }
@@ -418,15 +440,21 @@ static wn_status_t vertex_drain(wn_vertex_t *vertex)
     return status;
 }
 
+wn_status_t wn_vertex_read(wn_vertex_t *vertex)
+{
+    wn_status_t status = WN_OK;
+
+    for (unsigned i = 0; i < vertex->dock->burst && status == WN_OK; i++) {
+        status = vertex_read_step(vertex);
+    }
+    return status;
+}
+
 wn_status_t wn_vertex_progress(wn_vertex_t *vertex)
 {
     wn_dock_t *dock = vertex->dock;
     uint64_t steps = vertex->steps;
-    wn_status_t status = WN_OK;
-
-    for (unsigned i = 0; i < dock->burst && status == WN_OK; i++) {
-        status = vertex_read_step(vertex);
-    }
+    wn_status_t status = wn_vertex_read(vertex);
 
     bool is_stalled = status == WN_IN_PROGRESS;
     if (status == WN_OK || is_stalled) {

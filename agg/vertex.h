@@ -28,6 +28,7 @@ typedef struct {
     wn_host_dock_t host_dock;
     wn_dock_t *dock; /* the call's; NULL between calls */
 
+    const wn_timetable_t *table;
     wn_course_t course;
     wn_trial_t trial;
     size_t read;                      /* the next span of our input */
@@ -37,6 +38,7 @@ typedef struct {
     /* Of the call that has ended. */
     uint64_t live_words;
     size_t helped_spans;
+    wn_finished_t finished;
 } wn_vertex_t;
 
 wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
@@ -44,6 +46,18 @@ wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
 void wn_vertex_cleanup(wn_vertex_t *vertex);
 
 void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call);
+
+/* For an aggregator: the spans below @span are not its concern. */
+void wn_vertex_skip_to(wn_vertex_t *vertex, size_t span);
+
+/* Whether the call has come to a course that goes through aggregators. */
+static inline bool wn_vertex_is_aided(const wn_vertex_t *vertex)
+{
+    return vertex->table->is_aided && vertex->course == WN_COURSE_FOREST;
+}
+
+/* The first part of wn_vertex_progress(): reads a burst of spans. WN_IN_PROGRESS if it stalls. */
+wn_status_t wn_vertex_read(wn_vertex_t *vertex);
 
 /* Takes a data parcel, and the caller's hold on it. */
 wn_status_t wn_vertex_receive(wn_vertex_t *vertex, wn_parcel_t *parcel);

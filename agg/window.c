@@ -20,10 +20,10 @@ wn_status_t wn_window_init(wn_window_t *window, const wn_schedule_t *schedule)
     for (unsigned tier = 0; tier < top; tier++) {
         window_add_shelf(window, tier, schedule->tier[tier].size);
     }
-    if (schedule->route_of[WN_COURSE_FOREST] != NULL) {
+    if (schedule->has_course[WN_COURSE_FOREST]) {
         window_add_shelf(window, top, schedule->tier[top].size);
     }
-    if (schedule->route_of[WN_COURSE_DIRECT] != NULL) {
+    if (schedule->has_course[WN_COURSE_DIRECT]) {
         window_add_shelf(window, WN_SHELF_ACROSS, schedule->tier[top].size);
     }
 
@@ -100,6 +100,15 @@ void wn_window_drop_shelf(wn_window_t *window, unsigned shelf)
 {
     for (size_t span = window->base; span < window->reach; span++) {
         wn_window_drop(window, span, shelf);
+    }
+}
+
+void wn_window_list_finished(const wn_window_t *window, size_t spans, wn_finished_t *finished)
+{
+    finished->base = window->base;
+    memset(finished->ahead, 0, sizeof finished->ahead);
+    for (size_t i = 0; i < WN_WINDOW_SPANS && window->base + i < spans; i++) {
+        finished->ahead[i / 8] |= wn_window_slot(window, window->base + i)->is_finished << i % 8;
     }
 }
 

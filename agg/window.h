@@ -38,6 +38,20 @@ typedef struct {
     } shelf[WN_SHELF_COUNT];
 } wn_window_t;
 
+/* How far a call had got. */
+typedef struct {
+    wn_cut_t cut;
+    size_t base;
+    uint8_t ahead[WN_WINDOW_SPANS / 8]; /* a bit for each span from the base on */
+} wn_finished_t;
+
+static inline bool wn_finished_has(const wn_finished_t *finished, size_t span)
+{
+    size_t i = span - finished->base;
+
+    return span < finished->base || (i < WN_WINDOW_SPANS && finished->ahead[i / 8] >> i % 8 & 1);
+}
+
 wn_status_t wn_window_init(wn_window_t *window, const wn_schedule_t *schedule);
 void wn_window_cleanup(wn_window_t *window);
 
@@ -65,6 +79,8 @@ void wn_window_drop_shelf(wn_window_t *window, unsigned shelf);
 
 /* Notes that the whole sum of @span is stored. */
 void wn_window_finish(wn_window_t *window, size_t span);
+
+void wn_window_list_finished(const wn_window_t *window, size_t spans, wn_finished_t *finished);
 
 /* Empties the window of a call that had @spans, however far it got. */
 void wn_window_reset(wn_window_t *window, size_t spans);

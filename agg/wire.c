@@ -1,5 +1,6 @@
 #include "agg/wire.h"
 
+#include "agg/call.h"
 #include "base/util.h"
 
 #include <string.h>
@@ -9,7 +10,20 @@ size_t wn_wire_header_size(const wn_header_t *header)
     bool has_tally = header->kind == WN_KIND_ROLL_CHILD || header->kind == WN_KIND_ROLL_REST ||
                      header->kind == WN_KIND_ABORT;
 
+    if (header->kind == WN_KIND_BRIEFING) {
+        return offsetof(wn_header_t, briefing) + sizeof header->briefing;
+    }
     return has_tally ? sizeof *header : offsetof(wn_header_t, tally);
+}
+
+static bool briefing_is_sound(const wn_header_t *header)
+{
+    const wn_briefing_t *briefing = &header->briefing;
+
+    return header->type < WN_TYPE_COUNT && header->count <= 2 * WN_COUNT_MAX &&
+           briefing->aid != WN_AID_NONE && briefing->aid < WN_AID_COUNT &&
+           briefing->aggregators <= WN_AGGREGATORS_MAX && briefing->seat < briefing->aggregators &&
+           briefing->reserved == 0;
 }
 
 bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
@@ -18,6 +32,7 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
     memcpy(header, message->header, WN_MIN(message->header_size, sizeof *header));
     return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
            header->reserved == 0 && (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
+           (header->kind != WN_KIND_BRIEFING || briefing_is_sound(header)) &&
            header->tally.least.type < WN_TYPE_COUNT && header->tally.greatest.type < WN_TYPE_COUNT;
 }
 

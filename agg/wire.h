@@ -11,7 +11,7 @@
 #include <assert.h>
 
 /* Ranks compare this at set-up. Raise it with any change to what they send or expect. */
-enum { WN_WIRE_VERSION = 2 };
+enum { WN_WIRE_VERSION = 3 };
 
 /* Each flow of a link has its own credits, so that none can stall another. */
 typedef enum {
@@ -28,6 +28,8 @@ typedef enum {
     WN_KIND_ROLL_REST,              /* a tally that covers the ranks outside ours */
     WN_KIND_FAREWELL,               /* the sender needs nothing more for this call */
     WN_KIND_ABORT,                  /* the tally's rank has given up, with its flags for status */
+    WN_KIND_BRIEFING,               /* to an aggregator: the call is on, and needs it */
+    WN_KIND_PING,                   /* to an aggregator, which answers with its credits */
     WN_KIND_COUNT
 } wn_kind_t;
 
@@ -45,6 +47,19 @@ typedef struct {
     uint64_t flags;
 } wn_tally_t;
 
+enum { WN_AGGREGATORS_MAX = 16 };
+
+typedef struct {
+    uint32_t first_span; /* those before it went by direct exchange */
+    uint8_t aid;         /* a wn_aid_t */
+    uint8_t aggregators;
+    uint8_t seat;     /* the receiver's, among them */
+    uint8_t reserved; /* zero */
+} wn_briefing_t;
+
+/* The most packets that may be under way on one flow of a link. */
+enum { WN_CREDITS_MAX = 8 };
+
 typedef struct {
     uint8_t kind;
     uint8_t type;
@@ -53,7 +68,10 @@ typedef struct {
     uint64_t count;                   /* of elements in the call */
     uint16_t consumed[WN_FLOW_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
     uint16_t credits;                 /* how many the sender allows itself up, and down */
-    wn_tally_t tally;                 /* sent only with the roll call, or an abort */
+    union {
+        wn_tally_t tally; /* sent only with the roll call, or an abort */
+        wn_briefing_t briefing;
+    };
 } wn_header_t;
 
 /* In place of a packing: the sender leaves this span and the rest to the forest. */
@@ -72,6 +90,9 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-end
 
 /* The longest span of which two raw ones share a packet. */
 enum { WN_WIRE_SPAN_MAX = 31 * 1024 };
+
+/* Below this, sharing a buffer among more roots costs more messages than it saves time. */
+enum { WN_WIRE_SPAN_MIN = 4096 };
 
 static_assert(2 * (WN_WIRE_SPAN_MAX + WN_LINE_BYTES) <= WN_PACKET_MAX, "two spans a packet");
 static_assert((int)WN_WIRE_SPAN_MAX <= (int)WN_SPAN_BYTES, "the codec takes a span whole");

@@ -16,9 +16,14 @@ pmpi_libwinnow_la_LIBADD = src/base/libbase.la
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \
     pmpi/agree.c pmpi/agree.h \
+    pmpi/aid/aid.c pmpi/aid/aid.h \
+    pmpi/aid/attach.c pmpi/aid/attach.h \
+    pmpi/aid/recover.c pmpi/aid/recover.h \
+    pmpi/aid/state.h \
     pmpi/allreduce.c pmpi/allreduce.h \
     pmpi/api.c pmpi/api.h \
     pmpi/calls.h \
+    pmpi/collect.c pmpi/collect.h \
     pmpi/comm.c pmpi/comm.h \
     pmpi/datatype.c pmpi/datatype.h \
     pmpi/device/ipc.c pmpi/device/ipc.h \
@@ -37,7 +42,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/turn.c pmpi/turn.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_PARTS = agg/libagg.la src/net/libnet.la src/cuda/libload.la \
+ENGINE_PARTS = agg/libremote.la agg/control/libcontrol.la agg/libagg.la src/net/libnet.la src/cuda/libload.la \
     src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI

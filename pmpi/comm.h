@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
+    MPI_Comm handle;
     int rank;
     int ranks;
     int hosts;
@@ -28,6 +29,7 @@ typedef struct wn_comm {
     bool knows_horovod;       /* every rank can tell its fp16 sum from other ops */
     bool takes_device_memory; /* our input leaves the host at once, and UCX can read a GPU */
     wn_ipc_t ipc;
+    struct wn_aid_state *aid; /* NULL unless aggregators are named, and could be of use */
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;

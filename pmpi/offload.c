@@ -2,6 +2,7 @@
 
 #include "base/trace.h"
 #include "cuda/load.h"
+#include "pmpi/aid/aid.h"
 #include "pmpi/device/sum.h"
 
 #include <inttypes.h>
@@ -39,7 +40,7 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
 
     wn_status_t status = bytes > 0 && wn_cuda_is_loaded()
                              ? wn_device_sum(runtime, comm, call, &result)
-                             : wn_turn(comm, call, &result);
+                             : wn_aid_sum(comm, call, &result);
     wn_outcome_t outcome = result.outcome;
     if (status != WN_OK) {
         return refuse(handle, status, &outcome);

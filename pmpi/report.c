@@ -66,6 +66,10 @@ static void print_text(FILE *stream, int ranks)
                 density, in_units(WN_NANOSECONDS, WN_SECOND));
         print_traffic(stream, "sent");
     }
+    if (wn_counter_read(WN_CALLS_AGGREGATED) + wn_counter_read(WN_CALLS_RECOVERED) > 0) {
+        fprintf(stream, "winnow:   with aggregators: %" PRIu64 ", and %" PRIu64 " that lost one\n",
+                wn_counter_read(WN_CALLS_AGGREGATED), wn_counter_read(WN_CALLS_RECOVERED));
+    }
     if (wn_counter_read(WN_CALLS_ON_DEVICE) + wn_counter_read(WN_CALLS_STAGED) > 0) {
         fprintf(stream,
                 "winnow:   on a GPU: %" PRIu64 " offloaded, %" PRIu64 " of them with IPC; %" PRIu64
@@ -119,6 +123,8 @@ static void print_json(FILE *stream, int ranks)
     }
     fprintf(stream, "},\n");
     print_integer(stream, "calls_would_offload", wn_counter_read(WN_CALLS_WOULD_OFFLOAD));
+    print_integer(stream, "calls_aggregated", wn_counter_read(WN_CALLS_AGGREGATED));
+    print_integer(stream, "calls_recovered", wn_counter_read(WN_CALLS_RECOVERED));
     print_integer(stream, "calls_on_device", wn_counter_read(WN_CALLS_ON_DEVICE));
     print_integer(stream, "calls_cuda_ipc", wn_counter_read(WN_CALLS_IPC));
     print_integer(stream, "calls_staged", wn_counter_read(WN_CALLS_STAGED));

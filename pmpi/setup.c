@@ -1,9 +1,11 @@
 #include "pmpi/setup.h"
 
+#include "agg/charter.h"
 #include "base/trace.h"
+#include "pmpi/aid/aid.h"
+#include "pmpi/collect.h"
 #include "pmpi/horovod.h"
 #include "pmpi/place.h"
-#include "pmpi/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,13 +20,12 @@ typedef struct {
 
 typedef struct {
     const wn_runtime_t *runtime;
-    MPI_Comm handle;
+    wn_collect_t collect;
     wn_comm_t *comm;
     int rank;
     int ranks;
-    wn_net_t *net;
     uint64_t channel_id;
-    wn_cause_t cause;
+    bool has_aggregators; /* every rank names some */
 
     size_t card_size; /* with the address: ours, and after the first vote the largest */
     uint8_t *cards;
@@ -37,31 +38,14 @@ typedef struct {
     int64_t failed; /* ranks less the lowest rank that failed, or 0 */
     int64_t card_size;
     int64_t lacks_horovod;
+    int64_t lacks_aggregators;
     int64_t version;
     int64_t negated_version;
 } ballot_t;
 
 static wn_status_t out_of_memory(setup_t *setup)
 {
-    return wn_fail(&setup->cause, WN_ERR_NO_MEMORY, "out of memory");
-}
-
-/* Waits for a collective that started with @error, while UCX makes its connections. */
-static wn_status_t setup_await(setup_t *setup, int error, MPI_Request *request)
-{
-    wn_wait_t wait = wn_wait_begin(false);
-
-    for (int is_done = 0; error == MPI_SUCCESS && !is_done;) {
-        if (setup->net != NULL) {
-            wn_net_progress(setup->net);
-        }
-        error = PMPI_Test(request, &is_done, MPI_STATUS_IGNORE);
-        wn_wait_idle(&wait);
-    }
-    wn_wait_end(&wait);
-    return error == MPI_SUCCESS
-               ? WN_OK
-               : wn_fail(&setup->cause, WN_ERR_MPI, "a collective gave MPI error %d", error);
+    return wn_fail(&setup->collect.cause, WN_ERR_NO_MEMORY, "out of memory");
 }
 
 static void setup_complain(const setup_t *setup)
@@ -69,13 +53,13 @@ static void setup_complain(const setup_t *setup)
     switch ((wn_fallback_t)setup->runtime->settings.fallback) {
     case WN_FALLBACK_WARN:
         wn_warn("passing the sums of a communicator of %d ranks to the real MPI: %s", setup->ranks,
-                setup->cause.text);
+                setup->collect.cause.text);
         break;
     case WN_FALLBACK_SILENT:
-        wn_debug("falling back: %s", setup->cause.text);
+        wn_debug("falling back: %s", setup->collect.cause.text);
         break;
     case WN_FALLBACK_ERROR:
-        wn_error("cannot offload, and WINNOW_FALLBACK=error: %s", setup->cause.text);
+        wn_error("cannot offload, and WINNOW_FALLBACK=error: %s", setup->collect.cause.text);
         break;
     }
 }
@@ -86,16 +70,14 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
     ballot_t ballot = {.failed = status == WN_OK ? 0 : setup->ranks - setup->rank,
                        .card_size = (int64_t)setup->card_size,
                        .lacks_horovod = !wn_horovod_is_known(),
+                       .lacks_aggregators = setup->runtime->settings.aggregators.count == 0,
                        .version = WN_WIRE_VERSION,
                        .negated_version = -WN_WIRE_VERSION};
-    MPI_Request request;
 
-    int error = PMPI_Iallreduce(MPI_IN_PLACE, &ballot, sizeof ballot / sizeof(int64_t), MPI_INT64_T,
-                                MPI_MAX, setup->handle, &request);
-    if (setup_await(setup, error, &request) != WN_OK) {
+    if (wn_collect_max(&setup->collect, &ballot, sizeof ballot / sizeof(int64_t)) != WN_OK) {
         ballot.failed = setup->ranks - setup->rank;
     } else if (ballot.version != -ballot.negated_version) {
-        wn_cause_set(&setup->cause, "the ranks run different versions of Winnow");
+        wn_cause_set(&setup->collect.cause, "the ranks run different versions of Winnow");
         ballot.failed = setup->ranks;
     }
     if (ballot.failed == setup->ranks - setup->rank) {
@@ -104,23 +86,25 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
     if (ballot.failed == 0) {
         setup->card_size = ballot.card_size;
         setup->comm->knows_horovod = !ballot.lacks_horovod;
+        setup->has_aggregators = !ballot.lacks_aggregators;
     }
     return ballot.failed == 0;
 }
 
 static wn_status_t setup_open(setup_t *setup)
 {
-    wn_status_t status = wn_runtime_net(&setup->net, &setup->cause);
+    wn_status_t status = wn_runtime_net(&setup->collect.net, &setup->collect.cause);
     size_t address_size;
 
     if (status != WN_OK) {
         return status;
     }
-    if (setup->comm == NULL || wn_channel_create(setup->net, setup->rank, &setup->comm->channel,
-                                                 &setup->channel_id) != WN_OK) {
+    if (setup->comm == NULL ||
+        wn_channel_create(setup->collect.net, setup->rank, &setup->comm->channel,
+                          &setup->channel_id) != WN_OK) {
         return out_of_memory(setup);
     }
-    wn_net_address(setup->net, &address_size);
+    wn_net_address(setup->collect.net, &address_size);
     setup->card_size = wn_round_up(sizeof(card_t) + address_size, sizeof(card_t));
     return WN_OK;
 }
@@ -133,7 +117,7 @@ static card_t *setup_card(const setup_t *setup, int rank)
 static wn_status_t setup_write_card(setup_t *setup)
 {
     size_t address_size;
-    const void *address = wn_net_address(setup->net, &address_size);
+    const void *address = wn_net_address(setup->collect.net, &address_size);
 
     setup->cards = calloc(setup->ranks, setup->card_size);
     setup->places = calloc(setup->ranks, sizeof *setup->places);
@@ -147,15 +131,6 @@ static wn_status_t setup_write_card(setup_t *setup)
     memcpy(card + 1, address, address_size);
     wn_place_init(&setup->places[setup->rank]);
     return WN_OK;
-}
-
-static wn_status_t setup_gather(setup_t *setup, void *table, size_t size)
-{
-    MPI_Request request;
-    int error = PMPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, table, (int)size, MPI_BYTE,
-                                setup->handle, &request);
-
-    return setup_await(setup, error, &request);
 }
 
 static wn_workers_t *setup_workers(const setup_t *setup)
@@ -192,11 +167,39 @@ static void setup_find_mates(const setup_t *setup, const wn_plan_t *plan)
     }
 }
 
+/* Two groups exchange their sums directly, and so already send each just once. */
+static bool setup_wants_aid(const setup_t *setup, const wn_plan_t *plan)
+{
+    bool can_use = plan->ranks > 1 && plan->ranks <= WN_CHARTER_RANKS_MAX &&
+                   (plan->levels == 1 || plan->level[plan->levels - 1].widest > 2);
+
+    if (setup->has_aggregators && !can_use && setup->rank == 0) {
+        wn_info("aggregators are of no use to %d ranks on %d hosts", plan->ranks, plan->hosts);
+    }
+    return setup->has_aggregators && can_use;
+}
+
+static wn_status_t setup_follow_plan(setup_t *setup, wn_plan_t *plan)
+{
+    wn_comm_t *comm = setup->comm;
+
+    plan->may_be_aided = setup_wants_aid(setup, plan);
+    setup_find_mates(setup, plan);
+
+    wn_status_t status = wn_schedule_init(&comm->schedule, plan, setup->rank);
+    if (status == WN_OK && plan->may_be_aided &&
+        (comm->aid = wn_aid_create(&setup->runtime->settings, plan)) == NULL) {
+        status = WN_ERR_NO_MEMORY;
+    }
+    return status;
+}
+
 static wn_status_t setup_build_engine(setup_t *setup)
 {
     wn_comm_t *comm = setup->comm;
     wn_plan_t plan;
 
+    comm->handle = setup->collect.handle;
     comm->rank = setup->rank;
     comm->ranks = setup->ranks;
     comm->is_crowded = wn_places_are_crowded(setup->places, setup->ranks, setup->rank);
@@ -208,26 +211,25 @@ static wn_status_t setup_build_engine(setup_t *setup)
         status = wn_plan_init(&plan, setup->ranks, setup->host_of, WN_PLAN_RADIX);
     }
     if (status == WN_OK) {
-        setup_find_mates(setup, &plan);
-        status = wn_schedule_init(&comm->schedule, &plan, setup->rank);
+        status = setup_follow_plan(setup, &plan);
         wn_plan_cleanup(&plan);
     }
     if (status == WN_OK) {
         status =
             wn_engine_create(&comm->schedule, setup->runtime->codec, comm->channel, &comm->engine);
     }
-    return status == WN_OK
-               ? WN_OK
-               : wn_fail(&setup->cause, status, "making a plan: %s", wn_status_string(status));
+    return status == WN_OK ? WN_OK
+                           : wn_fail(&setup->collect.cause, status, "making a plan: %s",
+                                     wn_status_string(status));
 }
 
 static wn_status_t setup_connect(setup_t *setup)
 {
     const wn_schedule_t *schedule = &setup->comm->schedule;
 
-    wn_status_t status = setup_gather(setup, setup->cards, setup->card_size);
+    wn_status_t status = wn_collect_all(&setup->collect, setup->cards, setup->card_size);
     if (status == WN_OK) {
-        status = setup_gather(setup, setup->places, sizeof *setup->places);
+        status = wn_collect_all(&setup->collect, setup->places, sizeof *setup->places);
     }
     if (status == WN_OK) {
         status = setup_build_engine(setup);
@@ -239,27 +241,19 @@ static wn_status_t setup_connect(setup_t *setup)
                                 setup->host_of[rank] == setup->host_of[setup->rank]};
 
         if (rank != setup->rank) {
-            status = wn_channel_connect(setup->comm->channel, &contact, &setup->cause);
+            status = wn_channel_connect(setup->comm->channel, &contact, &setup->collect.cause);
         }
     }
     return status;
 }
 
-/* UCX connects lazily, so only a greeting shows that a link works. */
 static wn_status_t setup_await_greetings(setup_t *setup)
 {
-    uint64_t deadline = wn_now() + GREETING_TIMEOUT;
-    wn_wait_t wait = wn_wait_begin(setup->comm->is_crowded);
-    wn_status_t status = WN_OK;
-    int silent;
+    int silent = wn_await_greetings(setup->collect.net, setup->comm->channel,
+                                    setup->comm->is_crowded, GREETING_TIMEOUT);
 
-    while ((silent = wn_channel_find_silent(setup->comm->channel)) >= 0 && status == WN_OK) {
-        status = wn_now() < deadline ? wn_net_progress(setup->net) : WN_ERR_NETWORK;
-        wn_wait_idle(&wait);
-    }
-    wn_wait_end(&wait);
     if (silent >= 0) {
-        return wn_fail(&setup->cause, status,
+        return wn_fail(&setup->collect.cause, WN_ERR_NETWORK,
                        "rank %d on %s cannot reach us over UCX: check UCX_NET_DEVICES and UCX_TLS",
                        silent, setup->places[silent].host);
     }
@@ -277,7 +271,7 @@ static wn_status_t setup_choose_min_bytes(setup_t *setup)
     }
     comm->min_bytes = comm->hosts > 1 ? WN_AUTO_MIN_BYTES_NETWORK : WN_AUTO_MIN_BYTES_ONE_HOST;
     if (comm->hosts == 1 && wn_channel_count_borrowers(comm->channel) == 0) {
-        return wn_fail(&setup->cause, WN_ERR_NETWORK,
+        return wn_fail(&setup->collect.cause, WN_ERR_NETWORK,
                        "no shared memory (6 MiB a rank): check UCX_TLS, /dev/shm and "
                        "kernel.shmmax, or set WINNOW_MIN_BYTES to offload without it");
     }
@@ -299,8 +293,8 @@ static wn_status_t setup_finish(setup_t *setup)
     wn_status_t status = setup_await_greetings(setup);
 
     setup_choose_gpudirect(setup);
-    if (status == WN_OK && (status = wn_net_progress(setup->net)) != WN_OK) {
-        return wn_fail(&setup->cause, status, "an earlier message was lost");
+    if (status == WN_OK && (status = wn_net_progress(setup->collect.net)) != WN_OK) {
+        return wn_fail(&setup->collect.cause, status, "an earlier message was lost");
     }
     return status == WN_OK ? setup_choose_min_bytes(setup) : status;
 }
@@ -309,7 +303,7 @@ bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm)
 {
     static wn_status_t (*const steps[])(setup_t *) = {setup_open, setup_write_card, setup_connect,
                                                       setup_finish};
-    setup_t setup = {.runtime = runtime, .handle = handle, .comm = comm};
+    setup_t setup = {.runtime = runtime, .collect.handle = handle, .comm = comm};
     uint64_t start = wn_now();
     bool is_agreed = true;
 

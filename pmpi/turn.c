@@ -17,7 +17,7 @@ wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
             result->gathered = wn_now();
         }
         if (status == WN_IN_PROGRESS && activity == WN_ACTIVITY_NONE) {
-            wn_wait_idle(&wait);
+            wn_engine_tick(comm->engine, wn_wait_idle(&wait));
         } else if (status == WN_IN_PROGRESS) {
             wn_wait_busy(&wait, activity == WN_ACTIVITY_SENT);
         }

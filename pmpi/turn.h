@@ -4,6 +4,16 @@
 
 #include "pmpi/comm.h"
 
+/* What ranks tell each other in a roll call. */
+enum {
+    WN_FLAG_UNLINKED = 1 << 0,  /* its mates have not mapped its CUDA IPC arena */
+    WN_FLAG_UNABLE = 1 << 1,    /* it could not share its arena, or map theirs */
+    WN_FLAG_OVERFLOW = 1 << 2,  /* its part did not fit in the arena */
+    WN_FLAG_LOST = 1 << 3,      /* it could not finish, for want of an aggregator */
+    WN_FLAG_FILLED_IN = 1 << 4, /* as in wn_outcome_t */
+    WN_FLAG_RETRY = 1 << 5,     /* it is time to ask the aggregators again */
+};
+
 /* What has come of one or more calls of the engine, made for one of the program's. */
 typedef struct {
     wn_outcome_t outcome; /* the latest's, but its bytes sent are those of all */

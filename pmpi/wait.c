@@ -39,7 +39,7 @@ static void wait_prod_mpi(wn_wait_t *wait)
     PMPI_Test(&wait->prod, &is_done, MPI_STATUS_IGNORE);
 }
 
-void wn_wait_idle(wn_wait_t *wait)
+uint64_t wn_wait_idle(wn_wait_t *wait)
 {
     uint64_t now = wn_now();
 
@@ -56,6 +56,7 @@ void wn_wait_idle(wn_wait_t *wait)
     } else if (idle >= YIELD_AFTER || wait->is_crowded) {
         sched_yield();
     }
+    return now;
 }
 
 void wn_wait_busy(wn_wait_t *wait, bool has_sent)

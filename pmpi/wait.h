@@ -19,8 +19,8 @@ static inline wn_wait_t wn_wait_begin(bool is_crowded)
     return (wn_wait_t){.is_crowded = is_crowded, .prod = MPI_REQUEST_NULL};
 }
 
-/* After a round that found nothing to do. */
-void wn_wait_idle(wn_wait_t *wait);
+/* After a round that found nothing to do. Gives the time. */
+uint64_t wn_wait_idle(wn_wait_t *wait);
 
 /* After a round that did something; @has_sent if that may have given another rank work. */
 void wn_wait_busy(wn_wait_t *wait, bool has_sent);

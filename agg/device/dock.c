@@ -20,8 +20,10 @@ static void device_begin(wn_dock_t *dock, wn_buffer_t *buffer, WN_UNUSED const w
     wn_drain_begin(&self->drain, buffer);
 }
 
+/* Even if the call has failed, a span that is finished must reach the target. */
 static void device_end(wn_dock_t *dock)
 {
+    wn_drain_submit(&device_dock(dock)->drain);
     dock->live_words = device_dock(dock)->feed.live_words;
 }
 
@@ -75,6 +77,13 @@ static wn_status_t device_progress(wn_dock_t *dock, size_t base, WN_UNUSED bool 
     return wn_feed_progress(&self->feed, base);
 }
 
+static void device_copy(wn_dock_t *dock, void *target, const void *source, size_t size)
+{
+    wn_device_t *device = device_dock(dock)->feed.device;
+
+    device->ops->copy(device, target, source, size);
+}
+
 static wn_status_t device_fetch(wn_dock_t *dock, size_t span)
 {
     return wn_feed_fetch(&device_dock(dock)->feed, span);
@@ -101,6 +110,7 @@ void wn_device_dock_init(wn_device_dock_t *dock, wn_device_t *device, const wn_c
         .add = device_add,
         .join = device_join,
         .progress = device_progress,
+        .copy = device_copy,
         .fetch = device_fetch,
         .lends = device_lends,
         .lend = device_lend,

@@ -13,11 +13,11 @@ static wn_arena_t *run_arena(const wn_relay_run_t *run)
 }
 
 void wn_relay_begin(wn_relay_run_t *run, const wn_relay_t *relay, wn_device_t *device,
-                    const wn_call_t *call, size_t roots, wn_job_totals_t *seen)
+                    const wn_call_t *call, wn_job_totals_t *seen)
 {
     *run = (wn_relay_run_t){
         .relay = relay, .device = device, .part_spans = WN_BATCH_SPANS, .seen = seen};
-    wn_buffer_cut(&run->buffer, call, roots);
+    wn_buffer_cut(&run->buffer, call, (wn_cut_t){1, WN_WIRE_SPAN_MAX});
 }
 
 static void relay_pack(const wn_relay_run_t *run)

@@ -49,7 +49,7 @@ typedef struct {
 
 /* @seen goes with our arena, and starts at zero. */
 void wn_relay_begin(wn_relay_run_t *run, const wn_relay_t *relay, wn_device_t *device,
-                    const wn_call_t *call, size_t roots, wn_job_totals_t *seen);
+                    const wn_call_t *call, wn_job_totals_t *seen);
 
 /* Queues a round's work. A rank with no mates has none, but keeps in step. */
 void wn_relay_queue(wn_relay_run_t *run);

@@ -1,14 +1,9 @@
 #include "pmpi/device/ipc.h"
 
+#include "pmpi/aid/aid.h"
 #include "pmpi/wait.h"
 
 #include <stdlib.h>
-
-enum {
-    FLAG_UNLINKED = 1 << 0, /* the rank's mates have not mapped this station's arena */
-    FLAG_UNABLE = 1 << 1,   /* it could not share its arena, or map theirs */
-    FLAG_OVERFLOW = 1 << 2, /* its part did not fit */
-};
 
 static bool ipc_has_mates(const wn_ipc_t *ipc)
 {
@@ -50,8 +45,8 @@ static wn_status_t ipc_vote(wn_comm_t *comm, const wn_station_t *station, bool i
         comm->ipc.unable = station;
     }
 
-    wn_status_t status = wn_turn_vote(comm, WN_OK, is_able ? 0 : FLAG_UNABLE, result);
-    return status == WN_OK && !(result->outcome.flags & FLAG_UNABLE) ? WN_IN_PROGRESS : status;
+    wn_status_t status = wn_turn_vote(comm, WN_OK, is_able ? 0 : WN_FLAG_UNABLE, result);
+    return status == WN_OK && !(result->outcome.flags & WN_FLAG_UNABLE) ? WN_IN_PROGRESS : status;
 }
 
 /* Sets comm->ipc.station on all ranks, or clears it on all. A sum of tables in which each rank
@@ -109,8 +104,8 @@ static wn_status_t ipc_relay(wn_comm_t *comm, wn_relay_run_t *run, wn_result_t *
         if (status == WN_OK) {
             status = run->device->ops->test(run->device, 0);
         }
-        status = wn_turn_vote(comm, status, has_fitted ? 0 : FLAG_OVERFLOW, result);
-    } while (status == WN_OK && wn_relay_advance(run, !(result->outcome.flags & FLAG_OVERFLOW)));
+        status = wn_turn_vote(comm, status, has_fitted ? 0 : WN_FLAG_OVERFLOW, result);
+    } while (status == WN_OK && wn_relay_advance(run, !(result->outcome.flags & WN_FLAG_OVERFLOW)));
     return status;
 }
 
@@ -120,12 +115,12 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
     const wn_relay_t *relay = &comm->ipc.relay;
     wn_relay_run_t run;
 
-    wn_relay_begin(&run, relay, station->device, call, comm->schedule.roots, &station->totals);
+    wn_relay_begin(&run, relay, station->device, call, &station->totals);
 
     wn_status_t status = ipc_relay(comm, &run, result);
     if (status == WN_OK && relay->is_partial) {
         call->source = ipc_has_mates(&comm->ipc) ? call->target : call->source;
-        status = wn_turn(comm, call, result);
+        status = wn_aid_sum(comm, call, result);
     }
     /* What the mates have read from our arena counts as sent. */
     if (ipc_has_mates(&comm->ipc)) {
@@ -142,19 +137,19 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
 wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, wn_result_t *result)
 {
     call->defers = comm->ipc.is_enabled && comm->ipc.unable != station;
-    call->flags = comm->ipc.station == station ? 0 : FLAG_UNLINKED;
+    call->flags = comm->ipc.station == station ? 0 : WN_FLAG_UNLINKED;
 
-    wn_status_t status = wn_turn(comm, call, result);
+    wn_status_t status = wn_aid_sum(comm, call, result);
     if (status != WN_OK || !result->outcome.is_deferred) {
         return status;
     }
     call->defers = false;
-    if (result->outcome.flags & FLAG_UNLINKED) {
+    if (result->outcome.flags & WN_FLAG_UNLINKED) {
         status = ipc_link(comm, station, result);
     }
     if (status != WN_OK) {
         return status;
     }
     return comm->ipc.station != NULL ? ipc_finish(comm, station, call, result)
-                                     : wn_turn(comm, call, result);
+                                     : wn_aid_sum(comm, call, result);
 }

@@ -1,6 +1,7 @@
 #include "pmpi/device/sum.h"
 
 #include "cuda/load.h"
+#include "pmpi/aid/aid.h"
 #include "pmpi/device/ipc.h"
 
 static bool is_same_place(wn_location_t a, wn_location_t b)
@@ -90,5 +91,5 @@ wn_status_t wn_device_sum(const wn_runtime_t *runtime, wn_comm_t *comm, wn_call_
     if (target.is_on_device && call->failure == WN_OK) {
         call->failure = wn_station_take(target, runtime->codec, &station);
     }
-    return station != NULL ? sum_at(station, comm, call, result) : wn_turn(comm, call, result);
+    return station != NULL ? sum_at(station, comm, call, result) : wn_aid_sum(comm, call, result);
 }

@@ -20,6 +20,8 @@ typedef enum {
     /* The rest are of offloaded calls; when observing, of those that would be. */
     WN_CALLS_OFFLOADED = WN_PASSED_COUNT,
     WN_CALLS_WOULD_OFFLOAD,
+    WN_CALLS_AGGREGATED,
+    WN_CALLS_RECOVERED,
     WN_CALLS_ON_DEVICE,
     WN_CALLS_IPC,
     WN_CALLS_STAGED, /* these are passed on */

@@ -103,6 +103,19 @@ wn_member_t *wn_channel_find_member(const wn_net_channel_t *channel, int rank)
     return NULL;
 }
 
+int wn_channel_find_source(const wn_net_channel_t *channel, const wn_envelope_t *envelope)
+{
+    if (!channel->net->is_remote) {
+        return envelope->source;
+    }
+    for (size_t i = 0; i < channel->member_count; i++) {
+        if (channel->members[i].peer->id == envelope->process_id) {
+            return channel->members[i].rank;
+        }
+    }
+    return -1;
+}
+
 /* UCX 1.13 names an endpoint's transports only in print. */
 static bool endpoint_has_rdma(ucp_ep_h endpoint)
 {
@@ -214,11 +227,12 @@ static void channel_read_greetings(wn_net_channel_t *channel)
 {
     for (wn_node_t *node; (node = wn_queue_pop(&channel->greetings)) != NULL; free(node)) {
         const wn_envelope_t *envelope = &((wn_arrival_t *)node)->envelope;
-        wn_member_t *member = wn_channel_find_member(channel, envelope->source);
+        wn_member_t *member =
+            wn_channel_find_member(channel, wn_channel_find_source(channel, envelope));
 
         if (member != NULL) {
             member->has_greeted = true;
-            member->peer->borrows = envelope->index != 0;
+            member->peer->borrows = envelope->index != 0 && !channel->net->is_remote;
         }
     }
 }

@@ -88,6 +88,7 @@ struct wn_net {
     ucp_worker_h worker;
     ucp_mem_h segment_memory;
     bool is_remote;
+    bool can_sleep;
     int descriptor;
     bool knows_cuda;
     atomic_bool is_annex_claimed;
@@ -127,6 +128,9 @@ void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char
 /* connect.c */
 wn_peer_t *wn_net_find_peer(const wn_net_t *net, uint64_t id);
 wn_member_t *wn_channel_find_member(const wn_net_channel_t *channel, int rank);
+
+/* The sender's rank as we know it, or -1. An aggregator does not know its own. */
+int wn_channel_find_source(const wn_net_channel_t *channel, const wn_envelope_t *envelope);
 
 /* send.c; the first wants the lock held */
 ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *member,

@@ -190,6 +190,7 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
     }
     pthread_mutex_init(&net->lock, NULL);
     net->is_remote = options->is_remote;
+    net->can_sleep = options->can_sleep;
 
     wn_status_t status = net_init(net, options, cause);
     if (status != WN_OK) {
@@ -275,6 +276,14 @@ bool wn_net_is_address(const void *address, size_t size)
     }
     memcpy(&head, address, sizeof head);
     return head.worker_size > 0 && sizeof head + head.worker_size + head.key_size == size;
+}
+
+bool wn_net_is_idle(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    bool is_idle = net->transfers == 0;
+    pthread_mutex_unlock(&net->lock);
+    return is_idle;
 }
 
 bool wn_net_arm(wn_net_t *net)

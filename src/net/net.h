@@ -25,7 +25,7 @@ typedef struct {
     const char *device; /* the interface to use if no setting chooses; NULL for all */
     bool has_annex;
     bool is_remote; /* it has one channel, shares no memory, and notices the death of a peer */
-    bool can_sleep;
+    bool can_sleep; /* such a net serves others, and waits for no greetings */
 } wn_net_options_t;
 
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause);
@@ -38,6 +38,9 @@ void wn_net_close(wn_net_t *net);
  */
 bool wn_net_arm(wn_net_t *net);
 int wn_net_descriptor(const wn_net_t *net);
+
+/* Whether no send or receive is under way. */
+bool wn_net_is_idle(wn_net_t *net);
 
 /* Whether @size bytes from another process are laid out as an address is. */
 bool wn_net_is_address(const void *address, size_t size);

@@ -23,10 +23,12 @@ void wn_arrivals_discard(wn_queue_t *arrivals)
 static void arrival_deliver(wn_arrival_t *arrival)
 {
     wn_net_channel_t *channel = wn_net_find_channel(arrival->net, arrival->envelope.channel_id);
+    bool is_greeting = arrival->envelope.kind == WN_ENVELOPE_GREETING;
 
-    if (channel == NULL) {
-        arrival_discard(arrival); /* its communicator has been freed */
-    } else if (arrival->envelope.kind == WN_ENVELOPE_GREETING) {
+    /* Without a channel, its communicator has been freed. */
+    if (channel == NULL || (is_greeting && arrival->net->can_sleep)) {
+        arrival_discard(arrival);
+    } else if (is_greeting) {
         wn_queue_push(&channel->greetings, &arrival->node);
     } else {
         wn_queue_push(&channel->inbox, &arrival->node);
@@ -134,7 +136,6 @@ static wn_status_t arrival_open(wn_arrival_t *arrival, const uint8_t *header, si
     if (header_size - sizeof(wn_envelope_t) - head > WN_HEADER_MAX) {
         return WN_ERR_PROTOCOL;
     }
-    message->source = arrival->envelope.source;
     message->header_size = header_size - sizeof(wn_envelope_t) - head;
     memcpy(message->header, header + sizeof(wn_envelope_t), message->header_size);
 
@@ -221,6 +222,7 @@ bool wn_channel_receive(wn_channel_t *channel, wn_message_t *message)
         return false;
     }
     *message = arrival->message;
+    message->source = wn_channel_find_source(wn_net_channel(channel), &arrival->envelope);
     free(arrival);
     return true;
 }

@@ -1,6 +1,15 @@
 /* Plans, and the schedules that ranks take from them. */
 #include "unit_tests/agg/trial.h"
 
+/* An even deal holds no memory. */
+static wn_deal_t deal_make(const wn_plan_t *plan)
+{
+    wn_deal_t deal;
+
+    ck_assert_int_eq(wn_deal_init(&deal, plan, NULL), WN_OK);
+    return deal;
+}
+
 static void plan_make(wn_plan_t *plan, int ranks, sim_layout_t layout, int radix)
 {
     int *host_of = sim_hosts(layout, ranks);
@@ -87,10 +96,11 @@ static void roots_count(int ranks, size_t *fewest, size_t *most)
     wn_plan_t plan;
 
     plan_make(&plan, ranks, SIM_FLAT, WN_PLAN_RADIX);
-    for (size_t span = 0; span < plan.period; span++) {
+    wn_deal_t deal = deal_make(&plan);
+    for (size_t span = 0; span < deal.period; span++) {
         int top = plan.levels - 1;
 
-        roots[wn_plan_speaker(&plan, top, 0, wn_plan_parent(&plan, top, 0, span), span)]++;
+        roots[wn_deal_speaker(&deal, top, 0, wn_deal_parent(&deal, top, 0, span), span)]++;
     }
     *fewest = *most = roots[0];
     for (int rank = 1; rank < ranks; rank++) {
@@ -122,14 +132,14 @@ START_TEST(roots_are_dealt_evenly)
 END_TEST
 
 /* Counts the spans that cross between hosts for one group: up from each member, and back. */
-static void group_load(const wn_plan_t *plan, const int *host_of, int level, int group, size_t span,
+static void group_load(const wn_deal_t *deal, const int *host_of, int level, int group, size_t span,
                        size_t *load)
 {
-    int parent = wn_plan_parent(plan, level, group, span);
-    int adder = host_of[wn_plan_speaker(plan, level, group, parent, span)];
+    int parent = wn_deal_parent(deal, level, group, span);
+    int adder = host_of[wn_deal_speaker(deal, level, group, parent, span)];
 
-    for (int i = 0; i < wn_plan_group_size(plan, level, group); i++) {
-        int member = host_of[wn_plan_speaker(plan, level, group, i, span)];
+    for (int i = 0; i < wn_plan_group_size(deal->plan, level, group); i++) {
+        int member = host_of[wn_deal_speaker(deal, level, group, i, span)];
 
         load[member] += member != adder;
         load[adder] += member != adder;
@@ -145,10 +155,11 @@ static double busiest_link(int ranks, sim_layout_t layout)
     wn_plan_t plan;
 
     plan_make(&plan, ranks, layout, WN_PLAN_RADIX);
-    for (size_t span = 0; span < plan.period; span++) {
+    wn_deal_t deal = deal_make(&plan);
+    for (size_t span = 0; span < deal.period; span++) {
         for (int level = 0; level < plan.levels; level++) {
             for (int group = 0; group < plan.level[level].groups; group++) {
-                group_load(&plan, host_of, level, group, span, load);
+                group_load(&deal, host_of, level, group, span, load);
             }
         }
     }
@@ -156,7 +167,7 @@ static double busiest_link(int ranks, sim_layout_t layout)
         most = WN_MAX(most, load[host]);
     }
 
-    double ring = 2.0 * (double)plan.period * (plan.hosts - 1) / plan.hosts;
+    double ring = 2.0 * (double)deal.period * (plan.hosts - 1) / plan.hosts;
     wn_plan_cleanup(&plan);
     free(load);
     free(host_of);

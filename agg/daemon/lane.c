@@ -1,0 +1,125 @@
+#include "agg/daemon/lane.h"
+
+#include "agg/aggregator.h"
+#include "agg/remote.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* For UCX's worker and its buffers, the window, and the routes. */
+#define FIXED_MEMORY (12 * WN_MIB)
+
+/* What a rank may have sent, what it may have been sent, and a packet being filled. */
+#define RANK_MEMORY ((2 * WN_CREDITS_MAX + 1) * (64 * WN_KIB))
+
+struct wn_lane {
+    wn_charter_t charter;
+    wn_remote_t remote;
+    wn_aggregator_t aggregator;
+};
+
+wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
+                             wn_cause_t *cause)
+{
+    wn_charter_t charter;
+    wn_status_t status = wn_charter_read(&charter, request, size, cause);
+
+    if (status == WN_OK) {
+        appraisal->ranks = charter.plan.ranks;
+        appraisal->memory = FIXED_MEMORY + appraisal->ranks * RANK_MEMORY;
+        wn_plan_cleanup(&charter.plan);
+    }
+    return status;
+}
+
+static const wn_codec_t *choose_codec(const wn_settings_t *settings)
+{
+    const wn_codec_t *named = wn_codec_named(settings->kernels);
+
+    return named != NULL ? named : wn_codec_at(0);
+}
+
+static wn_status_t lane_start(wn_lane_t *lane, wn_net_options_t options, wn_cause_t *cause)
+{
+    wn_charter_t *charter = &lane->charter;
+
+    options.can_sleep = true;
+
+    wn_status_t status = wn_remote_open(&lane->remote, options, cause);
+    for (int rank = 0; rank < charter->plan.ranks && status == WN_OK; rank++) {
+        status = wn_remote_connect(&lane->remote, rank, charter->cards + rank * charter->card_size,
+                                   charter->card_size, cause);
+    }
+    if (status != WN_OK) {
+        return status;
+    }
+    status = wn_aggregator_init(&lane->aggregator, &charter->plan, charter->sequence,
+                                choose_codec(options.settings), lane->remote.channel);
+    return status == WN_OK ? WN_OK : wn_fail(cause, status, "%s", wn_status_string(status));
+}
+
+wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_t *options,
+                         wn_lane_t **lane_p, wn_cause_t *cause)
+{
+    wn_lane_t *lane = calloc(1, sizeof *lane);
+
+    if (lane == NULL) {
+        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    }
+
+    wn_status_t status = wn_charter_read(&lane->charter, request, size, cause);
+    if (status == WN_OK) {
+        status = lane_start(
+            lane, (wn_net_options_t){.settings = options->settings, .device = options->device},
+            cause);
+    }
+    if (status != WN_OK) {
+        wn_lane_close(lane);
+        return status;
+    }
+    lane->charter.cards = NULL;
+    *lane_p = lane;
+    return WN_OK;
+}
+
+void wn_lane_close(wn_lane_t *lane)
+{
+    wn_aggregator_cleanup(&lane->aggregator);
+    wn_remote_close(&lane->remote);
+    wn_plan_cleanup(&lane->charter.plan);
+    free(lane);
+}
+
+const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
+{
+    *size = lane->remote.card_size;
+    return lane->remote.card;
+}
+
+wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
+{
+    return wn_aggregator_progress(&lane->aggregator, may_add);
+}
+
+wn_lane_state_t wn_lane_state(wn_lane_t *lane)
+{
+    const wn_aggregator_t *aggregator = &lane->aggregator;
+
+    return (wn_lane_state_t){.is_calling = aggregator->is_calling,
+                             .is_flushed = wn_net_is_idle(lane->remote.net),
+                             .calls = aggregator->calls,
+                             .reduced = aggregator->reduced,
+                             .steps = wn_aggregator_steps(aggregator),
+                             .bytes_received = aggregator->links.bytes_received,
+                             .bytes_sent = aggregator->links.bytes_sent};
+}
+
+bool wn_lane_arm(wn_lane_t *lane)
+{
+    return wn_net_arm(lane->remote.net);
+}
+
+int wn_lane_descriptor(const wn_lane_t *lane)
+{
+    return wn_net_descriptor(lane->remote.net);
+}
