@@ -1,5 +1,6 @@
 #include "pmpi/aid/recover.h"
 
+#include "agg/dock.h"
 #include "pmpi/collect.h"
 
 typedef struct {
