@@ -25,6 +25,7 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/command.h \
     tools/winnow/compare.c \
     tools/winnow/doctor.c tools/winnow/doctor.h \
+    tools/winnow/doctor_aggregators.c \
     tools/winnow/doctor_cuda.c \
     tools/winnow/doctor_mpi.c \
     tools/winnow/doctor_net.c \

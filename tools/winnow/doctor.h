@@ -31,5 +31,6 @@ void wn_doctor_check_ports(wn_doctor_t *doctor);
 void wn_doctor_check_memlock(wn_doctor_t *doctor);
 void wn_doctor_check_ucx(wn_doctor_t *doctor);
 void wn_doctor_check_cuda(wn_doctor_t *doctor);
+void wn_doctor_check_aggregators(wn_doctor_t *doctor);
 
 #endif

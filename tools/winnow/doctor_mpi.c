@@ -34,8 +34,8 @@ static void check_engine(wn_doctor_t *doctor, const char *mpirun, const char *fa
         wn_doctor_say(doctor, WN_FINDING_FAULT, cure, "%s is %s, for which there is no engine",
                       mpirun, family);
     } else {
-        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "%s is %s, and there is an engine for it", mpirun,
-                      family);
+        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "%s is %s, and there is an engine for it",
+                      mpirun, family);
     }
 }
 
