@@ -110,7 +110,8 @@ def test_unneeded_omnireduce_keys_are_named_once(openmpi):
     job = openmpi.run(openmpi.program("sizes"), "sparse_4m", env={"WINNOW_CONFIG": config})
     assert_all_offloaded(job)
     (message,) = job.messages
-    assert "not needed" in message and message.endswith("num_workers, block_size")
+    assert "not needed" in message
+    assert message.endswith("num_workers, block_size")
 
 
 def test_a_difference_between_ranks_names_the_file(openmpi):

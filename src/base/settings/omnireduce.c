@@ -158,7 +158,7 @@ wn_status_t wn_omnireduce_take(wn_sources_t *sources, const wn_ini_entry_t *entr
     size_t distance;
     const known_key_t *key = key_nearest(entry->key, &distance);
 
-    if (first != entry) {
+    if (first != NULL && first != entry) {
         return wn_inifile_fail(file, entry->line, "%s is already set, on line %u: remove one",
                                entry->key, first->line);
     }
