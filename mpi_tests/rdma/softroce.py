@@ -15,6 +15,10 @@ VERBS_ALONE = {
     "WINNOW_IB_GID_INDEX": 0,
 }
 
+# On Soft-RoCE, UCX would by itself send even our largest packets eagerly.
+RENDEZVOUS = {"UCX_RNDV_THRESH": 1024}
+PROTOCOLS = {"default": {}, "rendezvous": RENDEZVOUS}
+
 
 def shell(line):
     return subprocess.check_output(line.split(), text=True, timeout=30)
@@ -37,6 +41,7 @@ class Wire:
     """The pair, and what has crossed it since the last reset."""
 
     def __init__(self):
+        shell("rdma link delete rxe0")  # UCX would take it to reach the other two
         shell("ip link add {} type veth peer name {}".format(*INTERFACES))
         for interface, device in zip(INTERFACES, DEVICES, strict=True):
             Path(f"/proc/sys/net/ipv6/conf/{interface}/accept_dad").write_text("0")
@@ -44,7 +49,7 @@ class Wire:
             shell(f"rdma link add {device} type rxe netdev {interface}")
             shell(f"tc qdisc add dev {interface} root netem")
         deadline = time.monotonic() + 30
-        while shell("rdma link").count("ACTIVE") <= len(DEVICES):
+        while shell("rdma link").count("ACTIVE") < len(DEVICES):
             assert time.monotonic() < deadline, shell("rdma link")
 
     def reset(self, loss):
@@ -55,7 +60,7 @@ class Wire:
         time.sleep(0.05)  # the kernel keeps the counters' values for 12 ms
         self.start = {
             (device, name): counter(device, name)
-            for device in [*DEVICES, "rxe0"]
+            for device in DEVICES
             for name in ("sent_pkts", "rdma_sends", "completer_retry_err")
         }
 

@@ -5,13 +5,10 @@ import re
 import pytest
 import softroce
 from checks import assert_all_offloaded
-from softroce import DEVICES
-
-# On Soft-RoCE, UCX would by itself send even our largest packets eagerly.
-RENDEZVOUS = {"UCX_RNDV_THRESH": 1024}
+from softroce import DEVICES, PROTOCOLS, RENDEZVOUS
 
 
-@pytest.mark.parametrize("protocol", [{}, RENDEZVOUS], ids=["default", "rendezvous"])
+@pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
 @pytest.mark.parametrize("ranks", [2, 3])
 def test_sums(openmpi, any_wire, ranks, protocol):
     job = softroce.run(openmpi, "sizes", ranks=ranks, env=protocol)
@@ -43,7 +40,7 @@ def test_the_four_settings_reach_ucx(openmpi, wire):
     assert_all_offloaded(softroce.run(openmpi, "sizes", "sparse_4m", env=env, rank_env={}))
 
     assert wire.count("sent_pkts", [DEVICES[1]]) > 0
-    assert wire.count("sent_pkts", [DEVICES[0], "rxe0"]) == 0
+    assert wire.count("sent_pkts", [DEVICES[0]]) == 0
     text = "".join(path.read_text() for path in log.parent.glob("ucx.log.*"))
     assert set(re.findall(r" sl=(\d+) port=(\d+) .* sgid_index=(\d+)", text)) == {("5", "1", "0")}
     assert "invalid configuration" not in text
