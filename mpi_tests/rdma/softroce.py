@@ -24,6 +24,11 @@ def shell(line):
     return subprocess.check_output(line.split(), text=True, timeout=30)
 
 
+def memlock(size):
+    """A wrapper that limits locked memory, even for root."""
+    return ["prlimit", f"--memlock={size}", "setpriv", "--bounding-set=-ipc_lock"]
+
+
 def counter(device, name):
     return int(Path(f"/sys/class/infiniband/{device}/ports/1/hw_counters/{name}").read_text())
 

@@ -1,7 +1,7 @@
 """winnow doctor, on a host with RDMA devices."""
 
 from doctor import doctor
-from softroce import DEVICES, INTERFACES, VERBS_ALONE, shell
+from softroce import DEVICES, INTERFACES, VERBS_ALONE, memlock, shell
 
 
 def test_devices_ports_and_gids_are_listed(openmpi, wire):
@@ -32,6 +32,8 @@ def test_a_port_that_is_down_is_a_fault_only_if_chosen(openmpi, wire):
 
 
 def test_scant_locked_memory_is_a_fault(openmpi, wire):
-    limited = ["prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock"]
-    found = doctor(openmpi, wrapper=limited, **VERBS_ALONE)
-    assert found.has("FAULT", "memlock", "64 KiB", "ulimit -l unlimited")
+    found = doctor(openmpi, wrapper=memlock(65536), **VERBS_ALONE)
+    assert found.has("note", "memlock", "64 KiB")
+    assert found.has("FAULT", "ucx", "locked memory", "ulimit -l unlimited")
+    cured = doctor(openmpi, wrapper=memlock(65536), UCX_NET_DEVICES=None, WINNOW_UCX_TLS="^ib")
+    assert cured.faults == []

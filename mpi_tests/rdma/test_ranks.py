@@ -4,7 +4,7 @@ import re
 
 import pytest
 import softroce
-from checks import assert_all_offloaded
+from checks import assert_all_offloaded, reasons
 from softroce import DEVICES, PROTOCOLS, RENDEZVOUS
 
 
@@ -54,3 +54,14 @@ def test_a_bad_choice_is_named(openmpi, wire, name, value, cause):
     job = softroce.run(openmpi, "sizes", env={f"WINNOW_IB_{name}": value}, check=False)
     assert job.returncode != 0
     assert any(cause in line for line in job.messages), str(job)
+
+
+def test_scant_locked_memory_falls_back_instead_of_hanging(openmpi, wire):
+    env = {"WINNOW_FALLBACK": "warn", "OMPI_MCA_osc": "^ucx"}
+    job = softroce.run(openmpi, "sizes", "sparse_4m", env=env, wrapper=softroce.memlock(8 << 20))
+    assert reasons(job) == {"fallback": 1}
+    assert any("ulimit -l unlimited" in line for line in job.messages), str(job)
+
+    job = softroce.run(openmpi, "sizes", "dense_4m", env=env, wrapper=softroce.memlock(256 << 20))
+    assert_all_offloaded(job)
+    assert "ibv_reg_mr" not in job.stdout + job.stderr

@@ -4,6 +4,7 @@ src_net_libnet_la_SOURCES = \
     src/net/connect.c \
     src/net/fabric.c src/net/fabric.h \
     src/net/internal.h \
+    src/net/memlock.c src/net/memlock.h \
     src/net/net.c src/net/net.h \
     src/net/pool.c src/net/pool.h \
     src/net/port.c src/net/port.h \

@@ -1,11 +1,20 @@
 /* Opening and closing UCX. */
 #include "net/fabric.h"
 #include "net/internal.h"
+#include "net/memlock.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+
+static wn_status_t net_check_memlock(const wn_net_t *net, wn_cause_t *cause)
+{
+    char transports[4096];
+
+    wn_net_list_transports(net, transports, sizeof transports);
+    return wn_memlock_check(transports, cause);
+}
 
 /* @transports, unless NULL, stands for UCX_TLS. */
 static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
@@ -34,7 +43,7 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
             "ucp_init", cause);
     }
     wn_ucx.ucp_config_release(config);
-    return status;
+    return status == WN_OK ? net_check_memlock(net, cause) : status;
 }
 
 static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)

@@ -1,16 +1,14 @@
 /* Whether a rank could open its net here, and on what. */
+#include "net/memlock.h"
 #include "net/net.h"
 #include "net/ucx.h"
 #include "tools/winnow/doctor.h"
 
-#include <linux/capability.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-/* Under this, there is no room for the buffers that UCX registers and our own packets. */
-#define MEMLOCK_LEAST (64 * WN_MIB)
+#define MEMLOCK_CURE                                                                      \
+    "'ulimit -l unlimited', by limits.conf, systemd's LimitMEMLOCK=infinity or docker's " \
+    "--ulimit memlock=-1"
 
 void wn_doctor_check_ports(wn_doctor_t *doctor)
 {
@@ -25,31 +23,19 @@ void wn_doctor_check_ports(wn_doctor_t *doctor)
     }
 }
 
-static bool may_lock_any_amount(void)
-{
-    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
-    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
-
-    return syscall(SYS_capget, &header, sets) == 0 &&
-           (sets[CAP_TO_INDEX(CAP_IPC_LOCK)].effective & CAP_TO_MASK(CAP_IPC_LOCK));
-}
-
+/* No fault in itself: the check of UCX shows whether a rank would run into the limit. */
 void wn_doctor_check_memlock(wn_doctor_t *doctor)
 {
-    struct rlimit limit = {0};
+    size_t limit = wn_memlock_limit();
 
-    getrlimit(RLIMIT_MEMLOCK, &limit);
-
-    size_t kib = limit.rlim_cur / WN_KIB;
-    if (limit.rlim_cur == RLIM_INFINITY || may_lock_any_amount()) {
+    if (limit == SIZE_MAX) {
         wn_doctor_say(doctor, WN_FINDING_OK, NULL, "locked memory is unlimited");
     } else if (doctor->ports.count == 0) {
-        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "%zu KiB, which matters only to RDMA", kib);
+        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "%zu KiB, which matters only to RDMA",
+                      limit / WN_KIB);
     } else {
-        wn_doctor_say(doctor, limit.rlim_cur < MEMLOCK_LEAST ? WN_FINDING_FAULT : WN_FINDING_NOTE,
-                      "'ulimit -l unlimited', by limits.conf, systemd's LimitMEMLOCK=infinity or "
-                      "docker's --ulimit memlock=-1",
-                      "RDMA needs locked memory, which is limited to %zu KiB", kib);
+        wn_doctor_say(doctor, WN_FINDING_NOTE, MEMLOCK_CURE,
+                      "RDMA needs locked memory, which is limited to %zu KiB", limit / WN_KIB);
     }
 }
 
@@ -88,9 +74,15 @@ void wn_doctor_check_ucx(wn_doctor_t *doctor)
     if (wn_ucx_load(&cause) != WN_OK) {
         wn_doctor_say(doctor, WN_FINDING_FAULT, "install UCX, or add it to LD_LIBRARY_PATH", "%s",
                       cause.text);
-    } else if (wn_net_open(&(wn_net_options_t){.settings = &settings}, &net, &cause) != WN_OK) {
+        return;
+    }
+
+    wn_status_t status = wn_net_open(&(wn_net_options_t){.settings = &settings}, &net, &cause);
+    if (status != WN_OK) {
         wn_doctor_say(doctor, WN_FINDING_FAULT,
-                      "see UCX's own messages, and check UCX_TLS and UCX_NET_DEVICES",
+                      status == WN_ERR_NO_MEMORY
+                          ? MEMLOCK_CURE
+                          : "see UCX's own messages, and check UCX_TLS and UCX_NET_DEVICES",
                       "does not start: %s", cause.text);
     } else {
         wn_net_list_transports(net, list, sizeof list);
