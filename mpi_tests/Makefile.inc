@@ -122,3 +122,7 @@ mpi_tests_cuda_driver_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 mpi_tests_cuda_driver_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir)
 mpi_tests_cuda_driver_libcuda_la_LIBADD = src/codec/libcodec.la
 endif
+
+check_PROGRAMS += mpi_tests/strikes
+mpi_tests_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_strikes_LDADD = $(MPI_TEST_LIBS)
