@@ -11,4 +11,6 @@ include unit_tests/codec/Makefile.inc
 include unit_tests/cuda/Makefile.inc
 include unit_tests/net/Makefile.inc
 include unit_tests/agg/Makefile.inc
+include unit_tests/control/Makefile.inc
+include unit_tests/daemon/Makefile.inc
 endif

@@ -1,0 +1,167 @@
+/* The client, against threads that play daemons on loopback, well and badly. */
+#include "agg/control/client.h"
+#include "agg/control/conn.h"
+#include "agg/control/resolve.h"
+#include "unit_tests/unit.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SECRET "0123456789abcdef"
+
+typedef enum { GRANTS, DENIES, LACKS_TOKEN, HANGS_UP, IS_SILENT, IS_ABSENT, ROLE_COUNT } role_t;
+
+typedef struct {
+    role_t role;
+    int listener;
+    pthread_t thread;
+    bool saw_join;
+    bool saw_all_of_it;
+} actor_t;
+
+static uint8_t request[WN_REQUEST_MAX];
+
+static bool hear(wn_conn_t *conn, wn_frame_t *frame)
+{
+    wn_cause_t cause;
+    wn_status_t status;
+
+    while ((status = wn_conn_receive(conn, WN_FRAME_ANY, frame, &cause)) == WN_IN_PROGRESS) {
+        poll(&(struct pollfd){conn->socket, wn_conn_events(conn), 0}, 1, -1);
+    }
+    return status == WN_OK;
+}
+
+static void say(wn_conn_t *conn, wn_frame_t *frame)
+{
+    wn_cause_t cause;
+
+    wn_conn_send(conn, frame, &cause);
+}
+
+static void answer_join(actor_t *actor, wn_conn_t *conn, wn_frame_t *frame)
+{
+    actor->saw_all_of_it = strcmp(frame->join.name, "test?job") == 0 && frame->join.work == 7 &&
+                           frame->cargo_size == sizeof request &&
+                           memcmp(frame->cargo, request, sizeof request) == 0;
+    if (actor->role == GRANTS) {
+        say(conn, &(wn_frame_t){WN_FRAME_GRANT, .cargo = request, .cargo_size = WN_REPLY_MAX});
+    } else {
+        say(conn, &(wn_frame_t){WN_FRAME_DENIAL, .cause = {"no room"}});
+    }
+    hear(conn, frame); /* until the client closes */
+}
+
+static void *actor_main(void *argument)
+{
+    actor_t *actor = argument;
+    wn_token_t token = {strlen(SECRET), SECRET};
+    wn_frame_t frame;
+    wn_conn_t conn;
+
+    token.bytes[0] += actor->role == LACKS_TOKEN;
+    wn_conn_init(&conn, accept(actor->listener, NULL, NULL), WN_PARTY_DAEMON, &token);
+    say(&conn, &(wn_frame_t){.kind = WN_FRAME_CHALLENGE});
+    hear(&conn, &frame);
+    say(&conn, &(wn_frame_t){.kind = WN_FRAME_WELCOME});
+    actor->saw_join = actor->role != HANGS_UP && hear(&conn, &frame);
+    if (actor->saw_join) {
+        answer_join(actor, &conn, &frame);
+    }
+    wn_conn_cleanup(&conn);
+    return NULL;
+}
+
+static void actor_start(actor_t *actor, role_t role, wn_endpoint_t *endpoint)
+{
+    wn_sockaddr_t address = {.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    socklen_t size = sizeof address;
+
+    *actor = (actor_t){.role = role, .listener = socket(AF_INET, SOCK_STREAM, 0)};
+    ck_assert_int_eq(bind(actor->listener, &address.any, size), 0);
+    ck_assert_int_eq(getsockname(actor->listener, &address.any, &size), 0);
+    *endpoint = (wn_endpoint_t){"127.0.0.1", ntohs(address.v4.sin_port)};
+    if (role != IS_ABSENT) {
+        ck_assert_int_eq(listen(actor->listener, 1), 0);
+    }
+    if (role < IS_SILENT) {
+        ck_assert_int_eq(pthread_create(&actor->thread, NULL, actor_main, actor), 0);
+    }
+}
+
+static void write_token(wn_settings_t *settings)
+{
+    snprintf(settings->token_file, sizeof settings->token_file, "/tmp/winnow-token-XXXXXX");
+
+    int file = mkstemp(settings->token_file);
+    ck_assert_int_eq(write(file, SECRET, strlen(SECRET)), strlen(SECRET));
+    close(file);
+}
+
+START_TEST(each_daemon_has_its_own_outcome)
+{
+    static const char *const causes[] = {"",           "refused: no room", "tokens differ",
+                                         "connection", "within 3 s",       "cannot connect"};
+    static wn_session_t sessions[ROLE_COUNT];
+    wn_settings_t settings = {.aggregator_timeout = 3, .job_name = "test\njob", .job_work = 7};
+    actor_t actors[ROLE_COUNT];
+    uint64_t seed = 1;
+    wn_cause_t cause;
+
+    ck_assert_int_eq(wn_auth_load(&cause), WN_OK);
+    for (size_t i = 0; i < sizeof request; i++) {
+        request[i] = unit_random(&seed);
+    }
+    for (role_t role = 0; role < ROLE_COUNT; role++) {
+        actor_start(&actors[role], role, &settings.aggregators.endpoint[role]);
+    }
+    settings.aggregators.count = ROLE_COUNT;
+    write_token(&settings);
+    wn_sessions_open(sessions, &settings, request, sizeof request);
+    unlink(settings.token_file);
+
+    ck_assert_uint_eq(sessions[GRANTS].reply_size, WN_REPLY_MAX);
+    ck_assert_mem_eq(sessions[GRANTS].reply, request, WN_REPLY_MAX);
+    ck_assert_int_eq(fcntl(sessions[GRANTS].socket, F_GETFD), FD_CLOEXEC);
+    for (role_t role = 0; role < ROLE_COUNT; role++) {
+        const char *text = sessions[role].cause.text;
+
+        ck_assert((sessions[role].socket >= 0) == (role == GRANTS));
+        ck_assert_msg(strstr(text, causes[role]) != NULL, "role %d: %s", role, text);
+        wn_session_close(&sessions[role]);
+        if (role < IS_SILENT) {
+            pthread_join(actors[role].thread, NULL);
+        }
+        close(actors[role].listener);
+    }
+    ck_assert(actors[GRANTS].saw_all_of_it);
+    ck_assert(!actors[LACKS_TOKEN].saw_join);
+}
+END_TEST
+
+START_TEST(a_local_fault_is_every_sessions_cause)
+{
+    static wn_session_t sessions[2];
+    wn_settings_t settings = {.aggregator_timeout = 1, .aggregators.count = 2};
+
+    wn_sessions_open(sessions, &settings, request, _i == 0 ? 1 : WN_REQUEST_MAX + 1);
+    for (int i = 0; i < 2; i++) {
+        ck_assert_int_eq(sessions[i].socket, -1);
+        ck_assert_ptr_nonnull(strstr(sessions[i].cause.text, _i == 0 ? "TOKEN_FILE" : "accepts"));
+    }
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("control client");
+    TCase *tcase = unit_case(suite, "sessions");
+
+    tcase_add_test(tcase, each_daemon_has_its_own_outcome);
+    tcase_add_loop_test(tcase, a_local_fault_is_every_sessions_cause, 0, 2);
+    return suite;
+}

@@ -1,0 +1,322 @@
+/* The policy, on simulated daemons with a simulated clock. Each daemon takes one step a tick, for
+ * the jobs that may add, in turn. A job that uses two daemons gets further only while both let it.
+ */
+#include "agg/daemon/policy.h"
+#include "unit_tests/unit.h"
+
+#define TICK (100 * WN_MICROSECOND)
+
+enum { JOBS_MAX = 3, DAEMONS_MAX = 2, STEP_BYTES = 10000, SECOND = 10000 /* ticks */ };
+
+/* Times are in ticks. */
+typedef struct {
+    unsigned size; /* steps in a call */
+    unsigned gap;
+    unsigned calls; /* 0 for no end */
+    unsigned start;
+    unsigned lag[DAEMONS_MAX]; /* by which a daemon hears of each call late */
+    unsigned hint;             /* in steps */
+    unsigned dies_at;          /* in steps; 0 for never */
+
+    wn_claim_t claims[DAEMONS_MAX];
+    wn_lane_state_t states[DAEMONS_MAX];
+    unsigned steps;
+    unsigned ended_at;
+    unsigned longest_wait;
+} job_t;
+
+typedef struct {
+    unsigned daemons;
+    job_t jobs[JOBS_MAX];
+
+    wn_policy_t policies[DAEMONS_MAX];
+    uint64_t deadlines[DAEMONS_MAX];
+    unsigned count;
+    unsigned tick;
+    unsigned turn;
+    unsigned most_at_once;
+} world_t;
+
+static uint64_t world_now(const world_t *world)
+{
+    return WN_SECOND + world->tick * TICK;
+}
+
+static void world_start(world_t *world, wn_policy_kind_t kind)
+{
+    world->daemons = WN_MAX(world->daemons, 1);
+    while (world->count < JOBS_MAX && world->jobs[world->count].size > 0) {
+        world->count++;
+    }
+    for (unsigned d = 0; d < world->daemons; d++) {
+        world->policies[d].kind = kind;
+        for (unsigned i = 0; i < world->count; i++) {
+            /* The second daemon met the jobs in the opposite order. */
+            job_t *job = &world->jobs[d == 0 ? i : world->count - 1 - i];
+
+            wn_policy_add(&world->policies[d], &job->claims[d], (uint64_t)job->hint * STEP_BYTES);
+        }
+    }
+}
+
+/* As in the daemon, the policy runs only when there is news, or when it has asked to. */
+static void world_tell(world_t *world, job_t *job, unsigned d)
+{
+    wn_policy_observe(&world->policies[d], &job->claims[d], &job->states[d], world_now(world));
+    world->deadlines[d] = 0;
+}
+
+static void job_call(world_t *world, job_t *job, unsigned d)
+{
+    wn_lane_state_t *state = &job->states[d];
+
+    if (job->ended_at == 0 && !state->is_calling && world->tick >= job->start + job->lag[d]) {
+        state->is_calling = true;
+        state->calls++;
+        state->reduced += (uint64_t)job->size * STEP_BYTES;
+        world_tell(world, job, d);
+    }
+    if (state->is_calling && !job->claims[d].may_add) {
+        job->longest_wait = WN_MAX(job->longest_wait, world->tick - job->start - job->lag[d]);
+    }
+}
+
+static bool can_step(const world_t *world, const job_t *job)
+{
+    bool can = job->dies_at == 0 || job->steps < job->dies_at;
+
+    for (unsigned d = 0; d < world->daemons; d++) {
+        can &= job->states[d].is_calling && job->claims[d].may_add;
+    }
+    return can;
+}
+
+static void job_step(world_t *world, job_t *job)
+{
+    bool ends_call = ++job->steps % job->size == 0;
+
+    for (unsigned d = 0; d < world->daemons; d++) {
+        job->states[d].steps++;
+        job->states[d].bytes_received += STEP_BYTES;
+        job->states[d].is_calling = !ends_call;
+        world_tell(world, job, d);
+    }
+    if (ends_call) {
+        job->start = world->tick + 1 + job->gap;
+        job->ended_at = job->steps == job->calls * job->size ? world->tick : 0;
+    }
+}
+
+static void world_decide(world_t *world)
+{
+    for (unsigned d = 0; d < world->daemons; d++) {
+        if (world_now(world) >= world->deadlines[d]) {
+            world->deadlines[d] = wn_policy_decide(&world->policies[d], world_now(world));
+        }
+    }
+}
+
+static void world_run(world_t *world, unsigned ticks)
+{
+    for (; ticks > 0; ticks--, world->tick++) {
+        job_t *ready[JOBS_MAX];
+        unsigned count = 0;
+
+        for (unsigned i = 0; i < world->count * world->daemons; i++) {
+            job_call(world, &world->jobs[i / world->daemons], i % world->daemons);
+        }
+        world_decide(world);
+        for (unsigned i = 0; i < world->count; i++) {
+            if (can_step(world, &world->jobs[i])) {
+                ready[count++] = &world->jobs[i];
+            }
+        }
+        if (count > 0) {
+            job_step(world, ready[world->turn++ % count]);
+        }
+        world->most_at_once = WN_MAX(world->most_at_once, count);
+        world_decide(world);
+    }
+}
+
+static void check_within_a_tenth(unsigned a, unsigned b)
+{
+    ck_assert_msg(a > 0 && 10 * WN_MAX(a, b) <= 11 * WN_MIN(a, b), "%u and %u", a, b);
+}
+
+START_TEST(fair_gives_equal_service)
+{
+    static const unsigned sizes[][2] = {{500, 500}, {10, 1000}, {1000, 10}, {3, 2500}};
+    world_t world = {.jobs = {{sizes[_i][0], .gap = 2}, {sizes[_i][1], .gap = 2}}};
+
+    world_start(&world, WN_POLICY_FAIR);
+    world_run(&world, 10 * SECOND);
+    check_within_a_tenth(world.jobs[0].steps, world.jobs[1].steps);
+    ck_assert_uint_eq(world.most_at_once, 1);
+    ck_assert_uint_gt(world.jobs[0].steps + world.jobs[1].steps, 7 * SECOND);
+}
+END_TEST
+
+/* The second job is new in one case, and back from a long pause in the other. */
+START_TEST(fair_gives_no_credit_for_absence)
+{
+    world_t world = {.jobs = {{100, .gap = 2}, {100, .gap = 2, .start = _i ? 0 : 5 * SECOND}}};
+
+    world_start(&world, WN_POLICY_FAIR);
+    while (_i && world.jobs[1].steps < 100) {
+        world_run(&world, 1);
+    }
+    world.jobs[1].start = 5 * SECOND;
+    world_run(&world, 5 * SECOND - world.tick);
+
+    unsigned before[] = {world.jobs[0].steps, world.jobs[1].steps};
+    world_run(&world, SECOND);
+    check_within_a_tenth(world.jobs[0].steps - before[0], world.jobs[1].steps - before[1]);
+}
+END_TEST
+
+START_TEST(a_dead_job_does_not_lower_a_newcomers_start)
+{
+    world_t world = {
+        .jobs = {{100, .dies_at = 1}, {100, .gap = 2}, {100, .gap = 2, .start = 5 * SECOND}}};
+
+    world_start(&world, WN_POLICY_FAIR);
+    world_run(&world, 5 * SECOND);
+
+    unsigned before = world.jobs[1].steps;
+    world_run(&world, SECOND);
+    check_within_a_tenth(world.jobs[1].steps - before, world.jobs[2].steps);
+}
+END_TEST
+
+START_TEST(a_short_job_beside_a_long_one)
+{
+    /* The long job takes 6,000 steps, and the short one 1,000. */
+    static const unsigned ends[] = {[WN_POLICY_FAIR] = 2100,
+                                    [WN_POLICY_FIFO] = 7100,
+                                    [WN_POLICY_PACK] = 2100,
+                                    [WN_POLICY_SRTF] = 1100};
+    world_t world = {.jobs = {{100, .gap = 2, .calls = 60, .hint = 6000},
+                              {100, .gap = 2, .calls = 10, .hint = 1000, .start = 50}}};
+
+    world_start(&world, _i);
+    world_run(&world, SECOND);
+    check_within_a_tenth(world.jobs[1].ended_at, ends[_i]);
+    check_within_a_tenth(world.jobs[0].ended_at, _i == WN_POLICY_FIFO ? 6100 : 7100);
+    ck_assert_uint_eq(world.most_at_once, _i == WN_POLICY_PACK ? 2 : 1);
+}
+END_TEST
+
+START_TEST(srtf_puts_no_hint_and_a_spent_one_last)
+{
+    world_t world = {.jobs = {{100, .gap = 2, .hint = _i ? 200 : 0},
+                              {100, .gap = 2, .calls = 20, .hint = 2000, .start = 50}}};
+
+    world_start(&world, WN_POLICY_SRTF);
+    while (world.jobs[1].ended_at == 0) {
+        world_run(&world, 1);
+    }
+    ck_assert_uint_eq(world.jobs[0].steps, _i ? 200 : 100);
+}
+END_TEST
+
+START_TEST(no_call_waits_past_the_bound)
+{
+    world_t world = {
+        .jobs = {{3 * SECOND, .hint = 100 * SECOND}, {10, .start = 5}, {100, .start = 7}}};
+
+    world_start(&world, _i);
+    world_run(&world, 10 * SECOND);
+    for (int i = 0; i < JOBS_MAX; i++) {
+        ck_assert_uint_le(world.jobs[i].longest_wait, SECOND);
+        ck_assert_uint_ge(world.jobs[i].steps, WN_MIN(9 * world.jobs[i].size, 3 * SECOND));
+    }
+}
+END_TEST
+
+START_TEST(a_stalled_holder_blocks_no_one)
+{
+    world_t world = {.jobs = {{100, .dies_at = 50, .hint = 100}, {100, .calls = 10, .start = 5}}};
+
+    world_start(&world, _i);
+    world_run(&world, SECOND);
+    ck_assert_uint_gt(world.jobs[1].ended_at, 0);
+    ck_assert_uint_le(world.jobs[1].ended_at, 50 + WN_POLICY_STALL / TICK + 1000);
+    ck_assert(world.jobs[0].claims[0].may_add);
+    ck_assert_int_eq(wn_claim_activity(&world.jobs[0].claims[0], world_now(&world)),
+                     WN_ACTIVITY_STALLED);
+    ck_assert(world.deadlines[0] == WN_NEVER);
+}
+END_TEST
+
+START_TEST(crossed_holders_both_finish)
+{
+    world_t world = {.daemons = 2,
+                     .jobs = {{500, .gap = 2, .calls = 8, .lag = {0, 3}},
+                              {500, .gap = 2, .calls = 8, .lag = {3, 0}}}};
+
+    world_start(&world, _i);
+    world_run(&world, 10);
+    if (_i != WN_POLICY_PACK) {
+        ck_assert(world.jobs[0].claims[0].may_add && !world.jobs[0].claims[1].may_add);
+        ck_assert(world.jobs[1].claims[1].may_add && !world.jobs[1].claims[0].may_add);
+    }
+    world_run(&world, SECOND);
+    for (int i = 0; i < 2; i++) {
+        ck_assert_uint_gt(world.jobs[i].ended_at, 0);
+    }
+}
+END_TEST
+
+START_TEST(a_trickle_of_tiny_calls_is_not_waited_for)
+{
+    world_t world = {.jobs = {{2, .gap = 40, .hint = 100 * SECOND}, {100, .gap = 2}}};
+
+    world_start(&world, _i);
+    world_run(&world, SECOND);
+    ck_assert_uint_gt(world.jobs[1].steps, SECOND * 9 / 10);
+}
+END_TEST
+
+START_TEST(a_turn_ends_though_the_lane_is_never_seen_idle)
+{
+    wn_policy_t policy = {.kind = WN_POLICY_FAIR};
+    wn_lane_state_t state = {.is_calling = true, .calls = 1};
+    wn_claim_t claims[2];
+    uint64_t now = WN_SECOND;
+
+    for (int i = 0; i < 2; i++) {
+        wn_policy_add(&policy, &claims[i], 0);
+        wn_policy_observe(&policy, &claims[i], &state, now);
+    }
+    for (state.calls = 1; state.calls <= 2; state.calls++) {
+        wn_policy_decide(&policy, ++now);
+        ck_assert(claims[0].may_add && !claims[1].may_add);
+        state.bytes_sent = ++state.steps;
+        wn_policy_observe(&policy, &claims[0], &state, ++now);
+    }
+    wn_policy_decide(&policy, now);
+    ck_assert(!claims[0].may_add && claims[1].may_add);
+    wn_policy_remove(&policy, &claims[1]);
+    ck_assert(wn_policy_decide(&policy, now) == WN_NEVER);
+    ck_assert(claims[0].may_add);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("policy");
+    TCase *tcase = unit_case(suite, "simulated");
+
+    tcase_add_loop_test(tcase, fair_gives_equal_service, 0, 4);
+    tcase_add_loop_test(tcase, fair_gives_no_credit_for_absence, 0, 2);
+    tcase_add_test(tcase, a_dead_job_does_not_lower_a_newcomers_start);
+    tcase_add_loop_test(tcase, a_short_job_beside_a_long_one, 0, WN_POLICY_COUNT);
+    tcase_add_loop_test(tcase, srtf_puts_no_hint_and_a_spent_one_last, 0, 2);
+    tcase_add_loop_test(tcase, no_call_waits_past_the_bound, 0, WN_POLICY_COUNT);
+    tcase_add_loop_test(tcase, a_stalled_holder_blocks_no_one, 0, WN_POLICY_COUNT);
+    tcase_add_loop_test(tcase, crossed_holders_both_finish, 0, WN_POLICY_COUNT);
+    tcase_add_loop_test(tcase, a_trickle_of_tiny_calls_is_not_waited_for, 0, WN_POLICY_COUNT);
+    tcase_add_test(tcase, a_turn_ends_though_the_lane_is_never_seen_idle);
+    return suite;
+}
