@@ -14,6 +14,10 @@ check_PROGRAMS += mpi_tests/communicators
 mpi_tests_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_communicators_LDADD = $(MPI_TEST_LIBS)
 
+check_PROGRAMS += mpi_tests/tenant
+mpi_tests_tenant_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_tenant_LDADD = $(MPI_TEST_LIBS)
+
 check_PROGRAMS += mpi_tests/digest
 mpi_tests_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_digest_LDADD = $(MPI_TEST_LIBS)

@@ -40,8 +40,17 @@ static void seat_newcomers(adder_t *adder)
 
 static bool must_leave(const seat_t *seat, const wn_roster_t *roster, uint64_t now)
 {
-    return seat->has_failed || seat->tenant->is_abandoned || now >= roster->drain_deadline ||
-           (seat->is_finished && seat->state.is_flushed);
+    const wn_tenant_t *tenant = seat->tenant;
+
+    if (seat->has_failed || tenant->is_abandoned || (seat->is_finished && seat->state.is_flushed)) {
+        return true;
+    }
+    if (now < roster->drain_deadline) {
+        return false;
+    }
+    wn_warn("closing lane %" PRIu64 " of %s, whose last call did not finish in time",
+            tenant->facts.lane, tenant->facts.name);
+    return true;
 }
 
 static void report_seats(adder_t *adder, uint64_t now)
