@@ -93,7 +93,7 @@ static bool can_step(const world_t *world, const job_t *job)
 
 static void job_step(world_t *world, job_t *job)
 {
-    bool ends_call = ++job->steps % job->size == 0;
+    bool ends_call = ++job->steps == job->states[0].calls * job->size;
 
     for (unsigned d = 0; d < world->daemons; d++) {
         job->states[d].steps++;
@@ -122,8 +122,10 @@ static void world_run(world_t *world, unsigned ticks)
         job_t *ready[JOBS_MAX];
         unsigned count = 0;
 
-        for (unsigned i = 0; i < world->count * world->daemons; i++) {
-            job_call(world, &world->jobs[i / world->daemons], i % world->daemons);
+        for (unsigned i = 0; i < world->count; i++) {
+            for (unsigned d = 0; d < world->daemons; d++) {
+                job_call(world, &world->jobs[i], d);
+            }
         }
         world_decide(world);
         for (unsigned i = 0; i < world->count; i++) {
@@ -153,7 +155,7 @@ START_TEST(fair_gives_equal_service)
     world_run(&world, 10 * SECOND);
     check_within_a_tenth(world.jobs[0].steps, world.jobs[1].steps);
     ck_assert_uint_eq(world.most_at_once, 1);
-    ck_assert_uint_gt(world.jobs[0].steps + world.jobs[1].steps, 7 * SECOND);
+    ck_assert_uint_gt(world.jobs[0].steps + world.jobs[1].steps, world.tick * UINT64_C(7) / 10);
 }
 END_TEST
 
