@@ -6,3 +6,7 @@ examples_histogram_LDADD = $(MPI_LIBS)
 EXTRA_DIST += examples/README.md examples/train_cnn.py examples/train_ddp.py \
 	examples/train_embeddings.py \
 	examples/train_language.py examples/training.py
+
+noinst_PROGRAMS += examples/repeat
+examples_repeat_CPPFLAGS = $(MPI_CPPFLAGS)
+examples_repeat_LDADD = $(MPI_LIBS)
