@@ -14,6 +14,10 @@ check_PROGRAMS += mpi_tests/communicators
 mpi_tests_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_communicators_LDADD = $(MPI_TEST_LIBS)
 
+check_PROGRAMS += mpi_tests/tenant
+mpi_tests_tenant_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_tenant_LDADD = $(MPI_TEST_LIBS)
+
 check_PROGRAMS += mpi_tests/digest
 mpi_tests_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_digest_LDADD = $(MPI_TEST_LIBS)
@@ -122,3 +126,7 @@ mpi_tests_cuda_driver_libcuda_la_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 mpi_tests_cuda_driver_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir)
 mpi_tests_cuda_driver_libcuda_la_LIBADD = src/codec/libcodec.la
 endif
+
+check_PROGRAMS += mpi_tests/strikes
+mpi_tests_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_strikes_LDADD = $(MPI_TEST_LIBS)
