@@ -138,13 +138,14 @@ static void course_build(builder_t *builder, wn_timetable_t *table, wn_course_t 
 }
 
 /* Between two, an exchange never sends more than the forest does. In a larger group it has every
- * member add everything, which pays only where the wire is the limit. */
+ * member add everything, which pays only where the wire is the limit. A trial weighs the ranks' own
+ * inputs, so a pair of larger members has none, and leaves any aggregators idle. */
 static void table_choose_course(wn_timetable_t *table, const wn_plan_t *plan)
 {
     bool is_pair = plan->level[plan->levels - 1].widest == 2;
 
     if (is_pair) {
-        table->has_trial = table->is_aided;
+        table->has_trial = table->is_aided && plan->levels == 1;
     } else {
         table->has_trial = plan->levels == 1 && plan->ranks > 2 && plan->hosts == plan->ranks;
     }
