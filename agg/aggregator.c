@@ -63,17 +63,18 @@ void wn_aggregator_cleanup(wn_aggregator_t *aggregator)
     wn_schedule_cleanup(&aggregator->schedule);
 }
 
-/* The ranks know which aggregators have taken them on only once all have answered. */
+/* The ranks know which aggregators have taken them on only once all have answered, so the first
+ * briefing gives the seat. For another they must ask anew. */
 static wn_status_t aggregator_take_seat(wn_aggregator_t *aggregator, const wn_briefing_t *briefing)
 {
     wn_plan_t *plan = aggregator->plan;
 
-    if (plan->aggregators == briefing->aggregators &&
-        aggregator->schedule.rank == plan->ranks + briefing->seat) {
-        return WN_OK;
+    if (plan->aggregators > 0) {
+        bool is_same = plan->aggregators == briefing->aggregators &&
+                       aggregator->schedule.rank == plan->ranks + briefing->seat;
+
+        return is_same ? WN_OK : WN_ERR_PROTOCOL;
     }
-    aggregator->steps += aggregator->vertex.steps;
-    wn_vertex_cleanup(&aggregator->vertex);
     wn_schedule_cleanup(&aggregator->schedule);
     plan->aggregators = briefing->aggregators;
 
@@ -95,7 +96,8 @@ static wn_status_t aggregator_begin(wn_aggregator_t *aggregator, const wn_header
 
     wn_status_t status = aggregator_take_seat(aggregator, &header->briefing);
     if (status != WN_OK) {
-        wn_error("cannot serve a job's plan: %s", wn_status_string(status));
+        wn_error("cannot take seat %u of %u in a job's plan: %s", header->briefing.seat,
+                 header->briefing.aggregators, wn_status_string(status));
         return status;
     }
     wn_links_skip_to(&aggregator->links, header->sequence);

@@ -18,7 +18,6 @@ typedef struct {
     bool is_calling;
     uint64_t calls;
     uint64_t reduced; /* bytes in their buffers */
-    uint64_t steps;   /* of the vertices before this one */
 } wn_aggregator_t;
 
 /* The plan and the channel stay the caller's, and must outlive it; it must not be moved. Its first
@@ -32,7 +31,7 @@ wn_status_t wn_aggregator_progress(wn_aggregator_t *aggregator, bool may_add);
 
 static inline uint64_t wn_aggregator_steps(const wn_aggregator_t *aggregator)
 {
-    return aggregator->steps + aggregator->vertex.steps;
+    return aggregator->vertex.steps;
 }
 
 #endif
