@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* No plan of equal groups takes longer to come round. */
+enum { ROUND_MAX = WN_CHARTER_RANKS_MAX / 2, ROUND_MAX_A_RANK = 4 };
+
 typedef struct {
     const uint8_t *next;
     size_t left;
@@ -99,6 +102,19 @@ static wn_status_t read_plan(reader_t *reader, const wn_charter_head_t *head, wn
     return wn_plan_add_class(plan, SIZE_MAX, head->span_max, weights);
 }
 
+/* An aggregator's routes, and the time to work them out, grow with the number of spans after which
+ * the same ranks speak for the top group again. Lopsided groups make that huge for few ranks. */
+static bool plan_is_affordable(const wn_plan_t *plan)
+{
+    size_t limit = WN_MIN(ROUND_MAX_A_RANK * plan->ranks, ROUND_MAX);
+    size_t round = 1;
+
+    for (int level = 0; level < plan->levels - 1 && round <= limit; level++) {
+        round *= plan->level[level].widest;
+    }
+    return round <= limit;
+}
+
 wn_status_t wn_charter_read(wn_charter_t *charter, const void *bytes, size_t size,
                             wn_cause_t *cause)
 {
@@ -126,6 +142,11 @@ wn_status_t wn_charter_read(wn_charter_t *charter, const void *bytes, size_t siz
         return status == WN_ERR_NO_MEMORY
                    ? wn_fail(cause, status, "out of memory")
                    : wn_fail(cause, WN_ERR_PROTOCOL, "the job's plan is malformed");
+    }
+    if (!plan_is_affordable(&charter->plan)) {
+        wn_plan_cleanup(&charter->plan);
+        return wn_fail(cause, WN_ERR_PROTOCOL,
+                       "the job's groups are too uneven: spread its ranks more evenly over hosts");
     }
     charter->sequence = head.sequence;
     charter->card_size = head.card_size;
