@@ -1,6 +1,7 @@
 # The in-memory cluster needs no Check, so that other programs can link it too.
 check_LTLIBRARIES += unit_tests/agg/libsim.la unit_tests/agg/libtrial.la
 unit_tests_agg_libsim_la_SOURCES = \
+    unit_tests/agg/aid.c unit_tests/agg/aid.h \
     unit_tests/agg/cluster.c unit_tests/agg/cluster.h \
     unit_tests/agg/network.c unit_tests/agg/network.h \
     unit_tests/agg/oracle.c unit_tests/agg/oracle.h \
@@ -15,15 +16,31 @@ agg_test_libs = unit_tests/agg/libtrial.la $(agg_sim_libs) $(UNIT_LIBS)
 agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 agg_scale_sources = unit_tests/agg/scale.c unit_tests/agg/scale.h
 agg_tests = \
+    unit_tests/agg/test_aggregator \
+    unit_tests/agg/test_aid \
+    unit_tests/agg/test_deal \
     unit_tests/agg/test_engine \
     unit_tests/agg/test_exchange \
     unit_tests/agg/test_faults \
     unit_tests/agg/test_hint \
+    unit_tests/agg/test_loss \
     unit_tests/agg/test_plan \
     unit_tests/agg/test_scale \
     unit_tests/agg/test_wire
 check_PROGRAMS += $(agg_tests)
 TESTS += $(agg_tests)
+
+unit_tests_agg_test_aggregator_SOURCES = unit_tests/agg/test_aggregator.c
+unit_tests_agg_test_aggregator_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_aggregator_LDADD = $(agg_test_libs)
+
+unit_tests_agg_test_aid_SOURCES = unit_tests/agg/test_aid.c
+unit_tests_agg_test_aid_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_aid_LDADD = $(agg_test_libs)
+
+unit_tests_agg_test_deal_SOURCES = unit_tests/agg/test_deal.c
+unit_tests_agg_test_deal_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_deal_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_engine_SOURCES = unit_tests/agg/test_engine.c
 unit_tests_agg_test_engine_CFLAGS = $(UNIT_CFLAGS)
@@ -41,6 +58,10 @@ unit_tests_agg_test_faults_LDFLAGS = $(agg_wrap_allocations)
 unit_tests_agg_test_hint_SOURCES = unit_tests/agg/test_hint.c
 unit_tests_agg_test_hint_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_hint_LDADD = agg/libagg.la $(codec_test_libs)
+
+unit_tests_agg_test_loss_SOURCES = unit_tests/agg/test_loss.c
+unit_tests_agg_test_loss_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_loss_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_plan_SOURCES = unit_tests/agg/test_plan.c
 unit_tests_agg_test_plan_CFLAGS = $(UNIT_CFLAGS)

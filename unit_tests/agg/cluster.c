@@ -5,6 +5,8 @@
 /* Turns of each rank in which nothing happens, before we look for a deadlock. */
 enum { IDLE_TURNS = 256 };
 
+enum { FLAG_LOST = 1 };
+
 typedef struct {
     sim_cluster_t *cluster;
     sim_call_t *calls;
@@ -40,11 +42,21 @@ static const wn_codec_t *codec_for(int rank)
 wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_of, int radix,
                              uint64_t seed)
 {
-    *cluster = (sim_cluster_t){.network = sim_network_create(ranks, seed),
+    wn_plan_t plan;
+    wn_status_t status = wn_plan_init(&plan, ranks, host_of, radix);
+
+    return status == WN_OK ? sim_cluster_adopt(cluster, &plan, seed) : status;
+}
+
+wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uint64_t seed)
+{
+    int ranks = plan->ranks;
+    wn_status_t status = WN_OK;
+
+    *cluster = (sim_cluster_t){.plan = *plan,
+                               .network = sim_network_create(ranks, seed),
                                .rank = sim_zeros(ranks, sizeof *cluster->rank),
                                .random = ~seed};
-
-    wn_status_t status = wn_plan_init(&cluster->plan, ranks, host_of, radix);
     for (int i = 0; i < ranks && status == WN_OK; i++) {
         sim_rank_t *rank = &cluster->rank[i];
 
@@ -60,15 +72,66 @@ wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_
     return status;
 }
 
+static void schedule_free(wn_schedule_t *schedule)
+{
+    if (schedule != NULL) {
+        wn_schedule_cleanup(schedule);
+        free(schedule);
+    }
+}
+
+static wn_status_t rank_reschedule(sim_cluster_t *cluster, int index)
+{
+    sim_rank_t *rank = &cluster->rank[index];
+    wn_schedule_t *schedule = sim_zeros(1, sizeof *schedule);
+    wn_status_t status = wn_schedule_init(schedule, &cluster->plan, index);
+
+    if (status == WN_OK) {
+        status = wn_engine_reschedule(rank->engine, schedule,
+                                      sim_network_channel(cluster->aid->network, index));
+    }
+    schedule_free(status == WN_OK ? rank->aided : schedule);
+    rank->aided = status == WN_OK ? schedule : rank->aided;
+    return status;
+}
+
+wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count)
+{
+    wn_status_t status = WN_OK;
+
+    sim_cluster_detach(cluster);
+    cluster->plan.aggregators = count;
+    cluster->aid = sim_aid_create(&cluster->plan, wn_engine_sequence(cluster->rank->engine),
+                                  sim_below(&cluster->random, UINT32_MAX));
+    for (int i = 0; i < cluster->plan.ranks && status == WN_OK; i++) {
+        status = rank_reschedule(cluster, i);
+    }
+    return status;
+}
+
+void sim_cluster_detach(sim_cluster_t *cluster)
+{
+    cluster->leaked += sim_aid_destroy(cluster->aid);
+    cluster->aid = NULL;
+}
+
+uint64_t sim_cluster_bytes(const sim_cluster_t *cluster, int rank)
+{
+    return sim_network_traffic(cluster->network, rank)->bytes +
+           (cluster->aid != NULL ? sim_network_traffic(cluster->aid->network, rank)->bytes : 0);
+}
+
 unsigned sim_cluster_cleanup(sim_cluster_t *cluster)
 {
     for (int i = 0; i < cluster->plan.ranks; i++) {
         wn_engine_destroy(cluster->rank[i].engine);
         wn_schedule_cleanup(&cluster->rank[i].schedule);
+        schedule_free(cluster->rank[i].aided);
     }
+    sim_cluster_detach(cluster);
     free(cluster->rank);
     wn_plan_cleanup(&cluster->plan);
-    return sim_network_destroy(cluster->network);
+    return cluster->leaked + sim_network_destroy(cluster->network);
 }
 
 static bool run_may_start(const run_t *run, const sim_rank_t *rank)
@@ -79,6 +142,41 @@ static bool run_may_start(const run_t *run, const sim_rank_t *rank)
         }
     }
     return rank->returned < run->count;
+}
+
+/* Starts the vote on a call that has ended, or leaves the gap for it. */
+static bool rank_start_vote(sim_rank_t *rank, const sim_call_t *part)
+{
+    bool is_lost = part->status == WN_ERR_AGGREGATOR ||
+                   (part->status == WN_ERR_PEER && part->outcome.cause == WN_ERR_AGGREGATOR);
+    wn_call_t vote = {.defers = true,
+                      .flags = is_lost ? FLAG_LOST : 0,
+                      .failure = is_lost ? WN_OK : part->status};
+
+    if (part->status == WN_OK && !part->outcome.was_aided) {
+        wn_engine_skip(rank->engine);
+        return false;
+    }
+    wn_engine_start(rank->engine, &vote);
+    return true;
+}
+
+/* Notes the end of a call or of its vote. False if the vote is still to come. */
+static bool rank_conclude(sim_rank_t *rank, sim_call_t *part, wn_status_t status, bool confirms)
+{
+    wn_outcome_t outcome = wn_engine_outcome(rank->engine);
+
+    if (rank->is_voting) {
+        part->outcome.bytes_sent += outcome.bytes_sent;
+        part->is_lost = status == WN_OK && (outcome.flags & FLAG_LOST);
+        part->status = part->status == WN_OK ? status : part->status;
+        rank->is_voting = false;
+    } else {
+        part->status = status;
+        part->outcome = outcome;
+        rank->is_voting = confirms && rank_start_vote(rank, part);
+    }
+    return !rank->is_voting;
 }
 
 static void run_step(run_t *run, int index)
@@ -98,16 +196,18 @@ static void run_step(run_t *run, int index)
         wn_engine_start(rank->engine, &part->call);
         run->events++;
     }
-    part->status = wn_engine_progress(rank->engine, &activity);
-    run->events += activity != WN_ACTIVITY_NONE;
-    if (part->status != WN_IN_PROGRESS) {
-        part->outcome = wn_engine_outcome(rank->engine);
+
+    wn_status_t status = wn_engine_progress(rank->engine, &activity);
+    run->events += activity != WN_ACTIVITY_NONE || status != WN_IN_PROGRESS;
+    if (status == WN_IN_PROGRESS && activity == WN_ACTIVITY_NONE && cluster->aid != NULL) {
+        wn_engine_tick(rank->engine, cluster->aid->now);
+    }
+    if (status != WN_IN_PROGRESS && rank_conclude(rank, part, status, cluster->plan.may_be_aided)) {
         rank->is_calling = false;
         rank->returned++;
         rank->waits_for_all = sim_below(&cluster->random, 2) == 0;
         run->has_failed |= part->status != WN_OK && part->status != WN_ERR_MISMATCH;
         run->unfinished--;
-        run->events++;
     }
 }
 
@@ -117,6 +217,9 @@ static void run_turn(run_t *run)
     int index = (int)sim_below(&cluster->random, cluster->plan.ranks);
     sim_rank_t *rank = &cluster->rank[index];
 
+    if (cluster->aid != NULL && sim_below(&cluster->random, 2) == 0) {
+        sim_aid_step(cluster->aid, sim_below(&cluster->random, cluster->aid->count), false);
+    }
     if (rank->stall > 0) {
         rank->stall--;
     } else if (sim_below(&cluster->random, 256) == 0) {
@@ -128,20 +231,50 @@ static void run_turn(run_t *run)
 
 static uint64_t run_events(const run_t *run)
 {
-    return run->events + sim_network_events(run->cluster->network);
+    const sim_aid_t *aid = run->cluster->aid;
+
+    return run->events + sim_network_events(run->cluster->network) +
+           (aid != NULL ? aid->events + sim_network_events(aid->network) : 0);
 }
 
-/* Exact: with no delay left anywhere, every rank has a turn, and nothing comes of it. */
-static bool run_is_deadlocked(run_t *run)
+static void cluster_hurry(sim_cluster_t *cluster, bool hurry)
 {
+    sim_network_hurry(cluster->network, hurry);
+    if (cluster->aid != NULL) {
+        sim_network_hurry(cluster->aid->network, hurry);
+    }
+}
+
+/* Exact: with no delay left anywhere, everyone has a turn, and nothing comes of it. */
+static bool run_is_stuck(run_t *run)
+{
+    sim_cluster_t *cluster = run->cluster;
     uint64_t events = run_events(run);
 
-    sim_network_hurry(run->cluster->network, true);
-    for (int i = 0; i < run->cluster->plan.ranks && run_events(run) == events; i++) {
+    cluster_hurry(cluster, true);
+    for (int i = 0; i < cluster->plan.ranks && run_events(run) == events; i++) {
         run_step(run, i);
     }
-    sim_network_hurry(run->cluster->network, false);
+    for (size_t i = 0; cluster->aid != NULL && i < cluster->aid->count; i++) {
+        sim_aid_step(cluster->aid, i, true);
+    }
+    cluster_hurry(cluster, false);
     return run_events(run) == events;
+}
+
+/* Time passes only for a reason, because pings carry credits, and so could hide a deadlock. */
+static bool run_is_deadlocked(run_t *run)
+{
+    sim_aid_t *aid = run->cluster->aid;
+
+    if (!run_is_stuck(run)) {
+        return false;
+    }
+    if (aid == NULL || !sim_aid_needs_time(aid)) {
+        return true;
+    }
+    aid->now += SIM_TICK;
+    return false;
 }
 
 sim_verdict_t sim_cluster_run(sim_cluster_t *cluster, sim_call_t *calls, size_t count)

@@ -1,11 +1,13 @@
 /* A real engine for each rank on the in-memory network, stepped in a seeded random order. Some
  * ranks are slow and some stall. A rank whose call is over is left alone until its next one, which
- * it starts at once or only after all the others have returned. Nothing here needs Check. */
+ * it starts at once or only after all the others have returned. Nothing here needs Check.
+ *
+ * If the plan may be aided, each call is followed by a vote or the gap for one, as in pmpi/aid. */
 #ifndef WN_UNIT_AGG_CLUSTER_H
 #define WN_UNIT_AGG_CLUSTER_H
 
 #include "agg/engine.h"
-#include "unit_tests/agg/network.h"
+#include "unit_tests/agg/aid.h"
 
 typedef enum {
     SIM_FLAT,        /* a host for each rank */
@@ -21,6 +23,7 @@ typedef struct {
     wn_call_t call;
     wn_status_t status; /* WN_IN_PROGRESS if it did not end */
     wn_outcome_t outcome;
+    bool is_lost; /* the vote after it says that some rank lost an aggregator */
 } sim_call_t;
 
 typedef enum {
@@ -31,10 +34,12 @@ typedef enum {
 
 typedef struct {
     wn_schedule_t schedule;
+    wn_schedule_t *aided; /* the engine's, once it has had aggregators */
     wn_engine_t *engine;
 
     size_t returned; /* calls of this run */
     bool is_calling;
+    bool is_voting;
     bool waits_for_all;
     unsigned slowness; /* it takes one turn in this many */
     unsigned stall;    /* turns that it has yet to miss */
@@ -43,8 +48,10 @@ typedef struct {
 typedef struct {
     wn_plan_t plan;
     sim_network_t *network;
+    sim_aid_t *aid; /* or NULL */
     sim_rank_t *rank;
     uint64_t random;
+    unsigned leaked; /* packets, by earlier aggregators */
 } sim_cluster_t;
 
 /* Each rank's host. The caller frees the list. */
@@ -53,6 +60,18 @@ int *sim_hosts(sim_layout_t layout, int ranks);
 /* The ranks take turns among the kernel sets that this processor runs. */
 wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_of, int radix,
                              uint64_t seed);
+
+/* The same for a plan that is the cluster's from now on. */
+wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uint64_t seed);
+
+/* Between runs: replaces any aggregators by @count new ones. */
+wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count);
+
+/* Frees them and their network, of which the engines are not told. */
+void sim_cluster_detach(sim_cluster_t *cluster);
+
+/* What @rank has sent to ranks, and to the present aggregators. */
+uint64_t sim_cluster_bytes(const sim_cluster_t *cluster, int rank);
 
 /* Gives the number of packets leaked. */
 unsigned sim_cluster_cleanup(sim_cluster_t *cluster);

@@ -20,7 +20,8 @@ typedef struct {
     wn_channel_t channel; /* first, so that a channel is its port */
     sim_network_t *network;
     int rank;
-    uint64_t clock; /* calls to progress() */
+    uint64_t clock;     /* calls to progress() */
+    uint64_t breaks_at; /* on that clock */
     uint64_t ration;
     uint32_t sequence; /* of the latest call */
     uint64_t *sent_to; /* messages, by rank */
@@ -124,6 +125,9 @@ static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header
         header_size > WN_HEADER_MAX || size > WN_PACKET_MAX) {
         return WN_ERR_INVALID;
     }
+    if (port->clock >= port->breaks_at) {
+        return WN_ERR_NETWORK;
+    }
 
     letter_t *letter = sim_zeros(1, sizeof *letter);
     letter->message.source = port->rank;
@@ -186,7 +190,12 @@ static wn_status_t port_progress(wn_channel_t *channel)
 {
     port_t *port = (port_t *)channel;
 
-    port->clock++;
+    if (port->network->hurry && port->breaks_at != UINT64_MAX) {
+        port->breaks_at = 0;
+    }
+    if (++port->clock >= port->breaks_at) {
+        return WN_ERR_NETWORK;
+    }
     port_move_due(port, &port->leaving, letter_leave);
     port_move_due(port, &port->coming, letter_arrive);
     return WN_OK;
@@ -235,6 +244,7 @@ sim_network_t *sim_network_create(int ranks, uint64_t seed)
         network->ports[rank] = (port_t){.channel = {.ops = &ops},
                                         .network = network,
                                         .rank = rank,
+                                        .breaks_at = UINT64_MAX,
                                         .ration = UINT64_MAX,
                                         .sent_to = sim_zeros(ranks, sizeof(uint64_t))};
     }
@@ -289,6 +299,11 @@ void sim_network_tamper(sim_network_t *network, sim_tamper_t *tamper, void *cont
 {
     network->tamper = tamper;
     network->tamper_context = context;
+}
+
+void sim_network_break(sim_network_t *network, int rank, uint64_t delay)
+{
+    network->ports[rank].breaks_at = network->ports[rank].clock + delay;
 }
 
 void sim_network_ration(sim_network_t *network, int rank, uint64_t packets)

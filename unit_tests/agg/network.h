@@ -40,6 +40,9 @@ void sim_network_hurry(sim_network_t *network, bool hurry);
 
 void sim_network_tamper(sim_network_t *network, sim_tamper_t *tamper, void *context);
 
+/* After @delay more calls to progress(), or at once in a hurry, @rank's channel only fails. */
+void sim_network_break(sim_network_t *network, int rank, uint64_t delay);
+
 /* Lets @rank allocate only @packets more. */
 void sim_network_ration(sim_network_t *network, int rank, uint64_t packets);
 

@@ -7,22 +7,6 @@
 
 enum { JUNK = 0xa5, BLOCK_BYTES = 256, PATCH_BYTES = 20000 };
 
-typedef struct {
-    trial_shape_t shape;
-    sim_cluster_t cluster;
-    sim_call_t *parts;
-    uint8_t **inputs; /* a copy for each part, which the engine never sees */
-    char name[100];
-} trial_t;
-
-/* Check records every assertion that passes, which is too slow for inner loops. */
-#define trial_require(trial, condition, format, ...)                 \
-    do {                                                             \
-        if (!(condition)) {                                          \
-            ck_abort_msg("%s: " format, (trial)->name, __VA_ARGS__); \
-        }                                                            \
-    } while (0)
-
 static uint64_t sign_bit(wn_type_t type)
 {
     return UINT64_C(1) << (8 * wn_type_size(type) - 1);
@@ -134,7 +118,8 @@ static void part_prepare(trial_t *trial, size_t index, const trial_call_t *spec)
     int rank = (int)(index % trial->shape.ranks);
     wn_call_t *call = &trial->parts[index].call;
 
-    *call = (wn_call_t){.type = spec->type, .count = spec->count};
+    *call = (wn_call_t){
+        .type = spec->type, .count = spec->count, .aid = spec->aid, .patience = SIM_PATIENCE};
     if (rank == spec->dissenter && spec->dissent == TRIAL_OTHER_COUNT) {
         call->count = spec->other_count;
     } else if (rank == spec->dissenter && spec->dissent == TRIAL_OTHER_TYPE) {
@@ -166,12 +151,15 @@ static bool source_is_intact(const sim_call_t *part, const uint8_t *input)
     return memcmp(part->call.source, input, call_bytes(&part->call)) == 0;
 }
 
-static bool target_is_junk(const wn_call_t *call)
+bool trial_is_untouched(const trial_t *trial, size_t part, size_t start, size_t size)
 {
-    const uint8_t *target = call->target;
-    size_t bytes = call_bytes(call);
+    const wn_call_t *call = &trial->parts[part].call;
+    const uint8_t *target = (const uint8_t *)call->target + start;
 
-    return bytes == 0 || (target[0] == JUNK && memcmp(target, target + 1, bytes - 1) == 0);
+    if (call->source == call->target) {
+        return memcmp(target, trial->inputs[part] + start, size) == 0;
+    }
+    return size == 0 || (target[0] == JUNK && memcmp(target, target + 1, size - 1) == 0);
 }
 
 static void check_sums(const trial_t *trial, size_t call)
@@ -187,6 +175,8 @@ static void check_sums(const trial_t *trial, size_t call)
 
         trial_require(trial, part->status == WN_OK, "call %zu, rank %d: %s", call, rank,
                       wn_status_string(part->status));
+        trial_require(trial, part->outcome.was_aided == parts->outcome.was_aided && !part->is_lost,
+                      "call %zu, rank %d: out of step with rank 0", call, rank);
         trial_require(trial, memcmp(part->call.target, sum, bytes) == 0,
                       "call %zu, rank %d: wrong sum", call, rank);
         trial_require(
@@ -221,10 +211,11 @@ static void check_mismatch(const trial_t *trial, size_t call, int dissenter)
                       wn_status_string(part->status));
         trial_require(trial, memcmp(&part->outcome.tally, &tally, sizeof tally) == 0,
                       "call %zu, rank %d: another tally than rank 0's", call, rank);
-        trial_require(trial,
-                      source_is_intact(part, inputs[rank]) &&
-                          (part->call.source == part->call.target || target_is_junk(&part->call)),
-                      "call %zu, rank %d: buffer written", call, rank);
+        trial_require(
+            trial,
+            source_is_intact(part, inputs[rank]) &&
+                trial_is_untouched(trial, part - trial->parts, 0, call_bytes(&part->call)),
+            "call %zu, rank %d: buffer written", call, rank);
     }
 }
 
@@ -235,13 +226,14 @@ static trial_result_t trial_measure(const trial_t *trial, size_t count)
 
     for (int rank = 0; rank < trial->shape.ranks; rank++) {
         const sim_traffic_t *own = sim_network_traffic(trial->cluster.network, rank);
-        uint64_t claimed = 0;
+        uint64_t claimed = trial->sent_before[rank];
 
         for (size_t call = 0; call < count; call++) {
             claimed += trial->parts[call * trial->shape.ranks + rank].outcome.bytes_sent;
         }
-        trial_require(trial, claimed == own->bytes, "rank %d miscounts its bytes", rank);
-        most->bytes = WN_MAX(most->bytes, own->bytes);
+        trial_require(trial, claimed == sim_cluster_bytes(&trial->cluster, rank),
+                      "rank %d miscounts its bytes", rank);
+        most->bytes = WN_MAX(most->bytes, claimed);
         most->messages = WN_MAX(most->messages, own->messages);
         most->peers = WN_MAX(most->peers, own->peers);
         most->peak_packets = WN_MAX(most->peak_packets, own->peak_packets);
@@ -259,52 +251,113 @@ static trial_result_t trial_measure(const trial_t *trial, size_t count)
     return result;
 }
 
-void trial_cluster_init(sim_cluster_t *cluster, trial_shape_t shape)
+wn_plan_t trial_plan(trial_shape_t shape)
 {
     int *host_of = sim_hosts(shape.layout, shape.ranks);
+    wn_plan_t plan;
 
-    ck_assert_int_eq(sim_cluster_init(cluster, shape.ranks, host_of, shape.radix, shape.seed),
-                     WN_OK);
+    ck_assert_int_eq(wn_plan_init(&plan, shape.ranks, host_of, shape.radix), WN_OK);
     free(host_of);
+    return plan;
+}
+
+void trial_plan_classes(wn_plan_t *plan, const wn_class_t *class)
+{
+    plan->class_count = 0;
+    do {
+        ck_assert_int_eq(wn_plan_add_class(plan, class->up_to, class->span_max, class->weights),
+                         WN_OK);
+    } while (class ++->up_to != SIZE_MAX);
+}
+
+void trial_cluster_init(sim_cluster_t *cluster, trial_shape_t shape)
+{
+    wn_plan_t plan = trial_plan(shape);
+
+    ck_assert_int_eq(sim_cluster_adopt(cluster, &plan, shape.seed), WN_OK);
+}
+
+void trial_open(trial_t *trial, trial_shape_t shape, const wn_plan_t *plan)
+{
+    *trial = (trial_t){.shape = shape, .sent_before = sim_zeros(shape.ranks, sizeof(uint64_t))};
+    snprintf(trial->name, sizeof trial->name, "seed %" PRIu64 ", %d ranks, layout %d, radix %d",
+             shape.seed, shape.ranks, shape.layout, shape.radix);
+    ck_assert_int_eq(sim_cluster_adopt(&trial->cluster, plan, shape.seed), WN_OK);
+}
+
+void trial_open_aided(trial_t *trial, trial_shape_t shape, size_t aggregators)
+{
+    wn_plan_t plan = trial_plan(shape);
+
+    plan.may_be_aided = true;
+    trial_open(trial, shape, &plan);
+    ck_assert_int_eq(sim_cluster_attach(&trial->cluster, aggregators), WN_OK);
+}
+
+static void trial_free_parts(trial_t *trial)
+{
+    for (size_t i = 0; i < trial->count * trial->shape.ranks; i++) {
+        part_free(trial, i);
+    }
+    free(trial->parts);
+    free(trial->inputs);
+}
+
+void trial_close(trial_t *trial)
+{
+    unsigned leaked = sim_cluster_cleanup(&trial->cluster);
+
+    trial_require(trial, leaked == 0, "%u packets leaked", leaked);
+    trial_free_parts(trial);
+    free(trial->sent_before);
+}
+
+sim_verdict_t trial_attempt(trial_t *trial, const trial_call_t *calls, size_t count)
+{
+    size_t parts = count * trial->shape.ranks;
+
+    trial_free_parts(trial);
+    trial->count = count;
+    trial->parts = sim_zeros(parts, sizeof *trial->parts);
+    trial->inputs = sim_zeros(parts, sizeof *trial->inputs);
+    for (size_t i = 0; i < parts; i++) {
+        part_prepare(trial, i, &calls[i / trial->shape.ranks]);
+    }
+    for (int rank = 0; rank < trial->shape.ranks; rank++) {
+        trial->sent_before[rank] = sim_cluster_bytes(&trial->cluster, rank);
+    }
+    return sim_cluster_run(&trial->cluster, trial->parts, count);
+}
+
+trial_result_t trial_make(trial_t *trial, const trial_call_t *calls, size_t count)
+{
+    sim_verdict_t verdict = trial_attempt(trial, calls, count);
+
+    trial_require(trial, verdict == SIM_FINISHED, "%s",
+                  verdict == SIM_DEADLOCKED ? "deadlock" : "a rank failed");
+    for (size_t i = 0; i < count; i++) {
+        if (calls[i].dissent == TRIAL_AGREE) {
+            check_sums(trial, i);
+        } else {
+            check_mismatch(trial, i, calls[i].dissenter);
+        }
+    }
+    return trial_measure(trial, count);
 }
 
 trial_result_t trial_run(trial_shape_t shape, const trial_call_t *calls, size_t count)
 {
-    size_t parts = count * shape.ranks;
-    trial_t trial = {.shape = shape,
-                     .parts = sim_zeros(parts, sizeof *trial.parts),
-                     .inputs = sim_zeros(parts, sizeof *trial.inputs)};
+    wn_plan_t plan = trial_plan(shape);
+    trial_t trial;
 
-    snprintf(trial.name, sizeof trial.name, "seed %" PRIu64 ", %d ranks, layout %d, radix %d",
-             shape.seed, shape.ranks, shape.layout, shape.radix);
-    trial_cluster_init(&trial.cluster, shape);
-    for (size_t i = 0; i < parts; i++) {
-        part_prepare(&trial, i, &calls[i / shape.ranks]);
-    }
+    trial_open(&trial, shape, &plan);
 
-    sim_verdict_t verdict = sim_cluster_run(&trial.cluster, trial.parts, count);
-    trial_require(&trial, verdict == SIM_FINISHED, "%s",
-                  verdict == SIM_DEADLOCKED ? "deadlock" : "a rank failed");
-    for (size_t i = 0; i < count; i++) {
-        if (calls[i].dissent == TRIAL_AGREE) {
-            check_sums(&trial, i);
-        } else {
-            check_mismatch(&trial, i, calls[i].dissenter);
-        }
-    }
-
-    trial_result_t result = trial_measure(&trial, count);
-    unsigned leaked = sim_cluster_cleanup(&trial.cluster);
-    trial_require(&trial, leaked == 0, "%u packets leaked", leaked);
-    for (size_t i = 0; i < parts; i++) {
-        part_free(&trial, i);
-    }
-    free(trial.parts);
-    free(trial.inputs);
+    trial_result_t result = trial_make(&trial, calls, count);
+    trial_close(&trial);
     return result;
 }
 
-static trial_call_t call_random(uint64_t *random, int ranks, size_t bytes)
+trial_call_t trial_call_random(uint64_t *random, int ranks, size_t bytes)
 {
     trial_call_t call = {.type = unit_below(random, WN_TYPE_COUNT)};
     size_t most = bytes / wn_type_size(call.type);
@@ -323,17 +376,24 @@ static trial_call_t call_random(uint64_t *random, int ranks, size_t bytes)
     return call;
 }
 
-void trial_run_random(uint64_t seed, int ranks, size_t calls, size_t bytes)
+trial_shape_t trial_shape_random(uint64_t *random, int ranks)
 {
     static const int radixes[] = {2, 3, WN_PLAN_RADIX};
+    trial_shape_t shape = {.ranks = ranks, .seed = *random};
+
+    shape.layout = unit_below(random, SIM_LAYOUT_COUNT);
+    shape.radix = radixes[unit_below(random, WN_COUNT_OF(radixes))];
+    return shape;
+}
+
+void trial_run_random(uint64_t seed, int ranks, size_t calls, size_t bytes)
+{
     uint64_t random = seed;
-    trial_shape_t shape = {.ranks = ranks, .seed = seed};
+    trial_shape_t shape = trial_shape_random(&random, ranks);
     trial_call_t *list = sim_zeros(calls, sizeof *list);
 
-    shape.layout = unit_below(&random, SIM_LAYOUT_COUNT);
-    shape.radix = radixes[unit_below(&random, WN_COUNT_OF(radixes))];
     for (size_t i = 0; i < calls; i++) {
-        list[i] = call_random(&random, ranks, bytes);
+        list[i] = trial_call_random(&random, ranks, bytes);
     }
     trial_run(shape, list, calls);
     free(list);
