@@ -3,6 +3,7 @@ agg_libagg_la_SOURCES = \
     agg/aggregator.c agg/aggregator.h \
     agg/buffer.c agg/buffer.h \
     agg/call.h \
+    agg/chart.c agg/chart.h \
     agg/charter.c agg/charter.h \
     agg/deal.c agg/deal.h \
     agg/device/batch.h \
@@ -12,6 +13,7 @@ agg_libagg_la_SOURCES = \
     agg/device/relay.c agg/device/relay.h \
     agg/dock.h \
     agg/engine.c agg/engine.h \
+    agg/fit.c \
     agg/hint.c agg/hint.h \
     agg/host_dock.c agg/host_dock.h \
     agg/links.c agg/links.h \

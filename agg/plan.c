@@ -172,30 +172,43 @@ static int count_hosts(int ranks, const int *host_of, int *seen)
     return hosts;
 }
 
-wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix)
+/* Adds levels until each cohort is one group. Those are the hosts; or if NULL, all is one. */
+static wn_status_t plan_gather(wn_plan_t *plan, const int *host_of, int radix)
 {
+    int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
+    int *cohort_of = calloc(plan->ranks, sizeof *cohort_of);
     wn_status_t status = WN_OK;
+    int cohorts = plan->ranks > 1;
 
-    wn_plan_begin(plan, ranks, 0);
-    if (radix < 2 || radix > WN_PLAN_RADIX_MAX) {
-        return WN_ERR_INVALID;
-    }
-
-    int *cohort_of = calloc(ranks, sizeof *cohort_of);
     if (cohort_of == NULL) {
         return WN_ERR_NO_MEMORY;
     }
-
-    plan->hosts = count_hosts(ranks, host_of, cohort_of);
-    memcpy(cohort_of, host_of, ranks * sizeof *cohort_of);
-    for (int items = ranks; status == WN_OK && (items > 1 || plan->levels == 0);) {
-        if (items <= plan->hosts) {
-            memset(cohort_of, 0, items * sizeof *cohort_of);
-        }
+    if (host_of != NULL) {
+        cohorts = plan->hosts = count_hosts(plan->ranks, host_of, cohort_of);
+        memcpy(cohort_of, host_of, plan->ranks * sizeof *cohort_of);
+    }
+    while (status == WN_OK && items > WN_MAX(cohorts, plan->levels > 0)) {
         status = plan_divide(plan, items, cohort_of, radix);
         items = status == WN_OK ? plan->level[plan->levels - 1].groups : 0;
     }
     free(cohort_of);
+    return status;
+}
+
+wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix)
+{
+    return radix >= 2 && radix <= WN_PLAN_RADIX_MAX ? plan_gather(plan, host_of, radix)
+                                                    : WN_ERR_INVALID;
+}
+
+wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix)
+{
+    wn_plan_begin(plan, ranks, 0);
+
+    wn_status_t status = wn_plan_group_hosts(plan, host_of, radix);
+    if (status == WN_OK) {
+        status = plan_gather(plan, NULL, radix);
+    }
     if (status == WN_OK) {
         status = wn_plan_add_class(plan, SIZE_MAX, WN_WIRE_SPAN_MAX, NULL);
     }

@@ -53,6 +53,9 @@ void wn_plan_begin(wn_plan_t *plan, int ranks, int hosts);
  * they are numbered in the order of their first members, and none is too wide. */
 wn_status_t wn_plan_add_level(wn_plan_t *plan, const int *group_of);
 
+/* Gives a plan that has just begun the levels within its hosts, and counts those. */
+wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix);
+
 /* Whether it ends in one group, which has something to add unless the rank is alone. */
 bool wn_plan_is_whole(const wn_plan_t *plan);
 

@@ -33,9 +33,11 @@ ENGINE_SOURCE_FILES = \
     pmpi/entry.c \
     pmpi/fortran.c pmpi/fortran.h \
     pmpi/horovod.c pmpi/horovod.h \
+    pmpi/hybrid.c pmpi/hybrid.h \
     pmpi/observe.c pmpi/observe.h \
     pmpi/offload.c pmpi/offload.h \
     pmpi/place.c pmpi/place.h \
+    pmpi/planning.c pmpi/planning.h \
     pmpi/report.c pmpi/report.h \
     pmpi/runtime.c pmpi/runtime.h \
     pmpi/setup.c pmpi/setup.h \

@@ -104,6 +104,19 @@ static int observe(const wn_runtime_t *runtime, wn_request_t *request, const wn_
                         error == MPI_SUCCESS ? observe_on_host(runtime, request, element) : error);
 }
 
+static int offload_unless_dense(const wn_runtime_t *runtime, wn_comm_t *comm, wn_request_t *request,
+                                const wn_datatype_t *element)
+{
+    wn_call_t call = call_of(request, element);
+
+    if (!wn_hybrid_passes_on(&comm->hybrid, &call)) {
+        return wn_offload(runtime, comm, request->comm, &call);
+    }
+
+    int error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
+    return error == MPI_SUCCESS ? wn_hybrid_note_passed(&comm->hybrid, &call, request->comm) : error;
+}
+
 static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,
                     const wn_datatype_t *element)
 {
@@ -135,8 +148,7 @@ static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,
         return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
-    wn_call_t call = call_of(request, element);
-    return wn_offload(runtime, comm, request->comm, &call);
+    return offload_unless_dense(runtime, comm, request, element);
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it

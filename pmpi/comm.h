@@ -7,6 +7,7 @@
 #include "agg/device/relay.h"
 #include "agg/engine.h"
 #include "base/counters.h"
+#include "pmpi/hybrid.h"
 #include "pmpi/runtime.h"
 
 /* For device/ipc.c. A rank's mates are the members of its lowest group, if that lies in a host. */
@@ -28,6 +29,7 @@ typedef struct wn_comm {
     bool is_crowded;          /* our machine has more of its ranks than cores */
     bool knows_horovod;       /* every rank can tell its fp16 sum from other ops */
     bool takes_device_memory; /* our input leaves the host at once, and UCX can read a GPU */
+    wn_hybrid_t hybrid;
     wn_ipc_t ipc;
     struct wn_aid_state *aid; /* NULL unless aggregators are named, and could be of use */
     wn_channel_t *channel;

@@ -46,6 +46,8 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
         return refuse(handle, status, &outcome);
     }
 
+    wn_hybrid_note_offloaded(&comm->hybrid, call, result.flags & WN_FLAG_ON_DEVICE);
+
     uint64_t end = wn_now();
     wn_sum_t sum = {bytes, WN_MIN(outcome.live_bytes, bytes), outcome.bytes_sent, comm->ranks};
     wn_counters_add_sum(&sum);

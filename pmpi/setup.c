@@ -5,7 +5,7 @@
 #include "pmpi/aid/aid.h"
 #include "pmpi/collect.h"
 #include "pmpi/horovod.h"
-#include "pmpi/place.h"
+#include "pmpi/planning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -204,16 +204,18 @@ static wn_status_t setup_build_engine(setup_t *setup)
     comm->ranks = setup->ranks;
     comm->is_crowded = wn_places_are_crowded(setup->places, setup->ranks, setup->rank);
 
-    wn_status_t status =
-        wn_places_number_hosts(setup->places, setup->ranks, setup->host_of, &comm->hosts);
-    if (status == WN_OK) {
-        comm->workers = setup_workers(setup);
-        status = wn_plan_init(&plan, setup->ranks, setup->host_of, WN_PLAN_RADIX);
+    bool is_numbered =
+        wn_places_number_hosts(setup->places, setup->ranks, setup->host_of, &comm->hosts) == WN_OK;
+    wn_planning_t planning = {&setup->runtime->settings, &setup->collect, setup->rank, setup->ranks,
+                              setup->places, is_numbered ? setup->host_of : NULL};
+
+    wn_status_t status = wn_planning_run(&planning, &plan, &comm->hybrid.rule);
+    if (status != WN_OK) {
+        return status;
     }
-    if (status == WN_OK) {
-        status = setup_follow_plan(setup, &plan);
-        wn_plan_cleanup(&plan);
-    }
+    comm->workers = setup_workers(setup);
+    status = setup_follow_plan(setup, &plan);
+    wn_plan_cleanup(&plan);
     if (status == WN_OK) {
         status =
             wn_engine_create(&comm->schedule, setup->runtime->codec, comm->channel, &comm->engine);

@@ -26,5 +26,6 @@ wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
 
     result->outcome = wn_engine_outcome(comm->engine);
     result->outcome.bytes_sent += sent_before;
+    result->flags |= result->outcome.flags;
     return status;
 }

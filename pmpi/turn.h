@@ -12,11 +12,13 @@ enum {
     WN_FLAG_LOST = 1 << 3,      /* it could not finish, for want of an aggregator */
     WN_FLAG_FILLED_IN = 1 << 4, /* as in wn_outcome_t */
     WN_FLAG_RETRY = 1 << 5,     /* it is time to ask the aggregators again */
+    WN_FLAG_ON_DEVICE = 1 << 6, /* its target is on a GPU */
 };
 
 /* What has come of one or more calls of the engine, made for one of the program's. */
 typedef struct {
     wn_outcome_t outcome; /* the latest's, but its bytes sent are those of all */
+    uint16_t flags;       /* raised in any */
     uint64_t gathered;    /* when tracing: the time by which all ranks were known to have come */
 } wn_result_t;
 

@@ -2,7 +2,7 @@
 # Builds out of tree, in build/NAME, and installs in build/NAME/prefix.
 
 BASE_PACKAGES=(autoconf automake gcc libc6-dev libtool make pkg-config
-    libinih-dev libopenmpi-dev openmpi-bin libsodium-dev libucx-dev)
+    libinih-dev libjansson-dev libopenmpi-dev openmpi-bin libsodium-dev libucx-dev)
 TEST_PACKAGES=("${BASE_PACKAGES[@]}" binutils check gfortran libibverbs-dev libmpich-dev mpich)
 MPIS=(openmpi mpich)
 JOBS=$(nproc)

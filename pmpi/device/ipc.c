@@ -137,7 +137,7 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
 wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, wn_result_t *result)
 {
     call->defers = comm->ipc.is_enabled && comm->ipc.unable != station;
-    call->flags = comm->ipc.station == station ? 0 : WN_FLAG_UNLINKED;
+    call->flags = WN_FLAG_ON_DEVICE | (comm->ipc.station == station ? 0 : WN_FLAG_UNLINKED);
 
     wn_status_t status = wn_aid_sum(comm, call, result);
     if (status != WN_OK || !result->outcome.is_deferred) {

@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += src/base/libbase.la
 src_base_libbase_la_SOURCES = \
     src/base/counters.c src/base/counters.h \
     src/base/inifile.c src/base/inifile.h \
+    src/base/json.c src/base/json.h \
     src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \
     src/base/queue.h \

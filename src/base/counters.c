@@ -15,6 +15,7 @@ static const struct {
     [WN_PASSED_SMALL] = {"small", "under WINNOW_MIN_BYTES"},
     [WN_PASSED_FALLBACK] = {"fallback", "set-up failed"},
     [WN_PASSED_OBSERVED] = {"observed", "WINNOW_MODE=observe"},
+    [WN_PASSED_DENSE] = {"dense", "dense, by the plan's hybrid rule"},
 };
 
 const char *wn_reason_name(wn_counter_t reason)

@@ -15,6 +15,7 @@ typedef enum {
     WN_PASSED_SMALL,
     WN_PASSED_FALLBACK,
     WN_PASSED_OBSERVED,
+    WN_PASSED_DENSE,
     WN_PASSED_COUNT,
 
     /* The rest are of offloaded calls; when observing, of those that would be. */

@@ -20,7 +20,7 @@ void wn_log(wn_log_level_t level, const char *format, ...) WN_PRINTF(2, 3);
 
 /* The cause of a failure, for a caller that decides whether the user should hear of it. */
 typedef struct {
-    char text[200];
+    char text[400];
 } wn_cause_t;
 
 void wn_cause_set(wn_cause_t *cause, const char *format, ...) WN_PRINTF(2, 3);

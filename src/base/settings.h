@@ -53,6 +53,7 @@ typedef struct {
     unsigned threads;
     wn_cores_t cores;      /* none: the rank's own */
     unsigned init_timeout; /* seconds */
+    char plan[PATH_MAX];
     wn_endpoints_t aggregators;
     char token_file[PATH_MAX];
     unsigned aggregator_timeout; /* seconds */

@@ -93,6 +93,7 @@ wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
     }
     options->command = argv + optind;
     make_absolute("WINNOW_CONFIG");
+    make_absolute("WINNOW_PLAN");
     make_absolute("WINNOW_TOKEN_FILE");
     return wn_settings_read(&settings, environ);
 }

@@ -180,6 +180,8 @@ const wn_setting_t wn_setting_table[] = {
      "Cores for the workers, dealt to a host's ranks in order; -1 leaves one unpinned. Given "
      "alone, it asks for a worker on each.",
      false},
+    {PREFIX "PLAN", "", "FILE", parse_text, FIELD(plan),
+     "A plan from 'winnow plan', which fits the tree to the cluster.", false},
     {PREFIX "AGGREGATORS", "", "ADDR:PORT,... (at most 16)", parse_endpoints, FIELD(aggregators),
      "The winnow-aggd daemons to share the adding with.", true},
     {PREFIX "TOKEN_FILE", "", "FILE", parse_text, FIELD(token_file),
