@@ -60,7 +60,8 @@ static bool read_host(reader_t *reader, int node)
                                 WN_HOST_NAME_MAX);
     }
     if (chart->host_count == WN_CHART_HOSTS_MAX) {
-        return wn_document_fail(&reader->document, "the tree has over %d hosts", WN_CHART_HOSTS_MAX);
+        return wn_document_fail(&reader->document, "the tree has over %d hosts",
+                                WN_CHART_HOSTS_MAX);
     }
 
     wn_chart_host_t *host = &chart->hosts[chart->host_count++];
@@ -106,8 +107,8 @@ static bool read_tree(reader_t *reader, const json_t *tree)
 
     bool is_sound = add_node(reader, tree, -1);
     for (int node = 0; is_sound && (size_t)node < chart->node_count; node++) {
-        is_sound =
-            json_is_array(reader->values[node]) ? read_group(reader, node) : read_host(reader, node);
+        is_sound = json_is_array(reader->values[node]) ? read_group(reader, node)
+                                                       : read_host(reader, node);
     }
     if (!is_sound) {
         return false;

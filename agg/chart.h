@@ -52,7 +52,8 @@ void wn_chart_cleanup(wn_chart_t *chart);
 /* By its whole name, or else without its domain; or NULL. */
 const wn_chart_host_t *wn_chart_find(const wn_chart_t *chart, const char *name);
 
-/* The plan for ranks whose hosts are called @name_of, and numbered @host_of as in wn_plan_init(). */
+/* The plan for ranks whose hosts are called @name_of, and numbered @host_of as in wn_plan_init().
+ */
 wn_status_t wn_chart_plan(const wn_chart_t *chart, int ranks, const int *host_of,
                           const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause);
 

@@ -78,7 +78,8 @@ static wn_status_t fit_class(fit_t *fit, const int *host_of, size_t index)
         is_even &= fit->host[rank]->weight[index] == fit->host[0]->weight[index];
     }
     for (int rank = 0; rank < ranks; rank++) {
-        heaviest = WN_MAX(heaviest, (double)fit->host[rank]->weight[index] / sharers[host_of[rank]]);
+        heaviest =
+            WN_MAX(heaviest, (double)fit->host[rank]->weight[index] / sharers[host_of[rank]]);
     }
     for (int rank = 0; rank < ranks && !is_even; rank++) {
         double share = (double)fit->host[rank]->weight[index] / sharers[host_of[rank]];

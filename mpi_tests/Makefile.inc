@@ -130,3 +130,11 @@ endif
 check_PROGRAMS += mpi_tests/strikes
 mpi_tests_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_strikes_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/hybrid
+mpi_tests_hybrid_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_hybrid_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/planned
+mpi_tests_planned_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_planned_LDADD = $(MPI_TEST_LIBS)

@@ -114,7 +114,8 @@ static int offload_unless_dense(const wn_runtime_t *runtime, wn_comm_t *comm, wn
     }
 
     int error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
-    return error == MPI_SUCCESS ? wn_hybrid_note_passed(&comm->hybrid, &call, request->comm) : error;
+    return error == MPI_SUCCESS ? wn_hybrid_note_passed(&comm->hybrid, &call, request->comm)
+                                : error;
 }
 
 static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,

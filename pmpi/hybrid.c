@@ -16,7 +16,8 @@ static bool hybrid_covers(const wn_hybrid_t *hybrid, const wn_call_t *call)
 {
     size_t bytes = call_bytes(call);
 
-    return wn_type_size(call->type) >= sizeof(float) && bytes > 0 && bytes >= hybrid->rule.from_bytes && bytes <= hybrid->rule.to_bytes;
+    return wn_type_size(call->type) >= sizeof(float) && bytes > 0 &&
+           bytes >= hybrid->rule.from_bytes && bytes <= hybrid->rule.to_bytes;
 }
 
 static size_t size_class(const wn_call_t *call)

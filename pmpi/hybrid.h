@@ -1,8 +1,8 @@
 /* Hybrid dispatch: where a plan says that the real MPI is the faster on dense data, sums of a size
  * that keeps coming back dense go to it, until one comes back sparse.
  *
- * An offloaded result has the same bits on all ranks, so each judges it alone. The real MPI makes no
- * such promise, so after one of its sums the ranks vote. */
+ * An offloaded result has the same bits on all ranks, so each judges it alone. The real MPI makes
+ * no such promise, so after one of its sums the ranks vote. */
 #ifndef WN_PMPI_HYBRID_H
 #define WN_PMPI_HYBRID_H
 

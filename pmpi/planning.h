@@ -1,5 +1,5 @@
-/* Gives a communicator its plan: that of WINNOW_PLAN, or else the default. Only its rank 0 reads the
- * file, so all ranks see the same bytes, whatever their file systems. */
+/* Gives a communicator its plan: that of WINNOW_PLAN, or else the default. Only its rank 0 reads
+ * the file, so all ranks see the same bytes, whatever their file systems. */
 #ifndef WN_PMPI_PLANNING_H
 #define WN_PMPI_PLANNING_H
 

@@ -206,8 +206,12 @@ static wn_status_t setup_build_engine(setup_t *setup)
 
     bool is_numbered =
         wn_places_number_hosts(setup->places, setup->ranks, setup->host_of, &comm->hosts) == WN_OK;
-    wn_planning_t planning = {&setup->runtime->settings, &setup->collect, setup->rank, setup->ranks,
-                              setup->places, is_numbered ? setup->host_of : NULL};
+    wn_planning_t planning = {&setup->runtime->settings,
+                              &setup->collect,
+                              setup->rank,
+                              setup->ranks,
+                              setup->places,
+                              is_numbered ? setup->host_of : NULL};
 
     wn_status_t status = wn_planning_run(&planning, &plan, &comm->hybrid.rule);
     if (status != WN_OK) {

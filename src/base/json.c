@@ -117,7 +117,8 @@ static bool is_too_deep(const char *text, size_t size)
 
 static bool document_check_kind(const wn_document_t *document, const char *format, int version)
 {
-    const char *found = wn_json.json_string_value(wn_json.json_object_get(document->root, "format"));
+    const char *found =
+        wn_json.json_string_value(wn_json.json_object_get(document->root, "format"));
     const json_t *number = wn_json.json_object_get(document->root, "version");
     size_t its_version = 0;
 

@@ -54,8 +54,8 @@ void wn_document_close(wn_document_t *document);
 void wn_document_complain(const wn_document_t *document, const char *format, ...) WN_PRINTF(2, 3);
 #define wn_document_fail(document, ...) (wn_document_complain(document, __VA_ARGS__), false)
 
-/* Whether @value, which messages call @what, is an object with no keys but those of "a|b|c". The key
- * "comment" is allowed anywhere. */
+/* Whether @value, which messages call @what, is an object with no keys but those of "a|b|c". The
+ * key "comment" is allowed anywhere. */
 bool wn_document_object(const wn_document_t *document, json_t *value, const char *what,
                         const char *keys);
 
