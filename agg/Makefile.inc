@@ -23,6 +23,7 @@ agg_libagg_la_SOURCES = \
     agg/sample.c agg/sample.h \
     agg/scanner.c agg/scanner.h \
     agg/schedule.c agg/schedule.h \
+    agg/squeezer.c agg/squeezer.h \
     agg/trial.c agg/trial.h \
     agg/vertex.c agg/vertex.h \
     agg/watch.c agg/watch.h \

@@ -47,7 +47,7 @@ wn_status_t wn_aggregator_init(wn_aggregator_t *aggregator, wn_plan_t *plan, uin
 
     wn_status_t status = wn_schedule_init_aggregator(&aggregator->schedule, plan, 0);
     if (status == WN_OK) {
-        status = wn_links_init(&aggregator->links, &aggregator->schedule, channel);
+        status = wn_links_init(&aggregator->links, &aggregator->schedule, codec, channel);
     }
     if (status != WN_OK) {
         wn_aggregator_cleanup(aggregator);

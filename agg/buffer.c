@@ -21,6 +21,7 @@ void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
     buffer->source = call->source;
     buffer->target = call->target;
     buffer->hint = call->hint;
+    buffer->drop_limit = call->drop_limit;
     buffer->tail_bytes = bytes % WN_LINE_BYTES;
     buffer->whole_bytes = bytes - buffer->tail_bytes;
     buffer->span_bytes = choose_span_bytes(buffer->whole_bytes, cut);

@@ -19,6 +19,7 @@ typedef struct {
     const uint8_t *source;
     uint8_t *target; /* the source, when in place */
     wn_hint_t hint;
+    uint64_t drop_limit;
     size_t whole_bytes;
     size_t tail_bytes;
     size_t span_bytes;

@@ -17,6 +17,8 @@ typedef struct {
     size_t block_bytes;
 } wn_hint_t;
 
+typedef enum { WN_LOSSLESS_NEVER, WN_LOSSLESS_AUTO, WN_LOSSLESS_ALWAYS } wn_lossless_t;
+
 typedef struct {
     wn_type_t type;
     size_t count;
@@ -24,6 +26,8 @@ typedef struct {
     void *target;
     wn_workers_t *workers; /* to share the scan with, or NULL */
     wn_hint_t hint;
+    wn_lossless_t lossless;
+    uint64_t drop_limit;  /* as for the codec's drop(); 0 drops nothing */
     struct wn_dock *dock; /* NULL for buffers in host memory */
 
     wn_aid_t aid;      /* the same on all ranks */

@@ -11,6 +11,12 @@
 typedef struct wn_dock wn_dock_t;
 
 typedef struct {
+    uint64_t live_words; /* that are not zero, and were not dropped */
+    uint64_t dropped_words;
+    size_t helped_spans; /* scanned by workers */
+} wn_intake_t;
+
+typedef struct {
     /* @buffer has been cut for @call, and lasts until end(). */
     void (*begin)(wn_dock_t *dock, wn_buffer_t *buffer, const wn_call_t *call);
     void (*end)(wn_dock_t *dock);
@@ -52,8 +58,7 @@ struct wn_dock {
     unsigned burst; /* spans to read between two looks at the network */
 
     /* Of the call's input, once it has ended. */
-    uint64_t live_words;
-    size_t helped_spans; /* scanned by workers */
+    wn_intake_t intake;
 };
 
 /* @dock is a call's, and so may be NULL. */

@@ -33,7 +33,7 @@ wn_status_t wn_engine_create(const wn_schedule_t *schedule, const wn_codec_t *co
         return WN_ERR_NO_MEMORY;
     }
 
-    wn_status_t status = wn_links_init(&engine->links, schedule, channel);
+    wn_status_t status = wn_links_init(&engine->links, schedule, codec, channel);
     if (status == WN_OK) {
         status = wn_vertex_init(&engine->vertex, schedule, codec, &engine->links);
     }
@@ -100,6 +100,7 @@ void wn_engine_start(wn_engine_t *engine, const wn_call_t *call)
     engine->is_leaving = false;
     engine->verdict = WN_IN_PROGRESS;
     wn_links_begin_call(&engine->links, call->type, call->count);
+    wn_squeezer_begin(&engine->links.squeezer, call->lossless);
     wn_roll_begin(&engine->roll, own, call->flags | (call->defers ? 0 : FLAG_INSISTS));
     if (engine->failure != WN_OK || call->failure != WN_OK) {
         engine_give_up(engine, engine->failure != WN_OK ? engine->failure : call->failure);
@@ -156,7 +157,16 @@ static wn_status_t engine_brief(wn_engine_t *engine)
 
 static wn_status_t engine_move_data(wn_engine_t *engine)
 {
+    uint64_t steps = engine->vertex.steps;
+
+    engine->links.lacks_credit = false;
+
     wn_status_t status = wn_vertex_progress(&engine->vertex);
+    if (engine->roll.is_over && !engine->vertex.schedule->is_on_one_host) {
+        wn_squeezer_observe(&engine->links.squeezer,
+                            engine->links.lacks_credit && engine->vertex.steps == steps);
+    }
+
     wn_status_t briefed =
         status == WN_OK || status == WN_IN_PROGRESS ? engine_brief(engine) : WN_OK;
 
@@ -267,8 +277,10 @@ wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
 
     return (wn_outcome_t){
         .bytes_sent = engine->links.bytes_sent - engine->sent_before,
-        .live_bytes = vertex->live_words * (WN_LINE_BYTES / WN_LINE_WORDS),
-        .helped_bytes = vertex->helped_spans * vertex->buffer.span_bytes,
+        .live_bytes = vertex->intake.live_words * sizeof(uint32_t),
+        .dropped_bytes = vertex->intake.dropped_words * sizeof(uint32_t),
+        .saved_bytes = engine->links.squeezer.bytes_saved,
+        .helped_bytes = vertex->intake.helped_spans * vertex->buffer.span_bytes,
         .tally = engine->roll.tally,
         .flags = engine->roll.tally.flags & ~FLAG_INSISTS,
         .is_deferred = engine_is_deferred(engine),

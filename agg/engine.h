@@ -14,15 +14,17 @@ typedef enum { WN_ACTIVITY_NONE, WN_ACTIVITY_WORKED, WN_ACTIVITY_SENT } wn_activ
 
 typedef struct {
     uint64_t bytes_sent;
-    uint64_t live_bytes;   /* of our input, counted in non-zero words */
-    uint64_t helped_bytes; /* of our input, scanned by workers; in whole spans */
-    wn_tally_t tally;      /* after WN_ERR_MISMATCH, two ranks that disagree */
-    uint16_t flags;        /* that any rank raised */
-    bool is_deferred;      /* by all ranks */
-    int culprit;           /* after WN_ERR_PEER, a rank that gave up, */
-    wn_status_t cause;     /* and why */
-    bool was_aided;        /* the same on all ranks where the call has succeeded */
-    bool has_filled_in;    /* the aggregators' sums were much fuller than what we sent them */
+    uint64_t live_bytes;    /* of our input, counted in non-zero words */
+    uint64_t dropped_bytes; /* likewise, and not among those */
+    uint64_t saved_bytes;   /* by squeezing */
+    uint64_t helped_bytes;  /* of our input, scanned by workers; in whole spans */
+    wn_tally_t tally;       /* after WN_ERR_MISMATCH, two ranks that disagree */
+    uint16_t flags;         /* that any rank raised */
+    bool is_deferred;       /* by all ranks */
+    int culprit;            /* after WN_ERR_PEER, a rank that gave up, */
+    wn_status_t cause;      /* and why */
+    bool was_aided;         /* the same on all ranks where the call has succeeded */
+    bool has_filled_in;     /* the aggregators' sums were much fuller than what we sent them */
     wn_finished_t finished;
 } wn_outcome_t;
 

@@ -28,8 +28,7 @@ static void host_end(wn_dock_t *dock)
     wn_scanner_t *scanner = &host_dock(dock)->scanner;
 
     wn_scanner_end(scanner);
-    dock->live_words = scanner->live_words;
-    dock->helped_spans = scanner->helped;
+    dock->intake = (wn_intake_t){scanner->live_words, scanner->dropped_words, scanner->helped};
 }
 
 static wn_status_t host_read(wn_dock_t *dock, size_t span, wn_piece_t *piece)

@@ -26,12 +26,17 @@ static void links_open(wn_links_t *links, const wn_schedule_t *schedule, size_t 
                                      .is_self = neighbour.rank == schedule->rank,
                                      .is_aggregator = neighbour.rank >= schedule->ranks,
                                      .credits = WN_MAX(share, CREDITS_MIN)};
+        links->link[i].is_distant =
+            links->link[i].is_aggregator ||
+            (!links->link[i].is_self && neighbour.tier >= schedule->host_tiers);
     }
 }
 
-wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel)
+wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, const wn_codec_t *codec,
+                          wn_channel_t *channel)
 {
-    *links = (wn_links_t){.channel = channel, .serves = !schedule->has_input};
+    *links =
+        (wn_links_t){.channel = channel, .serves = !schedule->has_input, .squeezer.codec = codec};
     links->link = calloc(schedule->neighbour_count + WN_AGGREGATORS_MAX, sizeof *links->link);
     if (links->link == NULL) {
         return WN_ERR_NO_MEMORY;
@@ -175,7 +180,6 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
     size_t body = packet != NULL ? packet->size + packet->attachment.size : 0;
     link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL;
     links->bytes_sent += size + body;
-    links->aid_bytes_sent += link->is_aggregator ? body : 0;
     links->packets_sent += packet != NULL;
 
     wn_status_t status = channel->ops->send(channel, link->neighbour.rank, &header, size, packet);
@@ -217,6 +221,31 @@ bool wn_links_take_briefing(wn_links_t *links, wn_header_t *header)
     return true;
 }
 
+static wn_status_t links_accept_data(wn_links_t *links, wn_link_t *link, const wn_header_t *header,
+                                     wn_packet_t *packet)
+{
+    wn_packet_t *original = NULL;
+    wn_status_t status = header->is_squeezed ? wn_squeezer_expand(&links->squeezer, links->channel,
+                                                                  header->type, packet, &original)
+                                             : WN_OK;
+
+    if (status != WN_OK) {
+        wn_error("cannot expand a packet from rank %d: %s", link->neighbour.rank,
+                 wn_status_string(status));
+        return status;
+    }
+    /* An aggregator waits for input, not for credit, so it goes by what its ranks have found. */
+    if (links->serves) {
+        links->squeezer.mode = header->is_squeezed ? WN_LOSSLESS_ALWAYS : WN_LOSSLESS_NEVER;
+    }
+    packet = original != NULL ? original : packet;
+    link->flow[header->kind].received++;
+    links->aid_bytes_received += link->is_aggregator ? packet->size : 0;
+    status = links_accept(links, link, header, packet);
+    wn_packet_release(original);
+    return status;
+}
+
 static wn_status_t links_receive(wn_links_t *links, wn_channel_t *channel,
                                  const wn_message_t *message)
 {
@@ -232,7 +261,6 @@ static wn_status_t links_receive(wn_links_t *links, wn_channel_t *channel,
     link_take_credits(link, &header);
     link->silent_ticks = 0;
     links->bytes_received += message->header_size + body;
-    links->aid_bytes_received += link->is_aggregator ? body : 0;
 
     switch (header.kind) {
     case WN_KIND_CREDIT:
@@ -245,10 +273,8 @@ static wn_status_t links_receive(wn_links_t *links, wn_channel_t *channel,
                    ? links_send(links, link, WN_KIND_CREDIT, NULL)
                    : WN_OK;
     default:
-        if (message->packet != NULL) {
-            link->flow[header.kind].received++;
-        }
-        return links_accept(links, link, &header, message->packet);
+        return message->packet != NULL ? links_accept_data(links, link, &header, message->packet)
+                                       : links_accept(links, link, &header, NULL);
     }
 }
 
@@ -311,13 +337,25 @@ bool wn_links_have_credit(const wn_links_t *links, const wn_fanout_t *fanout)
 wn_status_t wn_links_send_packet(wn_links_t *links, const wn_fanout_t *fanout, wn_packet_t *packet)
 {
     wn_status_t status = WN_OK;
+    unsigned distant = 0;
 
+    for (unsigned i = 0; i < fanout->count; i++) {
+        distant += links->link[fanout->neighbours[i]].is_distant;
+    }
+
+    wn_packet_t *squeezed =
+        wn_squeezer_squeeze(&links->squeezer, links->channel, links->stamp.type, packet, distant);
     for (unsigned i = 0; i < fanout->count && status == WN_OK; i++) {
         wn_link_t *link = &links->link[fanout->neighbours[i]];
 
         link->flow[fanout->flow].sent++;
-        status = links_send(links, link, (wn_kind_t)fanout->flow, packet);
+        links->aid_bytes_sent += link->is_aggregator ? packet->size + packet->attachment.size : 0;
+        links->stamp.is_squeezed = squeezed != NULL && link->is_distant;
+        status = links_send(links, link, (wn_kind_t)fanout->flow,
+                            links->stamp.is_squeezed ? squeezed : packet);
     }
+    links->stamp.is_squeezed = false;
+    wn_packet_release(squeezed);
     return status;
 }
 

@@ -6,12 +6,14 @@
 #define WN_AGG_LINKS_H
 
 #include "agg/schedule.h"
+#include "agg/squeezer.h"
 #include "base/queue.h"
 
 typedef struct {
     wn_neighbour_t neighbour;
     bool is_self;
     bool is_aggregator;
+    bool is_distant;      /* on another host */
     uint8_t silent_ticks; /* for the watch */
     bool used;            /* we have sent something that it needs for this call */
     bool has_left;        /* it has said farewell for this call */
@@ -47,6 +49,8 @@ typedef struct {
     wn_header_t stamp;         /* the current call */
     wn_queue_t ready;
     wn_queue_t early;
+    wn_squeezer_t squeezer;
+    bool lacks_credit; /* a packet has had to wait, since the owner cleared this */
 
     /* In all calls so far, to and from others. */
     uint64_t bytes_sent;
@@ -63,7 +67,8 @@ typedef struct {
     bool is_briefed;      /* and has yet to act on it */
 } wn_links_t;
 
-wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, wn_channel_t *channel);
+wn_status_t wn_links_init(wn_links_t *links, const wn_schedule_t *schedule, const wn_codec_t *codec,
+                          wn_channel_t *channel);
 void wn_links_cleanup(wn_links_t *links);
 
 /* Between calls: replaces the links to aggregators by those of @schedule, on @channel. Any error

@@ -42,6 +42,7 @@ void wn_outlet_attach(wn_outlet_t *outlet, size_t span, const wn_piece_t *piece,
 wn_status_t wn_outlet_flush(wn_outlet_t *outlet, wn_links_t *links)
 {
     if (!wn_links_have_credit(links, outlet->fanout)) {
+        links->lacks_credit = true;
         return WN_IN_PROGRESS;
     }
 

@@ -197,8 +197,12 @@ static wn_status_t plan_gather(wn_plan_t *plan, const int *host_of, int radix)
 
 wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix)
 {
-    return radix >= 2 && radix <= WN_PLAN_RADIX_MAX ? plan_gather(plan, host_of, radix)
-                                                    : WN_ERR_INVALID;
+    wn_status_t status = radix >= 2 && radix <= WN_PLAN_RADIX_MAX
+                             ? plan_gather(plan, host_of, radix)
+                             : WN_ERR_INVALID;
+
+    plan->host_levels = plan->levels;
+    return status;
 }
 
 wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix)

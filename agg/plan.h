@@ -37,6 +37,7 @@ typedef struct {
     int ranks;
     int hosts;
     int levels;
+    int host_levels; /* the lowest, which lie within hosts */
     wn_plan_level_t level[WN_PLAN_MAX_LEVELS];
     size_t class_count;
     wn_class_t classes[WN_PLAN_MAX_CLASSES];

@@ -36,14 +36,19 @@ static void scanner_find(const wn_scanner_t *scanner, size_t span, wn_finding_t 
     const uint8_t *source = wn_buffer_source(buffer, span);
     unsigned lines = wn_buffer_lines(buffer, span);
 
+    finding->dropped_words = 0;
     if (buffer->hint.bitmap != NULL && span < buffer->whole_spans) {
         wn_hint_scan(scanner->codec, buffer, span, &finding->scan);
-    } else if ((span == 0 || scanner->is_dense) &&
+    } else if (buffer->drop_limit == 0 && (span == 0 || scanner->is_dense) &&
                wn_sample_span(source, lines, scanner->is_coarse, &finding->scan,
                               &finding->live_words)) {
         return;
     } else {
         scanner->codec->scan(buffer->type, source, lines, &finding->scan);
+    }
+    if (buffer->drop_limit != 0) {
+        finding->dropped_words =
+            scanner->codec->drop(buffer->type, source, buffer->drop_limit, &finding->scan);
     }
     finding->live_words = finding->scan.words;
     if (scanner->is_coarse && !(finding->scan.is_thin && finding->live_words < lines / 4)) {
@@ -111,6 +116,7 @@ void wn_scanner_begin(wn_scanner_t *scanner, const wn_buffer_t *buffer, wn_worke
     scanner->buffer = buffer;
     scanner->seen = 0;
     scanner->live_words = 0;
+    scanner->dropped_words = 0;
     atomic_init(&scanner->claimed, 0);
     atomic_init(&scanner->helped, 0);
     atomic_init(&scanner->is_dense, false);
@@ -143,6 +149,7 @@ bool wn_scanner_reach(wn_scanner_t *scanner, size_t span)
         if (atomic_load_explicit(&finding->ticket, memory_order_acquire) ==
             scanner->first_ticket + scanner->seen) {
             scanner->live_words += finding->live_words;
+            scanner->dropped_words += finding->dropped_words;
             scanner->seen++;
         } else if ((scanner->workers == NULL || scanner_take_ahead(scanner) == 0) &&
                    scanner_take(scanner, 1) == 0) {

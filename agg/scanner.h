@@ -10,7 +10,8 @@
 
 typedef struct {
     wn_scan_t scan;
-    uint32_t live_words;          /* for the report, where the scan is coarse */
+    uint32_t live_words; /* for the report, where the scan is coarse */
+    uint32_t dropped_words;
     atomic_uint_least64_t ticket; /* of the span that it describes */
 } wn_finding_t;
 
@@ -26,6 +27,7 @@ typedef struct {
     wn_workers_t *workers; /* NULL unless they are helping */
     size_t seen;           /* spans whose findings the owner has looked at */
     uint64_t live_words;   /* in them */
+    uint64_t dropped_words;
 
     atomic_size_t claimed; /* spans that some thread has begun */
     atomic_size_t limit;

@@ -221,6 +221,7 @@ static void tiers_build(builder_t *builder)
     for (int level = 0; level < builder->plan->levels; level++) {
         /* A lone rank still adds, to turn its -0.0 and its NaNs into those of any other sum. */
         if (tiers[level].size > 1 || builder->plan->ranks == 1) {
+            schedule->host_tiers += level < builder->plan->host_levels;
             builder->level[schedule->tiers] = level;
             builder->group[schedule->tiers] = groups[level];
             schedule->tier[schedule->tiers++] = tiers[level];

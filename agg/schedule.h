@@ -64,6 +64,7 @@ typedef struct {
     bool is_on_one_host;
     bool has_course[WN_COURSE_COUNT];
     unsigned tiers;
+    unsigned host_tiers; /* the lowest, which lie within our host */
     wn_tier_t tier[WN_PLAN_MAX_LEVELS];
 
     wn_neighbour_t *neighbours; /* the ranks first, in the same order whatever the aggregators */

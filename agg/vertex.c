@@ -65,8 +65,7 @@ void wn_vertex_end(wn_vertex_t *vertex)
         return;
     }
     dock->ops->end(dock);
-    vertex->live_words = dock->live_words;
-    vertex->helped_spans = dock->helped_spans;
+    vertex->intake = dock->intake;
     vertex->dock = NULL;
     vertex->finished.cut = vertex->table->cut;
     wn_window_list_finished(&vertex->window, vertex->buffer.spans, &vertex->finished);

@@ -36,8 +36,7 @@ typedef struct {
     uint64_t steps;                   /* rises with any work */
 
     /* Of the call that has ended. */
-    uint64_t live_words;
-    size_t helped_spans;
+    wn_intake_t intake;
     wn_finished_t finished;
 } wn_vertex_t;
 

@@ -31,7 +31,8 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
     memset(header, 0, sizeof *header);
     memcpy(header, message->header, WN_MIN(message->header_size, sizeof *header));
     return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
-           header->reserved == 0 && (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
+           header->reserved == 0 && header->is_squeezed <= (message->packet != NULL) &&
+           (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
            (header->kind != WN_KIND_BRIEFING || briefing_is_sound(header)) &&
            header->tally.least.type < WN_TYPE_COUNT && header->tally.greatest.type < WN_TYPE_COUNT;
 }

@@ -63,7 +63,8 @@ enum { WN_CREDITS_MAX = 8 };
 typedef struct {
     uint8_t kind;
     uint8_t type;
-    uint16_t reserved;                /* zero */
+    uint8_t reserved;                 /* zero */
+    uint8_t is_squeezed;              /* its packet: see squeezer.h */
     uint32_t sequence;                /* of the call on its communicator */
     uint64_t count;                   /* of elements in the call */
     uint16_t consumed[WN_FLOW_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */

@@ -37,6 +37,8 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
     wn_result_t result = {0};
 
     call->workers = comm->workers;
+    call->lossless = runtime->settings.lossless;
+    call->drop_limit = wn_type_floor(call->type, runtime->settings.threshold);
 
     wn_status_t status = bytes > 0 && wn_cuda_is_loaded()
                              ? wn_device_sum(runtime, comm, call, &result)
@@ -49,10 +51,13 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
     wn_hybrid_note_offloaded(&comm->hybrid, call, result.flags & WN_FLAG_ON_DEVICE);
 
     uint64_t end = wn_now();
-    wn_sum_t sum = {bytes, WN_MIN(outcome.live_bytes, bytes), outcome.bytes_sent, comm->ranks};
+    wn_sum_t sum = {bytes, WN_MIN(outcome.live_bytes + outcome.dropped_bytes, bytes),
+                    outcome.bytes_sent, comm->ranks};
     wn_counters_add_sum(&sum);
     wn_counter_add(WN_CALLS_OFFLOADED, 1);
     wn_counter_add(WN_BYTES_HELPED, WN_MIN(outcome.helped_bytes, bytes));
+    wn_counter_add(WN_BYTES_DROPPED, WN_MIN(outcome.dropped_bytes, bytes));
+    wn_counter_add(WN_BYTES_SAVED, outcome.saved_bytes);
     wn_counter_add(WN_NANOSECONDS, end - start);
     if (wn_trace_is_on()) {
         wn_trace("offloaded", start, end,

@@ -48,7 +48,22 @@ static void print_traffic(FILE *stream, const char *verb)
             in_units(WN_BYTES_DENSE_RING, WN_MIB));
 }
 
-static void print_text(FILE *stream, int ranks)
+static void print_packing(FILE *stream, double threshold)
+{
+    if (wn_counter_read(WN_BYTES_SAVED) > 0) {
+        fprintf(stream, "winnow:   lossless packing saved %.2f MiB\n",
+                in_units(WN_BYTES_SAVED, WN_MIB));
+    }
+    if (threshold > 0) {
+        fprintf(
+            stream,
+            "winnow:   LOSSY: WINNOW_THRESHOLD=%g dropped %.2f MiB, %.2f%% of what was not zero\n",
+            threshold, in_units(WN_BYTES_DROPPED, WN_MIB),
+            100 * ratio(WN_BYTES_DROPPED, WN_BYTES_LIVE));
+    }
+}
+
+static void print_text(FILE *stream, int ranks, double threshold)
 {
     double mebibytes = in_units(WN_BYTES_REDUCED, WN_MIB);
     double density = 100 * ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED);
@@ -66,6 +81,7 @@ static void print_text(FILE *stream, int ranks)
                 density, in_units(WN_NANOSECONDS, WN_SECOND));
         print_traffic(stream, "sent");
     }
+    print_packing(stream, threshold);
     if (wn_counter_read(WN_CALLS_AGGREGATED) + wn_counter_read(WN_CALLS_RECOVERED) > 0) {
         fprintf(stream, "winnow:   with aggregators: %" PRIu64 ", and %" PRIu64 " that lost one\n",
                 wn_counter_read(WN_CALLS_AGGREGATED), wn_counter_read(WN_CALLS_RECOVERED));
@@ -110,7 +126,7 @@ static void print_integer(FILE *stream, const char *key, uint64_t value)
     fprintf(stream, "  \"%s\": %" PRIu64 ",\n", key, value);
 }
 
-static void print_json(FILE *stream, int ranks)
+static void print_json(FILE *stream, int ranks, double threshold)
 {
     fprintf(stream, "{\n  \"version\": \"%s\",\n", PACKAGE_VERSION);
     print_integer(stream, "ranks", ranks);
@@ -133,6 +149,10 @@ static void print_json(FILE *stream, int ranks)
     print_integer(stream, "bytes_scanned_by_workers", wn_counter_read(WN_BYTES_HELPED));
     print_integer(stream, "bytes_sent", wn_counter_read(WN_BYTES_SENT));
     print_integer(stream, "bytes_sent_gpudirect", wn_counter_read(WN_BYTES_GPUDIRECT));
+    print_integer(stream, "bytes_saved_lossless", wn_counter_read(WN_BYTES_SAVED));
+    print_integer(stream, "bytes_dropped", wn_counter_read(WN_BYTES_DROPPED));
+    fprintf(stream, "  \"lossy\": %s,\n  \"threshold\": %.17g,\n", threshold > 0 ? "true" : "false",
+            threshold);
     print_integer(stream, "bytes_dense_ring", wn_counter_read(WN_BYTES_DENSE_RING));
     fprintf(stream, "  \"density\": %.6g,\n  \"seconds\": %.9f\n}\n",
             ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED), in_units(WN_NANOSECONDS, WN_SECOND));
@@ -158,28 +178,28 @@ wn_status_t wn_report_prepare(wn_output_t *output)
     return WN_OK;
 }
 
-static bool write_json(const char *path, int ranks)
+static bool write_json(const char *path, int ranks, double threshold)
 {
     FILE *stream = fopen(path, "we");
 
     if (stream == NULL) {
         return false;
     }
-    print_json(stream, ranks);
+    print_json(stream, ranks, threshold);
     return fclose(stream) == 0;
 }
 
-void wn_report_write(const wn_output_t *output, int ranks)
+void wn_report_write(const wn_output_t *output, int ranks, double threshold)
 {
     /* The program's locale might write a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     locale_t own = uselocale(plain);
 
     if (output->path[0] == '\0') {
-        print_text(stderr, ranks);
-    } else if (!write_json(output->path, ranks)) {
+        print_text(stderr, ranks, threshold);
+    } else if (!write_json(output->path, ranks, threshold)) {
         wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, strerror(errno));
-        print_text(stderr, ranks);
+        print_text(stderr, ranks, threshold);
     }
     uselocale(own);
     if (plain != (locale_t)0) {

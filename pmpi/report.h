@@ -8,6 +8,6 @@
  * that cannot be written, before a long job is run for it. */
 wn_status_t wn_report_prepare(wn_output_t *output);
 
-void wn_report_write(const wn_output_t *output, int ranks);
+void wn_report_write(const wn_output_t *output, int ranks, double threshold);
 
 #endif

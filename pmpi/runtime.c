@@ -141,7 +141,7 @@ __attribute__((destructor)) static void runtime_report(void)
     }
     reporter = 0;
     if (runtime.settings.report.enabled) {
-        wn_report_write(&runtime.settings.report, runtime.ranks);
+        wn_report_write(&runtime.settings.report, runtime.ranks, runtime.settings.threshold);
     }
     wn_trace_close();
 }

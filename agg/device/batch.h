@@ -17,6 +17,7 @@ static inline wn_job_buffer_t wn_job_buffer(const wn_buffer_t *buffer)
     return (wn_job_buffer_t){.source = buffer->source,
                              .target = buffer->target,
                              .bytes = buffer->whole_bytes + buffer->tail_bytes,
+                             .drop_limit = buffer->drop_limit,
                              .span_bytes = buffer->span_bytes,
                              .type = buffer->type};
 }

@@ -24,7 +24,7 @@ static void device_begin(wn_dock_t *dock, wn_buffer_t *buffer, WN_UNUSED const w
 static void device_end(wn_dock_t *dock)
 {
     wn_drain_submit(&device_dock(dock)->drain);
-    dock->live_words = device_dock(dock)->feed.live_words;
+    dock->intake = device_dock(dock)->feed.intake;
 }
 
 static wn_status_t device_read(wn_dock_t *dock, size_t span, wn_piece_t *piece)

@@ -16,7 +16,7 @@ void wn_feed_begin(wn_feed_t *feed, const wn_buffer_t *buffer, wn_lending_t lend
     feed->mark = 0;
     feed->next = 0;
     feed->guess = WN_BATCH_SPANS;
-    feed->live_words = 0;
+    feed->intake = (wn_intake_t){0};
     feed->fetch_mark = 0;
     for (int i = 0; i < WN_FEED_SLOTS; i++) {
         feed->slots[i].lending = WN_LENDING_NONE;
@@ -78,7 +78,8 @@ static void feed_accept(wn_feed_t *feed, wn_feed_slot_t *slot)
 
     for (const wn_entry_t *entry = slot->entries;
          count < launched && entry->state != WN_ENTRY_MISSING; entry++, count++) {
-        feed->live_words += entry->words;
+        feed->intake.live_words += entry->words;
+        feed->intake.dropped_words += entry->dropped;
         bytes += wn_round_up(entry->size, WN_LINE_BYTES);
     }
 

@@ -6,6 +6,7 @@
 #define WN_AGG_DEVICE_FEED_H
 
 #include "agg/device/batch.h"
+#include "agg/dock.h"
 
 enum { WN_FEED_SLOTS = WN_ANNEX_PARTS, WN_FEED_BYTES = WN_ANNEX_PART_BYTES };
 
@@ -42,7 +43,7 @@ typedef struct {
 
     size_t next;  /* the first span that is in no ready batch */
     size_t guess; /* of how many will fit */
-    uint64_t live_words;
+    wn_intake_t intake;
     uint64_t fetch_mark; /* 0 unless a kept piece is on its way to the host */
     size_t fetch_span;
 } wn_feed_t;

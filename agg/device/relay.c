@@ -65,7 +65,9 @@ bool wn_relay_has_fitted(wn_relay_run_t *run)
     if (run->relay->members > 1 && run->packing > 0) {
         run->device->ops->copy(run->device, run->seen, &run_arena(run)->totals, sizeof before);
     }
-    run->part = (wn_job_totals_t){run->seen->words - before.words, run->seen->bytes - before.bytes};
+    run->part =
+        (wn_job_totals_t){run->seen->words - before.words, run->seen->dropped - before.dropped,
+                          run->seen->bytes - before.bytes};
     return run->part.bytes <= HALF_BYTES || run->packing * run->buffer.span_bytes <= HALF_BYTES;
 }
 
@@ -76,6 +78,7 @@ bool wn_relay_advance(wn_relay_run_t *run, bool have_all_fitted)
         run->packed += run->packing;
         run->half = !run->half;
         run->totals.words += run->part.words;
+        run->totals.dropped += run->part.dropped;
         run->totals.bytes += run->part.bytes;
     } else {
         run->part_spans = HALF_BYTES / run->buffer.span_bytes;

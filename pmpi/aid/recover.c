@@ -55,6 +55,8 @@ static wn_status_t sum_part(wn_comm_t *comm, const wn_call_t *whole, const uint8
                       .source = source + start,
                       .target = (uint8_t *)whole->target + start,
                       .workers = whole->workers,
+                      .lossless = whole->lossless,
+                      .drop_limit = whole->drop_limit,
                       .dock = whole->dock};
 
     return start < end ? wn_turn(comm, &part, result) : WN_OK;
@@ -76,6 +78,9 @@ wn_status_t wn_recover(wn_comm_t *comm, const wn_call_t *call, const wn_finished
     size_t start = wn_buffer_offset(&doubt.buffer, doubt.first);
     size_t middle = wn_buffer_offset(&doubt.buffer, doubt.end);
     size_t end = wn_buffer_offset(&doubt.buffer, doubt.buffer.spans);
-    status = sum_part(comm, call, call->target, start, middle, result);
+    wn_call_t exact = *call; /* whole sums must not be dropped */
+
+    exact.drop_limit = 0;
+    status = sum_part(comm, &exact, call->target, start, middle, result);
     return status == WN_OK ? sum_part(comm, call, call->source, middle, end, result) : status;
 }

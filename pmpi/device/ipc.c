@@ -119,12 +119,16 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
 
     wn_status_t status = ipc_relay(comm, &run, result);
     if (status == WN_OK && relay->is_partial) {
-        call->source = ipc_has_mates(&comm->ipc) ? call->target : call->source;
+        if (ipc_has_mates(&comm->ipc)) {
+            call->source = call->target;
+            call->drop_limit = 0;
+        }
         status = wn_aid_sum(comm, call, result);
     }
     /* What the mates have read from our arena counts as sent. */
     if (ipc_has_mates(&comm->ipc)) {
         result->outcome.live_bytes = run.totals.words * sizeof(uint32_t);
+        result->outcome.dropped_bytes = run.totals.dropped * sizeof(uint32_t);
         result->outcome.bytes_sent +=
             run.totals.bytes * (relay->members - 1) / (relay->is_partial ? relay->members : 1);
     }

@@ -11,16 +11,16 @@ static const wn_source_t *source_of(const wn_sources_t *sources, const wn_settin
 }
 
 /* Names the value as the user wrote it. */
-static wn_status_t refuse(const wn_sources_t *sources, const wn_setting_t *setting, const char *why,
-                          const char *detail)
+static wn_status_t refuse(const wn_sources_t *sources, const wn_setting_t *setting)
 {
     const wn_source_t *source = source_of(sources, setting);
 
     if (source->entry != NULL) {
-        return wn_inifile_fail(&sources->file, source->entry->line, "%s=%.200s %s%s",
-                               source->entry->key, source->text, why, detail);
+        return wn_inifile_fail(&sources->file, source->entry->line,
+                               "%s=%.200s is not valid: expected %s", source->entry->key,
+                               source->text, setting->syntax);
     }
-    wn_error("%s=%.200s %s%s", setting->name, source->text, why, detail);
+    wn_error("%s=%.200s is not valid: expected %s", setting->name, source->text, setting->syntax);
     return WN_ERR_INVALID;
 }
 
@@ -35,14 +35,9 @@ static wn_status_t settings_parse(wn_settings_t *settings, const wn_sources_t *s
         void *field = (char *)settings + setting->offset;
 
         if (!setting->parse(setting, sources->of[i].text, field)) {
-            status = refuse(sources, setting, "is not valid: expected ", setting->syntax);
+            status = refuse(sources, setting);
             setting->parse(setting, setting->preset, field);
         }
-    }
-    if (settings->threshold != 0) {
-        status = refuse(sources, wn_setting_find("THRESHOLD"),
-                        "asks to drop small values, but Winnow's sums are exact: ", "set it to 0");
-        settings->threshold = 0;
     }
     return status;
 }

@@ -48,6 +48,7 @@ typedef struct {
     int log;       /* a wn_log_level_t */
     int fallback;  /* a wn_fallback_t */
     size_t min_bytes;
+    int lossless; /* never, auto, always */
     double threshold;
     char kernels[16];
     unsigned threads;

@@ -1,6 +1,7 @@
 # The kernels are one source, built once for each instruction set.
 codec_kernel_sources = \
     src/codec/cursor.h \
+    src/codec/drop.c \
     src/codec/float_mode.h \
     src/codec/half.h \
     src/codec/kernels.c src/codec/kernels.h \
@@ -8,6 +9,7 @@ codec_kernel_sources = \
     src/codec/line.h \
     src/codec/pack.c \
     src/codec/scan.c \
+    src/codec/squeeze.c \
     src/codec/sum.c \
     src/codec/thin.c \
     src/codec/total.h \

@@ -99,6 +99,18 @@ typedef struct {
 
     /* Copies a packed sum to @target, writing the same lines as sum(). */
     void (*unpack)(const wn_piece_t *piece, unsigned lines, void *target, const wn_lines_t *stale);
+
+    /* Takes out of @scan's live lines those in which no float's magnitude has bits above @limit.
+     * They stay dirty. Gives the number of non-zero words in them. */
+    uint32_t (*drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);
+
+    /* Codes any @size bytes, compactly if they are floats of @type. Gives the new size; 0 if that
+     * might exceed @room, or for an integer type. */
+    size_t (*squeeze)(wn_type_t type, const void *source, size_t size, void *target, size_t room);
+
+    /* Undoes that. False, having stayed within both buffers, unless it gives exactly @size bytes.
+     */
+    bool (*expand)(wn_type_t type, const void *source, size_t squeezed, void *target, size_t size);
 } wn_codec_t;
 
 /* A view of the scanned span at @values, with the size that it packs to. */

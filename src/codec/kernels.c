@@ -8,4 +8,7 @@ const wn_codec_t WN_KERNEL(kernels) = {
     .check = WN_KERNEL(check),
     .sum = WN_KERNEL(sum),
     .unpack = WN_KERNEL(unpack),
+    .drop = WN_KERNEL(drop),
+    .squeeze = WN_KERNEL(squeeze),
+    .expand = WN_KERNEL(expand),
 };

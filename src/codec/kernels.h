@@ -51,6 +51,11 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, un
                     void *target, const wn_lines_t *stale, wn_scan_t *scan);
 void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
                        const wn_lines_t *stale);
+uint32_t WN_KERNEL(drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);
+size_t WN_KERNEL(squeeze)(wn_type_t type, const void *source, size_t size, void *target,
+                          size_t room);
+bool WN_KERNEL(expand)(wn_type_t type, const void *source, size_t squeezed, void *target,
+                       size_t size);
 
 /* Does all that sum() does, if it is in place and all its pieces are thin. Otherwise it writes
  * nothing, and returns false. */

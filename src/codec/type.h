@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum {
     WN_TYPE_INT8,
@@ -22,6 +23,14 @@ static inline bool wn_type_is_half(wn_type_t type)
 {
     return type == WN_TYPE_FLOAT16 || type == WN_TYPE_BFLOAT16;
 }
+
+static inline bool wn_type_is_float(wn_type_t type)
+{
+    return type == WN_TYPE_FLOAT32 || type == WN_TYPE_FLOAT64 || wn_type_is_half(type);
+}
+
+/* The bits of the largest finite float of @type that is at most @magnitude; 0 for an integer. */
+uint64_t wn_type_floor(wn_type_t type, double magnitude);
 
 size_t wn_type_size(wn_type_t type);
 const char *wn_type_name(wn_type_t type);

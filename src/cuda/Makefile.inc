@@ -4,6 +4,7 @@ src_cuda_libload_la_SOURCES = src/cuda/device.h src/cuda/job.h src/cuda/load.c s
 cuda_kernel_sources = \
     src/cuda/add.cuh \
     src/cuda/block.cuh \
+    src/cuda/drop.cuh \
     src/cuda/kernels.cu \
     src/cuda/pack.cuh \
     src/cuda/total.cuh

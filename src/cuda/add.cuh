@@ -3,6 +3,7 @@
 #ifndef WN_CUDA_ADD_CUH
 #define WN_CUDA_ADD_CUH
 
+#include "cuda/drop.cuh"
 #include "cuda/total.cuh"
 
 /* Gives, for each page, the number of this thread's line among the piece's live lines, or -1.
@@ -127,6 +128,9 @@ template <wn_type_t type> WN_DEVICE void wn_add_span(const wn_add_job_t &job)
         if (job.terms[i].entries == nullptr) {
             wn_span_load(job.buffer.source + extent.start, extent.bytes, quads);
             stale = job.buffer.source == job.buffer.target ? wn_quads_mask(quads) : stale;
+            if (job.buffer.drop_limit != 0) {
+                wn_span_drop(job.buffer, quads);
+            }
         } else if (entries[i].packing != WN_PACKING_EMPTY) {
             wn_piece_read(job.terms[i].data + entries[i].offset, entries[i], quads);
         } else {

@@ -15,6 +15,7 @@ typedef struct {
     const uint8_t *source;
     uint8_t *target; /* the source, when in place */
     uint64_t bytes;
+    uint64_t drop_limit; /* as for the codec's drop(), of the source; 0 drops nothing */
     uint32_t span_bytes;
     uint32_t type; /* a wn_type_t */
 } wn_job_buffer_t;
@@ -33,8 +34,8 @@ typedef struct __attribute__((aligned(16))) {
     uint16_t words; /* that are not zero */
     uint8_t packing;
     uint8_t pages;
-    uint8_t state;
-    uint8_t unused;
+    uint16_t state : 2;
+    uint16_t dropped : 14; /* words */
 } wn_entry_t;
 
 /* Some spans' pieces. A piece takes its size rounded up to whole lines, in no set order. */
@@ -46,7 +47,8 @@ typedef struct {
 /* Of all that has been packed since they were allocated. */
 typedef struct {
     unsigned long long words;
-    unsigned long long bytes; /* of room, whether or not there was any */
+    unsigned long long dropped; /* words */
+    unsigned long long bytes;   /* of room, whether or not there was any */
 } wn_job_totals_t;
 
 /* Scans and packs some spans of the source, one for each block. */

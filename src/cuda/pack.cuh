@@ -3,7 +3,7 @@
 #ifndef WN_CUDA_PACK_CUH
 #define WN_CUDA_PACK_CUH
 
-#include "cuda/block.cuh"
+#include "cuda/drop.cuh"
 
 /* A cell is one warp's lines of one page. */
 constexpr unsigned WN_CELLS = WN_SPAN_PAGES * WN_WARPS;
@@ -214,6 +214,18 @@ WN_DEVICE uint8_t *wn_piece_place(const wn_pack_job_t &job, wn_entry_t &entry)
     return job.batch.data + entry.offset;
 }
 
+/* Only the last thread gets the count into its entry. */
+WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_SPAN_PAGES],
+                            wn_entry_t &entry)
+{
+    unsigned own = wn_span_drop(job.buffer, quads);
+
+    entry.dropped = wn_block_prefix(own) + own;
+    if (threadIdx.x == WN_JOB_THREADS - 1 && job.totals != nullptr) {
+        atomicAdd(&job.totals->dropped, entry.dropped);
+    }
+}
+
 WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)
 {
     __shared__ wn_census_t census;
@@ -227,8 +239,14 @@ WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)
     for (uint4 &quad : quads) {
         if (wn_quad_any(quad)) {
             quad = wn_quad_clean(job.buffer.type, quad);
-            has_any |= wn_quad_any(quad);
         }
+    }
+    if (job.buffer.drop_limit != 0) {
+        wn_pack_drop(job, quads, entry);
+    }
+#pragma unroll
+    for (uint4 quad : quads) {
+        has_any |= wn_quad_any(quad);
     }
     if (__syncthreads_or(has_any)) {
         wn_census_take(census, quads);
@@ -239,7 +257,7 @@ WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)
             wn_piece_write(data, census, entry, quads);
         }
     }
-    if (threadIdx.x == 0) {
+    if (threadIdx.x == WN_JOB_THREADS - 1) {
         job.batch.entries[blockIdx.x] = entry;
     }
     if (threadIdx.x == 0 && blockIdx.x == 0) {

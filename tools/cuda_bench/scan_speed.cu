@@ -88,7 +88,7 @@ int main()
         double density;
     } cases[] = {{256, 0}, {256, 0.01}, {16, 0.01}, {1, 0.01}, {256, 1}};
     uint8_t *source = allocate<uint8_t>(BYTES);
-    wn_pack_job_t job = {{source, source, BYTES, SPAN_BYTES, WN_TYPE_FLOAT32}, 0, BYTES};
+    wn_pack_job_t job = {{source, source, BYTES, 0, SPAN_BYTES, WN_TYPE_FLOAT32}, 0, BYTES};
 
     job.batch = {allocate<wn_entry_t>(SPANS), allocate<uint8_t>(BYTES)};
     job.cursors = allocate<uint32_t>(2);

@@ -181,7 +181,6 @@ static const struct {
     {"[omnireduce]\naggregator_ips = a:1", ":2: aggregator_ips=a:1 is not valid"},
     {"[omnireduce]\naggregator_ips = a b", ":2: aggregator_ips=a b is not valid"},
     {"[omnireduce]\naggregator_ips = a,", ":2: aggregator_ips=a, is not valid"},
-    {"[omnireduce]\nthreshold = 1e-3", ":2: threshold=1e-3 asks to drop small values"},
     {"cores = 1\n  2\n", ":2: expected NAME = VALUE"},
     {"= 1", ":1: expected NAME = VALUE"},
     {"[winnow\nlog = info", ":1: expected NAME = VALUE"},

@@ -18,6 +18,7 @@ typedef struct {
     size_t size;
     unsigned lines;
     wn_scan_t scan;
+    uint32_t dropped;
     uint8_t values[WN_SPAN_BYTES];
 } span_t;
 
@@ -38,6 +39,8 @@ static void span_load(span_t *span, CUcontext context, const wn_job_buffer_t *bu
     memset(span->values, 0, WN_LINE_BYTES);
     memcpy(span->values, emu_reach(context, buffer->source + span->start, span->size), span->size);
     wn_codec_at(0)->scan(buffer->type, span->values, span->lines, &span->scan);
+    span->dropped =
+        wn_codec_at(0)->drop(buffer->type, span->values, buffer->drop_limit, &span->scan);
 }
 
 /* Gives the place for the data of @entry, if it has any and there is room. */
@@ -73,6 +76,7 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
     *entry = (wn_entry_t){.span = job->first_span + block,
                           .size = piece.size,
                           .words = span.scan.words,
+                          .dropped = span.dropped,
                           .packing = piece.packing,
                           .pages = piece.pages};
 
@@ -83,6 +87,7 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
         wn_job_totals_t *totals = emu_reach(context, job->totals, sizeof *totals);
 
         totals->words += entry->words;
+        totals->dropped += entry->dropped;
         totals->bytes += wn_round_up(entry->size, WN_LINE_BYTES);
     }
 }

@@ -1,0 +1,47 @@
+/* The squeezer codes the exponents in outgoing packets, for as long as the link, and not the
+ * processor, is what holds this sender back. That is its own affair: a message says whether it was
+ * squeezed, and the bits come out the same.
+ *
+ * A squeezed packet is its original size, as a uint32_t, and then what the codec made of it. */
+#ifndef WN_AGG_SQUEEZER_H
+#define WN_AGG_SQUEEZER_H
+
+#include "agg/call.h"
+#include "codec/codec.h"
+#include "net/channel.h"
+
+typedef struct {
+    const wn_codec_t *codec;
+    wn_lossless_t mode;
+    uint64_t bytes_saved; /* on all links, in this call */
+
+    /* What has been seen since the last verdict. */
+    uint64_t seen_at; /* 0 between calls */
+    bool was_starved; /* then */
+    uint64_t elapsed;
+    uint64_t starved; /* the part of it spent with nothing to do but wait for credit */
+    uint64_t bytes;
+
+    double link_ns; /* a byte, while the link is the bottleneck; or else 0 */
+    struct {
+        double cost_ns; /* a byte: near the least seen, since being preempted only adds to it */
+        double saving;  /* a share of the bytes */
+        unsigned rest;  /* packets to let by before the next try */
+    } by_type[WN_TYPE_COUNT];
+} wn_squeezer_t;
+
+void wn_squeezer_begin(wn_squeezer_t *squeezer, wn_lossless_t mode);
+
+/* After each round of progress in which all ranks were there. */
+void wn_squeezer_observe(wn_squeezer_t *squeezer, bool is_starved);
+
+/* A squeezed copy of @packet, which is to go over @links network links; or NULL if that would not
+ * pay. */
+wn_packet_t *wn_squeezer_squeeze(wn_squeezer_t *squeezer, wn_channel_t *channel, wn_type_t type,
+                                 const wn_packet_t *packet, unsigned links);
+
+/* Gives a new reference to the original of a squeezed @packet. */
+wn_status_t wn_squeezer_expand(const wn_squeezer_t *squeezer, wn_channel_t *channel, wn_type_t type,
+                               const wn_packet_t *packet, wn_packet_t **original_p);
+
+#endif
