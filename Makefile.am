@@ -25,6 +25,7 @@ include agg/Makefile.inc
 include agg/control/Makefile.inc
 include agg/daemon/Makefile.inc
 include pmpi/Makefile.inc
+include tools/planner/Makefile.inc
 include tools/Makefile.inc
 include examples/Makefile.inc
 include unit_tests/Makefile.inc

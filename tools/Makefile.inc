@@ -36,6 +36,7 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/main.c \
     tools/winnow/options.c tools/winnow/options.h \
     tools/winnow/osu.c tools/winnow/osu.h \
+    tools/winnow/plan.c \
     tools/winnow/process.c tools/winnow/process.h \
     tools/winnow/run.c \
     tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
@@ -44,6 +45,7 @@ tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
     -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
 tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
 tools_winnow_winnow_LDADD = agg/control/libcontrol.la \
+    tools/planner/libplanner.la agg/libagg.la \
     src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 
 bin_PROGRAMS += tools/winnow-codec-bench

@@ -14,6 +14,7 @@ typedef struct {
 extern const wn_command_t wn_command_compare;
 extern const wn_command_t wn_command_doctor;
 extern const wn_command_t wn_command_info;
+extern const wn_command_t wn_command_plan;
 extern const wn_command_t wn_command_run;
 extern const wn_command_t wn_command_status;
 

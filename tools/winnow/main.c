@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const wn_command_t *const commands[] = {
-    &wn_command_run, &wn_command_compare, &wn_command_doctor, &wn_command_info, &wn_command_status,
+    &wn_command_run,  &wn_command_compare, &wn_command_doctor,
+    &wn_command_info, &wn_command_status,  &wn_command_plan,
 };
 
 static void print_usage(FILE *stream)

@@ -1,0 +1,411 @@
+#include "tools/planner/search.h"
+
+#include "agg/schedule.h"
+#include "tools/planner/model.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { HOSTS_MAX = WN_TOPOLOGY_HOSTS_MAX, WEIGHT_MAX = 16 };
+
+/* A rate within this factor of the median differs from it by no more than measurements do. */
+static const double jitter = 0.65;
+/* A choice must bring the time below this share of what it was. */
+static const double clear_gain = 0.9;
+static const double dense = 0.9;
+
+static const struct {
+    size_t bytes; /* at which the class is judged */
+    size_t up_to;
+} sizes[WN_DRAFT_SIZES] = {
+    {32 * WN_KIB, 64 * WN_KIB}, {256 * WN_KIB, 512 * WN_KIB}, {WN_MIB, 2 * WN_MIB},
+    {8 * WN_MIB, 16 * WN_MIB},  {32 * WN_MIB, SIZE_MAX},
+};
+
+typedef struct {
+    size_t span_max;
+    uint8_t weights[HOSTS_MAX];
+} choice_t;
+
+typedef struct {
+    wn_topology_t calm; /* the topology without its jitter */
+    wn_host_t hosts[HOSTS_MAX];
+    wn_switch_t switches[2 * HOSTS_MAX];
+    double rates[2 * HOSTS_MAX];
+    wn_model_t model;
+    wn_plan_t standard;
+
+    /* The class being chosen. */
+    const wn_plan_t *plan;
+    size_t bytes;
+    choice_t best, last;
+    double time;
+} search_t;
+
+static int compare_rates(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double median(double *rates, int count)
+{
+    qsort(rates, count, sizeof *rates, compare_rates);
+    return rates[count / 2];
+}
+
+static double snap(double rate, double usual)
+{
+    return rate > usual * jitter && rate * jitter < usual ? usual : rate;
+}
+
+/* Fills search->calm. Returns whether the cluster is even: like hosts, and no thin uplink. */
+static bool search_calm(search_t *search, const wn_topology_t *topology)
+{
+    bool is_even = true;
+
+    search->calm = *topology;
+    search->calm.hosts = search->hosts;
+    search->calm.switches = search->switches;
+    for (int i = 0; i < topology->host_count; i++) {
+        search->hosts[i] = topology->hosts[i];
+        search->rates[i] = topology->hosts[i].link_rate;
+    }
+
+    double link = median(search->rates, topology->host_count);
+    for (int i = 0; i < topology->host_count; i++) {
+        search->hosts[i].link_rate = snap(search->hosts[i].link_rate, link);
+        is_even &= search->hosts[i].link_rate == link && search->hosts[i].may_add;
+    }
+    for (int i = 0; i < topology->switch_count; i++) {
+        search->switches[i] = topology->switches[i];
+        search->rates[i] = topology->switches[i].uplink_rate;
+    }
+
+    double uplink = median(search->rates + 1, topology->switch_count - 1);
+    for (int i = 1; i < topology->switch_count; i++) {
+        is_even &= search->switches[i].uplink_rate > jitter * link * search->switches[i].hosts;
+        search->switches[i].uplink_rate = snap(search->switches[i].uplink_rate, uplink);
+    }
+    return is_even;
+}
+
+static bool is_uniform(const choice_t *choice, int hosts)
+{
+    return memcmp(choice->weights, choice->weights + 1, hosts - 1) == 0;
+}
+
+static bool is_same(const choice_t *a, const choice_t *b, int hosts)
+{
+    return a->span_max == b->span_max && memcmp(a->weights, b->weights, hosts) == 0;
+}
+
+static void search_try(search_t *search, choice_t *choice)
+{
+    int hosts = search->calm.host_count;
+    wn_class_t class = {0, choice->span_max, is_uniform(choice, hosts) ? NULL : choice->weights};
+
+    if (search->time < INFINITY &&
+        (is_same(choice, &search->last, hosts) || is_same(choice, &search->best, hosts))) {
+        return;
+    }
+
+    double time =
+        wn_model_predict(&search->model, search->plan, &class, search->bytes, search->calm.density);
+    search->last = *choice;
+    if (time <= clear_gain * search->time) {
+        search->best = *choice;
+        search->time = time;
+    }
+}
+
+/* A host's link, or with @shares_uplinks its part of the thinnest uplink above it. */
+static double host_capacity(const wn_topology_t *topology, const wn_host_t *host,
+                            bool shares_uplinks)
+{
+    double rate = host->may_add ? host->link_rate : 0;
+
+    for (int at = host->behind; shares_uplinks && at != 0; at = topology->switches[at].parent) {
+        rate = fmin(rate, topology->switches[at].uplink_rate / topology->switches[at].hosts);
+    }
+    return rate;
+}
+
+/* A link carries its host's own data whoever adds. So loads are level where weights go by what each
+ * has over some reserve, and a few reserves are tried. */
+static void search_weights(search_t *search, bool shares_uplinks)
+{
+    const wn_topology_t *topology = &search->calm;
+    choice_t choice = {.span_max = WN_WIRE_SPAN_MAX};
+    double most = 0;
+
+    for (int host = 0; host < topology->host_count; host++) {
+        search->rates[host] = host_capacity(topology, &topology->hosts[host], shares_uplinks);
+        most = fmax(most, search->rates[host]);
+    }
+    for (int quarters = 3; quarters >= 0; quarters--) {
+        double reserve = most * quarters / 4;
+
+        for (int host = 0; host < topology->host_count; host++) {
+            double excess = fmax(search->rates[host] - reserve, 0);
+
+            choice.weights[host] = (uint8_t)lround(WEIGHT_MAX * excess / (most - reserve));
+        }
+        search_try(search, &choice);
+    }
+}
+
+/* Fewer roots make fewer and longer spans of a small sum. */
+static void search_roots(search_t *search)
+{
+    choice_t choice = search->best;
+    int roots;
+
+    do {
+        roots = 0;
+        for (int host = 0; host < search->calm.host_count; host++) {
+            if (choice.weights[host] > 0 && roots++ % 2 == 1) {
+                choice.weights[host] = 0;
+            }
+        }
+        search_try(search, &choice);
+    } while (roots > 2);
+}
+
+static void search_class(search_t *search, const wn_plan_t *plan, size_t bytes)
+{
+    choice_t choice = {.span_max = WN_WIRE_SPAN_MAX};
+
+    search->plan = plan;
+    search->bytes = bytes;
+    search->time = INFINITY;
+    for (int host = 0; host < plan->ranks; host++) {
+        choice.weights[host] = search->hosts[host].may_add ? WEIGHT_MAX : 0;
+    }
+    search_try(search, &choice);
+    search_weights(search, false);
+    search_weights(search, true);
+    if (bytes <= WN_MIB) {
+        search_roots(search);
+    }
+    choice = search->best;
+    for (size_t span = 16 * WN_KIB; span >= WN_WIRE_SPAN_MIN && bytes <= 8 * WN_MIB; span /= 2) {
+        choice.span_max = span;
+        search_try(search, &choice);
+    }
+}
+
+/* Gives @plan its classes. Returns the geometric mean of their times, or infinity. */
+static double search_classes(search_t *search, wn_plan_t *plan)
+{
+    choice_t before = {0};
+    double product = 1;
+
+    for (size_t i = 0; i < WN_DRAFT_SIZES; i++) {
+        choice_t *best = &search->best;
+
+        search_class(search, plan, sizes[i].bytes);
+        product *= search->time;
+        if (i > 0 && is_same(best, &before, plan->ranks)) {
+            plan->classes[plan->class_count - 1].up_to = sizes[i].up_to;
+        } else if (wn_plan_add_class(plan, sizes[i].up_to, best->span_max,
+                                     is_uniform(best, plan->ranks) ? NULL : best->weights) !=
+                   WN_OK) {
+            return INFINITY;
+        }
+        before = *best;
+    }
+    return pow(product, 1.0 / WN_DRAFT_SIZES);
+}
+
+/* Adds the levels that make one group of all that is behind each switch of @depth. */
+static bool tree_gather(wn_plan_t *plan, const wn_topology_t *topology, int depth, int radix)
+{
+    int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
+    int first[2 * HOSTS_MAX] = {0}; /* item behind each switch, plus 1 */
+    int cohort_of[HOSTS_MAX];
+    wn_plan_t part;
+
+    for (int item = 0; item < items; item++) {
+        int host = item;
+
+        for (int level = plan->levels - 1; level >= 0; level--) {
+            host = wn_plan_member(plan, level, host, 0);
+        }
+
+        int at = topology->hosts[host].behind;
+        while (wn_switch_depth(topology, at) > depth) {
+            at = topology->switches[at].parent;
+        }
+        first[at] = first[at] == 0 ? item + 1 : first[at];
+        cohort_of[item] = wn_switch_depth(topology, at) == depth ? first[at] - 1 : item;
+    }
+    wn_plan_begin(&part, items, 0);
+
+    bool is_sound = wn_plan_group_hosts(&part, cohort_of, radix) == WN_OK;
+    for (int level = 0; level < part.levels && is_sound; level++) {
+        is_sound = wn_plan_add_level(plan, part.level[level].group_of) == WN_OK;
+    }
+    wn_plan_cleanup(&part);
+    return is_sound;
+}
+
+/* Whether the engine can follow the tree, once the ranks of each host are below it. */
+static bool tree_is_feasible(const wn_plan_t *plan, const wn_topology_t *topology)
+{
+    double period = 8; /* the grain of the weights */
+    size_t ranks = 1;
+    int others = 0;
+
+    for (int host = 0; host < topology->host_count; host++) {
+        ranks = WN_MAX(ranks, topology->hosts[host].ranks);
+    }
+    for (; ranks > 1; ranks = wn_div_up(ranks, WN_PLAN_RADIX)) {
+        period *= (double)WN_MIN(ranks, WN_PLAN_RADIX);
+        others += WN_PLAN_RADIX - 1;
+    }
+    for (int level = 0; level < plan->levels; level++) {
+        period *= plan->level[level].widest;
+        others += plan->level[level].widest - 1;
+    }
+    return plan->levels <= WN_CHART_DEPTH_MAX && period <= WN_PERIOD_MAX && others <= WN_FANOUT_MAX;
+}
+
+/* Groups by the switches down to @depth. */
+static bool tree_build(wn_plan_t *plan, const wn_topology_t *topology, int depth, int radix)
+{
+    bool is_sound = true;
+
+    wn_plan_begin(plan, topology->host_count, topology->host_count);
+    for (; depth >= 0 && is_sound; depth--) {
+        is_sound = tree_gather(plan, topology, depth, radix);
+    }
+    return is_sound && wn_plan_is_whole(plan) && tree_is_feasible(plan, topology);
+}
+
+/* The default tree comes first, so any other has to beat it. */
+static void search_trees(search_t *search, wn_draft_t *draft)
+{
+    double best = INFINITY;
+    int deepest = 0;
+
+    for (int at = 1; at < search->calm.switch_count; at++) {
+        deepest = WN_MAX(deepest, wn_switch_depth(&search->calm, at));
+    }
+    for (int radix = WN_PLAN_RADIX; radix <= 2 * WN_PLAN_RADIX; radix *= 2) {
+        for (int depth = radix == WN_PLAN_RADIX ? 0 : deepest; depth <= deepest; depth++) {
+            wn_plan_t plan;
+            double time = tree_build(&plan, &search->calm, depth, radix)
+                              ? search_classes(search, &plan)
+                              : INFINITY;
+
+            if (time < clear_gain * best) {
+                wn_plan_cleanup(&draft->plan);
+                draft->plan = plan;
+                draft->is_default = depth == 0 && radix == WN_PLAN_RADIX && plan.class_count == 1 &&
+                                    plan.classes[0].weights == NULL &&
+                                    plan.classes[0].span_max == WN_WIRE_SPAN_MAX;
+                best = time;
+            } else {
+                wn_plan_cleanup(&plan);
+            }
+        }
+    }
+}
+
+static wn_forecast_t forecast(search_t *search, const wn_plan_t *plan, size_t bytes, double density)
+{
+    const wn_class_t *class = plan->classes;
+
+    while (bytes > class->up_to) {
+        class += 1;
+    }
+    return (wn_forecast_t){bytes, wn_model_predict(&search->model, plan, class, bytes, density),
+                           wn_model_predict(&search->model, &search->standard,
+                                            search->standard.classes, bytes, density)};
+}
+
+static int compare_heats(const void *a, const void *b)
+{
+    size_t left = ((const wn_heat_t *)a)->bytes;
+    size_t right = ((const wn_heat_t *)b)->bytes;
+
+    return (left > right) - (left < right);
+}
+
+/* The longest run of raced sizes at which the real MPI wins by more than jitter. The race had the
+ * default plan, so its times are scaled by what this one gains. */
+static bool search_hybrid(search_t *search, wn_draft_t *draft)
+{
+    size_t count = draft->topology->heat_count;
+    wn_heat_t *race = calloc(count + 1, sizeof *race);
+    size_t from = 0;
+    size_t run = 0;
+    size_t longest = 0;
+
+    if (race == NULL) {
+        return false;
+    }
+    memcpy(race, draft->topology->race, count * sizeof *race);
+    qsort(race, count, sizeof *race, compare_heats);
+    for (const wn_heat_t *heat = race; heat < race + count; heat++) {
+        if (heat->density < dense) {
+            continue;
+        }
+
+        wn_forecast_t times = forecast(search, &draft->plan, heat->bytes, heat->density);
+        double winnow_time = heat->winnow_time * times.time / times.default_time;
+
+        run = heat->mpi_time < clear_gain * clear_gain * winnow_time ? run + 1 : 0;
+        from = run == 1 ? heat->bytes : from;
+        if (run > 0 && run >= longest) {
+            longest = run;
+            draft->hybrid = (wn_hybrid_rule_t){from, heat->bytes, dense};
+        }
+    }
+    free(race);
+    return true;
+}
+
+static bool search_run(search_t *search, wn_draft_t *draft)
+{
+    const wn_topology_t *topology = draft->topology;
+    int host_of[HOSTS_MAX];
+
+    for (int host = 0; host < topology->host_count; host++) {
+        host_of[host] = host;
+    }
+    if (wn_plan_init(&search->standard, topology->host_count, host_of, WN_PLAN_RADIX) != WN_OK ||
+        wn_plan_init(&draft->plan, topology->host_count, host_of, WN_PLAN_RADIX) != WN_OK) {
+        return false;
+    }
+    if (!search_calm(search, topology)) {
+        search->model.topology = &search->calm;
+        search_trees(search, draft);
+    }
+    search->model.topology = topology;
+    for (size_t i = 0; i < WN_DRAFT_SIZES; i++) {
+        draft->forecast[i] = forecast(search, &draft->plan, sizes[i].bytes, topology->density);
+    }
+    return true;
+}
+
+bool wn_draft_search(wn_draft_t *draft, const wn_topology_t *topology, bool wants_hybrid)
+{
+    search_t *search = calloc(1, sizeof *search);
+
+    *draft = (wn_draft_t){.topology = topology, .is_default = true};
+    if (search == NULL) {
+        return false;
+    }
+
+    bool is_done = search_run(search, draft) && (!wants_hybrid || search_hybrid(search, draft));
+    wn_plan_cleanup(&search->standard);
+    free(search);
+    return is_done;
+}
+
+void wn_draft_cleanup(wn_draft_t *draft)
+{
+    wn_plan_cleanup(&draft->plan);
+}

@@ -1,0 +1,28 @@
+/* The search for a plan. It tries a few groupings and, under each, a few ways to deal each size. It
+ * leaves the default plan only for a clear gain, or where the sketch says so. */
+#ifndef WN_PLANNER_SEARCH_H
+#define WN_PLANNER_SEARCH_H
+
+#include "tools/planner/topology.h"
+
+enum { WN_DRAFT_SIZES = 5 };
+
+typedef struct {
+    size_t bytes;
+    double time, default_time; /* microseconds */
+} wn_forecast_t;
+
+typedef struct {
+    const wn_topology_t *topology;
+    wn_plan_t plan; /* its ranks are the topology's hosts */
+    bool is_default;
+    wn_forecast_t forecast[WN_DRAFT_SIZES]; /* at the topology's density */
+    wn_hybrid_rule_t hybrid;
+} wn_draft_t;
+
+/* With @wants_hybrid, also looks in the race for a hybrid rule. False if memory ran out. The
+ * topology must outlive the draft; clean that up in any case. */
+bool wn_draft_search(wn_draft_t *draft, const wn_topology_t *topology, bool wants_hybrid);
+void wn_draft_cleanup(wn_draft_t *draft);
+
+#endif

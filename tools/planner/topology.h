@@ -1,0 +1,54 @@
+/* What the planner knows of a cluster: a topology file, and the hints of a sketch on top of it.
+ * Both readers are functions of bytes alone. Rates are kept in bytes a microsecond. */
+#ifndef WN_PLANNER_TOPOLOGY_H
+#define WN_PLANNER_TOPOLOGY_H
+
+#include "agg/chart.h"
+
+enum { WN_TOPOLOGY_HOSTS_MAX = 4096, WN_TOPOLOGY_DEPTH_MAX = 6 };
+
+typedef struct {
+    char name[WN_HOST_NAME_MAX + 1];
+    size_t ranks;
+    double link_rate, latency;
+    double local_rate, local_latency;
+    double copy_rate;
+    int behind; /* its innermost switch */
+    bool may_add;
+} wn_host_t;
+
+/* Switch 0 is the core: it holds every host, and has no uplink. */
+typedef struct {
+    int parent;
+    int hosts;
+    double uplink_rate, latency;
+} wn_switch_t;
+
+typedef struct {
+    size_t bytes;
+    double density, mpi_time, winnow_time;
+} wn_heat_t;
+
+typedef struct {
+    wn_host_t *hosts; /* in the file's order */
+    wn_switch_t *switches;
+    wn_heat_t *race;
+    int host_count;
+    int switch_count;
+    size_t heat_count;
+    double density; /* expected of each rank's input */
+} wn_topology_t;
+
+/* Reads the @text of the file at @path. Clean the topology up in any case. */
+bool wn_topology_parse(wn_topology_t *topology, const char *path, const char *text, size_t size,
+                       wn_cause_t *cause);
+
+/* Adds a sketch to a topology that was read. After a failure, that is only fit to be cleaned up. */
+bool wn_sketch_parse(wn_topology_t *topology, const char *path, const char *text, size_t size,
+                     wn_cause_t *cause);
+void wn_topology_cleanup(wn_topology_t *topology);
+
+/* How many uplinks lie between switch @at and the core. */
+int wn_switch_depth(const wn_topology_t *topology, int at);
+
+#endif

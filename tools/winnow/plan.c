@@ -1,0 +1,236 @@
+/* `winnow plan`: the files and options around tools/planner. */
+#include "base/json.h"
+#include "tools/planner/print.h"
+#include "tools/winnow/command.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *topology, *sketch;
+    const char *output, *dot;
+    bool wants_hybrid;
+} request_t;
+
+typedef bool (*parser_t)(wn_topology_t *, const char *, const char *, size_t, wn_cause_t *);
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat one;
+    struct stat other;
+
+    return a != NULL && b != NULL &&
+           (strcmp(a, b) == 0 || (stat(a, &one) == 0 && stat(b, &other) == 0 &&
+                                  one.st_dev == other.st_dev && one.st_ino == other.st_ino));
+}
+
+static bool check_output(const request_t *request, const char *path, const char *other)
+{
+    if (is_same_file(path, request->topology) || is_same_file(path, request->sketch) ||
+        is_same_file(path, other)) {
+        wn_error("%s is given twice, and would be overwritten: choose another name", path);
+        return false;
+    }
+    return true;
+}
+
+static bool parse_arguments(request_t *request, int argc, char **argv)
+{
+    static const struct option known[] = {{"sketch", required_argument, NULL, 's'},
+                                          {"dot", required_argument, NULL, 'd'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"hybrid", no_argument, NULL, 'y'},
+                                          {0}};
+    int option;
+
+    for (int at = optind; (option = getopt_long(argc, argv, "-:o:", known, NULL)) != -1;
+         at = optind) {
+        if (option == 's') {
+            request->sketch = optarg;
+        } else if (option == 'd') {
+            request->dot = optarg;
+        } else if (option == 'o') {
+            request->output = optarg;
+        } else if (option == 'y') {
+            request->wants_hybrid = true;
+        } else if (option == 1 && request->topology == NULL) {
+            request->topology = optarg;
+        } else {
+            wn_error("'%s' %s: see 'winnow plan --help'", argv[at],
+                     option == ':' ? "needs a file's name" : "is not expected here");
+            return false;
+        }
+    }
+    if (request->topology == NULL || request->output == NULL || optind < argc) {
+        wn_error("give one topology and an output: try 'winnow plan topology.json -o plan.json'");
+        return false;
+    }
+    return check_output(request, request->output, request->dot) &&
+           check_output(request, request->dot, NULL);
+}
+
+static bool read_input(wn_topology_t *topology, const char *path, parser_t parse, wn_cause_t *cause)
+{
+    size_t size;
+    char *text = wn_document_slurp(path, &size, cause);
+    bool is_sound = text != NULL && parse(topology, path, text, size, cause);
+
+    free(text);
+    return is_sound;
+}
+
+/* For the caller to free; or NULL. */
+static char *render(const wn_draft_t *draft, void (*print)(const wn_draft_t *, FILE *),
+                    wn_cause_t *cause)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    if (stream != NULL) {
+        print(draft, stream);
+    }
+    if (stream == NULL || fclose(stream) != 0 || text == NULL) {
+        free(text);
+        return wn_fail(cause, NULL, "out of memory");
+    }
+    return text;
+}
+
+/* Loads the plan as a job with a rank on each host would. */
+static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *cause)
+{
+    const char *name_of[WN_TOPOLOGY_HOSTS_MAX];
+    int host_of[WN_TOPOLOGY_HOSTS_MAX];
+    wn_chart_t chart;
+    wn_plan_t plan = {0};
+
+    for (int host = 0; host < topology->host_count; host++) {
+        name_of[host] = topology->hosts[host].name;
+        host_of[host] = host;
+    }
+
+    bool is_sound =
+        wn_chart_parse(&chart, "the new plan", text, strlen(text), cause) &&
+        wn_chart_plan(&chart, topology->host_count, host_of, name_of, &plan, cause) == WN_OK;
+    wn_plan_cleanup(&plan);
+    wn_chart_cleanup(&chart);
+    return is_sound;
+}
+
+static bool stream_finish(FILE *stream, const char *text)
+{
+    bool is_written = fputs(text, stream) >= 0;
+
+    return fclose(stream) == 0 && is_written;
+}
+
+/* The file gets its name only once it is whole. */
+static bool replace_file(const char *path, const char *text)
+{
+    char real[PATH_MAX];
+    char temporary[PATH_MAX + 32];
+
+    path = realpath(path, real) != NULL ? real : path;
+    snprintf(temporary, sizeof temporary, "%s.%ld.tmp", path, (long)getpid());
+
+    FILE *stream = fopen(temporary, "wx");
+    if (stream == NULL) {
+        return false;
+    }
+    if (stream_finish(stream, text) && rename(temporary, path) == 0) {
+        return true;
+    }
+
+    int error = errno;
+    unlink(temporary);
+    errno = error;
+    return false;
+}
+
+/* A device or a pipe is written to, not replaced. */
+static bool write_output(const char *path, const char *text, wn_cause_t *cause)
+{
+    struct stat file;
+    bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
+    FILE *stream = is_special ? fopen(path, "w") : NULL;
+
+    if (is_special ? stream != NULL && stream_finish(stream, text) : replace_file(path, text)) {
+        return true;
+    }
+    return wn_fail(cause, false, "cannot write %s: %s", path, strerror(errno));
+}
+
+static bool write_outputs(const request_t *request, const wn_draft_t *draft, wn_cause_t *cause)
+{
+    char *plan = render(draft, wn_draft_print_plan, cause);
+    char *dot = render(draft, wn_draft_print_dot, cause);
+    bool is_done = plan != NULL && dot != NULL && verify(draft->topology, plan, cause) &&
+                   (request->dot == NULL || write_output(request->dot, dot, cause)) &&
+                   write_output(request->output, plan, cause);
+
+    free(plan);
+    free(dot);
+    return is_done;
+}
+
+static void print_hybrid(const wn_draft_t *draft)
+{
+    if (draft->hybrid.to_bytes > 0) {
+        printf(
+            "\nHybrid: dense sums of %zu to %zu bytes go to the real MPI, so their bits depend on "
+            "density.\n",
+            draft->hybrid.from_bytes, draft->hybrid.to_bytes);
+    } else if (draft->topology->heat_count == 0) {
+        puts("\nNo hybrid rule: the topology has no race. winnow-probe measures one.");
+    } else {
+        puts("\nNo hybrid rule: at no size is the real MPI clearly faster on dense data.");
+    }
+}
+
+static int plan_main(int argc, char **argv)
+{
+    request_t request = {0};
+    wn_topology_t topology = {0};
+    wn_draft_t draft = {0};
+    wn_cause_t cause;
+
+    if (!parse_arguments(&request, argc, argv)) {
+        return WN_EXIT_USAGE;
+    }
+
+    bool is_done = read_input(&topology, request.topology, wn_topology_parse, &cause) &&
+                   (request.sketch == NULL ||
+                    read_input(&topology, request.sketch, wn_sketch_parse, &cause)) &&
+                   (wn_draft_search(&draft, &topology, request.wants_hybrid) ||
+                    wn_fail(&cause, false, "out of memory")) &&
+                   write_outputs(&request, &draft, &cause);
+    if (is_done) {
+        wn_draft_print_summary(&draft, stdout);
+    } else {
+        wn_error("%s", cause.text);
+    }
+    if (is_done && request.wants_hybrid) {
+        print_hybrid(&draft);
+    }
+    wn_draft_cleanup(&draft);
+    wn_topology_cleanup(&topology);
+    return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const wn_command_t wn_command_plan = {
+    .name = "plan",
+    .summary = "fit a plan to a measured cluster",
+    .help = "usage: winnow plan TOPOLOGY [--sketch FILE] [--hybrid] [--dot FILE] -o PLAN\n\n"
+            "Makes a plan for WINNOW_PLAN from what winnow-probe measured.\n\n"
+            "  -o, --output PLAN  the plan file to write\n"
+            "  --sketch FILE      hints: switches, relays, hosts to spare, density\n"
+            "  --hybrid           pass dense sums to the real MPI where it is the faster\n"
+            "  --dot FILE         draw the tree, for Graphviz\n",
+    .main = plan_main,
+};

@@ -1,0 +1,125 @@
+/* The model against the engine's deal, and the plans that the search finds. */
+#include "agg/deal.h"
+#include "agg/wire.h"
+#include "tools/planner/model.h"
+#include "tools/planner/search.h"
+#include "unit_tests/unit.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static wn_topology_t topology;
+static wn_draft_t draft;
+
+/* Hosts go to the racks in turn. Rates jitter by up to @percent. */
+static void plan_cluster(int hosts, int racks, int percent)
+{
+    uint64_t seed = hosts;
+    wn_cause_t cause;
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    fputs("{\"format\": \"winnow-topology\", \"version\": 1, \"hosts\": [", stream);
+    for (int i = 0; i < hosts; i++) {
+        fprintf(stream, "%s{\"name\": \"h%d\", \"link_mbit\": %f}", i > 0 ? "," : "", i,
+                9.55 * (100 - percent + (int)unit_below(&seed, 2 * percent + 1)));
+    }
+    fputs("], \"switches\": [", stream);
+    for (int rack = 0; rack < racks; rack++) {
+        fprintf(stream, "%s{\"uplink_mbit\": 240, \"hosts\": [", rack > 0 ? "," : "");
+        for (int i = rack; i < hosts; i += racks) {
+            fprintf(stream, "%s\"h%d\"", i > rack ? "," : "", i);
+        }
+        fputs("]}", stream);
+    }
+    fputs("]}", stream);
+    fclose(stream);
+    ck_assert_msg(wn_topology_parse(&topology, "t.json", text, size, &cause), "%s", cause.text);
+    ck_assert(wn_draft_search(&draft, &topology, false));
+    free(text);
+}
+
+static void clean_up(void)
+{
+    wn_draft_cleanup(&draft);
+    wn_topology_cleanup(&topology);
+}
+
+START_TEST(jitter_leaves_the_default_plan)
+{
+    plan_cluster(1 + 3 * _i, 0, 20);
+    ck_assert(draft.is_default);
+    ck_assert_ptr_null(draft.plan.classes[0].weights);
+}
+END_TEST
+
+START_TEST(a_large_cluster_is_grouped_by_rack)
+{
+    const wn_plan_t *plan = &draft.plan;
+
+    plan_cluster(1024, 32, 10);
+    for (int host = 0; host < plan->ranks; host++) {
+        ck_assert_int_eq(wn_plan_member(plan, 0, plan->level[0].group_of[host], 0) % 32, host % 32);
+    }
+    ck_assert_double_lt(4 * draft.forecast[3].time, draft.forecast[3].default_time);
+}
+END_TEST
+
+START_TEST(loads_are_those_of_the_deal)
+{
+    enum { HOSTS = 22, ROOTS = 16, RACKS = 3, SPANS = 40 * ROOTS, SPAN = WN_WIRE_SPAN_MIN };
+    static wn_model_t model = {.topology = &topology};
+    uint8_t weights[HOSTS] = {0};
+    double link[HOSTS] = {0};
+    double uplink[RACKS] = {0};
+    int host_of[HOSTS];
+    wn_plan_t plan;
+    wn_deal_t deal;
+
+    plan_cluster(HOSTS, RACKS, 0);
+    for (int host = 0; host < HOSTS; host++) {
+        host_of[host] = host;
+        weights[host] = host < ROOTS ? 1 + host % 5 : 0;
+    }
+    ck_assert_int_eq(wn_plan_init(&plan, HOSTS, host_of, 2 + _i), WN_OK);
+    ck_assert_int_eq(wn_deal_init(&deal, &plan, weights), WN_OK);
+    for (size_t span = 0; span < SPANS; span++) {
+        for (int level = 0; level < plan.levels; level++) {
+            for (int group = 0; group < plan.level[level].groups; group++) {
+                int parent = wn_deal_parent(&deal, level, group, span);
+                int to = wn_deal_speaker(&deal, level, group, parent, span);
+
+                for (int i = 0; i < wn_plan_group_size(&plan, level, group); i++) {
+                    int from = wn_deal_speaker(&deal, level, group, i, span);
+
+                    link[from] += from != to;
+                    link[to] += from != to;
+                    uplink[from % RACKS] += from % RACKS != to % RACKS;
+                    uplink[to % RACKS] += from % RACKS != to % RACKS;
+                }
+            }
+        }
+    }
+    wn_model_predict(&model, &plan, &(wn_class_t){0, SPAN, weights}, (size_t)SPANS * SPAN, 1);
+    for (int host = 0; host < HOSTS; host++) {
+        ck_assert_double_eq_tol(model.link[host].out, link[host] * SPAN, 1);
+        ck_assert_double_eq_tol(model.uplink[topology.hosts[host].behind].in,
+                                uplink[host % RACKS] * SPAN, 1);
+    }
+    wn_deal_cleanup(&deal);
+    wn_plan_cleanup(&plan);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("planner");
+    TCase *tests = unit_case(suite, "planner");
+
+    tcase_add_checked_fixture(tests, NULL, clean_up);
+    tcase_add_loop_test(tests, jitter_leaves_the_default_plan, 0, 25);
+    tcase_add_test(tests, a_large_cluster_is_grouped_by_rack);
+    tcase_add_loop_test(tests, loads_are_those_of_the_deal, 0, 7);
+    return suite;
+}
