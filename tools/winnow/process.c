@@ -58,6 +58,18 @@ static void signals_restore(const struct sigaction *saved)
     }
 }
 
+/* From before the fork until we can forward them, lest we die and leave the child behind. */
+static void signals_hold(sigset_t *mask)
+{
+    sigset_t held;
+
+    sigemptyset(&held);
+    for (size_t i = 0; i < WN_COUNT_OF(stop_signals); i++) {
+        sigaddset(&held, stop_signals[i]);
+    }
+    sigprocmask(SIG_BLOCK, &held, mask);
+}
+
 static void read_lines(int file, wn_words_t *lines)
 {
     FILE *stream = wn_allocated(fdopen(file, "r"));
@@ -71,12 +83,13 @@ static void read_lines(int file, wn_words_t *lines)
     fclose(stream);
 }
 
-static int follow_child(int output, wn_words_t *lines)
+static int follow_child(int output, const sigset_t *mask, wn_words_t *lines)
 {
     struct sigaction saved[WN_COUNT_OF(stop_signals)];
     int status;
 
     signals_forward(saved);
+    sigprocmask(SIG_SETMASK, mask, NULL);
     read_lines(output, lines);
     pid_t ended = waitpid(child, &status, 0);
     signals_restore(saved);
@@ -94,12 +107,17 @@ static int follow_child(int output, wn_words_t *lines)
 int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines)
 {
     int ends[2];
+    sigset_t mask;
 
     if (pipe2(ends, O_CLOEXEC) != 0) {
         wn_error("cannot make a pipe: %s", strerror(errno));
         return WN_EXIT_CANNOT_RUN;
     }
+    signals_hold(&mask);
     child = fork();
+    if (child <= 0) {
+        sigprocmask(SIG_SETMASK, &mask, NULL);
+    }
     if (child == 0) {
         dup2(ends[1], STDOUT_FILENO);
         wn_process_exec(argv, environment);
@@ -110,5 +128,5 @@ int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_word
         close(ends[0]);
         return WN_EXIT_CANNOT_RUN;
     }
-    return follow_child(ends[0], lines);
+    return follow_child(ends[0], &mask, lines);
 }
