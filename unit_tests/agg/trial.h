@@ -34,10 +34,10 @@ typedef struct {
     trial_data_t data;
     size_t dense_tail; /* the last elements are dense, whatever the data */
     trial_place_t place;
+    wn_aid_t aid;
     trial_dissent_t dissent;
     int dissenter;
     size_t other_count;
-    wn_aid_t aid;
 } trial_call_t;
 
 typedef struct {
