@@ -81,7 +81,7 @@ stage_lint() {
 test_prepare() {
     local mpi
 
-    [[ $1 != arm ]] || return 0
+    [[ $1 != arm && $1 != fuzz ]] || return 0
     need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck || return
     if [[ $1 == unit ]]; then
         build_for openmpi
@@ -106,14 +106,14 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|mpi|clients|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, mpi, clients or lint"
-    [[ $choice =~ ^(mpi|clients)$ ]] || (($# <= 1)) ||
-        die "only the mpi and clients tests take more arguments"
+    [[ $choice =~ ^(all|unit|arm|fuzz|mpi|clients|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, fuzz, mpi, clients or lint"
+    [[ $choice =~ ^(fuzz|mpi|clients)$ ]] || (($# <= 1)) ||
+        die "only the fuzz, mpi and clients tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm mpi clients lint; do
+        for stage in unit arm fuzz mpi clients lint; do
             if [[ $choice == "$stage" || ($choice == all && $stage != clients) ]]; then
                 "stage_$stage" "${@:2}"
             fi
