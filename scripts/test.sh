@@ -90,6 +90,7 @@ test_prepare() {
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
+        [[ $1 != rdma || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }
@@ -106,15 +107,15 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|fuzz|mpi|clients|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, fuzz, mpi, clients or lint"
-    [[ $choice =~ ^(fuzz|mpi|clients)$ ]] || (($# <= 1)) ||
-        die "only the fuzz, mpi and clients tests take more arguments"
+    [[ $choice =~ ^(all|unit|arm|fuzz|mpi|clients|rdma|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, fuzz, mpi, clients, rdma or lint"
+    [[ $choice =~ ^(fuzz|mpi|clients|rdma)$ ]] || (($# <= 1)) ||
+        die "only the fuzz, mpi, clients and rdma tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm fuzz mpi clients lint; do
-            if [[ $choice == "$stage" || ($choice == all && $stage != clients) ]]; then
+        for stage in unit arm fuzz mpi clients rdma lint; do
+            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma)$) ]]; then
                 "stage_$stage" "${@:2}"
             fi
         done

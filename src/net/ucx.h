@@ -15,11 +15,13 @@
     X(ucp_config_modify)              \
     X(ucp_config_read)                \
     X(ucp_config_release)             \
+    X(ucp_context_print_info)         \
     X(ucp_context_query)              \
     X(ucp_ep_close_nbx)               \
     X(ucp_ep_create)                  \
     X(ucp_ep_print_info)              \
     X(ucp_ep_rkey_unpack)             \
+    X(ucp_get_version)                \
     X(ucp_get_version_string)         \
     X(ucp_init_version)               \
     X(ucp_mem_map)                    \
