@@ -19,6 +19,9 @@ START_TEST(headers_round_trip)
     if (_i == WN_KIND_ROLL_CHILD || _i == WN_KIND_ROLL_REST) {
         sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
     }
+    if (_i == WN_KIND_BRIEFING) {
+        sent.briefing = (wn_briefing_t){.first_span = 9, .aid = 1, .aggregators = 3, .seat = 2};
+    }
     memset(message.header, 0xff, sizeof message.header);
     memcpy(message.header, &sent, message.header_size);
     ck_assert(wn_wire_read_header(&message, &read));
