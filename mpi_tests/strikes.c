@@ -162,6 +162,26 @@ static void terminations(void)
     strike_along(subject_make(1500007, ORACLE_DENSE, TRIAL_IN_PLACE), SIGTERM, 2);
 }
 
+static void kill_before_a_mismatch(void)
+{
+    pid_t victim = await_victim();
+    subject_t subject = subject_make(100003, ORACLE_DENSE, TRIAL_IN_PLACE);
+    int count = test_rank == 0 ? 50000 : 100003;
+
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    PMPI_Barrier(MPI_COMM_WORLD);
+    if (test_rank == 0)
+        kill(victim, SIGKILL);
+    test_sleep_ms(100);
+
+    int error = MPI_Allreduce(MPI_IN_PLACE, subject.trial.receive.data, count, MPI_FLOAT, MPI_SUM,
+                              MPI_COMM_WORLD);
+    test_expect(error != MPI_SUCCESS, "the counts differ, but the call succeeded");
+    subject_expect(&subject, "was written by a call that failed");
+    subject_sum(&subject, "after the mismatch");
+    subject_release(&subject);
+}
+
 /* Sums, and says so, until the file "enough" is there. */
 static void until_enough(void)
 {
@@ -181,6 +201,7 @@ static const test_case_t cases[] = {
     {"kills_in_place", kills_in_place},
     {"kills_mixed", kills_mixed},
     {"kills_early_in_a_long_sum", kills_early_in_a_long_sum},
+    {"kill_before_a_mismatch", kill_before_a_mismatch},
     {"stop", stop},
     {"terminations", terminations},
     {"until_enough", until_enough},

@@ -74,7 +74,13 @@ def test_mismatches_are_still_errors(openmpi):
     assert job.report["calls_aggregated"] > 0 == job.report["calls_recovered"], str(job)
 
 
-def strike(mpi, cases, *, hosts, others, env=None):
+def test_a_mismatch_is_an_error_even_as_an_aggregator_dies(openmpi):
+    job = strike(openmpi, ["kill_before_a_mismatch"], hosts="aaa", others=0, offloads_all=False)
+    assert sum("disagree" in line for line in job.messages) == 3, str(job)
+    assert job.report["calls_recovered"] == 1, str(job)
+
+
+def strike(mpi, cases, *, hosts, others, env=None, offloads_all=True):
     """Keeps a victim alive, beside `others`, for as long as `strikes` runs."""
     victim_file = mpi.scratch / "victim"
     victims = [Aggregator(mpi)]
@@ -92,7 +98,8 @@ def strike(mpi, cases, *, hosts, others, env=None):
     finally:
         victims[-1].kill()
     job = future.result()
-    assert_all_offloaded(job)
+    if offloads_all:
+        assert_all_offloaded(job)
     return job
 
 

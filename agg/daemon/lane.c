@@ -12,6 +12,9 @@
 /* What a rank may have sent, what it may have been sent, and a packet being filled. */
 #define RANK_MEMORY ((2 * WN_CREDITS_MAX + 1) * (64 * WN_KIB))
 
+/* Packets each way, and a message of credits for each. */
+#define RANK_TRANSFERS (4U * WN_CREDITS_MAX)
+
 struct wn_lane {
     wn_charter_t charter;
     wn_remote_t remote;
@@ -98,6 +101,11 @@ const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
 
 wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
 {
+    /* Credits bound these too, unless a rank returns them for what it has not read. */
+    if (wn_net_count_transfers(lane->remote.net) > lane->charter.plan.ranks * RANK_TRANSFERS) {
+        wn_error("a job does not read the sums that it acknowledges");
+        return WN_ERR_PROTOCOL;
+    }
     return wn_aggregator_progress(&lane->aggregator, may_add);
 }
 
@@ -106,7 +114,7 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
     const wn_aggregator_t *aggregator = &lane->aggregator;
 
     return (wn_lane_state_t){.is_calling = aggregator->is_calling,
-                             .is_flushed = wn_net_is_idle(lane->remote.net),
+                             .is_flushed = wn_net_count_transfers(lane->remote.net) == 0,
                              .calls = aggregator->calls,
                              .reduced = aggregator->reduced,
                              .steps = wn_aggregator_steps(aggregator),

@@ -101,7 +101,16 @@ static wn_status_t aid_confirm(wn_comm_t *comm, const wn_call_t *call, wn_status
         return WN_OK;
     }
 
-    wn_status_t vote = wn_turn_vote(comm, is_lost ? WN_OK : status, flags, result);
+    /* The call may have been broken off before its counts and types were compared. */
+    wn_call_t ballot = {.type = call->type,
+                        .count = call->count,
+                        .source = call->source,
+                        .target = call->target,
+                        .dock = call->dock,
+                        .defers = true,
+                        .flags = flags,
+                        .failure = is_lost ? WN_OK : status};
+    wn_status_t vote = wn_turn(comm, &ballot, result);
     if (vote != WN_OK && (is_lost || status == WN_OK)) {
         return vote;
     }

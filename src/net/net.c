@@ -287,12 +287,12 @@ bool wn_net_is_address(const void *address, size_t size)
     return head.worker_size > 0 && sizeof head + head.worker_size + head.key_size == size;
 }
 
-bool wn_net_is_idle(wn_net_t *net)
+unsigned wn_net_count_transfers(wn_net_t *net)
 {
     pthread_mutex_lock(&net->lock);
-    bool is_idle = net->transfers == 0;
+    unsigned transfers = net->transfers;
     pthread_mutex_unlock(&net->lock);
-    return is_idle;
+    return transfers;
 }
 
 bool wn_net_arm(wn_net_t *net)

@@ -39,8 +39,8 @@ void wn_net_close(wn_net_t *net);
 bool wn_net_arm(wn_net_t *net);
 int wn_net_descriptor(const wn_net_t *net);
 
-/* Whether no send or receive is under way. */
-bool wn_net_is_idle(wn_net_t *net);
+/* The sends and receives that are under way. */
+unsigned wn_net_count_transfers(wn_net_t *net);
 
 /* Whether @size bytes from another process are laid out as an address is. */
 bool wn_net_is_address(const void *address, size_t size);

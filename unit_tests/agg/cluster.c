@@ -149,7 +149,11 @@ static bool rank_start_vote(sim_rank_t *rank, const sim_call_t *part)
 {
     bool is_lost = part->status == WN_ERR_AGGREGATOR ||
                    (part->status == WN_ERR_PEER && part->outcome.cause == WN_ERR_AGGREGATOR);
-    wn_call_t vote = {.defers = true,
+    wn_call_t vote = {.type = part->call.type,
+                      .count = part->call.count,
+                      .source = part->call.source,
+                      .target = part->call.target,
+                      .defers = true,
                       .flags = is_lost ? FLAG_LOST : 0,
                       .failure = is_lost ? WN_OK : part->status};
 
