@@ -81,7 +81,7 @@ stage_lint() {
 test_prepare() {
     local mpi
 
-    [[ $1 != arm ]] || return 0
+    [[ $1 != arm && $1 != fuzz ]] || return 0
     need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck || return
     if [[ $1 == unit ]]; then
         build_for openmpi
@@ -107,14 +107,14 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|mpi|clients|rdma|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, mpi, clients, rdma or lint"
-    [[ $choice =~ ^(mpi|clients|rdma)$ ]] || (($# <= 1)) ||
-        die "only the mpi, clients and rdma tests take more arguments"
+    [[ $choice =~ ^(all|unit|arm|fuzz|mpi|clients|rdma|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, fuzz, mpi, clients, rdma or lint"
+    [[ $choice =~ ^(fuzz|mpi|clients|rdma)$ ]] || (($# <= 1)) ||
+        die "only the fuzz, mpi, clients and rdma tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm mpi clients rdma lint; do
+        for stage in unit arm fuzz mpi clients rdma lint; do
             if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma)$) ]]; then
                 "stage_$stage" "${@:2}"
             fi
