@@ -46,6 +46,7 @@ tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
 tools_winnow_winnow_LDADD = agg/control/libcontrol.la \
     src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 
+include tools/probe/Makefile.inc
 bin_PROGRAMS += tools/winnow-codec-bench
 tools_winnow_codec_bench_SOURCES = \
     tools/codec_bench/main.c \

@@ -14,4 +14,5 @@ include unit_tests/net/Makefile.inc
 include unit_tests/agg/Makefile.inc
 include unit_tests/control/Makefile.inc
 include unit_tests/daemon/Makefile.inc
+include unit_tests/probe/Makefile.inc
 endif

@@ -1,0 +1,95 @@
+#include "tools/probe/race.h"
+
+#include "tools/probe/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <winnow.h>
+
+#define BYTES_MIN (64 * WN_KIB)
+#define BYTES_MAX (16 * WN_MIB)
+
+enum { GROWTH = 4, RUN_LENGTH = 256, TRIES = 3 };
+
+static const double densities[] = {1, 0.1, 0.01};
+
+typedef int allreduce_t(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Comm);
+
+typedef struct {
+    float *input, *output;
+    uint64_t start;
+    double costs[WN_COUNT_OF(densities)]; /* in seconds, of each density's latest heat */
+} race_t;
+
+/* Each rank has its own random runs of non-zeros. */
+static void fill(float *input, size_t count, double density)
+{
+    unsigned short seed[3] = {1, (unsigned short)wn_probe_rank(MPI_COMM_WORLD), 1};
+    float value = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        if (i % RUN_LENGTH == 0)
+            value = erand48(seed) < density ? 1 : 0;
+        input[i] = value;
+    }
+}
+
+/* The slowest rank's time. */
+static double time_us(const race_t *race, allreduce_t *allreduce, size_t count)
+{
+    PMPI_Barrier(MPI_COMM_WORLD);
+    uint64_t start = wn_now();
+
+    allreduce(race->input, race->output, (int)count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    double time = (double)(wn_now() - start) / WN_MICROSECOND;
+
+    wn_probe_combine(&time, 1, MPI_MAX, MPI_COMM_WORLD);
+    return time;
+}
+
+/* Taking the best also drops the first try, which pays for set-up. */
+static wn_probe_heat_t run_heat(const race_t *race, size_t bytes, double density)
+{
+    wn_probe_heat_t heat = {bytes, density, INFINITY, INFINITY};
+    size_t count = bytes / sizeof(float);
+
+    fill(race->input, count, density);
+    for (int i = 0; i < TRIES; i++) {
+        heat.mpi_us = fmin(heat.mpi_us, time_us(race, PMPI_Allreduce, count));
+        heat.winnow_us = fmin(heat.winnow_us, time_us(race, MPI_Allreduce, count));
+    }
+    return heat;
+}
+
+static void run_heats(race_t *race, wn_probe_topology_t *topology, double seconds)
+{
+    for (size_t bytes = BYTES_MIN; bytes <= BYTES_MAX; bytes *= GROWTH) {
+        for (size_t i = 0; i < WN_COUNT_OF(densities); i++) {
+            double end = (double)(wn_now() - race->start) / WN_SECOND + GROWTH * race->costs[i];
+            uint64_t offloaded = winnow_counter(WINNOW_CALLS_OFFLOADED);
+
+            if (topology->heat_count > 0 && !wn_probe_all(end < seconds))
+                return;
+            wn_probe_show("Winnow against the MPI");
+            wn_probe_heat_t heat = run_heat(race, bytes, densities[i]);
+
+            if (!wn_probe_all(winnow_counter(WINNOW_CALLS_OFFLOADED) == offloaded + TRIES)) {
+                wn_probe_say("the race ends, as Winnow passed a sum on; winnow doctor may say why");
+                return;
+            }
+            race->costs[i] = TRIES * (heat.mpi_us + heat.winnow_us) / 1e6;
+            topology->heats[topology->heat_count++] = heat;
+        }
+    }
+}
+
+void wn_probe_race(wn_probe_topology_t *topology, double seconds)
+{
+    race_t race = {.input = wn_probe_alloc(1, BYTES_MAX),
+                   .output = wn_probe_alloc(1, BYTES_MAX),
+                   .start = wn_now()};
+
+    run_heats(&race, topology, seconds);
+    free(race.input);
+    free(race.output);
+}

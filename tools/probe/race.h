@@ -1,0 +1,11 @@
+/* Races Winnow against the real MPI on the whole job's sums of floats, by size and density. */
+#ifndef WN_PROBE_RACE_H
+#define WN_PROBE_RACE_H
+
+#include "tools/probe/topology.h"
+
+/* Collective. Goes from small sums to large ones, while they are likely to fit in @seconds. The
+ * first, a dense one, is always run. */
+void wn_probe_race(wn_probe_topology_t *topology, double seconds);
+
+#endif

@@ -1,0 +1,181 @@
+#include "tools/probe/stream.h"
+
+#include <stdlib.h>
+
+#define DURATION (90 * WN_MILLISECOND)
+#define RAMP     (10 * WN_MILLISECOND) /* not counted: windows open, and shapers allow a burst */
+#define IN_FLIGHT \
+    (12 * WN_MILLISECOND)              /* enough to keep a link busy while a rank is off its core */
+#define BASELINE (30 * WN_MILLISECOND) /* the least time over which a rate is taken */
+#define NAP      (100 * WN_MICROSECOND)
+
+enum { SENDS = 16, RECEIVES = 48, CHUNK_MIN = 2048, CHUNK_MAX = 256 * 1024, MARKS = 64, TAG = 1 };
+
+typedef struct {
+    uint64_t time; /* since the start */
+    size_t bytes;  /* received by then */
+} mark_t;
+
+struct wn_probe_stream {
+    MPI_Comm comm;
+    uint64_t start;
+    MPI_Request sends[SENDS];
+    int sizes[SENDS];
+    size_t delivered;
+    MPI_Request receives[RECEIVES];
+    mark_t latest;
+    mark_t marks[MARKS];
+    size_t marked;
+    char out[CHUNK_MAX];
+    char in[RECEIVES][CHUNK_MAX];
+};
+
+wn_probe_stream_t *wn_probe_stream_new(void)
+{
+    return wn_probe_alloc(1, sizeof(wn_probe_stream_t));
+}
+
+static uint64_t elapsed(const wn_probe_stream_t *stream)
+{
+    return wn_now() - stream->start;
+}
+
+/* Sends are synchronous, so what has completed has crossed the link, and gives its rate. */
+static void post_send(wn_probe_stream_t *stream, int slot, int target)
+{
+    size_t size = stream->delivered * IN_FLIGHT / (elapsed(stream) + WN_MILLISECOND) / SENDS;
+
+    stream->sizes[slot] = (int)WN_MIN(CHUNK_MIN + size, CHUNK_MAX);
+    PMPI_Issend(stream->out, stream->sizes[slot], MPI_BYTE, target, TAG, stream->comm,
+                &stream->sends[slot]);
+}
+
+static void post_receive(wn_probe_stream_t *stream, int slot)
+{
+    PMPI_Irecv(stream->in[slot], CHUNK_MAX, MPI_BYTE, MPI_ANY_SOURCE, TAG, stream->comm,
+               &stream->receives[slot]);
+}
+
+/* Gives the number that completed, or MPI_UNDEFINED once none is left. */
+static int poll_sends(wn_probe_stream_t *stream, int target)
+{
+    MPI_Status statuses[SENDS];
+    int slots[SENDS], count;
+
+    PMPI_Testsome(SENDS, stream->sends, &count, slots, statuses);
+    for (int i = 0; i < count; i++) {
+        stream->delivered += (size_t)stream->sizes[slots[i]];
+        if (elapsed(stream) < DURATION)
+            post_send(stream, slots[i], target);
+    }
+    return count;
+}
+
+static void add_mark(wn_probe_stream_t *stream)
+{
+    uint64_t due =
+        stream->marked ? stream->marks[stream->marked - 1].time + DURATION / MARKS : RAMP;
+
+    stream->latest.time = elapsed(stream);
+    if (stream->latest.time >= due && stream->latest.time <= DURATION && stream->marked < MARKS)
+        stream->marks[stream->marked++] = stream->latest;
+}
+
+static int poll_receives(wn_probe_stream_t *stream)
+{
+    MPI_Status statuses[RECEIVES];
+    int slots[RECEIVES], count, size;
+
+    PMPI_Testsome(RECEIVES, stream->receives, &count, slots, statuses);
+    for (int i = 0; i < count; i++) {
+        PMPI_Get_count(&statuses[i], MPI_BYTE, &size);
+        stream->latest.bytes += (size_t)size;
+        post_receive(stream, slots[i]);
+    }
+    if (count > 0)
+        add_mark(stream);
+    return count;
+}
+
+/* A rank enters the barrier when all that it sent has been taken, so the barrier ends the round. */
+static void pump(wn_probe_stream_t *stream, int target)
+{
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    uint64_t last_busy = 0;
+    int done = 0;
+
+    while (!done) {
+        int sent = poll_sends(stream, target);
+
+        if (poll_receives(stream) > 0 || sent > 0)
+            last_busy = elapsed(stream);
+        else if (elapsed(stream) - last_busy > NAP / 4)
+            wn_probe_nap(NAP);
+        if (barrier != MPI_REQUEST_NULL)
+            PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
+        else if (sent == MPI_UNDEFINED && elapsed(stream) >= DURATION)
+            PMPI_Ibarrier(stream->comm, &barrier);
+    }
+}
+
+static double mbit_between(mark_t from, mark_t to)
+{
+    return 8e3 * (double)(to.bytes - from.bytes) / (double)WN_MAX(to.time - from.time, 1);
+}
+
+static int compare_reals(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A mark is late if the rank was off its core, which makes some slopes too steep and others too
+ * flat. Their median is neither. */
+static double received_mbit(const wn_probe_stream_t *stream)
+{
+    double slopes[MARKS * MARKS / 2];
+    size_t count = 0;
+
+    for (size_t to = 0; to < stream->marked; to++) {
+        for (size_t from = 0; stream->marks[from].time + BASELINE <= stream->marks[to].time; from++)
+            slopes[count++] = mbit_between(stream->marks[from], stream->marks[to]);
+    }
+    if (count < MARKS)
+        return mbit_between((mark_t){0}, stream->latest);
+    qsort(slopes, count, sizeof(*slopes), compare_reals);
+    return slopes[count / 2];
+}
+
+static void withdraw_receives(wn_probe_stream_t *stream)
+{
+    for (int slot = 0; slot < RECEIVES; slot++) {
+        PMPI_Cancel(&stream->receives[slot]);
+        wn_probe_wait(&stream->receives[slot]);
+    }
+}
+
+double wn_probe_stream(wn_probe_stream_t *stream, MPI_Comm comm, int target, bool receives)
+{
+    stream->comm = comm;
+    stream->delivered = stream->marked = 0;
+    stream->latest = (mark_t){0};
+    for (int slot = 0; slot < RECEIVES; slot++) {
+        stream->receives[slot] = MPI_REQUEST_NULL;
+        if (receives)
+            post_receive(stream, slot);
+    }
+    /* The clock starts first: a sender may leave the barrier before this rank does. */
+    stream->start = wn_now();
+    wn_probe_barrier(comm);
+    for (int slot = 0; slot < SENDS; slot++) {
+        stream->sends[slot] = MPI_REQUEST_NULL;
+        if (target >= 0)
+            post_send(stream, slot, target);
+    }
+    if (target < 0 && !receives)
+        wn_probe_barrier(comm);
+    else
+        pump(stream, target);
+    if (receives)
+        withdraw_receives(stream);
+    return received_mbit(stream);
+}
