@@ -5,7 +5,7 @@ examples_histogram_LDADD = $(MPI_LIBS)
 
 EXTRA_DIST += examples/README.md examples/train_cnn.py examples/train_ddp.py \
 	examples/train_embeddings.py \
-	examples/train_language.py examples/training.py
+	examples/train_language.py examples/training.py examples/winnow.sbatch
 
 noinst_PROGRAMS += examples/repeat
 examples_repeat_CPPFLAGS = $(MPI_CPPFLAGS)

@@ -22,6 +22,7 @@ mpi_tests_bench_fault_la_LIBADD = $(MPI_LIBS)
 
 bin_PROGRAMS += tools/winnow/winnow
 tools_winnow_winnow_SOURCES = \
+    tools/winnow/allocation.c tools/winnow/allocation.h \
     tools/winnow/command.h \
     tools/winnow/compare.c \
     tools/winnow/doctor.c tools/winnow/doctor.h \
@@ -30,6 +31,7 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/doctor_mpi.c \
     tools/winnow/doctor_net.c \
     tools/winnow/doctor_verbs.c \
+    tools/winnow/fleet.c tools/winnow/fleet.h \
     tools/winnow/info.c \
     tools/winnow/install.c tools/winnow/install.h \
     tools/winnow/launcher.c tools/winnow/launcher.h \
@@ -37,8 +39,11 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/options.c tools/winnow/options.h \
     tools/winnow/osu.c tools/winnow/osu.h \
     tools/winnow/process.c tools/winnow/process.h \
+    tools/winnow/record.c tools/winnow/record.h \
     tools/winnow/run.c \
     tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
+    tools/winnow/step.c tools/winnow/step.h \
+    tools/winnow/trials.c tools/winnow/trials.h \
     tools/winnow/words.c tools/winnow/words.h
 tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
     -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'

@@ -210,8 +210,9 @@ static int compare_main(int argc, char **argv)
     if (wn_options_parse(&options, argc, argv) != WN_OK) {
         return WN_EXIT_USAGE;
     }
-    if (options.dry_run || options.report) {
-        wn_error("--dry-run and --report are options of 'winnow run' only");
+    if (options.dry_run || options.report || options.aggregators > 0 || options.trials > 0) {
+        wn_error(
+            "--aggregators, --trials, --dry-run and --report are options of 'winnow run' only");
         return WN_EXIT_USAGE;
     }
     if (preloads_winnow(options.command)) {

@@ -1,6 +1,7 @@
 #include "tools/winnow/install.h"
 
 #include "base/log.h"
+#include "tools/winnow/words.h"
 
 #include <libgen.h>
 #include <stdbool.h>
@@ -20,10 +21,22 @@ static bool install_try(wn_install_t *install, const char *base, const char *res
     return access(install->library, R_OK) == 0;
 }
 
+static const char *own_directory(char buffer[PATH_MAX])
+{
+    return realpath("/proc/self/exe", buffer) != NULL ? dirname(buffer) : BINDIR;
+}
+
+char *wn_install_sibling(const char *name)
+{
+    char self[PATH_MAX];
+
+    return wn_text_make("%s/%s", own_directory(self), name);
+}
+
 wn_status_t wn_install_find(wn_install_t *install)
 {
     char self[PATH_MAX];
-    const char *bin = realpath("/proc/self/exe", self) != NULL ? dirname(self) : BINDIR;
+    const char *bin = own_directory(self);
 
     if (install_try(install, bin, "/../lib") || install_try(install, bin, "/../lib64") ||
         install_try(install, LIBDIR, "")) {

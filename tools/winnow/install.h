@@ -15,4 +15,7 @@ typedef struct {
 
 wn_status_t wn_install_find(wn_install_t *install);
 
+/* The path of the program @name beside this one, for the caller to free. */
+char *wn_install_sibling(const char *name);
+
 #endif

@@ -287,17 +287,39 @@ static const launcher_t *launcher_find(char *const **at)
     return NULL;
 }
 
+static bool is_exported(const char *entry)
+{
+    return (wn_text_after(entry, "WINNOW_") != NULL && strchr(entry, '=') != NULL) ||
+           wn_text_after(entry, WN_TRIAL_NUMBER "=") != NULL ||
+           wn_text_after(entry, WN_TRIAL_SEED "=") != NULL;
+}
+
+/* srun asks the controller for the allocation's nodes, so it needs telling in its arguments. */
+static void keep_off_spares(wn_launch_t *launch, const wn_allocation_t *allocation, bool is_srun)
+{
+    for (size_t i = 0; i < allocation->narrowed.count; i++) {
+        wn_words_add(&launch->environment, "%s", allocation->narrowed.word[i]);
+    }
+    if (is_srun && allocation->spare.count > 0) {
+        char *nodes = wn_words_join(allocation->spare.word, allocation->spare.count);
+
+        wn_words_add(&launch->argv, "--exclude=%s", nodes);
+        free(nodes);
+    }
+}
+
 static void list_exports(wn_words_t *exports, const char *library)
 {
     add_preload(exports, PRELOAD "=", getenv(PRELOAD), library);
     for (char **entry = environ; *entry != NULL; entry++) {
-        if (wn_text_after(*entry, "WINNOW_") != NULL && strchr(*entry, '=') != NULL) {
+        if (is_exported(*entry)) {
             wn_words_add(exports, "%s", *entry);
         }
     }
 }
 
-wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command)
+wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
+                                  const wn_allocation_t *allocation)
 {
     char *const *name = command;
     const launcher_t *launcher = launcher_find(&name);
@@ -315,6 +337,8 @@ wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command)
     for (; command <= name; command++) {
         wn_words_add(&launch->argv, "%s", *command);
     }
+    launch->name_at = launch->argv.count - 1;
+    keep_off_spares(launch, allocation, launcher->rewrite == srun_rewrite);
 
     job_t job = {.launch = launch, .arguments = name + 1, .library = install.library};
     list_exports(&job.exports, install.library);
@@ -324,6 +348,21 @@ wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command)
         wn_launch_cleanup(launch);
     }
     return status;
+}
+
+wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command)
+{
+    return wn_launch_init_within(launch, command, &(wn_allocation_t){0});
+}
+
+void wn_launch_print(const wn_launch_t *launch, FILE *stream)
+{
+    if (launch->environment.count > 0) {
+        fprintf(stream, "env ");
+        wn_words_print(&launch->environment, stream);
+    }
+    wn_words_print(&launch->argv, stream);
+    fprintf(stream, "\n");
 }
 
 void wn_launch_cleanup(wn_launch_t *launch)

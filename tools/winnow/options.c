@@ -7,7 +7,11 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <unistd.h>
+
+/* Every trial's seed fits 32 bits, which is all that some generators take. */
+enum { TRIALS_MAX = 1000000, SEED_MAX = INT32_MAX };
 
 static wn_status_t set_setting(const char *assignment)
 {
@@ -32,6 +36,15 @@ static wn_status_t set_setting(const char *assignment)
     return status;
 }
 
+static wn_status_t take_number(const char *option, unsigned least, unsigned most, unsigned *number)
+{
+    if (!wn_parse_number(optarg, most, number) || *number < least) {
+        wn_error("%s takes a whole number from %u to %u, not '%s'", option, least, most, optarg);
+        return WN_ERR_INVALID;
+    }
+    return WN_OK;
+}
+
 static wn_status_t options_take(wn_options_t *options, int option, const char *word)
 {
     switch (option) {
@@ -44,24 +57,60 @@ static wn_status_t options_take(wn_options_t *options, int option, const char *w
     case 'n':
         options->dry_run = true;
         return WN_OK;
+    case 'a':
+        return take_number("--aggregators", 0, WN_ENDPOINTS_MAX, &options->aggregators);
+    case 'k':
+        options->token_directory = optarg;
+        return WN_OK;
+    case 't':
+        return take_number("--trials", 1, TRIALS_MAX, &options->trials);
+    case 'l':
+        options->log_directory = optarg;
+        return WN_OK;
+    case 'e':
+        options->has_seed = true;
+        return take_number("--seed", 0, SEED_MAX, &options->seed);
     default:
         wn_error("%s needs a value", word);
         return WN_ERR_INVALID;
     }
 }
 
-/* The ranks may start in another directory. Links are left alone, as other hosts' may differ. */
+static wn_status_t options_settle_trials(wn_options_t *options)
+{
+    if (options->trials == 0 && (options->log_directory != NULL || options->has_seed)) {
+        wn_error("--log-dir and --seed belong to --trials: add --trials N");
+        return WN_ERR_INVALID;
+    }
+    if (options->trials == 0) {
+        return WN_OK;
+    }
+    if (options->log_directory == NULL || *options->log_directory == '\0') {
+        wn_error("--trials needs a place for its results: add --log-dir DIR");
+        return WN_ERR_INVALID;
+    }
+    if (options->report) {
+        wn_error("--trials writes a report for each trial: leave out --report");
+        return WN_ERR_INVALID;
+    }
+    if (!options->has_seed && getrandom(&options->seed, sizeof options->seed, 0) < 0) {
+        wn_error("cannot draw a random seed: give one with --seed");
+        return WN_ERR_IO;
+    }
+    options->seed &= SEED_MAX;
+    return WN_OK;
+}
+
+/* The ranks may start in another directory. */
 static void make_absolute(const char *name)
 {
     const char *path = getenv(name);
-    char directory[PATH_MAX];
-    wn_words_t absolute = {0};
 
-    if (path != NULL && *path != '\0' && *path != '/' &&
-        getcwd(directory, sizeof directory) != NULL) {
-        wn_words_add(&absolute, "%s/%s", directory, path);
-        setenv(name, absolute.word[0], 1);
-        wn_words_cleanup(&absolute);
+    if (path != NULL && *path != '\0') {
+        char *absolute = wn_path_absolute(path);
+
+        setenv(name, absolute, 1);
+        free(absolute);
     }
 }
 
@@ -71,12 +120,17 @@ wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
         {"set", required_argument, NULL, 's'},
         {"report", optional_argument, NULL, 'r'},
         {"dry-run", no_argument, NULL, 'n'},
+        {"aggregators", required_argument, NULL, 'a'},
+        {"token-dir", required_argument, NULL, 'k'},
+        {"trials", required_argument, NULL, 't'},
+        {"log-dir", required_argument, NULL, 'l'},
+        {"seed", required_argument, NULL, 'e'},
         {0},
     };
     wn_settings_t settings;
     int option;
 
-    *options = (wn_options_t){0};
+    *options = (wn_options_t){.token_directory = "."};
     for (int at = optind; (option = getopt_long(argc, argv, "+:", known, NULL)) != -1;
          at = optind) {
         if (option == '?') {
@@ -89,6 +143,9 @@ wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
     }
     if (optind == argc) {
         wn_error("no command to run: try 'winnow %s -- mpirun -np 2 PROGRAM'", argv[0]);
+        return WN_ERR_INVALID;
+    }
+    if (options_settle_trials(options) != WN_OK) {
         return WN_ERR_INVALID;
     }
     options->command = argv + optind;

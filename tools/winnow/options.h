@@ -10,6 +10,12 @@
 typedef struct {
     bool dry_run;
     bool report;
+    unsigned aggregators;
+    const char *token_directory;
+    unsigned trials; /* 0: the job runs once, and nothing is recorded */
+    const char *log_directory;
+    bool has_seed;
+    unsigned seed;  /* the first trial's; drawn if none was given */
     char **command; /* the rest of argv; never empty */
 } wn_options_t;
 

@@ -8,15 +8,17 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_SIGNAL_BASE = 128 };
 
-static const int stop_signals[] = {SIGHUP, SIGINT, SIGTERM};
+static const int stop_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
 static volatile sig_atomic_t child;
 static volatile sig_atomic_t stopped_by;
+static volatile sig_atomic_t is_deferring;
 
 void wn_process_exec(char *const *argv, const wn_words_t *environment)
 {
@@ -30,12 +32,13 @@ void wn_process_exec(char *const *argv, const wn_words_t *environment)
     _exit(error == ENOENT ? WN_EXIT_NOT_FOUND : WN_EXIT_CANNOT_RUN);
 }
 
-/* The terminal signals the child by itself, and mpirun takes a second signal as "do not tidy". */
+/* The terminal signals the child by itself, and mpirun takes a second signal as "do not tidy".
+ * srun takes a lone SIGINT as a request for its status, so a job that we supervise gets SIGTERM. */
 static void on_stop(int number, siginfo_t *origin, WN_UNUSED void *context)
 {
     stopped_by = number;
-    if (origin->si_code != SI_KERNEL) {
-        kill(child, number);
+    if (origin->si_code != SI_KERNEL && child > 0) {
+        kill(child, is_deferring ? SIGTERM : number);
     }
 }
 
@@ -71,44 +74,124 @@ static void read_lines(int file, wn_words_t *lines)
     fclose(stream);
 }
 
-static int follow_child(int output, wn_words_t *lines)
+/* Holds signals until the parent knows whom to pass them to, and the child has dropped our handler.
+ */
+static pid_t fork_child(const char *name)
 {
-    struct sigaction saved[WN_COUNT_OF(stop_signals)];
+    sigset_t all;
+    sigset_t saved;
+
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &saved);
+    child = fork();
+    if (child < 0) {
+        wn_error("cannot start %s: %s", name, strerror(errno));
+    }
+    for (size_t i = 0; child == 0 && i < WN_COUNT_OF(stop_signals); i++) {
+        if (signal(stop_signals[i], SIG_DFL) == SIG_IGN) {
+            signal(stop_signals[i], SIG_IGN);
+        }
+    }
+    sigprocmask(SIG_SETMASK, &saved, NULL);
+    return child;
+}
+
+/* The same, with the child's standard output on a pipe whose other end is @output. */
+static pid_t fork_piped(const char *name, int *output)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        wn_error("cannot make a pipe: %s", strerror(errno));
+        return -1;
+    }
+
+    pid_t forked = fork_child(name);
+    if (forked == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        return forked;
+    }
+    close(ends[1]);
+    if (forked < 0) {
+        close(ends[0]);
+    }
+    *output = ends[0];
+    return forked;
+}
+
+static int await_child(void)
+{
     int status;
-
-    signals_forward(saved);
-    read_lines(output, lines);
     pid_t ended = waitpid(child, &status, 0);
-    signals_restore(saved);
 
+    child = 0;
     if (ended < 0) {
         wn_error("cannot wait for the command: %s", strerror(errno));
         return EXIT_FAILURE;
-    }
-    if (stopped_by != 0) {
-        return EXIT_SIGNAL_BASE + stopped_by;
     }
     return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines)
 {
-    int ends[2];
+    struct sigaction saved[WN_COUNT_OF(stop_signals)];
+    int output = -1;
+    pid_t forked = fork_piped(argv[0], &output);
 
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        wn_error("cannot make a pipe: %s", strerror(errno));
-        return WN_EXIT_CANNOT_RUN;
-    }
-    child = fork();
-    if (child == 0) {
-        dup2(ends[1], STDOUT_FILENO);
+    if (forked == 0) {
         wn_process_exec(argv, environment);
     }
-    close(ends[1]);
-    if (child < 0) {
-        wn_error("cannot start %s: %s", argv[0], strerror(errno));
-        close(ends[0]);
+    if (forked < 0) {
         return WN_EXIT_CANNOT_RUN;
     }
-    return follow_child(ends[0], lines);
+    signals_forward(saved);
+    read_lines(output, lines);
+    int status = await_child();
+    signals_restore(saved);
+    return stopped_by != 0 ? wn_process_stop_status() : status;
+}
+
+void wn_process_defer_stop(void)
+{
+    struct sigaction saved[WN_COUNT_OF(stop_signals)];
+
+    is_deferring = true;
+    signals_forward(saved);
+}
+
+int wn_process_stop_status(void)
+{
+    return stopped_by != 0 ? EXIT_SIGNAL_BASE + stopped_by : 0;
+}
+
+int wn_process_run(char *const *argv, const wn_words_t *environment, int log)
+{
+    pid_t forked = fork_child(argv[0]);
+
+    if (forked == 0) {
+        if (log >= 0) {
+            dup2(log, STDOUT_FILENO);
+            dup2(log, STDERR_FILENO);
+        }
+        wn_process_exec(argv, environment);
+    }
+    return forked > 0 ? await_child() : WN_EXIT_CANNOT_RUN;
+}
+
+pid_t wn_process_start_service(char *const *argv, int *output)
+{
+    pid_t forked = fork_piped(argv[0], output);
+
+    if (forked == 0) {
+        int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+        if (nothing >= 0) {
+            dup2(nothing, STDIN_FILENO);
+        }
+        setsid();
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+        wn_process_exec(argv, NULL);
+    }
+    child = 0;
+    return forked;
 }

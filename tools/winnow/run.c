@@ -1,37 +1,78 @@
 /* winnow run: starts the user's job under Winnow. */
 #include "tools/winnow/command.h"
+#include "tools/winnow/fleet.h"
 #include "tools/winnow/launcher.h"
 #include "tools/winnow/options.h"
 #include "tools/winnow/process.h"
+#include "tools/winnow/trials.h"
 
 #include <stdlib.h>
 
-static void print_launch(const wn_launch_t *launch)
+static int run_once(const wn_options_t *options, const wn_allocation_t *allocation)
 {
-    if (launch->environment.count > 0) {
-        printf("env ");
-        wn_words_print(&launch->environment, stdout);
+    int status = EXIT_SUCCESS;
+    wn_launch_t launch;
+
+    if (wn_launch_init_within(&launch, options->command, allocation) != WN_OK) {
+        return WN_EXIT_USAGE;
     }
-    wn_words_print(&launch->argv, stdout);
-    printf("\n");
+    if (options->dry_run) {
+        wn_launch_print(&launch, stdout);
+    } else if (options->aggregators == 0) {
+        /* The launcher takes our place, so its status and its signals need no passing on. */
+        wn_process_exec(launch.argv.word, &launch.environment);
+    } else if (wn_process_stop_status() == 0) {
+        status = wn_process_run(launch.argv.word, &launch.environment, -1);
+    }
+    wn_launch_cleanup(&launch);
+    return status;
+}
+
+static int run_with_fleet(const wn_options_t *options, wn_fleet_t *fleet)
+{
+    if (options->aggregators > 0) {
+        if (wn_fleet_init(fleet, options->aggregators, options->token_directory) != WN_OK) {
+            return WN_EXIT_USAGE;
+        }
+        if (options->dry_run) {
+            wn_fleet_rehearse(fleet);
+        } else if (wn_fleet_start(fleet) != WN_OK) {
+            return EXIT_FAILURE;
+        }
+    }
+    return options->trials > 0 ? wn_trials_run(options, &fleet->allocation)
+                               : run_once(options, &fleet->allocation);
+}
+
+/* Stays until the end, whatever happens to the job, as there is something to tidy or to record. */
+static int supervise(const wn_options_t *options)
+{
+    wn_fleet_t fleet = {0};
+    wn_launch_t launch;
+
+    /* A mistake in the command should show before anything is started. */
+    if (wn_launch_init(&launch, options->command) != WN_OK) {
+        return WN_EXIT_USAGE;
+    }
+    wn_launch_cleanup(&launch);
+    wn_process_defer_stop();
+
+    int status = run_with_fleet(options, &fleet);
+    int stop_status = wn_process_stop_status();
+    wn_fleet_cleanup(&fleet);
+    return stop_status != 0 ? stop_status : status;
 }
 
 static int run_main(int argc, char **argv)
 {
     wn_options_t options;
-    wn_launch_t launch;
 
-    if (wn_options_parse(&options, argc, argv) != WN_OK ||
-        wn_launch_init(&launch, options.command) != WN_OK) {
+    if (wn_options_parse(&options, argc, argv) != WN_OK) {
         return WN_EXIT_USAGE;
     }
-    if (!options.dry_run) {
-        /* The launcher takes our place, so its status and its signals need no passing on. */
-        wn_process_exec(launch.argv.word, &launch.environment);
-    }
-    print_launch(&launch);
-    wn_launch_cleanup(&launch);
-    return EXIT_SUCCESS;
+    return options.aggregators > 0 || options.trials > 0
+               ? supervise(&options)
+               : run_once(&options, &(wn_allocation_t){0});
 }
 
 const wn_command_t wn_command_run = {
@@ -42,6 +83,11 @@ const wn_command_t wn_command_run = {
             "or MPICH's mpirun or mpiexec, srun, or horovodrun.\n\n"
             "  --set NAME=VALUE   set WINNOW_NAME; 'winnow info' lists the settings\n"
             "  --report[=FILE]    print a summary at the end, or write it to FILE as JSON\n"
+            "  --aggregators N    run winnow-aggd on the last N nodes of the Slurm allocation\n"
+            "  --token-dir DIR    where all nodes can read their token (default: here)\n"
+            "  --trials N         run the job N times; needs --log-dir\n"
+            "  --log-dir DIR      keep the trials' logs and reports in a new directory under DIR\n"
+            "  --seed S           the first trial's TRIAL_SEED (default: a random one)\n"
             "  --dry-run          print the command instead of running it\n",
     .main = run_main,
 };

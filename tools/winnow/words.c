@@ -3,9 +3,11 @@
 #include "base/log.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void *wn_allocated(void *memory)
 {
@@ -78,4 +80,38 @@ const char *wn_text_after(const char *text, const char *prefix)
     size_t length = strlen(prefix);
 
     return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+char *wn_text_make(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return wn_allocated(length >= 0 ? text : NULL);
+}
+
+char *wn_words_join(char *const *word, size_t count)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = wn_allocated(open_memstream(&text, &size));
+
+    for (size_t i = 0; i < count; i++) {
+        fprintf(stream, "%s%s", i > 0 ? "," : "", word[i]);
+    }
+    fclose(stream);
+    return wn_allocated(text);
+}
+
+char *wn_path_absolute(const char *path)
+{
+    char here[PATH_MAX];
+
+    if (*path == '/' || getcwd(here, sizeof here) == NULL) {
+        return wn_text_make("%s", path);
+    }
+    return strcmp(path, ".") == 0 ? wn_text_make("%s", here) : wn_text_make("%s/%s", here, path);
 }

@@ -19,6 +19,12 @@ void wn_words_cleanup(wn_words_t *words);
 /* Prints @words, each followed by a space, so that a shell reads them back unchanged. */
 void wn_words_print(const wn_words_t *words, FILE *stream);
 
+/* These three give a string for the caller to free. The first puts commas between the words. The
+ * last leaves links alone, as other hosts' may differ. */
+char *wn_words_join(char *const *word, size_t count);
+char *wn_text_make(const char *format, ...) WN_PRINTF(1, 2);
+char *wn_path_absolute(const char *path);
+
 /* Gives @memory, which an allocator has just returned. */
 void *wn_allocated(void *memory) __attribute__((returns_nonnull));
 
