@@ -25,7 +25,7 @@ def test_each_trial_has_its_seed_log_and_report(mpi):
     script = 'echo "seed $TRIAL_SEED $0"; exec "$@"'
     bench = [mpi.prefix / "bin/winnow-bench", "-m", "1M:1M", "-i", "1", "--density", "1%"]
     launcher = [f"mpirun.{mpi.family}", *MPIRUN_FLAGS[mpi.family].split(), "-np", "2"]
-    trials = ["run", "--trials=2", "--log-dir=logs", "--seed=41", "--set=THREADS=1"]
+    trials = ["run", "--trials=2", "--log-dir=logs", "--seed=41", "--set=MIN_BYTES=0"]
     call(mpi, *trials, *launcher, "sh", "-c", script, "a 'b' $c *", *bench, MY_KEY="hush-hush")
     results = mpi.scratch / "logs/run-001"
     assert summary(results) == [(41, 0), (42, 0)]
@@ -35,7 +35,7 @@ def test_each_trial_has_its_seed_log_and_report(mpi):
         assert "TRIAL_" not in log
         assert json.loads((results / f"trial-00{trial}.json").read_text())["calls_offloaded"] > 0
     record = (results / "system.txt").read_text()
-    for fact in ("seed: 41", os.uname().nodename, shlex.quote(script), "WINNOW_THREADS"):
+    for fact in ("seed: 41", os.uname().nodename, shlex.quote(script), "WINNOW_MIN_BYTES"):
         assert fact in record
     assert "hush-hush" not in record
 

@@ -14,8 +14,8 @@ stage_slurm() {
     if ((EUID != 0)); then
         echo "dev: the Slurm tests make namespaces, so run them as root" >&2
     elif (slurm_install); then
-        scripts/slurm-lab 4 "$VENV/bin/pytest" --junitxml="$results" mpi_tests/slurm "$@" ||
-            status=$?
+        scripts/slurm-lab 4 "$VENV/bin/pytest" --junitxml="$results" --build=build/openmpi \
+            mpi_tests/slurm "$@" || status=$?
     fi
     read -r good bad skips < <(junit_counts "$results") || status=1
     tally slurm "$status" "${good:-0}" "${bad:-0}" "${skips:-0}"

@@ -90,7 +90,7 @@ test_prepare() {
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
-        [[ $1 != rdma || $mpi == openmpi ]] || continue
+        [[ ! $1 =~ ^(rdma|slurm)$ || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }

@@ -71,11 +71,9 @@ def with_path(mpi):
 
 
 @pytest.fixture
-def slurm(request):
+def slurm(openmpi):
     assert "/.lab/" in os.environ.get("SLURM_CONF", ""), "run these with ./dev test slurm"
-    allocation = Allocation(
-        request.getfixturevalue("mpi" if "mpi" in request.fixturenames else "openmpi")
-    )
+    allocation = Allocation(openmpi)
     yield allocation
     allocation.holder.communicate(timeout=30)
 
@@ -87,13 +85,10 @@ def assert_aggregated(path):
     assert report["calls_recovered"] == 0
 
 
-@pytest.mark.parametrize("launcher", ["srun", "mpirun"])
-def test_sums_use_the_aggregator(mpi, slurm, launcher):
-    if (mpi.family, launcher) == ("mpich", "srun"):
-        pytest.skip("srun is tested with Open MPI; MPICH goes through its own launcher")
-    command = ["srun", "--mpi=pmix"] if launcher == "srun" else [f"mpirun.{mpi.family}"]
-    slurm.run("--aggregators=1", "--report=report.json", "--", *command, *SUMS)
-    assert_aggregated(mpi.scratch / "report.json")
+@pytest.mark.parametrize("launcher", ["srun --mpi=pmix", "mpirun.openmpi"])
+def test_sums_use_the_aggregator(slurm, launcher):
+    slurm.run("--aggregators=1", "--report=report.json", "--", *launcher.split(), *SUMS)
+    assert_aggregated(slurm.scratch / "report.json")
 
 
 @pytest.mark.parametrize("launcher", ["srun", "mpirun.openmpi", "mpirun.mpich"])
