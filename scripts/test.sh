@@ -90,7 +90,7 @@ test_prepare() {
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
     for mpi in "${MPIS[@]}"; do
-        [[ $1 != rdma || $mpi == openmpi ]] || continue
+        [[ ! $1 =~ ^(rdma|slurm)$ || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }
@@ -116,6 +116,15 @@ test_main() {
     if (test_prepare "$choice"); then
         for stage in unit arm fuzz mpi clients rdma lint; do
             if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma)$) ]]; then
+    [[ $choice =~ ^(all|unit|arm|mpi|clients|rdma|slurm|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, arm, mpi, clients, rdma, slurm or lint"
+    [[ $choice =~ ^(mpi|clients|rdma|slurm)$ ]] || (($# <= 1)) ||
+        die "only the mpi, clients, rdma and slurm tests take more arguments"
+
+    # In a subshell, so that the summary is printed even if a step gives up with `die`.
+    if (test_prepare "$choice"); then
+        for stage in unit arm mpi clients rdma slurm lint; do
+            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma|slurm)$) ]]; then
                 "stage_$stage" "${@:2}"
             fi
         done
