@@ -61,18 +61,6 @@ static void signals_restore(const struct sigaction *saved)
     }
 }
 
-/* From before the fork until we can forward them, lest we die and leave the child behind. */
-static void signals_hold(sigset_t *mask)
-{
-    sigset_t held;
-
-    sigemptyset(&held);
-    for (size_t i = 0; i < WN_COUNT_OF(stop_signals); i++) {
-        sigaddset(&held, stop_signals[i]);
-    }
-    sigprocmask(SIG_BLOCK, &held, mask);
-}
-
 static void read_lines(int file, wn_words_t *lines)
 {
     FILE *stream = wn_allocated(fdopen(file, "r"));
@@ -86,7 +74,6 @@ static void read_lines(int file, wn_words_t *lines)
     fclose(stream);
 }
 
-static int follow_child(int output, const sigset_t *mask, wn_words_t *lines)
 /* Holds signals until the parent knows whom to pass them to, and the child has dropped our handler.
  */
 static pid_t fork_child(const char *name)
@@ -135,10 +122,6 @@ static pid_t fork_piped(const char *name, int *output)
 static int await_child(void)
 {
     int status;
-
-    signals_forward(saved);
-    sigprocmask(SIG_SETMASK, mask, NULL);
-    read_lines(output, lines);
     pid_t ended = waitpid(child, &status, 0);
 
     child = 0;
@@ -151,20 +134,6 @@ static int await_child(void)
 
 int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines)
 {
-    int ends[2];
-    sigset_t mask;
-
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        wn_error("cannot make a pipe: %s", strerror(errno));
-        return WN_EXIT_CANNOT_RUN;
-    }
-    signals_hold(&mask);
-    child = fork();
-    if (child <= 0) {
-        sigprocmask(SIG_SETMASK, &mask, NULL);
-    }
-    if (child == 0) {
-        dup2(ends[1], STDOUT_FILENO);
     struct sigaction saved[WN_COUNT_OF(stop_signals)];
     int output = -1;
     pid_t forked = fork_piped(argv[0], &output);
@@ -175,7 +144,6 @@ int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_word
     if (forked < 0) {
         return WN_EXIT_CANNOT_RUN;
     }
-    return follow_child(ends[0], &mask, lines);
     signals_forward(saved);
     read_lines(output, lines);
     int status = await_child();
