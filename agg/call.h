@@ -32,6 +32,7 @@ typedef struct {
 
     wn_aid_t aid;      /* the same on all ranks */
     uint64_t patience; /* nanoseconds for which an aggregator may be silent */
+    size_t aid_window; /* bytes under way to each; 0 leaves that as it is */
 
     /* If every rank defers, the call ends with its roll call, and no data is moved. */
     bool defers;

@@ -68,8 +68,9 @@ void wn_deal_cleanup(wn_deal_t *deal)
 
 /* With n members, k aggregators and a share f of dense data, a member's link carries
  * f + 2 (1 - f) (n - 1) / n of the buffer and an aggregator's f n / k. Where the sums are what
- * counts, a member's carries each about once, whoever adds it. In both cases the turns that are
- * left go evenly among the members, and the others among the aggregators. */
+ * counts, a member's carries each about once, whoever adds it; so there is little to gain, and
+ * k / (k + n) keeps the aggregators well under that. In both cases the turns that are left go
+ * evenly among the members, and the others among the aggregators. */
 void wn_deal_aid(wn_deal_t *deal, size_t aggregators, wn_aid_t aid)
 {
     int top = deal->plan->levels - 1;
@@ -78,7 +79,7 @@ void wn_deal_aid(wn_deal_t *deal, size_t aggregators, wn_aid_t aid)
 
     deal->aggregators = k;
     deal->aided_turns = k >= n ? k : aid == WN_AID_DENSE ? 2 * k * (n - 1) : k * n;
-    deal->cycle = deal->aided_turns + (k >= n ? 0 : n * (n - k));
+    deal->cycle = deal->aided_turns + (k >= n ? 0 : n * (aid == WN_AID_DENSE ? n - k : n));
     deal->period = deal->stride[top] * deal->cycle * deal_dithers(deal);
 }
 

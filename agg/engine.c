@@ -100,6 +100,9 @@ void wn_engine_start(wn_engine_t *engine, const wn_call_t *call)
     engine->is_leaving = false;
     engine->verdict = WN_IN_PROGRESS;
     wn_links_begin_call(&engine->links, call->type, call->count);
+    if (call->aid_window > 0) {
+        wn_links_limit_aid(&engine->links, call->aid_window);
+    }
     wn_squeezer_begin(&engine->links.squeezer, call->lossless);
     wn_roll_begin(&engine->roll, own, call->flags | (call->defers ? 0 : FLAG_INSISTS));
     if (engine->failure != WN_OK || call->failure != WN_OK) {

@@ -22,10 +22,11 @@ static void links_open(wn_links_t *links, const wn_schedule_t *schedule, size_t 
         wn_neighbour_t neighbour = schedule->neighbours[i];
         size_t share = WN_MIN(CREDITS_IN_ALL / (links->count - first), most);
 
-        links->link[i] = (wn_link_t){.neighbour = neighbour,
-                                     .is_self = neighbour.rank == schedule->rank,
-                                     .is_aggregator = neighbour.rank >= schedule->ranks,
-                                     .credits = WN_MAX(share, CREDITS_MIN)};
+        links->link[i] =
+            (wn_link_t){.neighbour = neighbour,
+                        .is_self = neighbour.rank == schedule->rank,
+                        .is_aggregator = neighbour.rank >= schedule->ranks,
+                        .credits = links->serves ? WN_CREDITS_MAX : WN_MAX(share, CREDITS_MIN)};
         links->link[i].is_distant =
             links->link[i].is_aggregator ||
             (!links->link[i].is_self && neighbour.tier >= schedule->host_tiers);
@@ -52,6 +53,15 @@ void wn_links_set_aggregators(wn_links_t *links, const wn_schedule_t *schedule,
 {
     links->aid_channel = channel;
     links_open(links, schedule, links->rank_count, WN_CREDITS_MAX);
+}
+
+/* An aggregator sends only as it receives, so this bounds both directions. */
+void wn_links_limit_aid(wn_links_t *links, size_t window)
+{
+    links->aid_packet_max = WN_MIN(window / 2, WN_PACKET_MAX);
+    for (size_t i = links->rank_count; i < links->count; i++) {
+        links->link[i].credits = WN_MIN(window / links->aid_packet_max, WN_CREDITS_MAX);
+    }
 }
 
 void wn_parcel_release(wn_parcel_t *parcel)

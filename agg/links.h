@@ -59,6 +59,7 @@ typedef struct {
 
     wn_channel_t *aid_channel; /* touched only while is_aided */
     bool is_aided;
+    size_t aid_packet_max;   /* unless one piece is larger; 0 for no limit */
     uint64_t aid_bytes_sent; /* in this call */
     uint64_t aid_bytes_received;
     uint64_t next_tick; /* of the watch; 0 before its first */
@@ -75,6 +76,9 @@ void wn_links_cleanup(wn_links_t *links);
  * on them is WN_ERR_AGGREGATOR. */
 void wn_links_set_aggregators(wn_links_t *links, const wn_schedule_t *schedule,
                               wn_channel_t *channel);
+
+/* Keeps about @window bytes under way to each aggregator: two spans at the least. */
+void wn_links_limit_aid(wn_links_t *links, size_t window);
 
 /* The next call is to have the number @sequence. */
 static inline void wn_links_skip_to(wn_links_t *links, uint32_t sequence)

@@ -2,10 +2,19 @@
 
 #include "base/log.h"
 
+static bool outlet_has_room(const wn_outlet_t *outlet, const wn_links_t *links, size_t size)
+{
+    bool is_limited = links->aid_packet_max > 0 && outlet->packet->size > 0 &&
+                      links->link[outlet->fanout->neighbours[0]].is_aggregator;
+
+    return wn_wire_has_room(outlet->packet, size) &&
+           (!is_limited || outlet->packet->size + size <= links->aid_packet_max);
+}
+
 wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t size)
 {
     if (outlet->packet != NULL) {
-        if (wn_wire_has_room(outlet->packet, size)) {
+        if (outlet_has_room(outlet, links, size)) {
             return WN_OK;
         }
 

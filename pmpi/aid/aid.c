@@ -139,6 +139,7 @@ wn_status_t wn_aid_sum(wn_comm_t *comm, const wn_call_t *call, wn_result_t *resu
     /* A clock may only start a vote. */
     wn_call_t aided = *call;
     aided.aid = aid->attached > 0 ? aid->share : WN_AID_NONE;
+    aided.aid_window = aid->settings->aggregator_window;
     aided.patience = aid->settings->aggregator_timeout * WN_SECOND;
     if (comm->rank == 0 && aid_lacks_some(aid) && wn_now() >= aid->retry_at) {
         aided.flags |= WN_FLAG_RETRY;

@@ -59,6 +59,7 @@ typedef struct {
     char token_file[PATH_MAX];
     unsigned aggregator_timeout; /* seconds */
     wn_cores_t aggregator_cores; /* for the daemon's threads; none: unpinned */
+    size_t aggregator_window;
     char job_name[64];
     size_t job_work; /* bytes; 0 if not known */
     wn_ib_settings_t ib;

@@ -17,7 +17,10 @@ enum {
     BLOCK = 256,
     CODE_BYTES = BLOCK / 4,
     PLANE_BYTES = BLOCK / 8,
-    KEYS_MAX = 1 + CODE_BYTES + BLOCK / 2 + BLOCK,
+    KEYS_MAX = 1 + CODE_BYTES + BLOCK / 2 + BLOCK + 1,
+
+    CHUNK = 32, /* of the rare keys, which are worked on in whole chunks */
+    BATCH = 8,  /* of them that are found between two branches */
 
     COMMON = 3, /* keys that two bits tell */
     BELOW = 10, /* those under the base that four bits tell */
@@ -28,7 +31,7 @@ enum {
 };
 
 typedef struct {
-    uint8_t keys[BLOCK];
+    uint8_t keys[2 * BLOCK]; /* the second half takes stray accesses */
     uint8_t sides[BLOCK];
     union {
         uint8_t bytes[6 * BLOCK];
@@ -191,19 +194,47 @@ static uint8_t keys_choose_base(const uint8_t *keys)
     return (uint8_t)best;
 }
 
-/* Byte i of the codes is for elements i, i + 64, i + 128 and i + 192. This lists those whose code
- * says that two bits do not tell them. */
-static size_t codes_list_rare(const uint8_t *codes, uint8_t *places)
+/* Byte i of the codes is for elements i, i + 64, i + 128 and i + 192. The rare ones, which two bits
+ * do not tell, are taken 16 bytes of codes at a time, in the order of the bits of this. */
+WN_INLINE uint64_t codes_find_rare(const uint8_t *codes)
+{
+    uint64_t first = wn_map_load(codes);
+    uint64_t second = wn_map_load(codes + sizeof first);
+
+    return (first & first >> 1 & UINT64_MAX / 3) | (second & second << 1 & ~(UINT64_MAX / 3));
+}
+
+/* Takes the lowest of those bits, and gives its element; or with none left, one past the block. */
+WN_INLINE size_t rare_take(uint64_t *rare)
+{
+#define ELEMENTS(i) i, i + 8, i + 64, i + 72, i + 128, i + 136, i + 192, i + 200
+    static const uint16_t element_of[] = {ELEMENTS(0), ELEMENTS(1), ELEMENTS(2),
+                                          ELEMENTS(3), ELEMENTS(4), ELEMENTS(5),
+                                          ELEMENTS(6), ELEMENTS(7), BLOCK};
+#undef ELEMENTS
+    size_t bit = *rare != 0 ? (size_t)__builtin_ctzll(*rare) : 64;
+
+    *rare &= *rare - 1;
+    return element_of[bit];
+}
+
+/* Copies the rare keys to @list, or from it, and counts them. It runs on to the end of each batch,
+ * which saves a mispredicted branch. */
+WN_INLINE size_t rare_copy(const uint8_t *codes, uint8_t *keys, uint8_t *list, bool is_to_list)
 {
     size_t count = 0;
 
-    for (size_t at = 0; at < CODE_BYTES; at += sizeof(uint64_t)) {
-        uint64_t pairs = wn_map_load(codes + at);
+    for (size_t at = 0; at < CODE_BYTES; at += 2 * sizeof(uint64_t)) {
+        uint64_t rare = codes_find_rare(codes + at);
+        uint8_t *next = list + count;
 
-        for (uint64_t rare = pairs & pairs >> 1 & UINT64_MAX / 3; rare != 0;) {
-            size_t bit = wn_bits_take(&rare);
+        for (count += wn_bits_count(rare); rare != 0; next += BATCH) {
+#pragma GCC unroll 8
+            for (int i = 0; i < BATCH; i++) {
+                uint8_t *key = &keys[at + rare_take(&rare)];
 
-            places[count++] = at + bit / 8 + bit % 8 * (CODE_BYTES / 2);
+                *(is_to_list ? &next[i] : key) = is_to_list ? *key : next[i];
+            }
         }
     }
     return count;
@@ -222,12 +253,69 @@ WN_INLINE uint8_t key_of(uint8_t nibble, uint8_t base)
     return nibble == NIBBLE_ZERO ? 0 : base - BELOW + nibble + (nibble >= BELOW ? COMMON : 0);
 }
 
-static uint8_t *keys_write(const uint8_t *restrict keys, uint8_t *restrict out)
+/* @list has room for a chunk after its @count keys. */
+static uint8_t *rare_write(uint8_t *restrict list, size_t count, uint8_t base,
+                           uint8_t *restrict out)
+{
+    uint8_t has_escape = 0;
+
+    memset(list + count, (uint8_t)(base - BELOW), CHUNK);
+    for (size_t at = 0; at < count; at += CHUNK) {
+        for (size_t i = 0; i < CHUNK / 2; i++) {
+            uint8_t low = nibble_of(list[at + 2 * i], base);
+            uint8_t high = nibble_of(list[at + 2 * i + 1], base);
+
+            out[at / 2 + i] = low | high << 4;
+            has_escape |= (low == NIBBLE_ESCAPE) | (high == NIBBLE_ESCAPE);
+        }
+    }
+    out += wn_div_up(count, 2);
+    for (size_t i = 0; has_escape && i < count; i++) {
+        *out = list[i];
+        out += nibble_of(list[i], base) == NIBBLE_ESCAPE;
+    }
+    return out;
+}
+
+static const uint8_t *rare_read(const uint8_t *in, const uint8_t *end, size_t count, uint8_t base,
+                                uint8_t *restrict list)
+{
+    size_t bytes = wn_div_up(count, 2);
+    uint8_t pairs[BLOCK / 2] = {0};
+    uint8_t has_escape = 0;
+
+    if ((size_t)(end - in) < bytes) {
+        return NULL;
+    }
+    memcpy(pairs, in, bytes);
+    for (size_t at = 0; at < count; at += CHUNK) {
+        for (size_t i = 0; i < CHUNK / 2; i++) {
+            uint8_t low = pairs[at / 2 + i] & 0xf;
+            uint8_t high = pairs[at / 2 + i] >> 4;
+
+            list[at + 2 * i] = key_of(low, base);
+            list[at + 2 * i + 1] = key_of(high, base);
+            has_escape |= (low == NIBBLE_ESCAPE) | (high == NIBBLE_ESCAPE);
+        }
+    }
+    in += bytes;
+    for (size_t i = 0; has_escape && i < count; i++) {
+        if ((pairs[i / 2] >> i % 2 * 4 & 0xf) != NIBBLE_ESCAPE) {
+            continue;
+        }
+        if (in == end) {
+            return NULL;
+        }
+        list[i] = *in++;
+    }
+    return in;
+}
+
+static uint8_t *keys_write(uint8_t *restrict keys, uint8_t *restrict out)
 {
     uint8_t base = keys_choose_base(keys);
     uint8_t codes[CODE_BYTES] = {0};
-    uint8_t nibbles[BLOCK];
-    uint8_t places[BLOCK];
+    uint8_t list[BLOCK + CHUNK];
 
 #pragma GCC unroll 4
     for (int row = 0; row < 4; row++) {
@@ -235,29 +323,16 @@ static uint8_t *keys_write(const uint8_t *restrict keys, uint8_t *restrict out)
             codes[i] |= WN_MIN((uint8_t)(keys[row * CODE_BYTES + i] - base), COMMON) << 2 * row;
         }
     }
-    for (int i = 0; i < BLOCK; i++) {
-        nibbles[i] = nibble_of(keys[i], base);
-    }
     *out++ = base;
     out = mempcpy(out, codes, sizeof codes);
-
-    size_t rare = codes_list_rare(codes, places);
-    uint8_t *escapes = out + wn_div_up(rare, 2);
-    for (size_t i = 0; i < rare; i++) {
-        uint8_t nibble = nibbles[places[i]];
-
-        out[i / 2] = i % 2 == 0 ? nibble : out[i / 2] | nibble << 4;
-        if (WN_UNLIKELY(nibble == NIBBLE_ESCAPE)) {
-            *escapes++ = keys[places[i]];
-        }
-    }
-    return escapes;
+    return rare_write(list, rare_copy(codes, keys, list, true), base, out);
 }
 
 static const uint8_t *keys_read(const uint8_t *restrict in, const uint8_t *end,
                                 uint8_t *restrict keys)
 {
-    uint8_t places[BLOCK];
+    uint8_t list[BLOCK + CHUNK] = {0};
+    size_t count = 0;
 
     if (end - in < 1 + CODE_BYTES) {
         return NULL;
@@ -270,23 +345,12 @@ static const uint8_t *keys_read(const uint8_t *restrict in, const uint8_t *end,
             keys[row * CODE_BYTES + i] = base + (in[i] >> 2 * row & 3);
         }
     }
-
-    size_t rare = codes_list_rare(in, places);
-    in += CODE_BYTES;
-    if ((size_t)(end - in) < wn_div_up(rare, 2)) {
-        return NULL;
+    for (size_t at = 0; at < CODE_BYTES; at += 2 * sizeof(uint64_t)) {
+        count += wn_bits_count(codes_find_rare(in + at));
     }
-
-    const uint8_t *escapes = in + wn_div_up(rare, 2);
-    for (size_t i = 0; i < rare; i++) {
-        uint8_t nibble = in[i / 2] >> i % 2 * 4 & 0xf;
-
-        if (WN_UNLIKELY(nibble == NIBBLE_ESCAPE && escapes == end)) {
-            return NULL;
-        }
-        keys[places[i]] = WN_UNLIKELY(nibble == NIBBLE_ESCAPE) ? *escapes++ : key_of(nibble, base);
-    }
-    return escapes;
+    end = rare_read(in + CODE_BYTES, end, count, base, list);
+    rare_copy(in, keys, list, false);
+    return end;
 }
 
 WN_INLINE size_t squeeze_as(wn_type_t type, const uint8_t *source, size_t size, uint8_t *target,
@@ -294,7 +358,7 @@ WN_INLINE size_t squeeze_as(wn_type_t type, const uint8_t *source, size_t size, 
 {
     size_t block_bytes = BLOCK * wn_type_size(type);
     uint8_t *out = target;
-    planes_t planes;
+    planes_t planes = {0};
 
     for (; size >= block_bytes; size -= block_bytes, source += block_bytes) {
         if ((size_t)(out - target) + low_bytes(type) + 2 + BLOCK + KEYS_MAX > room) {

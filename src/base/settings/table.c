@@ -93,6 +93,11 @@ static bool parse_amount(WN_UNUSED const wn_setting_t *setting, const char *text
     return wn_parse_size(text, field);
 }
 
+static bool parse_window(const wn_setting_t *setting, const char *text, void *field)
+{
+    return parse_amount(setting, text, field) && *(size_t *)field >= 8 * WN_KIB;
+}
+
 static bool parse_text(const wn_setting_t *setting, const char *text, void *field)
 {
     return (size_t)snprintf(field, setting->size, "%s", text) < setting->size;
@@ -193,6 +198,11 @@ const wn_setting_t wn_setting_table[] = {
      "How long an aggregator may be silent before the ranks go on without it.", false},
     {PREFIX "AGGREGATOR_CORES", "auto", "auto|CORE[-CORE],...", parse_cores,
      FIELD(aggregator_cores), "Cores for winnow-aggd's threads, in order; -1 leaves one unpinned.",
+     false},
+    {PREFIX "AGGREGATOR_WINDOW", "64K", "BYTES[K|M] (8K or more)", parse_window,
+     FIELD(aggregator_window),
+     "What a rank keeps under way to each aggregator. Fast links need more; too much overflows a "
+     "switch.",
      false},
     {PREFIX "JOB_NAME", "", "TEXT (at most 63 bytes)", parse_text, FIELD(job_name),
      "What aggregators call the job; by default, the program's name.", false},
