@@ -138,3 +138,7 @@ mpi_tests_hybrid_LDADD = $(MPI_TEST_LIBS)
 check_PROGRAMS += mpi_tests/planned
 mpi_tests_planned_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_planned_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/gradients
+mpi_tests_gradients_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_gradients_LDADD = $(MPI_TEST_LIBS) -lm

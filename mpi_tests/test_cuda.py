@@ -235,3 +235,12 @@ def test_ucx_takes_pieces_from_the_device(openmpi, driver, hosts):
     job = run(openmpi, driver, "sums", *cases, hosts=hosts, libraries=[ucx], env=env)
     assert_summed_on_device(job, ipc=False)
     assert job.report["bytes_sent_gpudirect"] > 0, str(job)
+
+
+@on_each_driver
+@pytest.mark.parametrize(("hosts", "ipc"), [("aa", 0), ("aaa", 1), ("aab", 1)], ids=str)
+def test_a_threshold_drops_on_a_device_what_it_does_on_the_host(openmpi, driver, hosts, ipc):
+    env = {"WINNOW_THRESHOLD": 100, "WINNOW_CUDA_IPC": ipc, "WINNOW_LOSSLESS": 1}
+    job = run(openmpi, driver, "sums", "quick", hosts=hosts, env=env)
+    assert_summed_on_device(job, ipc=ipc)
+    assert job.report["bytes_dropped"] > 0, str(job)

@@ -23,13 +23,14 @@ build_configure() {
     quietly "$directory/refresh.log" make -C "$directory" Makefile
 }
 
-# build_for MPI: with the test programs. The unit tests use no MPI, so only one build has them.
+# build_for MPI: with the test programs. The unit tests and the GPU's kernels use no MPI, so only one
+# build has all of them.
 build_for() {
-    local directory=build/$1 check=yes
+    local directory=build/$1 options=(--with-check=yes)
 
-    [[ $1 == openmpi ]] || check=no
+    [[ $1 == openmpi ]] || options=(--with-check=no --with-cuda-archs=80 CFLAGS=-O2)
     say "Building for $1"
-    build_configure "$1" --enable-werror "--with-check=$check" "MPICC=mpicc.$1" &&
+    build_configure "$1" --enable-werror "${options[@]}" "MPICC=mpicc.$1" &&
         quietly "$directory/make.log" make -C "$directory" -j"$JOBS" check TESTS= &&
         quietly "$directory/install.log" make -C "$directory" install
 }

@@ -2,10 +2,11 @@
 # Builds the libFuzzer targets of unit_tests/fuzz in build/fuzz, and runs them.
 
 FUZZ=build/fuzz
-FUZZ_PACKAGES=(clang libclang-rt-dev libinih-dev make)
+FUZZ_PACKAGES=(clang libclang-rt-dev libinih-dev libjansson-dev make)
 
 # How many inputs each gets when no time is given.
-declare -A FUZZ_RUNS=([aggregator]=10000 [codec]=10000 [frame]=50000 [settings]=3000)
+declare -A FUZZ_RUNS=([aggregator]=10000 [codec]=10000 [frame]=50000 [plans]=10000
+    [settings]=3000)
 
 fuzz_prepare() {
     need_packages "${FUZZ_PACKAGES[@]}" &&

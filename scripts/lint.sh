@@ -31,6 +31,8 @@ tidy_jobs() {
         flags[$mpi]+=" $(make_variable "$mpi" MPI_CPPFLAGS) $(make_variable "$mpi" CUDA_CPPFLAGS)"
         flags[$mpi]+=" -fno-caret-diagnostics"
         flags[$mpi]+=" -DBINDIR=__FILE__ -DLIBDIR=__FILE__ -DPKGLIBDIR=__FILE__"
+        # With its default of 225000, the analyser alone would take a third of CI's time.
+        flags[$mpi]+=" -Xclang -analyzer-config -Xclang max-nodes=20000"
     done
     for file in $(source_files | grep '\.c$'); do
         if grep -q '<cuda.h>' "$file" && ! grep -q 'define HAVE_CUDA' build/openmpi/config.h; then

@@ -101,7 +101,8 @@ static void consult_oracle(const sum_t *sum)
     size_t stride = sum->count / ORACLE_SAMPLES | 1;
     size_t size = element_size(sum);
 
-    if (is_half(sum) || (oracle_type_of(sum)->real && getenv("TEST_NESTED_ORDER") != NULL))
+    if (is_half(sum) || (oracle_type_of(sum)->real && (getenv("TEST_NESTED_ORDER") != NULL ||
+                                                       getenv("WINNOW_THRESHOLD") != NULL)))
         return;
     for (oracle_cell_t cell = first_cell(sum); cell.index < cell.length; cell.index += stride) {
         uint64_t bits = oracle_sum(pattern_at(sum, cell.index), cell);

@@ -120,6 +120,11 @@ static void part_prepare(trial_t *trial, size_t index, const trial_call_t *spec)
 
     *call = (wn_call_t){
         .type = spec->type, .count = spec->count, .aid = spec->aid, .patience = SIM_PATIENCE};
+    /* These need not be the same on all ranks, and change no sum. */
+    if (trial->shape.seed % 4 == 3 && rank % 2 == 0 && spec->count < 100000) {
+        call->lossless = WN_LOSSLESS_ALWAYS;
+        call->aid_window = 8 * WN_KIB;
+    }
     if (rank == spec->dissenter && spec->dissent == TRIAL_OTHER_COUNT) {
         call->count = spec->other_count;
     } else if (rank == spec->dissenter && spec->dissent == TRIAL_OTHER_TYPE) {

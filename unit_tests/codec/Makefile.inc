@@ -8,8 +8,10 @@ codec_test_libs = unit_tests/codec/libfixture.la src/codec/libcodec.la $(UNIT_LI
 codec_tests = \
     unit_tests/codec/test_check \
     unit_tests/codec/test_choice \
+    unit_tests/codec/test_drop \
     unit_tests/codec/test_half \
     unit_tests/codec/test_pack \
+    unit_tests/codec/test_squeeze \
     unit_tests/codec/test_sum
 check_PROGRAMS += $(codec_tests)
 TESTS += $(codec_tests)
@@ -33,3 +35,11 @@ unit_tests_codec_test_pack_LDADD = $(codec_test_libs)
 unit_tests_codec_test_sum_SOURCES = unit_tests/codec/test_sum.c
 unit_tests_codec_test_sum_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_codec_test_sum_LDADD = $(codec_test_libs)
+
+unit_tests_codec_test_drop_SOURCES = unit_tests/codec/test_drop.c
+unit_tests_codec_test_drop_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_codec_test_drop_LDADD = $(codec_test_libs)
+
+unit_tests_codec_test_squeeze_SOURCES = unit_tests/codec/test_squeeze.c
+unit_tests_codec_test_squeeze_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_codec_test_squeeze_LDADD = $(codec_test_libs)

@@ -84,6 +84,9 @@ static wn_buffer_t random_shape(uint64_t *random, wn_type_t type)
     shape.tail_bytes += shape.whole_bytes + shape.tail_bytes == 0 ? wn_type_size(type) : 0;
     shape.whole_spans = wn_div_up(shape.whole_bytes, shape.span_bytes);
     shape.spans = shape.whole_spans + (shape.tail_bytes > 0);
+    if (unit_below(random, 3) == 0) {
+        shape.drop_limit = wn_type_floor(type, (double)(1 << unit_below(random, 12)) / 16);
+    }
     return shape;
 }
 
@@ -162,6 +165,7 @@ static size_t expect_piece(const input_t *input, const wn_buffer_t *shape, size_
     wn_scan_t scan;
 
     codec->scan(shape->type, values, lines, &scan);
+    ck_assert_uint_eq(entry->dropped, codec->drop(shape->type, values, shape->drop_limit, &scan));
 
     wn_piece_t piece = codec->measure(&scan, lines);
     codec->pack(shape->type, values, lines, &scan, &piece, body);
@@ -213,6 +217,7 @@ static void sum_on_host(const wn_buffer_t *shape, const wn_add_job_t *job, uint8
 
         for (unsigned i = 0; i < job->term_count; i++) {
             codec->scan(shape->type, inputs[i].values + start, lines, &scans[i]);
+            codec->drop(shape->type, inputs[i].values + start, shape->drop_limit, &scans[i]);
             pieces[i] = wn_piece_view(codec, inputs[i].values + start, &scans[i], lines);
         }
         codec->sum(shape->type, pieces, job->term_count, lines, sums + start, &wn_lines_all,

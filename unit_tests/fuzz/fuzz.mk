@@ -20,17 +20,20 @@ codec += $(kernels:%.c=$(OUT)/avx2/%.o) $(kernels:%.c=$(OUT)/avx512/%.o)
 endif
 BITS = -mbmi -mbmi2 -mpopcnt -mprfchw
 
-all: $(addprefix $(OUT)/,aggregator codec frame settings)
+all: $(addprefix $(OUT)/,aggregator codec frame plans settings)
 
-$(OUT)/aggregator: $(codec) $(call objects,src/base/workers.c unit_tests/agg/network.c \
+$(OUT)/aggregator: $(codec) $(call objects,src/base/workers.c src/base/json.c src/base/library.c \
+    unit_tests/agg/network.c \
     $(filter-out agg/remote.c,$(wildcard agg/*.c)))
 $(OUT)/codec: $(codec)
 $(OUT)/frame: $(call objects,agg/control/census.c agg/control/frame.c tools/winnow/status_format.c)
+$(OUT)/plans: $(call objects,agg/chart.c agg/fit.c agg/plan.c src/base/json.c src/base/library.c \
+    tools/planner/topology.c)
 $(OUT)/settings: $(call objects,src/base/inifile.c src/base/settings.c src/base/settings/*.c \
     src/base/library.c src/base/value.c)
 
 $(OUT)/%: $(OUT)/objects/unit_tests/fuzz/fuzz_%.o $(base)
-	$(CC) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^
+	$(CC) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^ -lm
 
 compile = mkdir -p $(@D) && $(CC) $(CFLAGS) -MMD -MP -c -o $@ $<
 

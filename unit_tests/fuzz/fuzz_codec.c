@@ -112,11 +112,29 @@ static void span_compare(const span_t *span, unsigned index)
     free(first);
 }
 
+/* Any bytes must come back from being squeezed, and be safe to expand as they are. */
+static void try_squeezing(wn_type_t type, fuzz_input_t input)
+{
+    const wn_codec_t *codec = wn_codec_at(0);
+    size_t size = WN_MIN(input.left, 2 * WN_KIB);
+    uint8_t *bytes = fuzz_take(&input, size);
+    uint8_t *back = fuzz_take(&input, 2 * WN_KIB);
+    uint8_t squeezed[8 * WN_KIB];
+    size_t length = codec->squeeze(type, bytes, size, squeezed, sizeof squeezed);
+
+    fuzz_require(length == 0 || (codec->expand(type, squeezed, length, back, size) &&
+                                 memcmp(back, bytes, size) == 0));
+    codec->expand(type, bytes, size, back, 2 * WN_KIB);
+    free(back);
+    free(bytes);
+}
+
 void fuzz_try(fuzz_input_t input)
 {
     span_t span = {.type = fuzz_number(&input, 1) % WN_TYPE_COUNT};
 
     span.lines = 1 + fuzz_number(&input, 2) % WN_SPAN_LINES;
+    try_squeezing(span.type, input);
     while (input.left > 0 && span.count < PIECES_MAX) {
         span_read_piece(&span, &input);
     }

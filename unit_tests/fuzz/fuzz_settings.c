@@ -38,7 +38,7 @@ static void expect_usable(const wn_settings_t *settings)
 
     fuzz_require(ends_in_time(settings->unneeded) && ends_in_time(settings->kernels) &&
                  ends_in_time(settings->token_file) && ends_in_time(settings->job_name));
-    fuzz_require(settings->threshold == 0 && aggregators->count <= WN_ENDPOINTS_MAX);
+    fuzz_require(settings->threshold >= 0 && aggregators->count <= WN_ENDPOINTS_MAX);
     for (size_t i = 0; i < aggregators->count; i++) {
         fuzz_require(ends_in_time(aggregators->endpoint[i].host));
     }
