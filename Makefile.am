@@ -21,6 +21,7 @@ include src/base/Makefile.inc
 include src/codec/Makefile.inc
 include src/cuda/Makefile.inc
 include src/net/Makefile.inc
+include src/sparsify/Makefile.inc
 include agg/Makefile.inc
 include agg/control/Makefile.inc
 include agg/daemon/Makefile.inc

@@ -5,7 +5,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define WINNOW_UNAVAILABLE (-1)
+#define WINNOW_UNAVAILABLE  (-1)
+#define WINNOW_BAD_ARGUMENT (-2)
+#define WINNOW_NO_MEMORY    (-3)
 
 /* Integers wrap, so each serves for unsigned too. A complex number is two reals. */
 typedef enum {
@@ -26,6 +28,22 @@ typedef struct {
     const uint8_t *bitmap; /* in host memory */
     size_t block_size;
 } winnow_blocks_t;
+
+typedef enum {
+    WINNOW_KEEP_TOP_K = 0,    /* the k blocks of largest Euclidean norm; the first of equals */
+    WINNOW_KEEP_RANDOM_K = 1, /* k blocks that depend only on seed, step and the number of blocks */
+    WINNOW_KEEP_ABOVE = 2     /* the blocks in which some magnitude exceeds the threshold */
+} winnow_method_t;
+
+/* Which blocks winnow_sparsify keeps. A method ignores the fields that it does not name. */
+typedef struct {
+    winnow_method_t method;
+    size_t block_size; /* in elements */
+    size_t k;
+    double threshold;
+    uint64_t seed;
+    uint64_t step;
+} winnow_sparsify_options_t;
 
 typedef enum {
     WINNOW_CALLS_OFFLOADED = 0,

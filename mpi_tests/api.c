@@ -291,6 +291,64 @@ static void version(void)
     printf("version %s\n", winnow_version());
 }
 
+enum { THIN_COUNT = 50021, THIN_BLOCK = 48, THIN_K = 50, THIN_STEPS = 3 };
+
+/* @owed is what all ranks have put in, and no sum has given out. Whole numbers keep it exact. */
+static void sparsified_step(const winnow_sparsify_options_t *options, float *residual, float *owed)
+{
+    static float data[THIN_COUNT];
+    static float held[THIN_COUNT];
+    static uint32_t first_ranks[THIN_COUNT];
+    uint8_t bitmap[THIN_COUNT / THIN_BLOCK / 8 + 1];
+    size_t wrong = 0;
+
+    for (size_t i = 0; i < THIN_COUNT; i++) {
+        for (int rank = 0; rank < test_ranks; rank++) {
+            float term = (float)(scramble(i + options->step * THIN_COUNT, rank) >> 54) - 512;
+
+            owed[i] += term;
+            if (rank == test_rank)
+                data[i] = term;
+        }
+    }
+
+    int64_t kept = winnow_sparsify(data, residual, THIN_COUNT, WINNOW_FLOAT32, options, bitmap);
+    test_expect(options->method == WINNOW_KEEP_ABOVE ? kept > 0 && kept < THIN_COUNT / THIN_BLOCK
+                                                     : kept == THIN_K,
+                "method %d kept %" PRId64 " blocks", options->method, kept);
+    winnow_allreduce(MPI_IN_PLACE, data, THIN_COUNT, WINNOW_FLOAT32,
+                     &(winnow_blocks_t){bitmap, THIN_BLOCK}, MPI_COMM_WORLD);
+    test_count(TEST_ELIGIBLE);
+
+    PMPI_Allreduce(residual, held, THIN_COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    for (size_t i = 0; i < THIN_COUNT; i++) {
+        owed[i] -= data[i];
+        wrong += owed[i] != held[i];
+    }
+    test_expect(wrong == 0, "method %d lost %zu elements", options->method, wrong);
+    memcpy(first_ranks, data, sizeof data);
+    PMPI_Bcast(first_ranks, THIN_COUNT, MPI_UINT32_T, 0, MPI_COMM_WORLD);
+    test_expect(memcmp(first_ranks, (void *)data, sizeof data) == 0, "rank 0 has other bits");
+}
+
+static void sparsified(void)
+{
+    static float residual[THIN_COUNT];
+    static float owed[THIN_COUNT];
+    winnow_sparsify_options_t options = {.block_size = THIN_BLOCK, .k = THIN_K, .threshold = 510};
+
+    for (int method = WINNOW_KEEP_TOP_K; method <= WINNOW_KEEP_ABOVE; method++) {
+        options.method = (winnow_method_t)method;
+        memset(residual, 0, sizeof residual);
+        memset(owed, 0, sizeof owed);
+        for (options.step = 0; options.step < THIN_STEPS; options.step++)
+            sparsified_step(&options, residual, owed);
+    }
+    test_expect(winnow_sparsify(owed, residual, THIN_COUNT, WINNOW_INT32, &options, NULL) ==
+                    WINNOW_BAD_ARGUMENT,
+                "integers were sparsified");
+}
+
 static int raised;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature. */
@@ -358,6 +416,7 @@ static const test_case_t cases[] = {
     {"bitmaps", bitmaps},
     {"unflagged_pages_are_not_read", unflagged_pages_are_not_read},
     {"native_halves", native_halves},
+    {"sparsified", sparsified},
     {"counters", counters},
     {"version", version},
     {"refusals", refusals},

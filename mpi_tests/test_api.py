@@ -61,6 +61,12 @@ def test_sums_bitmaps_counters_and_version(mpi, api, transport):
     assert f"version {pkg_config(mpi, '--modversion')[0]}\n" in job.stdout, str(job)
 
 
+def test_sparsified_sums_lose_nothing(mpi, api):
+    job = run_linked(mpi, api, "sparsified")
+    assert_all_offloaded(job)
+    assert "winnow_sparsify: the type must be one of the four floats" in str(job)
+
+
 def test_small_calls_pass_on_but_halves_round_once(mpi, api):
     job = run_linked(mpi, api, "small", "halves_round_once", ranks=3, MIN_BYTES=None)
     assert job.report["calls_offloaded"] == calls_made(job).eligible > 0, str(job)

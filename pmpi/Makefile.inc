@@ -11,7 +11,7 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/shim/load.c pmpi/shim/load.h
 pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
-pmpi_libwinnow_la_LIBADD = src/base/libbase.la
+pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/base/libbase.la
 
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \

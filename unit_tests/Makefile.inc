@@ -12,6 +12,7 @@ include unit_tests/chart/Makefile.inc
 include unit_tests/planner/Makefile.inc
 include unit_tests/cuda/Makefile.inc
 include unit_tests/net/Makefile.inc
+include unit_tests/sparsify/Makefile.inc
 include unit_tests/agg/Makefile.inc
 include unit_tests/control/Makefile.inc
 include unit_tests/daemon/Makefile.inc

@@ -1,0 +1,41 @@
+/* The arithmetic of error feedback, on a run of floats and its residual. The caller owns both.
+ * All of it needs the default floating-point mode. */
+#ifndef WN_SPARSIFY_GRADIENT_H
+#define WN_SPARSIFY_GRADIENT_H
+
+#include "include/winnow_types.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    void *data;
+    void *residual; /* doubles for doubles, and else floats */
+    size_t count;
+    winnow_type_t type;
+} wn_gradient_t;
+
+static inline size_t wn_gradient_residual_size(winnow_type_t type)
+{
+    return type == WINNOW_FLOAT64 ? sizeof(double) : sizeof(float);
+}
+
+static inline size_t wn_gradient_data_size(winnow_type_t type)
+{
+    return type == WINNOW_FLOAT16 || type == WINNOW_BFLOAT16 ? sizeof(uint16_t)
+                                                             : wn_gradient_residual_size(type);
+}
+
+/* Adds the data to the residual, and makes it +0. */
+void wn_gradient_hold(const wn_gradient_t *gradient);
+
+/* Moves the residual to the data. Of a finite number, a half takes the nearest finite value that
+ * it has, and the difference stays behind. */
+void wn_gradient_release(const wn_gradient_t *gradient);
+
+/* The sum of the residual's squares, with the same bits on every machine. */
+double wn_gradient_squares(const wn_gradient_t *gradient);
+
+/* Whether the residual has a magnitude over @limit, an infinity or a NaN. */
+bool wn_gradient_exceeds(const wn_gradient_t *gradient, double limit);
+
+#endif
