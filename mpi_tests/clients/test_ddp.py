@@ -42,6 +42,12 @@ def test_hook_averages(python, ranks, preload):
     assert job.messages == [], str(job)
 
 
+def test_sparsifiers_lose_nothing(python):
+    job = python.script("sparsify_cases.py", "cpu")
+    assert "all checked" in job.stdout, str(job)
+    assert job.messages == [], str(job)
+
+
 def test_example_ends_with_the_weights_of_gloo(python):
     small = ["--users", "20000", "--items", "5000", "--steps", "5", "--hook"]
     ours, gloos = (python.script(EXAMPLE, *small, hook) for hook in ("winnow", "gloo"))

@@ -53,6 +53,13 @@ def test_gpu_tensors_and_gradients_are_summed(script, ranks):
     assert_all_on_device(job)
 
 
+def test_gpu_sparsifiers_lose_nothing(script):
+    job = script(HERE / "sparsify_cases.py", "cuda")
+    assert "all checked" in job.stdout, str(job)
+    assert "winnow_sparsify: a buffer is on a GPU" in str(job)
+    assert_all_on_device(job)
+
+
 def test_gpu_example_ends_with_the_weights_of_gloo(script):
     flags = ["--device", "cuda", "--users", "20000", "--items", "5000", "--steps", "5", "--hook"]
     example = SOURCE / "examples" / "train_ddp.py"

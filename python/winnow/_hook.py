@@ -2,19 +2,25 @@
 
 # DDP compares the hook's annotations with its own classes, so they must not be postponed.
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Optional
 
 import torch
 import torch.distributed as dist
 
 from winnow._allreduce import allreduce
 from winnow._buffer import check_tensor
+from winnow._sparsifier import Sparsifier
 
 if TYPE_CHECKING:
     from mpi4py import MPI
 
 
-def average(comm: "MPI.Intracomm", bucket: dist.GradBucket) -> torch.futures.Future[torch.Tensor]:
+class State(NamedTuple):
+    comm: "MPI.Intracomm"
+    sparsifier: Optional[Sparsifier]
+
+
+def average(state: State, bucket: dist.GradBucket) -> torch.futures.Future[torch.Tensor]:
     """Divides before it adds, as DDP does, so that fp16 does not overflow.
 
     All of the bucket is divided: torch takes about as long to find the zeros as to divide them.
@@ -22,9 +28,17 @@ def average(comm: "MPI.Intracomm", bucket: dist.GradBucket) -> torch.futures.Fut
     On a GPU, DDP has filled the bucket on the current stream. The division is queued there too,
     and allreduce waits for both.
     """
+    comm, sparsifier = state
     values = bucket.buffer()
     check_tensor(values)
+    values.div_(comm.size)
+    if sparsifier is None:
+        allreduce(values, comm)
+    else:
+        kept = sparsifier._apply(values, bucket.parameters())
+        allreduce(values, comm, blocks=kept, block_size=sparsifier.block_size)
+
     devices = [values.device] if values.is_cuda else None
     future: torch.futures.Future[torch.Tensor] = torch.futures.Future(devices=devices)
-    future.set_result(allreduce(values.div_(comm.size), comm))
+    future.set_result(values)
     return future

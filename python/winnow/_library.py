@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import enum
 import os
 import subprocess
 from collections.abc import Callable
@@ -25,6 +26,27 @@ class Blocks(ctypes.Structure):
     _fields_ = (("bitmap", ctypes.c_void_p), ("block_size", ctypes.c_size_t))
 
 
+class Method(enum.IntEnum):
+    """winnow_method_t"""
+
+    TOP_K = 0
+    RANDOM_K = 1
+    ABOVE = 2
+
+
+class SparsifyOptions(ctypes.Structure):
+    """winnow_sparsify_options_t"""
+
+    _fields_ = (
+        ("method", ctypes.c_int),
+        ("block_size", ctypes.c_size_t),
+        ("k", ctypes.c_size_t),
+        ("threshold", ctypes.c_double),
+        ("seed", ctypes.c_uint64),
+        ("step", ctypes.c_uint64),
+    )
+
+
 _PROTOTYPES = {
     # An MPI_Comm is a pointer or an int, and the library takes either as one word.
     "winnow_allreduce": (
@@ -35,6 +57,17 @@ _PROTOTYPES = {
             ctypes.c_size_t,
             ctypes.c_int,
             ctypes.POINTER(Blocks),
+            ctypes.c_void_p,
+        ),
+    ),
+    "winnow_sparsify": (
+        ctypes.c_int64,
+        (
+            ctypes.c_void_p,
+            ctypes.c_void_p,
+            ctypes.c_size_t,
+            ctypes.c_int,
+            ctypes.POINTER(SparsifyOptions),
             ctypes.c_void_p,
         ),
     ),

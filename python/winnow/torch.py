@@ -19,11 +19,12 @@ from torch.nn.parallel import DistributedDataParallel
 from winnow import _hook, _mpi
 from winnow._buffer import check_tensor
 from winnow._library import Error, load
+from winnow._sparsifier import RandomK, Sparsifier, Threshold, TopK
 
 if TYPE_CHECKING:
     from mpi4py import MPI
 
-__all__ = ["init_process_group", "register"]
+__all__ = ["RandomK", "Sparsifier", "Threshold", "TopK", "init_process_group", "register"]
 
 _NEEDS_MPIRUN = (
     "Winnow needs an MPI launch, and torchrun started these processes. Run `mpirun -np N python"
@@ -102,15 +103,27 @@ def init_process_group(timeout: timedelta = timedelta(minutes=30)) -> None:
     )
 
 
-def register(model: DistributedDataParallel, comm: MPI.Intracomm | None = None) -> None:
+def register(
+    model: DistributedDataParallel,
+    comm: MPI.Intracomm | None = None,
+    *,
+    sparsify: Sparsifier | None = None,
+) -> None:
     """Has Winnow average the model's gradients. Every rank of the model must call this.
 
     `comm` has the ranks of the model's process group, and is MPI.COMM_WORLD unless given.
+
+    The average is exact unless `sparsify` is given: a TopK, RandomK or Threshold. That sends only
+    some blocks at each step, and adds the others to the next step's gradients.
     """
+    if sparsify is not None and not isinstance(sparsify, Sparsifier):
+        raise TypeError(f"sparsify must be a TopK, a RandomK or a Threshold, not {sparsify!r}")
     _check_model(model)
     _check_launch(_mpi.communicator(None))
     comm = _mpi.communicator(comm)
     _check_ranks(comm, model.process_group)
     load()
+    if sparsify is not None:
+        sparsify._adopt(model.module)
     # On its own communicator, the hook cannot be confused with another thread's collectives.
-    model.register_comm_hook(comm.Dup(), _hook.average)
+    model.register_comm_hook(_hook.State(comm.Dup(), sparsify), _hook.average)
