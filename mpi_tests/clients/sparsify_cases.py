@@ -96,6 +96,17 @@ def check_restoring(device="cpu"):
         assert all(torch.equal(wanted[name], found[name]) for name in SHAPES)
 
 
+def check_join(device="cpu"):
+    """A rank that has run out of batches goes on sending what it held back."""
+    sparsifier = TopK(0.6)
+    model = hooked(sparsifier, device=device)
+    with model.join():
+        for step in range(1 if WORLD.rank == 0 else 3):
+            averages(model, step)
+    residuals = sparsifier.state_dict()["residuals"].values()
+    assert any(residual.any() for residual in residuals) == (WORLD.rank != 0)
+
+
 def check_torch_equals_library(device="cpu"):
     generator = torch.Generator().manual_seed(WORLD.rank)
     dtypes = (torch.float32, torch.float64, torch.float16, torch.bfloat16)
@@ -135,6 +146,7 @@ def check_all(device="cpu"):
     check_nothing_is_lost(TopK(0.05), torch.float16, device)
     check_nothing_is_lost(TopK(0.05), torch.float64, device, gradient_as_bucket_view=True)
     check_restoring(device)
+    check_join(device)
 
 
 def check_library_refuses(device):
