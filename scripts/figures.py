@@ -17,6 +17,7 @@ SCRIPTS = Path(__file__).resolve().parent
 MPIRUN = ["timeout", "120", "mpirun.openmpi", "--allow-run-as-root"]
 ONE_HOST = "-np 2 -x UCX_NET_DEVICES=lo --mca btl self,vader"
 RING = "-np 4 --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_allreduce_algorithm 5"
+CURVE_COLOURS = ["black", "#0072b2", "#d55e00"]
 
 Row = dict[str, str]
 
@@ -89,12 +90,12 @@ def measure(bench: Path, docs: Path) -> None:
         path.write_text("".join(lines))
 
 
-def read_rows(path: Path) -> list[Row]:
+def read_rows(path: Path, source: str = "./dev figures") -> list[Row]:
     if not path.exists():
-        sys.exit(f"figures: {path} is missing: ./dev figures measures it")
+        sys.exit(f"figures: {path} is missing: {source} measures it")
     rows = list(csv.DictReader(path.read_text().splitlines()))
     if not rows:
-        sys.exit(f"figures: {path} has no rows: ./dev figures measures it")
+        sys.exit(f"figures: {path} has no rows: {source} measures it")
     return rows
 
 
@@ -153,6 +154,33 @@ def draw(docs: Path, sweep: str) -> Figure:
     return figure
 
 
+def draw_training(docs: Path) -> Figure:
+    """The curves that examples/train_digits.py wrote."""
+    path = docs / "data" / "training-digits.csv"
+    rows = read_rows(path, "examples/train_digits.py --csv")
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    by_step, by_time = figure.subplots(1, 2, sharey=True)
+    for index, run in enumerate(dict.fromkeys(row["run"] for row in rows)):
+        series = [row for row in rows if row["run"] == run]
+        losses, colour = column(series, "loss"), CURVE_COLOURS[index % len(CURVE_COLOURS)]
+        label = f"{run}: {float(series[-1]['accuracy']):.1%} of held-out digits right"
+        by_step.semilogy(column(series, "step"), losses, color=colour, label=label)
+        by_time.semilogy(column(series, "seconds"), losses, color=colour)
+    by_step.set(xlabel="steps", ylabel="loss on the training set")
+    by_time.set(xlabel="seconds")
+    for axes in (by_step, by_time):
+        axes.grid(color="0.9")
+    figure.suptitle("Training on handwritten digits, 2 emulated hosts at 1 Gbit/s")
+    figure.legend(loc="outside lower center", frameon=False)
+    return figure
+
+
+def save(figure: Figure, path: Path) -> None:
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
+    print("== Drew", path)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--measure", type=Path, metavar="BENCH", help="first run this winnow-bench")
@@ -164,11 +192,8 @@ def main() -> None:
     # Text stays text, which keeps the files small; the same data gives the same bytes.
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "winnow"})
     for sweep in SWEEPS:
-        figure = draw(options.docs, sweep)
-        path = options.docs / "img" / f"speedup-by-{sweep}.svg"
-        path.parent.mkdir(exist_ok=True)
-        figure.savefig(path, metadata={"Date": None, "Creator": None})
-        print("== Drew", path)
+        save(draw(options.docs, sweep), options.docs / "img" / f"speedup-by-{sweep}.svg")
+    save(draw_training(options.docs), options.docs / "img" / "training-digits.svg")
 
 
 if __name__ == "__main__":
