@@ -96,13 +96,16 @@ static void check_choice(const sample_t *sample, winnow_sparsify_options_t optio
     if (options.method != WINNOW_KEEP_ABOVE) {
         ck_assert_int_eq(kept, WN_MIN(options.k, blocks));
     }
-    for (size_t i = 0; i < wn_round_up(blocks, 8); i++) {
+    for (size_t i = blocks; i % 8 != 0; i++) {
+        ck_assert(!is_kept(sample, i));
+    }
+    for (size_t i = 0; i < blocks; i++) {
         bool wanted = options.method == WINNOW_KEEP_TOP_K
                           ? count_ahead(norms, blocks, i) < options.k
                       : options.method == WINNOW_KEEP_ABOVE ? is_above[i]
                                                             : is_kept(sample, i);
 
-        if (is_kept(sample, i) != (wanted && i < blocks)) {
+        if (is_kept(sample, i) != wanted) {
             ck_abort_msg("block %zu of %zu is chosen wrongly", i, blocks);
         }
         kept -= is_kept(sample, i);
