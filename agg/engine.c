@@ -220,7 +220,7 @@ static void engine_judge(wn_engine_t *engine, wn_status_t status)
         engine->verdict = status;
     } else if (status != WN_IN_PROGRESS) {
         engine_give_up(engine, status);
-        if (status != WN_ERR_DEVICE && status != WN_ERR_AGGREGATOR) {
+        if (status != WN_ERR_DEVICE && status != WN_ERR_AGGREGATOR && status != WN_ERR_TIMEOUT) {
             engine->failure = status;
         }
     }
@@ -243,6 +243,7 @@ static wn_status_t engine_step(wn_engine_t *engine)
         engine_judge(engine, status);
         is_stuck = true;
     }
+    is_stuck |= engine->verdict == WN_ERR_TIMEOUT;
     return is_stuck || wn_links_may_leave(&engine->links) ? engine->verdict : WN_IN_PROGRESS;
 }
 
@@ -267,6 +268,25 @@ void wn_engine_tick(wn_engine_t *engine, uint64_t now)
     if (status != WN_OK) {
         engine_judge(engine, status);
     }
+}
+
+void wn_engine_ping(wn_engine_t *engine)
+{
+    wn_status_t status = wn_watch_ping_ranks(&engine->links);
+
+    if (status != WN_OK) {
+        engine_judge(engine, status);
+    }
+}
+
+size_t wn_engine_list_silent(const wn_engine_t *engine, int *ranks, size_t most)
+{
+    return wn_watch_list_silent(&engine->links, ranks, most);
+}
+
+void wn_engine_time_out(wn_engine_t *engine)
+{
+    engine_judge(engine, WN_ERR_TIMEOUT);
 }
 
 bool wn_engine_has_gathered(const wn_engine_t *engine)

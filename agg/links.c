@@ -188,7 +188,7 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
 
     size_t size = wn_wire_header_size(&header);
     size_t body = packet != NULL ? packet->size + packet->attachment.size : 0;
-    link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL;
+    link->used |= kind != WN_KIND_CREDIT && kind != WN_KIND_FAREWELL && kind != WN_KIND_PING;
     links->bytes_sent += size + body;
     links->packets_sent += packet != NULL;
 
@@ -200,15 +200,14 @@ static wn_status_t links_send(wn_links_t *links, wn_link_t *link, wn_kind_t kind
 static bool links_expect(const wn_links_t *links, const wn_link_t *link, const wn_header_t *header)
 {
     unsigned kind = header->kind;
-    bool is_for_aggregator = kind == WN_KIND_BRIEFING || kind == WN_KIND_PING;
 
     if (links->serves) {
-        return is_for_aggregator || kind == WN_KIND_CREDIT ||
+        return kind == WN_KIND_BRIEFING || kind == WN_KIND_PING || kind == WN_KIND_CREDIT ||
                (kind == WN_FLOW_UP &&
                 (uint16_t)(link->flow[kind].received - link->flow[kind].consumed) < WN_CREDITS_MAX);
     }
     return link->is_aggregator ? kind == WN_KIND_CREDIT || kind == WN_FLOW_DOWN
-                               : !is_for_aggregator;
+                               : kind != WN_KIND_BRIEFING;
 }
 
 static void links_note_briefing(wn_links_t *links, const wn_header_t *header)

@@ -26,3 +26,28 @@ wn_status_t wn_watch_tick(wn_links_t *links, uint64_t now, uint64_t patience)
     }
     return status;
 }
+
+wn_status_t wn_watch_ping_ranks(wn_links_t *links)
+{
+    wn_status_t status = WN_OK;
+
+    for (wn_link_t *link = links->link; link < links->link + links->rank_count; link++) {
+        link->silent_ticks = !link->is_self && !link->has_left;
+        if (link->silent_ticks > 0 && status == WN_OK) {
+            status = wn_links_send_ping(links, link);
+        }
+    }
+    return status;
+}
+
+size_t wn_watch_list_silent(const wn_links_t *links, int *ranks, size_t most)
+{
+    size_t count = 0;
+
+    for (const wn_link_t *link = links->link; link < links->link + links->rank_count; link++) {
+        if (link->silent_ticks > 0 && count++ < most) {
+            ranks[count - 1] = link->neighbour.rank;
+        }
+    }
+    return count;
+}

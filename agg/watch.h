@@ -9,4 +9,9 @@
 /* Call it while idle, with the time. It gives up after about @patience of silence. */
 wn_status_t wn_watch_tick(wn_links_t *links, uint64_t now, uint64_t patience);
 
+/* Pings the ranks among the neighbours. The second lists up to @most of those that have said
+ * nothing since, and counts them all. */
+wn_status_t wn_watch_ping_ranks(wn_links_t *links);
+size_t wn_watch_list_silent(const wn_links_t *links, int *ranks, size_t most);
+
 #endif

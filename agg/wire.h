@@ -29,7 +29,7 @@ typedef enum {
     WN_KIND_FAREWELL,               /* the sender needs nothing more for this call */
     WN_KIND_ABORT,                  /* the tally's rank has given up, with its flags for status */
     WN_KIND_BRIEFING,               /* to an aggregator: the call is on, and needs it */
-    WN_KIND_PING,                   /* to an aggregator, which answers with its credits */
+    WN_KIND_PING,                   /* the receiver answers with its credits */
     WN_KIND_COUNT
 } wn_kind_t;
 

@@ -142,3 +142,7 @@ mpi_tests_planned_LDADD = $(MPI_TEST_LIBS)
 check_PROGRAMS += mpi_tests/gradients
 mpi_tests_gradients_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_gradients_LDADD = $(MPI_TEST_LIBS) -lm
+
+check_PROGRAMS += mpi_tests/stalls
+mpi_tests_stalls_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_stalls_LDADD = $(MPI_TEST_LIBS)

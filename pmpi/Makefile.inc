@@ -41,6 +41,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/report.c pmpi/report.h \
     pmpi/runtime.c pmpi/runtime.h \
     pmpi/setup.c pmpi/setup.h \
+    pmpi/stall.c pmpi/stall.h \
     pmpi/turn.c pmpi/turn.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)

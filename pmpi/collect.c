@@ -1,10 +1,13 @@
 #include "pmpi/collect.h"
 
+#include "pmpi/stall.h"
 #include "pmpi/wait.h"
 
 /* Waits for a collective that started with @error. */
 static wn_status_t collect_await(wn_collect_t *collect, int error, MPI_Request *request)
 {
+    const wn_settings_t *settings = &wn_runtime_get(collect->handle)->settings;
+    wn_stall_t stall = wn_stall_begin(settings);
     wn_wait_t wait = wn_wait_begin(false);
 
     for (int is_done = 0; error == MPI_SUCCESS && !is_done;) {
@@ -12,7 +15,10 @@ static wn_status_t collect_await(wn_collect_t *collect, int error, MPI_Request *
             wn_net_progress(collect->net);
         }
         error = PMPI_Test(request, &is_done, MPI_STATUS_IGNORE);
-        wn_wait_idle(&wait);
+
+        uint64_t now = wn_wait_idle(&wait);
+        wn_stall_check_collective(&stall, settings, collect->handle,
+                                  is_done ? 0 : now - wait.idle_since);
     }
     wn_wait_end(&wait);
     return error == MPI_SUCCESS

@@ -21,7 +21,9 @@ typedef struct {
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
+    const wn_settings_t *settings;
     MPI_Comm handle;
+    uint64_t calls; /* offloaded so far, the current one included */
     int rank;
     int ranks;
     int hosts;

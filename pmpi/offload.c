@@ -36,6 +36,7 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
     uint64_t start = wn_now();
     wn_result_t result = {0};
 
+    comm->calls++;
     call->workers = comm->workers;
     call->lossless = runtime->settings.lossless;
     call->drop_limit = wn_type_floor(call->type, runtime->settings.threshold);

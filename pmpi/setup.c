@@ -199,6 +199,7 @@ static wn_status_t setup_build_engine(setup_t *setup)
     wn_comm_t *comm = setup->comm;
     wn_plan_t plan;
 
+    comm->settings = &setup->runtime->settings;
     comm->handle = setup->collect.handle;
     comm->rank = setup->rank;
     comm->ranks = setup->ranks;

@@ -1,12 +1,14 @@
 #include "pmpi/turn.h"
 
 #include "base/trace.h"
+#include "pmpi/stall.h"
 #include "pmpi/wait.h"
 
 wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
 {
     uint64_t sent_before = result->outcome.bytes_sent;
     wn_wait_t wait = wn_wait_begin(comm->is_crowded);
+    wn_stall_t stall = wn_stall_begin(comm->settings);
     wn_activity_t activity;
     wn_status_t status;
 
@@ -17,7 +19,10 @@ wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
             result->gathered = wn_now();
         }
         if (status == WN_IN_PROGRESS && activity == WN_ACTIVITY_NONE) {
-            wn_engine_tick(comm->engine, wn_wait_idle(&wait));
+            uint64_t now = wn_wait_idle(&wait);
+
+            wn_engine_tick(comm->engine, now);
+            wn_stall_check(&stall, comm, call, now - wait.idle_since);
         } else if (status == WN_IN_PROGRESS) {
             wn_wait_busy(&wait, activity == WN_ACTIVITY_SENT);
         }

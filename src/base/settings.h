@@ -52,8 +52,10 @@ typedef struct {
     double threshold;
     char kernels[16];
     unsigned threads;
-    wn_cores_t cores;      /* none: the rank's own */
-    unsigned init_timeout; /* seconds */
+    wn_cores_t cores;       /* none: the rank's own */
+    unsigned stall_warning; /* seconds */
+    unsigned timeout;       /* seconds */
+    unsigned init_timeout;  /* seconds */
     char plan[PATH_MAX];
     wn_endpoints_t aggregators;
     char token_file[PATH_MAX];

@@ -25,6 +25,8 @@ const char *wn_status_string(wn_status_t status)
         return "CUDA failed";
     case WN_ERR_AGGREGATOR:
         return "an aggregator was lost";
+    case WN_ERR_TIMEOUT:
+        return "it timed out";
     case WN_ERR_PEER:
         return "another rank failed";
     }

@@ -15,7 +15,8 @@ typedef enum {
     WN_ERR_IO,
     WN_ERR_DEVICE,     /* CUDA is missing, or one of its calls failed */
     WN_ERR_AGGREGATOR, /* one was lost, so the ranks must finish without it */
-    WN_ERR_PEER,       /* another rank gave up on the call */
+    WN_ERR_TIMEOUT,
+    WN_ERR_PEER, /* another rank gave up on the call */
 } wn_status_t;
 
 const char *wn_status_string(wn_status_t status);

@@ -175,6 +175,10 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "GPUDIRECT", "auto", "auto|0|1", parse_choice, FIELD(gpudirect),
      "Hand large pieces to UCX in GPU memory, if it supports CUDA. auto: only on RDMA links.",
      false},
+    {PREFIX "STALL_WARNING", "60", "SECONDS", parse_seconds, FIELD(stall_warning),
+     "Say whom a sum waits for, once it has made no progress for so long. 0 never does.", false},
+    {PREFIX "TIMEOUT", "0", "SECONDS", parse_seconds, FIELD(timeout),
+     "Fail a sum that has made no progress for so long. 0 waits for ever.", false},
     {PREFIX "INIT_TIMEOUT", "30", "SECONDS", parse_seconds, FIELD(init_timeout),
      "How long MPI_Init waits to hear that every rank has Winnow, before it aborts the job. 0, on "
      "all ranks, skips the check.",
