@@ -13,7 +13,7 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = autogen.sh dev docs pyproject.toml python scripts
+EXTRA_DIST = LICENSE autogen.sh dev docs pyproject.toml python scripts
 
 dist_doc_DATA = config/omnireduce.cfg config/winnow.ini
 

@@ -25,7 +25,7 @@ static bool reader_grow(reader_t *reader)
     size_t capacity = 2 * reader->capacity + WN_PLAN_RADIX_MAX;
     void *nodes = realloc(chart->nodes, capacity * sizeof *chart->nodes);
     void *hosts = realloc(chart->hosts, capacity * sizeof *chart->hosts);
-    void *values = realloc((void *)reader->values, capacity * sizeof *reader->values);
+    void *values = realloc((void *)reader->values, capacity * sizeof(json_t *));
 
     chart->nodes = nodes != NULL ? nodes : chart->nodes;
     chart->hosts = hosts != NULL ? hosts : chart->hosts;

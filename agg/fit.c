@@ -48,9 +48,10 @@ static wn_status_t fit_level(fit_t *fit, int depth)
 static wn_status_t fit_tree(fit_t *fit, const int *host_of)
 {
     wn_plan_t *plan = fit->plan;
+    int ranks = plan->ranks;
     wn_status_t status = wn_plan_group_hosts(plan, host_of, WN_PLAN_RADIX);
 
-    for (int rank = 0; rank < plan->ranks && status == WN_OK; rank++) {
+    for (int rank = 0; rank < ranks && status == WN_OK; rank++) {
         int group = rank;
 
         for (int level = 0; level < plan->levels; level++) {
@@ -118,7 +119,7 @@ wn_status_t wn_chart_plan(const wn_chart_t *chart, int ranks, const int *host_of
 {
     fit_t fit = {.chart = chart,
                  .plan = plan,
-                 .host = calloc(ranks, sizeof *fit.host),
+                 .host = calloc(ranks, sizeof(wn_chart_host_t *)),
                  .node_of = calloc(ranks, sizeof *fit.node_of),
                  .group_of = calloc(ranks, sizeof *fit.group_of),
                  .group_at = calloc(chart->node_count, sizeof *fit.group_at),

@@ -26,9 +26,9 @@ build_configure() {
 # build_for MPI: with the test programs. The unit tests and the GPU's kernels use no MPI, so only one
 # build has all of them.
 build_for() {
-    local directory=build/$1 options=(--with-check=yes)
+    local directory=build/$1 options=(--with-check=yes 'CFLAGS=-O2 -g1')
 
-    [[ $1 == openmpi ]] || options=(--with-check=no --with-cuda-archs=80 CFLAGS=-O2)
+    [[ $1 == openmpi ]] || options=(--with-check=no --with-cuda-archs=80 CFLAGS=-O1)
     say "Building for $1"
     build_configure "$1" --enable-werror "${options[@]}" "MPICC=mpicc.$1" &&
         quietly "$directory/make.log" make -C "$directory" -j"$JOBS" check TESTS= &&

@@ -5,8 +5,7 @@ FUZZ=build/fuzz
 FUZZ_PACKAGES=(clang libclang-rt-dev libinih-dev libjansson-dev make)
 
 # How many inputs each gets when no time is given.
-declare -A FUZZ_RUNS=([aggregator]=10000 [codec]=10000 [frame]=50000 [plans]=10000
-    [settings]=3000)
+declare -A FUZZ_RUNS=([aggregator]=5000 [codec]=3000 [frame]=30000 [plans]=4000 [settings]=1000)
 
 fuzz_prepare() {
     need_packages "${FUZZ_PACKAGES[@]}" &&

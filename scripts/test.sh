@@ -61,7 +61,8 @@ pytest_stage() {
 
 stage_mpi() {
     say "MPI tests"
-    pytest_stage mpi "$@"
+    # A job spends much of its time starting and waiting, so two run at once.
+    pytest_stage mpi -n 2 --dist worksteal "$@"
 }
 
 stage_lint() {

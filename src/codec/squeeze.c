@@ -207,7 +207,7 @@ WN_INLINE uint64_t codes_find_rare(const uint8_t *codes)
 /* Takes the lowest of those bits, and gives its element; or with none left, one past the block. */
 WN_INLINE size_t rare_take(uint64_t *rare)
 {
-#define ELEMENTS(i) i, i + 8, i + 64, i + 72, i + 128, i + 136, i + 192, i + 200
+#define ELEMENTS(i) (i), (i) + 8, (i) + 64, (i) + 72, (i) + 128, (i) + 136, (i) + 192, (i) + 200
     static const uint16_t element_of[] = {ELEMENTS(0), ELEMENTS(1), ELEMENTS(2),
                                           ELEMENTS(3), ELEMENTS(4), ELEMENTS(5),
                                           ELEMENTS(6), ELEMENTS(7), BLOCK};

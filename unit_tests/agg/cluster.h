@@ -21,9 +21,9 @@ typedef enum {
 /* One rank's part in one call. */
 typedef struct {
     wn_call_t call;
-    wn_status_t status; /* WN_IN_PROGRESS if it did not end */
     wn_outcome_t outcome;
-    bool is_lost; /* the vote after it says that some rank lost an aggregator */
+    wn_status_t status; /* WN_IN_PROGRESS if it did not end */
+    bool is_lost;       /* the vote after it says that some rank lost an aggregator */
 } sim_call_t;
 
 typedef enum {

@@ -25,7 +25,7 @@ START_TEST(headers_round_trip)
     memset(message.header, 0xff, sizeof message.header);
     memcpy(message.header, &sent, message.header_size);
     ck_assert(wn_wire_read_header(&message, &read));
-    ck_assert_int_eq(memcmp(&read, &sent, sizeof sent), 0);
+    ck_assert_int_eq(memcmp((uint8_t *)&read, (uint8_t *)&sent, sizeof sent), 0);
 
     for (message.header_size = 0; message.header_size <= WN_HEADER_MAX; message.header_size++) {
         ck_assert(wn_wire_read_header(&message, &read) ==
