@@ -220,7 +220,7 @@ static void engine_judge(wn_engine_t *engine, wn_status_t status)
         engine->verdict = status;
     } else if (status != WN_IN_PROGRESS) {
         engine_give_up(engine, status);
-        if (status != WN_ERR_DEVICE && status != WN_ERR_AGGREGATOR && status != WN_ERR_TIMEOUT) {
+        if (status != WN_ERR_DEVICE && status != WN_ERR_AGGREGATOR) {
             engine->failure = status;
         }
     }

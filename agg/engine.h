@@ -55,9 +55,9 @@ wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity);
 /* Tells an idle engine the time, by which it notices a silent aggregator. */
 void wn_engine_tick(wn_engine_t *engine, uint64_t now);
 
-/* For a call that has stalled. The first two are as in watch.h. After the third, the call ends with
- * WN_ERR_TIMEOUT, without waiting for its last messages to leave; the engine remains fit for use.
- */
+/* For a call that has stalled. The first two are as in watch.h. After the third, this call and
+ * every later one ends with WN_ERR_TIMEOUT, without waiting for its last messages to leave: others
+ * may have finished the call just then, and nothing would tell whether we are still in step. */
 void wn_engine_ping(wn_engine_t *engine);
 size_t wn_engine_list_silent(const wn_engine_t *engine, int *ranks, size_t most);
 void wn_engine_time_out(wn_engine_t *engine);

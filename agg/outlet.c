@@ -2,13 +2,27 @@
 
 #include "base/log.h"
 
+/* Where several links converge, what is under way must fit the switch's queue. So on links that are
+ * the bottleneck, where more messages cost no time, a packet of the forest is one span. */
+static size_t outlet_limit(const wn_outlet_t *outlet, const wn_links_t *links)
+{
+    const wn_link_t *link = &links->link[outlet->fanout->neighbours[0]];
+
+    if (link->is_aggregator && links->aid_packet_max > 0) {
+        return links->aid_packet_max;
+    }
+    return outlet->fanout->flow != WN_FLOW_ACROSS && wn_squeezer_is_at_work(&links->squeezer)
+               ? WN_PACKET_MAX / 2
+               : WN_PACKET_MAX;
+}
+
+/* @size is the most that the piece could take, so the limit goes by the last piece instead. */
 static bool outlet_has_room(const wn_outlet_t *outlet, const wn_links_t *links, size_t size)
 {
-    bool is_limited = links->aid_packet_max > 0 && outlet->packet->size > 0 &&
-                      links->link[outlet->fanout->neighbours[0]].is_aggregator;
+    size_t filled = outlet->packet->size;
 
     return wn_wire_has_room(outlet->packet, size) &&
-           (!is_limited || outlet->packet->size + size <= links->aid_packet_max);
+           (filled == 0 || filled + outlet->last_size <= outlet_limit(outlet, links));
 }
 
 wn_status_t wn_outlet_reserve(wn_outlet_t *outlet, wn_links_t *links, size_t size)

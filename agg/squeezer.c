@@ -62,7 +62,8 @@ static void squeezer_learn(wn_squeezer_t *squeezer, wn_type_t type, double cost_
 
     known->cost_ns = is_first ? cost_ns : WN_MIN(cost_ns, known->cost_ns * 1.01);
     known->saving = is_first ? saving : (3 * known->saving + saving) / 4;
-    if (!is_first && known->saving * squeezer->link_ns < MARGIN * known->cost_ns) {
+    squeezer->is_paying = known->saving * squeezer->link_ns >= MARGIN * known->cost_ns;
+    if (!is_first && !squeezer->is_paying) {
         known->rest = REST_PACKETS;
     }
 }

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t bytes;
 
     double link_ns; /* a byte, while the link is the bottleneck; or else 0 */
+    bool is_paying; /* for the latest packet that was tried */
     struct {
         double cost_ns; /* a byte: near the least seen, since being preempted only adds to it */
         double saving;  /* a share of the bytes */
@@ -34,6 +35,12 @@ void wn_squeezer_begin(wn_squeezer_t *squeezer, wn_lossless_t mode);
 
 /* After each round of progress in which all ranks were there. */
 void wn_squeezer_observe(wn_squeezer_t *squeezer, bool is_starved);
+
+/* Whether the link is the bottleneck, and slow enough for packets to be squeezed. */
+static inline bool wn_squeezer_is_at_work(const wn_squeezer_t *squeezer)
+{
+    return squeezer->link_ns > 0 && squeezer->is_paying;
+}
 
 /* A squeezed copy of @packet, which is to go over @links network links; or NULL if that would not
  * pay. */

@@ -32,7 +32,8 @@ static void late(void)
         printf("%.2f s of processor time\n", (double)(clock() - start) / CLOCKS_PER_SEC);
 }
 
-/* The others give up; the last rank finds that out when it comes; and all can then go on. */
+/* The others give up; the last rank finds that out when it comes; and only a new communicator
+ * works. */
 static void too_late(void)
 {
     trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
@@ -45,9 +46,15 @@ static void too_late(void)
     int error =
         MPI_Allreduce(trial.input, trial.receive.data, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     test_expect(error != MPI_SUCCESS, "the call that was given up has succeeded");
-    trial_release(&trial);
     PMPI_Barrier(MPI_COMM_WORLD);
-    sum();
+    error =
+        MPI_Allreduce(trial.input, trial.receive.data, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+    test_expect(error != MPI_SUCCESS, "the call after it has succeeded");
+    MPI_Comm_dup(MPI_COMM_WORLD, &trial.comm);
+    trial_call(&trial);
+    trial_check(&trial);
+    trial_release(&trial);
+    MPI_Comm_free(&trial.comm);
 }
 
 static const test_case_t cases[] = {

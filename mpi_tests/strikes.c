@@ -182,6 +182,21 @@ static void kill_before_a_mismatch(void)
     subject_release(&subject);
 }
 
+/* Another aggregator is absent, and the time to ask it again has come too. */
+static void kill_before_a_retry(void)
+{
+    pid_t victim = await_victim();
+    subject_t subject = subject_make(100003, ORACLE_DENSE, TRIAL_IN_PLACE);
+
+    PMPI_Barrier(MPI_COMM_WORLD);
+    if (test_rank == 0)
+        kill(victim, SIGKILL);
+    test_sleep_ms(test_rank == 0 ? 4300 : 4100);
+    for (int call = 0; call < 3; call++)
+        subject_sum(&subject, "around a retry");
+    subject_release(&subject);
+}
+
 /* Sums, and says so, until the file "enough" is there. */
 static void until_enough(void)
 {
@@ -202,6 +217,7 @@ static const test_case_t cases[] = {
     {"kills_mixed", kills_mixed},
     {"kills_early_in_a_long_sum", kills_early_in_a_long_sum},
     {"kill_before_a_mismatch", kill_before_a_mismatch},
+    {"kill_before_a_retry", kill_before_a_retry},
     {"stop", stop},
     {"terminations", terminations},
     {"until_enough", until_enough},

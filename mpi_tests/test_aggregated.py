@@ -111,13 +111,24 @@ def test_kills_at_many_points_cost_no_sum(openmpi, hosts, others):
     assert any("an aggregator was lost" in line for line in job.messages), str(job)
 
 
+def test_a_loss_in_the_call_that_starts_a_retry(openmpi):
+    with Aggregator(openmpi) as absent, Aggregator(openmpi) as victim:
+        absent.kill()
+        (openmpi.scratch / "victim").write_text(str(victim.process.pid))
+        env = using(victim, absent) | {"WINNOW_AGGREGATOR_TIMEOUT": 1}
+        job = openmpi.run(openmpi.program("strikes"), "kill_before_a_retry", ranks=3, env=env)
+    assert_all_offloaded(job)
+    assert job.report["calls_recovered"] == 1, str(job)
+
+
 def test_a_kill_early_in_a_long_sum(openmpi):
     job = strike(openmpi, ["kills_early_in_a_long_sum"], hosts="ab", others=0)
     assert job.report["calls_recovered"] == 1, str(job)
 
 
-def test_a_stopped_aggregator_times_out(openmpi):
-    job = strike(openmpi, ["stop"], hosts="aaa", others=1, env={"WINNOW_AGGREGATOR_TIMEOUT": 1})
+def test_a_stopped_aggregator_times_out_before_the_sum_does(openmpi):
+    env = {"WINNOW_AGGREGATOR_TIMEOUT": 2, "WINNOW_TIMEOUT": 1}
+    job = strike(openmpi, ["stop"], hosts="aaa", others=1, env=env)
     assert job.report["calls_recovered"] == 1, str(job)
 
 

@@ -24,7 +24,7 @@ def test_a_wait_in_set_up_is_reported(openmpi):
     assert any("for some rank to set up a sum" in line for line in job.messages), str(job)
 
 
-def test_a_timeout_fails_that_call_on_every_rank(openmpi):
+def test_a_timeout_fails_the_communicators_sums_on_every_rank(openmpi):
     job = run(openmpi, "too_late", {"WINNOW_TIMEOUT": 1})
     assert job.report["calls_offloaded"] == 2, str(job)
     assert any("giving up" in line and "for rank 2 " in line for line in job.messages), str(job)

@@ -14,9 +14,13 @@ wn_stall_t wn_stall_begin(const wn_settings_t *settings)
     return (wn_stall_t){.next_warning = settings->stall_warning * WN_SECOND};
 }
 
+/* A silent aggregator must be given up on first, as that saves the sum. */
 static bool has_timed_out(const wn_settings_t *settings, uint64_t idle)
 {
-    return settings->timeout > 0 && idle >= settings->timeout * WN_SECOND;
+    uint64_t least =
+        settings->aggregators.count > 0 ? 2 * (uint64_t)settings->aggregator_timeout : 0;
+
+    return settings->timeout > 0 && idle / WN_SECOND >= WN_MAX(settings->timeout, least);
 }
 
 static bool is_warning_due(const wn_stall_t *stall, uint64_t idle)

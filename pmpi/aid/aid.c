@@ -86,6 +86,23 @@ static wn_status_t aid_recover(wn_comm_t *comm, const wn_call_t *call, const wn_
     return wn_recover(comm, call, &broken->finished, result);
 }
 
+/* The call may have been broken off before its roll call was over, so this one repeats it all. A
+ * rank that has found a mismatch must tell any that were broken off before they could. */
+static wn_status_t aid_vote(wn_comm_t *comm, const wn_call_t *call, wn_status_t failure,
+                            uint16_t flags, wn_result_t *result)
+{
+    wn_call_t ballot = {.type = call->type,
+                        .count = call->count,
+                        .source = call->source,
+                        .target = call->target,
+                        .dock = call->dock,
+                        .defers = true,
+                        .flags = call->flags | flags,
+                        .failure = failure == WN_ERR_MISMATCH ? WN_ERR_PEER : failure};
+
+    return wn_turn(comm, &ballot, result);
+}
+
 /* Every call is followed by a vote, or by the gap for one, so that ranks which fail at different
  * points stay in step. */
 static wn_status_t aid_confirm(wn_comm_t *comm, const wn_call_t *call, wn_status_t status,
@@ -101,23 +118,16 @@ static wn_status_t aid_confirm(wn_comm_t *comm, const wn_call_t *call, wn_status
         return WN_OK;
     }
 
-    /* The call may have been broken off before its counts and types were compared. */
-    wn_call_t ballot = {.type = call->type,
-                        .count = call->count,
-                        .source = call->source,
-                        .target = call->target,
-                        .dock = call->dock,
-                        .defers = true,
-                        .flags = flags,
-                        .failure = is_lost ? WN_OK : status};
-    wn_status_t vote = wn_turn(comm, &ballot, result);
+    wn_status_t vote = aid_vote(comm, call, is_lost ? WN_OK : status, flags, result);
     if (vote != WN_OK && (is_lost || status == WN_OK)) {
         return vote;
     }
-    if (vote == WN_OK && (result->outcome.flags & WN_FLAG_LOST)) {
+    outcome.flags = result->outcome.flags;
+    outcome.is_deferred = false;
+    if (vote == WN_OK && (outcome.flags & WN_FLAG_LOST)) {
         status = aid_recover(comm, call, &outcome, result);
     } else if (vote == WN_OK) {
-        comm->aid->share = result->outcome.flags & WN_FLAG_FILLED_IN ? WN_AID_SPARSE : WN_AID_DENSE;
+        comm->aid->share = outcome.flags & WN_FLAG_FILLED_IN ? WN_AID_SPARSE : WN_AID_DENSE;
         wn_counter_add(WN_CALLS_AGGREGATED, 1);
     }
     if (vote != WN_OK || status == WN_OK) {
@@ -145,7 +155,7 @@ wn_status_t wn_aid_sum(wn_comm_t *comm, const wn_call_t *call, wn_result_t *resu
         aided.flags |= WN_FLAG_RETRY;
     }
 
-    wn_status_t status = aid_confirm(comm, call, wn_turn(comm, &aided, result), result);
+    wn_status_t status = aid_confirm(comm, &aided, wn_turn(comm, &aided, result), result);
     aid->wants_attach = status == WN_OK && (result->outcome.flags & WN_FLAG_RETRY);
     return status;
 }

@@ -82,5 +82,12 @@ wn_status_t wn_recover(wn_comm_t *comm, const wn_call_t *call, const wn_finished
 
     exact.drop_limit = 0;
     status = sum_part(comm, &exact, call->target, start, middle, result);
-    return status == WN_OK ? sum_part(comm, call, call->source, middle, end, result) : status;
+    if (status == WN_OK) {
+        return sum_part(comm, call, call->source, middle, end, result);
+    }
+    /* Others may have finished that part, and must not take our next sum for the rest of this. */
+    if (middle < end) {
+        wn_turn_vote(comm, WN_ERR_PEER, 0, &(wn_result_t){0});
+    }
+    return status;
 }
