@@ -1,4 +1,4 @@
-/* The last rank is late for a sum. */
+/* The last rank keeps the others waiting. */
 #include "mpi_tests/support/trial.h"
 
 #include <stdio.h>
@@ -11,25 +11,56 @@ static bool is_last(void)
     return test_rank == test_ranks - 1;
 }
 
-static void sum(void)
+static void sum_on(MPI_Comm comm)
 {
-    trial_run(trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE));
+    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+
+    trial.comm = comm;
+    trial_run(trial);
 }
 
-static void late_for_the_first(void)
+static void sum(void)
 {
-    test_sleep_ms(is_last() ? LATE_MS : 0);
-    sum();
+    sum_on(MPI_COMM_WORLD);
 }
 
 static void late(void)
 {
-    sum();
-
     clock_t start = clock();
-    late_for_the_first();
+
+    test_sleep_ms(is_last() ? LATE_MS : 0);
+    sum();
     if (test_rank == 0)
         printf("%.2f s of processor time\n", (double)(clock() - start) / CLOCKS_PER_SEC);
+}
+
+static void late_in_reverse(void)
+{
+    MPI_Comm comm;
+
+    MPI_Comm_split(MPI_COMM_WORLD, 0, -test_rank, &comm);
+    MPI_Comm_set_name(comm, "the reverse");
+    test_sleep_ms(is_last() ? LATE_MS : 0);
+    sum_on(comm);
+    MPI_Comm_free(&comm);
+}
+
+/* Winnow's questions must not be taken for the program's messages. */
+static void late_with_a_receive(void)
+{
+    MPI_Request request;
+    int value = -1;
+
+    MPI_Irecv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+    late();
+    MPI_Send(&test_rank, 1, MPI_INT, test_rank, 0, MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    test_expect(value == test_rank, "a stranger's message was received");
+}
+
+static int try_sum(trial_t *trial, int count)
+{
+    return MPI_Allreduce(trial->input, trial->receive.data, count, MPI_FLOAT, MPI_SUM, trial->comm);
 }
 
 /* The others give up; the last rank finds that out when it comes; and only a new communicator
@@ -39,17 +70,11 @@ static void too_late(void)
     trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
 
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    sum();
     trial_prepare(&trial);
     test_sleep_ms(is_last() ? LATE_MS : 0);
-
-    int error =
-        MPI_Allreduce(trial.input, trial.receive.data, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-    test_expect(error != MPI_SUCCESS, "the call that was given up has succeeded");
+    test_expect(try_sum(&trial, COUNT) != MPI_SUCCESS, "the call that was given up has succeeded");
     PMPI_Barrier(MPI_COMM_WORLD);
-    error =
-        MPI_Allreduce(trial.input, trial.receive.data, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-    test_expect(error != MPI_SUCCESS, "the call after it has succeeded");
+    test_expect(try_sum(&trial, COUNT) != MPI_SUCCESS, "the call after it has succeeded");
     MPI_Comm_dup(MPI_COMM_WORLD, &trial.comm);
     trial_call(&trial);
     trial_check(&trial);
@@ -57,7 +82,24 @@ static void too_late(void)
     MPI_Comm_free(&trial.comm);
 }
 
+/* The last rank's call is passed on, and waits in the real MPI until the job is aborted. */
+static void too_small(void)
+{
+    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+
+    trial_prepare(&trial);
+    try_sum(&trial, is_last() ? 10 : COUNT);
+    test_abort("the call has returned");
+}
+
 static const test_case_t cases[] = {
-    {"late", late}, {"late_for_the_first", late_for_the_first}, {"too_late", too_late}, {0}};
+    {"sum", sum},
+    {"late", late},
+    {"late_in_reverse", late_in_reverse},
+    {"late_with_a_receive", late_with_a_receive},
+    {"too_late", too_late},
+    {"too_small", too_small},
+    {0},
+};
 
 const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

@@ -34,6 +34,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/fortran.c pmpi/fortran.h \
     pmpi/horovod.c pmpi/horovod.h \
     pmpi/hybrid.c pmpi/hybrid.h \
+    pmpi/inquiry.c pmpi/inquiry.h \
     pmpi/observe.c pmpi/observe.h \
     pmpi/offload.c pmpi/offload.h \
     pmpi/place.c pmpi/place.h \

@@ -1,6 +1,7 @@
 #include "pmpi/agree.h"
 
 #include "agg/wire.h"
+#include "pmpi/inquiry.h"
 #include "pmpi/wait.h"
 
 #include <stdlib.h>
@@ -120,6 +121,9 @@ int wn_agree(const wn_runtime_t *runtime)
         }
     }
     if (!differs) {
+        if (error == MPI_SUCCESS && !runtime->is_off && settings->mode != WN_MODE_OBSERVE) {
+            wn_inquiry_open();
+        }
         return error;
     }
     wn_runtime_turn_off();

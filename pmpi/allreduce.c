@@ -133,7 +133,9 @@ static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,
         return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
-    wn_comm_t *comm = wn_comm_get(runtime, request->comm, &reason);
+    wn_occasion_t first = {request->comm, 1, (size_t)request->count * element->parts,
+                           element->type};
+    wn_comm_t *comm = wn_comm_get(runtime, &first, &reason);
     if (comm == NULL) {
         bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(request->op);
 
@@ -141,6 +143,10 @@ static int dispatch(const wn_runtime_t *runtime, wn_request_t *request,
                        runtime->settings.fallback == WN_FALLBACK_ERROR
                    ? wn_raise(request->comm, MPI_ERR_OTHER)
                    : pass_on_sum(runtime, request, element, reason);
+    }
+    if (WN_UNLIKELY(comm->has_timed_out)) {
+        wn_error("cannot offload a sum: this communicator's first one timed out");
+        return wn_raise_status(request->comm, WN_ERR_TIMEOUT);
     }
     if (element == &wn_horovod_half && !(comm->knows_horovod && wn_horovod_is_sum(request->op))) {
         return pass_on_sum(runtime, request, element, WN_PASSED_OP);

@@ -8,6 +8,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_comm_t alive = {.next = &alive, .previous = &alive};
+static wn_comm_t timed_out = {.has_timed_out = true}; /* shared by all that have */
 static atomic_uint_least64_t destroyed; /* after each, a handle may mean something else */
 static bool is_closed; /* a session's communicator can be freed after MPI_Finalize */
 static int keyval = MPI_KEYVAL_INVALID;
@@ -31,7 +32,6 @@ static void comm_destroy(wn_comm_t *comm)
     if (comm == NULL) {
         return;
     }
-    destroyed++;
     pthread_mutex_lock(&lock);
     comm->previous->next = comm->next;
     comm->next->previous = comm->previous;
@@ -47,6 +47,7 @@ static void comm_destroy(wn_comm_t *comm)
 void wn_comm_destroy_all(void)
 {
     is_closed = true;
+    destroyed++;
     for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
         next = comm->next;
         comm_destroy(comm);
@@ -57,7 +58,8 @@ void wn_comm_destroy_all(void)
 static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
-    if (!is_closed) {
+    destroyed++;
+    if (!is_closed && comm != &timed_out) {
         comm_destroy(comm);
     }
     return MPI_SUCCESS;
@@ -82,9 +84,23 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
     return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
 }
 
-static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason)
+static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, const wn_occasion_t *first)
+{
+    wn_comm_t *comm = comm_create();
+    wn_status_t status = wn_setup(runtime, first, comm);
+
+    if (status == WN_OK) {
+        return comm;
+    }
+    comm_destroy(comm);
+    return status == WN_ERR_TIMEOUT ? &timed_out : NULL;
+}
+
+static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, const wn_occasion_t *first,
+                               wn_counter_t *reason)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    MPI_Comm handle = first->handle;
     wn_comm_t *comm = NULL;
     int is_known = 0;
 
@@ -95,20 +111,15 @@ static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, wn_
     *reason = WN_PASSED_FALLBACK;
     pthread_once(&once, keyval_create);
     PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
-    if (is_known) {
-        return comm;
+    if (!is_known) {
+        comm = comm_set_up(runtime, first);
+        PMPI_Comm_set_attr(handle, keyval, comm);
     }
-
-    comm = comm_create();
-    if (!wn_setup(runtime, handle, comm)) {
-        comm_destroy(comm);
-        comm = NULL;
-    }
-    PMPI_Comm_set_attr(handle, keyval, comm);
     return comm;
 }
 
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason)
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, const wn_occasion_t *first,
+                       wn_counter_t *reason)
 {
     /* A call between the two thresholds comes this far and is then passed on, and should not pay
      * for the attribute. */
@@ -119,9 +130,9 @@ wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_
     } latest;
     uint64_t now = atomic_load_explicit(&destroyed, memory_order_acquire);
 
-    if (latest.comm == NULL || latest.handle != handle || latest.destroyed != now) {
-        latest.comm = comm_look_up(runtime, handle, reason);
-        latest.handle = handle;
+    if (latest.comm == NULL || latest.handle != first->handle || latest.destroyed != now) {
+        latest.comm = comm_look_up(runtime, first, reason);
+        latest.handle = first->handle;
         latest.destroyed = now;
     }
     return latest.comm;

@@ -9,6 +9,7 @@
 #include "base/counters.h"
 #include "pmpi/hybrid.h"
 #include "pmpi/runtime.h"
+#include "pmpi/stall.h"
 
 /* For device/ipc.c. A rank's mates are the members of its lowest group, if that lies in a host. */
 typedef struct {
@@ -21,9 +22,8 @@ typedef struct {
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
-    const wn_settings_t *settings;
-    MPI_Comm handle;
-    uint64_t calls; /* offloaded so far, the current one included */
+    wn_occasion_t occasion;          /* the sum that is being offloaded, or the latest */
+    bool has_timed_out;              /* in set-up; nothing below is then filled in */
     int rank;
     int ranks;
     int hosts;
@@ -44,8 +44,9 @@ typedef struct wn_comm {
 bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle);
 
 /* Gives the state of a communicator, or else NULL and the reason to pass its calls on; on all
- * ranks alike. The first call on a communicator is collective. */
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, wn_counter_t *reason);
+ * ranks alike. The first call on a communicator is collective, and @first names it in messages. */
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, const wn_occasion_t *first,
+                       wn_counter_t *reason);
 
 /* For the communicators that the program never freed. */
 void wn_comm_destroy_all(void);

@@ -36,7 +36,7 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
     uint64_t start = wn_now();
     wn_result_t result = {0};
 
-    comm->calls++;
+    comm->occasion = (wn_occasion_t){handle, comm->occasion.number + 1, call->count, call->type};
     call->workers = comm->workers;
     call->lossless = runtime->settings.lossless;
     call->drop_limit = wn_type_floor(call->type, runtime->settings.threshold);

@@ -6,6 +6,7 @@
 #include "pmpi/collect.h"
 #include "pmpi/horovod.h"
 #include "pmpi/planning.h"
+#include "pmpi/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +36,8 @@ typedef struct {
 
 /* The maximum of each field over all ranks. */
 typedef struct {
-    int64_t failed; /* ranks less the lowest rank that failed, or 0 */
+    int64_t failed;   /* ranks less the lowest rank that failed, or 0 */
+    int64_t has_left; /* without waiting for this vote */
     int64_t card_size;
     int64_t lacks_horovod;
     int64_t lacks_aggregators;
@@ -65,7 +67,7 @@ static void setup_complain(const setup_t *setup)
 }
 
 /* Whether the last step went well on all ranks. If not, the lowest that failed says why. */
-static bool setup_vote(setup_t *setup, wn_status_t status)
+static wn_status_t setup_vote(setup_t *setup, wn_status_t status)
 {
     ballot_t ballot = {.failed = status == WN_OK ? 0 : setup->ranks - setup->rank,
                        .card_size = (int64_t)setup->card_size,
@@ -76,6 +78,8 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
 
     if (wn_collect_max(&setup->collect, &ballot, sizeof ballot / sizeof(int64_t)) != WN_OK) {
         ballot.failed = setup->ranks - setup->rank;
+    } else if (ballot.has_left) {
+        return WN_ERR_TIMEOUT;
     } else if (ballot.version != -ballot.negated_version) {
         wn_cause_set(&setup->collect.cause, "the ranks run different versions of Winnow");
         ballot.failed = setup->ranks;
@@ -88,7 +92,21 @@ static bool setup_vote(setup_t *setup, wn_status_t status)
         setup->comm->knows_horovod = !ballot.lacks_horovod;
         setup->has_aggregators = !ballot.lacks_aggregators;
     }
-    return ballot.failed == 0;
+    return ballot.failed == 0 ? WN_OK : WN_ERR_PEER;
+}
+
+/* A rank that gives up waiting leaves its first ballot behind. Those who come later find it there,
+ * and so all stop after the same two collectives. */
+static wn_status_t setup_meet(setup_t *setup)
+{
+    static const ballot_t farewell = {.has_left = true};
+    static ballot_t scratch;
+
+    if (wn_collect_meet(&setup->collect) != WN_ERR_TIMEOUT) {
+        return WN_OK;
+    }
+    wn_collect_leave_max(&setup->collect, &farewell, &scratch, sizeof farewell / sizeof(int64_t));
+    return WN_ERR_TIMEOUT;
 }
 
 static wn_status_t setup_open(setup_t *setup)
@@ -199,8 +217,6 @@ static wn_status_t setup_build_engine(setup_t *setup)
     wn_comm_t *comm = setup->comm;
     wn_plan_t plan;
 
-    comm->settings = &setup->runtime->settings;
-    comm->handle = setup->collect.handle;
     comm->rank = setup->rank;
     comm->ranks = setup->ranks;
     comm->is_crowded = wn_places_are_crowded(setup->places, setup->ranks, setup->rank);
@@ -254,11 +270,24 @@ static wn_status_t setup_connect(setup_t *setup)
     return status;
 }
 
+/* UCX connects lazily, so only a greeting shows that a link works. */
 static wn_status_t setup_await_greetings(setup_t *setup)
 {
-    int silent = wn_await_greetings(setup->collect.net, setup->comm->channel,
-                                    setup->comm->is_crowded, GREETING_TIMEOUT);
+    uint64_t deadline = wn_now() + GREETING_TIMEOUT;
+    wn_wait_t wait = wn_wait_begin(setup->comm->is_crowded);
+    wn_status_t status;
+    int silent;
 
+    do {
+        status = wn_net_progress(setup->collect.net);
+        silent = wn_channel_find_silent(setup->comm->channel);
+    } while (status == WN_OK && silent >= 0 && wn_wait_idle(&wait) < deadline);
+    wn_wait_end(&wait);
+
+    if (status != WN_OK) {
+        return wn_fail(&setup->collect.cause, status, "a message was lost: %s",
+                       wn_status_string(status));
+    }
     if (silent >= 0) {
         return wn_fail(&setup->collect.cause, WN_ERR_NETWORK,
                        "rank %d on %s cannot reach us over UCX: check UCX_NET_DEVICES and UCX_TLS",
@@ -300,34 +329,32 @@ static wn_status_t setup_finish(setup_t *setup)
     wn_status_t status = setup_await_greetings(setup);
 
     setup_choose_gpudirect(setup);
-    if (status == WN_OK && (status = wn_net_progress(setup->collect.net)) != WN_OK) {
-        return wn_fail(&setup->collect.cause, status, "an earlier message was lost");
-    }
     return status == WN_OK ? setup_choose_min_bytes(setup) : status;
 }
 
-bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm)
+wn_status_t wn_setup(const wn_runtime_t *runtime, const wn_occasion_t *first, wn_comm_t *comm)
 {
     static wn_status_t (*const steps[])(setup_t *) = {setup_open, setup_write_card, setup_connect,
                                                       setup_finish};
-    setup_t setup = {.runtime = runtime, .collect.handle = handle, .comm = comm};
+    setup_t setup = {.runtime = runtime, .collect.occasion = first, .comm = comm};
     uint64_t start = wn_now();
-    bool is_agreed = true;
 
-    PMPI_Comm_rank(handle, &setup.rank);
-    PMPI_Comm_size(handle, &setup.ranks);
-    for (size_t i = 0; i < WN_COUNT_OF(steps) && is_agreed; i++) {
-        is_agreed = setup_vote(&setup, steps[i](&setup));
+    PMPI_Comm_rank(first->handle, &setup.rank);
+    PMPI_Comm_size(first->handle, &setup.ranks);
+
+    wn_status_t status = setup_meet(&setup);
+    for (size_t i = 0; i < WN_COUNT_OF(steps) && status == WN_OK; i++) {
+        status = setup_vote(&setup, steps[i](&setup));
     }
     free(setup.host_of);
     free(setup.places);
     free(setup.cards);
     wn_trace("set-up", start, wn_now(), "\"ranks\":%d", setup.ranks);
 
-    if (is_agreed && setup.rank == 0) {
+    if (status == WN_OK && setup.rank == 0) {
         wn_info("ready: ranks %d, hosts %d, tiers %u, kernels %s, sharing memory with %u%s",
                 comm->ranks, comm->hosts, comm->schedule.tiers, runtime->codec->name,
                 wn_channel_count_borrowers(comm->channel), comm->is_crowded ? ", crowded" : "");
     }
-    return is_agreed;
+    return status;
 }

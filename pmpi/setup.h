@@ -6,7 +6,8 @@
 #include "pmpi/comm.h"
 
 /* Collective. Fills the zeroed @comm, which is NULL on a rank that had no memory for it. On
- * failure, tells the user as WINNOW_FALLBACK asks, and leaves @comm for the caller to destroy. */
-bool wn_setup(const wn_runtime_t *runtime, MPI_Comm handle, wn_comm_t *comm);
+ * failure, tells the user as WINNOW_FALLBACK asks, and leaves @comm for the caller to destroy.
+ * WN_ERR_TIMEOUT means that some rank has given up on the call, which nobody can then pass on. */
+wn_status_t wn_setup(const wn_runtime_t *runtime, const wn_occasion_t *first, wn_comm_t *comm);
 
 #endif

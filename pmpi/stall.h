@@ -1,26 +1,37 @@
 /* What a rank does when a call has made no progress for long: it says whom it waits for, and at
  * last gives up, if WINNOW_TIMEOUT is set.
  *
- * It cannot tell an absent neighbour from one that waits for another, so it first pings them all.
- * Only a rank that is inside a call answers. */
+ * It cannot tell an absent rank from one that waits for another, so it first asks them. Only a rank
+ * that is inside the call answers. */
 #ifndef WN_PMPI_STALL_H
 #define WN_PMPI_STALL_H
 
-#include "pmpi/comm.h"
+#include "agg/engine.h"
+
+#include <mpi.h>
+
+/* One of the program's sums, as a message names it. */
+typedef struct {
+    MPI_Comm handle;
+    uint64_t number; /* among the communicator's offloaded sums, from 1 */
+    size_t count;
+    wn_type_t type;
+} wn_occasion_t;
 
 typedef struct {
-    uint64_t next_warning; /* after this much idle time; 0 for never */
-    uint64_t asked_at;     /* the idle time at which the pings went out; 0 if none are out */
+    const wn_occasion_t *occasion;
+    wn_engine_t *engine; /* that waits; NULL if one of the real MPI's collectives does */
+    uint64_t warnings;   /* given so far */
+    uint64_t asked_at;   /* the idle time at which we asked; 0 if no question is out */
 } wn_stall_t;
 
-wn_stall_t wn_stall_begin(const wn_settings_t *settings);
+static inline wn_stall_t wn_stall_begin(const wn_occasion_t *occasion, wn_engine_t *engine)
+{
+    return (wn_stall_t){.occasion = occasion, .engine = engine};
+}
 
-/* After each round that found nothing to do, with the time since one last did. */
-void wn_stall_check(wn_stall_t *stall, const wn_comm_t *comm, const wn_call_t *call, uint64_t idle);
-
-/* The same while waiting in one of the real MPI's collectives, which tell nothing of who has come,
- * and cannot be withdrawn. So there a timeout aborts the job. */
-void wn_stall_check_collective(wn_stall_t *stall, const wn_settings_t *settings, MPI_Comm handle,
-                               uint64_t idle);
+/* After each round that found nothing to do, with the time since one last did. True if the call
+ * must be given up; the user has then been told. */
+bool wn_stall_check(wn_stall_t *stall, uint64_t idle);
 
 #endif

@@ -1,14 +1,13 @@
 #include "pmpi/turn.h"
 
 #include "base/trace.h"
-#include "pmpi/stall.h"
 #include "pmpi/wait.h"
 
 wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
 {
     uint64_t sent_before = result->outcome.bytes_sent;
     wn_wait_t wait = wn_wait_begin(comm->is_crowded);
-    wn_stall_t stall = wn_stall_begin(comm->settings);
+    wn_stall_t stall = wn_stall_begin(&comm->occasion, comm->engine);
     wn_activity_t activity;
     wn_status_t status;
 
@@ -22,7 +21,9 @@ wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
             uint64_t now = wn_wait_idle(&wait);
 
             wn_engine_tick(comm->engine, now);
-            wn_stall_check(&stall, comm, call, now - wait.idle_since);
+            if (wn_stall_check(&stall, now - wait.idle_since)) {
+                wn_engine_time_out(comm->engine);
+            }
         } else if (status == WN_IN_PROGRESS) {
             wn_wait_busy(&wait, activity == WN_ACTIVITY_SENT);
         }

@@ -2,6 +2,7 @@
 
 #include "base/trace.h"
 #include "pmpi/collect.h"
+#include "pmpi/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -73,7 +74,6 @@ static wn_status_t attach_open(attach_t *attach)
     wn_status_t status = wn_remote_open(&aid->remote, (wn_net_options_t){.settings = aid->settings},
                                         &attach->collect.cause);
 
-    attach->collect.net = aid->remote.net;
     attach->card_size = aid->remote.card_size;
     return status;
 }
@@ -137,23 +137,45 @@ static wn_status_t attach_join(attach_t *attach)
     if (status == WN_OK) {
         status = wn_collect_from_first(&attach->collect, attach->seats, sizeof *attach->seats);
     }
+    return status;
+}
+
+/* UCX's reply to a new peer waits in a queue if its connection is still being made, or is gone; and
+ * before 1.14, an assertion fails if the endpoint then fails or is closed. So only the aggregators
+ * connect, and we answer over their connections. Nor does the net move before this, while an
+ * aggregator may yet drop the lane. */
+static void attach_await_greetings(const attach_t *attach)
+{
+    const wn_aid_state_t *aid = attach->aid;
+    uint64_t deadline = wn_now() + aid->settings->aggregator_timeout * WN_SECOND;
+    wn_wait_t wait = wn_wait_begin(attach->comm->is_crowded);
+
+    while (wn_channel_count_greetings(aid->remote.channel) < attach->seats->count &&
+           wn_net_progress(aid->remote.net) == WN_OK && wn_wait_idle(&wait) < deadline) {
+    }
+    wn_wait_end(&wait);
+}
+
+static wn_status_t attach_connect(attach_t *attach)
+{
+    wn_aid_state_t *aid = attach->aid;
+
+    attach_await_greetings(attach);
+
+    wn_status_t status = wn_net_progress(aid->remote.net);
+    if (status != WN_OK) {
+        return wn_fail(&attach->collect.cause, status, "connecting: %s", wn_status_string(status));
+    }
     for (size_t i = 0; i < attach->seats->count && status == WN_OK; i++) {
         const seat_t *seat = &attach->seats->seat[i];
 
         status = wn_remote_connect(&aid->remote, attach->comm->ranks + (int)i, seat->card,
                                    seat->card_size, &attach->collect.cause);
     }
-    return status;
-}
 
-static wn_status_t attach_await_greetings(attach_t *attach)
-{
-    const wn_aid_state_t *aid = attach->aid;
-    int silent = wn_await_greetings(aid->remote.net, aid->remote.channel, attach->comm->is_crowded,
-                                    aid->settings->aggregator_timeout * WN_SECOND);
-
+    int silent = status == WN_OK ? wn_channel_find_silent(aid->remote.channel) : -1;
     if (silent < 0) {
-        return WN_OK;
+        return status;
     }
 
     size_t index = attach->seats->seat[silent - attach->comm->ranks].index;
@@ -191,8 +213,8 @@ static wn_status_t attach_reschedule(attach_t *attach)
 void wn_aid_attach(wn_comm_t *comm)
 {
     static wn_status_t (*const steps[])(attach_t *) = {attach_open, attach_allocate, attach_join,
-                                                       attach_await_greetings, attach_reschedule};
-    attach_t attach = {.comm = comm, .aid = comm->aid, .collect.handle = comm->handle};
+                                                       attach_connect, attach_reschedule};
+    attach_t attach = {.comm = comm, .aid = comm->aid, .collect.occasion = &comm->occasion};
     uint64_t start = wn_now();
     bool is_agreed = true;
 

@@ -12,7 +12,7 @@ typedef struct {
 
 static wn_status_t doubt_agree(doubt_t *doubt, const wn_comm_t *comm, const wn_finished_t *finished)
 {
-    wn_collect_t collect = {.handle = comm->handle};
+    wn_collect_t collect = {.occasion = &comm->occasion};
     int64_t negated_base = -(int64_t)finished->base;
 
     wn_status_t status = wn_collect_max(&collect, &negated_base, 1);

@@ -222,6 +222,19 @@ wn_status_t wn_channel_connect(wn_channel_t *channel, const wn_contact_t *contac
     return status;
 }
 
+size_t wn_channel_count_greetings(wn_channel_t *channel)
+{
+    wn_net_channel_t *self = wn_net_channel(channel);
+    size_t count = 0;
+
+    pthread_mutex_lock(&self->net->lock);
+    for (const wn_node_t *node = self->greetings.head; node != NULL; node = node->next) {
+        count++;
+    }
+    pthread_mutex_unlock(&self->net->lock);
+    return count;
+}
+
 /* Greetings wait until now, as one may come before we have connected to its sender. */
 static void channel_read_greetings(wn_net_channel_t *channel)
 {

@@ -70,6 +70,9 @@ wn_status_t wn_channel_connect(wn_channel_t *channel, const wn_contact_t *contac
 /* A rank whose greeting has not come yet, or -1. */
 int wn_channel_find_silent(wn_channel_t *channel);
 
+/* Those that have come since that was last asked, whether or not we know their senders. */
+size_t wn_channel_count_greetings(wn_channel_t *channel);
+
 /* How many of the connected ranks read our packets where they lie. */
 unsigned wn_channel_count_borrowers(wn_channel_t *channel);
 
