@@ -146,3 +146,16 @@ mpi_tests_gradients_LDADD = $(MPI_TEST_LIBS) -lm
 check_PROGRAMS += mpi_tests/stalls
 mpi_tests_stalls_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_stalls_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/faults
+mpi_tests_faults_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_faults_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/injection/set_up
+mpi_tests_injection_set_up_SOURCES = \
+    mpi_tests/injection/injector.c mpi_tests/injection/injector.h \
+    mpi_tests/injection/set_up.c \
+    mpi_tests/injection/stand_ins.c
+mpi_tests_injection_set_up_CPPFLAGS = $(MPI_TEST_CPPFLAGS) $(UCX_CPPFLAGS)
+mpi_tests_injection_set_up_LDFLAGS = -export-dynamic $(UCX_LDFLAGS)
+mpi_tests_injection_set_up_LDADD = $(MPI_TEST_LIBS)

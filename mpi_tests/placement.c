@@ -1,7 +1,6 @@
 /* Sums across hosts, which are told apart by name; and a job that is killed. */
 #include "mpi_tests/support/trial.h"
 
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -78,13 +77,7 @@ static void odd_shapes(void)
     trial_run(trial_make(MPI_INT16_T, 100003, ORACLE_RUNS));
 }
 
-static void killed(void)
-{
-    MPI_Barrier(MPI_COMM_WORLD);
-    raise(SIGKILL);
-}
-
 static const test_case_t cases[] = {
-    {"dense", dense}, {"sparse", sparse}, {"odd_shapes", odd_shapes}, {"killed", killed}, {0}};
+    {"dense", dense}, {"sparse", sparse}, {"odd_shapes", odd_shapes}, {0}};
 
 const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

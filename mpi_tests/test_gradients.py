@@ -5,7 +5,7 @@ import re
 import pytest
 from aggregator import Aggregator
 from checks import assert_all_offloaded
-from test_placement import require
+from namespaces import private_loopback
 
 THRESHOLD = 2**-10
 
@@ -47,9 +47,8 @@ def test_an_aggregator_packs_as_its_ranks_do(openmpi):
 
 def test_a_slow_link_turns_packing_on(openmpi):
     """At 100 Mbit/s the link is the bottleneck on any machine."""
-    script = "ip link set lo up && tc qdisc add dev lo root tbf rate 100mbit burst 128k limit 8m"
-    wrapper = require(["unshare", "--net", "sh", "-c", script + ' && exec "$@"', "sh"])
-    job = run(openmpi, "ab", "floats", transport="tcp", wrapper=wrapper)
+    with private_loopback("tc qdisc add dev lo root tbf rate 100mbit burst 128k limit 8m") as enter:
+        job = run(openmpi, "ab", "floats", transport="tcp", wrapper=enter)
     assert saving(job) > 0.03, str(job)
 
 

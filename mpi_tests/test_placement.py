@@ -1,35 +1,15 @@
 """Ranks on several hosts, emulated by host name on loopback; and the host's shared memory."""
 
 import json
-import shutil
-import signal
-import subprocess
 
 import pytest
 from checks import assert_all_offloaded, reasons
 from launcher import ON_HOST
+from namespaces import require, with_shared_memory
 
 PLACEMENTS = {"by_slot": "aabb", "by_node": "abab", "uneven": "cccab", "one_each": "abc"}
 DEFAULTS = {"WINNOW_MIN_BYTES": None, "WINNOW_FALLBACK": None}
 SCANT = 1 << 20
-
-
-def require(prefix):
-    """Skips unless a command can be run behind `prefix`."""
-    if not shutil.which(prefix[0]):
-        pytest.skip(f"{prefix[0]} is not installed")
-    result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        pytest.skip(f"namespaces are not permitted here: {result.stderr.strip()}")
-    return prefix
-
-
-def with_shared_memory(size, afterwards=":"):
-    """A wrapper that gives a job System V segments and a /dev/shm of its own."""
-    script = f"""echo {size} > /proc/sys/kernel/shmmax &&
-                 mount -t tmpfs -o size={size} tmpfs /dev/shm || exit
-                 "$@"; status=$?; {afterwards}; exit $status"""
-    return require(["unshare", "--ipc", "--mount", "sh", "-c", script, "sh"])
 
 
 def run_on(mpi, hosts, *cases, **options):
@@ -84,18 +64,3 @@ def test_too_little_shared_memory_still_sums_when_asked(openmpi):
     job = openmpi.run(openmpi.program("sizes"), env=env, wrapper=with_shared_memory(SCANT))
     assert_all_offloaded(job)
     assert any("sharing memory with 0" in line for line in job.messages), str(job)
-
-
-def test_killed_ranks_leave_no_shared_memory(openmpi):
-    listing = "echo left: $(ls -A /dev/shm; tail -n +2 /proc/sysvipc/shm)"
-    job = openmpi.run(
-        openmpi.program("placement"),
-        "sparse",
-        "killed",
-        env={"OMPI_MCA_btl": "self,tcp", "WINNOW_LOG": "info"},
-        wrapper=with_shared_memory(256 << 20, afterwards=listing),
-        check=False,
-    )
-    assert job.returncode == 128 + signal.SIGKILL, str(job)
-    assert any("sharing memory with 1" in line for line in job.messages), str(job)
-    assert "left:" in job.stdout.splitlines(), str(job)

@@ -1,0 +1,36 @@
+"""Private namespaces for a job, as commands to put before its own."""
+
+import shutil
+import subprocess
+from contextlib import contextmanager
+
+import pytest
+
+
+def require(prefix):
+    """Skips unless a command can be run behind `prefix`."""
+    if not shutil.which(prefix[0]):
+        pytest.skip(f"{prefix[0]} is not installed")
+    result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        pytest.skip(f"namespaces are not permitted here: {result.stderr.strip()}")
+    return prefix
+
+
+def with_shared_memory(size, afterwards=":"):
+    """System V segments and a /dev/shm of the job's own."""
+    script = f"""echo {size} > /proc/sys/kernel/shmmax &&
+                 mount -t tmpfs -o size={size} tmpfs /dev/shm || exit
+                 "$@"; status=$?; {afterwards}; exit $status"""
+    return require(["unshare", "--ipc", "--mount", "sh", "-c", script, "sh"])
+
+
+@contextmanager
+def private_loopback(script):
+    """A network of just a loopback, which `script` prepares, and several commands can enter."""
+    script = f"ip link set lo up && {script}"
+    require(["unshare", "--net", "sh", "-c", script])
+    command = ["unshare", "--net", "sh", "-c", f"{script} && echo && read -r _"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        assert holder.stdout.readline()
+        yield ["nsenter", f"--net=/proc/{holder.pid}/ns/net"]
