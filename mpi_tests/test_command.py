@@ -159,6 +159,49 @@ def test_srun_gets_an_export(openmpi, flags, export):
     assert job.stdout.splitlines()[-3:] == expected
 
 
+LOOKALIKES = (
+    "--export=A --export B -x LD_PRELOAD=a.so -x LD_PRELOAD -genv LD_PRELOAD b.so"
+    " --mca mca_base_env_list C --gloo"
+)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "srun",
+        "srun -n 2 -N4 -J name --mpi pmix --time=5",
+        "srun -n2 --pty",
+        "srun -ln 2 -lK",
+        "srun -K1",
+        "srun --new-switch --",
+        "srun -n1 first : -n1",
+        "mpirun.openmpi -np 2 --mca btl self --oversubscribe",
+        "mpirun.mpich -genv A 1 -env B=2",
+        "mpirun.mpich -n 2 -l",
+        "horovodrun -np 2 --verbose",
+    ],
+)
+def test_the_programs_arguments_are_its_own(openmpi, start):
+    printed = call(openmpi, "run", "--dry-run", *f"{start} program {LOOKALIKES}".split()).stdout
+    launchers_part, programs_part = printed.split(" program ")
+    assert programs_part.split() == LOOKALIKES.split()
+    assert str(openmpi.library) in launchers_part.split(" : ")[-1]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "srun -ln 2 --new-option 1 --new-switch --export=LD_PRELOAD=a.so",
+        "srun first : -J name --export LD_PRELOAD=a.so",
+        "mpirun.openmpi --new-switch --mca a b -n 1 first : -q -x LD_PRELOAD=a.so",
+        "mpirun.mpich -genv A=1 -genv B -2 -env LD_PRELOAD a.so",
+    ],
+)
+def test_a_preload_is_found_among_other_options(openmpi, start):
+    printed = call(openmpi, "run", "--dry-run", *start.split(), "program").stdout
+    assert f"a.so:{openmpi.library} program" in printed
+
+
 def test_dry_run_prints_what_horovodrun_would_get(openmpi):
     line = ["--set", "LOG=info", "--", mock(openmpi, "horovodrun", 'touch ran; exec "$@"'), *SHOW]
     printed = call(openmpi, "run", "--dry-run", *line).stdout

@@ -41,9 +41,11 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/plan.c \
     tools/winnow/process.c tools/winnow/process.h \
     tools/winnow/record.c tools/winnow/record.h \
+    tools/winnow/rewrite.c tools/winnow/rewrite.h \
     tools/winnow/run.c \
     tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
     tools/winnow/step.c tools/winnow/step.h \
+    tools/winnow/syntax.c tools/winnow/syntax.h \
     tools/winnow/trials.c tools/winnow/trials.h \
     tools/winnow/words.c tools/winnow/words.h
 tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \

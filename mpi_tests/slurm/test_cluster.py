@@ -12,6 +12,7 @@ import pytest
 from launcher import SOURCE
 
 AWKWARD = ["a b", "", "it's", '"$HOME"', "*", "x;y|z&", "`id`", "back\\slash", "%j", "--seed"]
+AWKWARD += ["--export=NONE", "-x", "LD_PRELOAD=a.so", "mca_base_env_list", "A"]
 SUMS = ["winnow-bench", "-m", "1M:1M", "-i", "2", "-x", "1", "--density", "1", "-c"]
 
 

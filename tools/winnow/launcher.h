@@ -1,5 +1,6 @@
-/* What each launcher must be told for the ranks, on every host, to get the preload and the
- * WINNOW_ variables of our environment. A preload that the user has is kept, ahead of ours. */
+/* Finds the launcher in a user's command, and makes a command whose ranks, on every host, get the
+ * preload and the WINNOW_ variables of our environment. A preload that the user has is kept, ahead
+ * of ours. */
 #ifndef WN_CLI_LAUNCHER_H
 #define WN_CLI_LAUNCHER_H
 

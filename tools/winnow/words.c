@@ -1,6 +1,7 @@
 #include "tools/winnow/words.h"
 
 #include "base/log.h"
+#include "base/value.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -80,6 +81,13 @@ const char *wn_text_after(const char *text, const char *prefix)
     size_t length = strlen(prefix);
 
     return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool wn_text_is_among(const char *text, const char *choices)
+{
+    int position;
+
+    return wn_parse_choice(text, choices, &position);
 }
 
 char *wn_text_make(const char *format, ...)

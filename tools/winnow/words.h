@@ -31,4 +31,7 @@ void *wn_allocated(void *memory) __attribute__((returns_nonnull));
 /* What follows @prefix in @text, or NULL if @text does not start with it. */
 const char *wn_text_after(const char *text, const char *prefix);
 
+/* Whether @text is one of the words in @choices, which are written "a|b|c". Case is ignored. */
+bool wn_text_is_among(const char *text, const char *choices);
+
 #endif
