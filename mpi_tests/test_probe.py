@@ -25,6 +25,14 @@ def test_the_file_describes_each_host_and_the_race(openmpi):
     assert not list(openmpi.scratch.glob("*.tmp"))
 
 
+def test_the_race_ignores_a_plan_and_no_other_setting(openmpi):
+    settings = "plan = missing.json\nmin_bytes = 1G\nfallback = error\nreport = race.json\n"
+    (openmpi.scratch / "a.ini").write_text(settings)
+    probe(openmpi, "-q", "--race=0.01", env={"WINNOW_CONFIG": "a.ini", "WINNOW_PLAN": "gone.json"})
+    assert json.loads((openmpi.scratch / "topology.json").read_text())["race"]
+    assert json.loads((openmpi.scratch / "race.json").read_text())["calls_offloaded"] > 0
+
+
 def test_a_quiet_run_on_one_host_replaces_the_file(mpi):
     path = mpi.scratch / "topology.json"
     path.write_text("old")

@@ -122,9 +122,7 @@ int main(int argc, char **argv)
 {
     int code;
 
-    /* The race is of every size, and with the default plan. */
-    setenv("WINNOW_MIN_BYTES", "0", 1);
-    unsetenv("WINNOW_PLAN");
+    wn_probe_race_prepare();
     MPI_Init(&argc, &argv);
     code = run(argc, argv);
     MPI_Finalize();

@@ -1,9 +1,11 @@
 #include "tools/probe/race.h"
 
+#include "base/settings/sources.h"
 #include "tools/probe/job.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <winnow.h>
 
 #define BYTES_MIN (64 * WN_KIB)
@@ -92,4 +94,31 @@ void wn_probe_race(wn_probe_topology_t *topology, double seconds)
     run_heats(&race, topology, seconds);
     free(race.input);
     free(race.output);
+}
+
+/* No variable can unset a line of the settings file. So the other lines move to the environment,
+ * and the file is dropped. */
+static void keep_all_but(const wn_sources_t *sources, const wn_source_t *unwanted)
+{
+    for (size_t i = 0; i < wn_setting_count; i++) {
+        const wn_source_t *source = &sources->of[i];
+
+        if (source->entry != NULL && source != unwanted) {
+            setenv(wn_setting_table[i].name, source->text, 1);
+        }
+    }
+    unsetenv("WINNOW_CONFIG");
+}
+
+void wn_probe_race_prepare(void)
+{
+    wn_sources_t sources;
+    const wn_source_t *plan = &sources.of[wn_setting_find("PLAN") - wn_setting_table];
+
+    setenv("WINNOW_MIN_BYTES", "0", 1);
+    unsetenv("WINNOW_PLAN");
+    if (wn_sources_gather(&sources, environ) == WN_OK && plan->entry != NULL) {
+        keep_all_but(&sources, plan);
+    }
+    wn_sources_cleanup(&sources);
 }

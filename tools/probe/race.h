@@ -8,4 +8,7 @@
  * first, a dense one, is always run. */
 void wn_probe_race(wn_probe_topology_t *topology, double seconds);
 
+/* Has Winnow offload every size, and follow the default plan. Call it before MPI_Init. */
+void wn_probe_race_prepare(void);
+
 #endif
