@@ -1,9 +1,10 @@
 #include "agg/control/resolve.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
 #include <netdb.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,18 +66,13 @@ static int lookup_start(const wn_endpoint_t *endpoint, int socket)
 {
     lookup_t *lookup = malloc(sizeof *lookup);
     pthread_t thread;
-    sigset_t all;
-    sigset_t own;
 
     if (lookup == NULL) {
         return ENOMEM;
     }
     *lookup = (lookup_t){.endpoint = *endpoint, .socket = socket};
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
 
-    int error = pthread_create(&thread, NULL, lookup_main, lookup);
-    pthread_sigmask(SIG_SETMASK, &own, NULL);
+    int error = wn_thread_start(&thread, lookup_main, lookup);
     if (error != 0) {
         free(lookup);
         return error;

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BOM  "\xEF\xBB\xBF"
 #define CURE "make one with 'head -c 32 /dev/urandom | base64'"
 
 enum { FILE_MAX = 4 * WN_TOKEN_MAX };
@@ -24,9 +23,7 @@ static wn_status_t token_trim(const char *path, const uint8_t *text, size_t size
 {
     const uint8_t *end = text + size;
 
-    if (size >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0) {
-        text += strlen(BOM);
-    }
+    text += wn_bom_size(text, size);
     while (text < end && is_space(*text)) {
         text++;
     }

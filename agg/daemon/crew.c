@@ -2,9 +2,9 @@
 
 #include "agg/daemon/adder.h"
 #include "agg/daemon/porter.h"
+#include "base/thread.h"
 #include "base/workers.h"
 
-#include <signal.h>
 #include <string.h>
 
 static void *porter_main(void *argument)
@@ -18,14 +18,10 @@ static void *porter_main(void *argument)
 
 static void pin_self(const wn_cores_t *cores, unsigned index)
 {
-    cpu_set_t set;
-
     if (index >= cores->count || cores->core[index] == WN_UNPINNED) {
         return;
     }
-    CPU_ZERO(&set);
-    CPU_SET(cores->core[index], &set);
-    if (pthread_setaffinity_np(pthread_self(), sizeof set, &set) != 0) {
+    if (wn_thread_pin(pthread_self(), cores->core[index]) != 0) {
         wn_warn("a thread runs unpinned, as core %d cannot be had: check WINNOW_AGGREGATOR_CORES",
                 cores->core[index]);
     }
@@ -47,7 +43,7 @@ static int crew_add(wn_crew_t *crew, void *(*run)(void *), wn_hand_t hand)
 
     *place = hand;
 
-    int error = pthread_create(&place->thread, NULL, run, place);
+    int error = wn_thread_start(&place->thread, run, place);
     crew->count += error == 0;
     return error;
 }
@@ -55,19 +51,13 @@ static int crew_add(wn_crew_t *crew, void *(*run)(void *), wn_hand_t hand)
 wn_status_t wn_crew_start(wn_crew_t *crew, wn_roster_t *roster, const wn_net_options_t *net_options,
                           wn_cause_t *cause)
 {
-    sigset_t all;
-    sigset_t own;
-
     crew->count = 0;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
 
     int error =
         crew_add(crew, porter_main, (wn_hand_t){.roster = roster, .net_options = net_options});
     for (unsigned i = 0; i < roster->options->threads && error == 0; i++) {
         error = crew_add(crew, adder_main, (wn_hand_t){.roster = roster, .index = i});
     }
-    pthread_sigmask(SIG_SETMASK, &own, NULL);
     if (error != 0) {
         return wn_fail(cause, WN_ERR_NO_MEMORY, "cannot start a thread: %s", strerror(error));
     }

@@ -5,12 +5,15 @@ src_base_libbase_la_SOURCES = \
     src/base/json.c src/base/json.h \
     src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \
+    src/base/median.h \
     src/base/queue.h \
+    src/base/random.h \
     src/base/settings.c src/base/settings.h \
     src/base/settings/omnireduce.c src/base/settings/omnireduce.h \
     src/base/settings/sources.c src/base/settings/sources.h \
     src/base/settings/table.c src/base/settings/table.h \
     src/base/status.c src/base/status.h \
+    src/base/thread.h \
     src/base/trace.c src/base/trace.h \
     src/base/util.h \
     src/base/value.c src/base/value.h \

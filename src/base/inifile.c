@@ -18,7 +18,6 @@
 #define BLANKS    " \t\f"
 #define COMMENTS  "#;"
 #define UTF8_NBSP "\xc2\xa0"
-#define UTF8_BOM  "\xef\xbb\xbf"
 
 wn_status_t wn_inifile_fail(const wn_inifile_t *file, unsigned line, const char *format, ...)
 {
@@ -172,9 +171,7 @@ static char *parser_take_line(parser_t *parser)
     parser->line++;
     *end = '\0';
     /* Files that have been joined have a BOM further down. */
-    if (strncmp(line, UTF8_BOM, strlen(UTF8_BOM)) == 0) {
-        line += strlen(UTF8_BOM);
-    }
+    line += wn_bom_size(line, end - line);
     replace_hard_spaces(line);
     return trim(line); /* to inih, an indented line would continue the one above */
 }

@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define BOM "\xef\xbb\xbf"
-
 /* Doubles hold every whole number up to this. */
 #define WHOLE_MAX ((size_t)1 << 53)
 
@@ -142,7 +140,7 @@ static bool document_check_kind(const wn_document_t *document, const char *forma
 bool wn_document_parse(wn_document_t *document, const char *path, const char *text, size_t size,
                        const char *format, int version, wn_cause_t *cause)
 {
-    size_t start = size >= strlen(BOM) && memcmp(text, BOM, strlen(BOM)) == 0 ? strlen(BOM) : 0;
+    size_t start = wn_bom_size(text, size);
     json_error_t error;
 
     *document = (wn_document_t){.path = path, .cause = cause};

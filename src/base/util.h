@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <time.h>
 
 #define WN_KIB ((size_t)1 << 10)
@@ -16,8 +17,6 @@
 #define WN_MIN(a, b)       ((a) < (b) ? (a) : (b))
 #define WN_MAX(a, b)       ((a) > (b) ? (a) : (b))
 #define WN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-#define WN_CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #define WN_LIKELY(condition)   __builtin_expect(!!(condition), 1)
 #define WN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -34,6 +33,19 @@ static inline size_t wn_div_up(size_t value, size_t unit)
 static inline size_t wn_round_up(size_t value, size_t unit)
 {
     return wn_div_up(value, unit) * unit;
+}
+
+/* How many of the first bytes of @text are UTF-8's byte order mark. */
+static inline size_t wn_bom_size(const void *text, size_t size)
+{
+    static const uint8_t mark[] = {0xef, 0xbb, 0xbf};
+
+    return size >= sizeof mark && memcmp(text, mark, sizeof mark) == 0 ? sizeof mark : 0;
+}
+
+static inline double wn_seconds(uint64_t nanoseconds)
+{
+    return (double)nanoseconds / WN_SECOND;
 }
 
 /* Nanoseconds on the monotonic clock. */

@@ -1,11 +1,11 @@
 #include "base/workers.h"
 
 #include "base/log.h"
+#include "base/thread.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,12 +79,8 @@ static void *worker_main(void *argument)
 
 static void worker_pin(pthread_t thread, int core)
 {
-    cpu_set_t set;
+    int error = wn_thread_pin(thread, core);
 
-    CPU_ZERO(&set);
-    CPU_SET(core, &set);
-
-    int error = pthread_setaffinity_np(thread, sizeof set, &set);
     if (error != 0) {
         wn_warn("a worker runs unpinned, because core %d cannot be had: %s", core,
                 error == EINVAL ? "it does not exist, or is outside this job" : strerror(error));
@@ -93,15 +89,11 @@ static void worker_pin(pthread_t thread, int core)
 
 static int workers_start(wn_workers_t *workers, const int *cores, unsigned count)
 {
-    sigset_t all;
-    sigset_t own;
-    int error = 0;
-
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
     for (unsigned i = 0; i < count; i++) {
-        if ((error = pthread_create(&workers->threads[i], NULL, worker_main, workers)) != 0) {
-            break;
+        int error = wn_thread_start(&workers->threads[i], worker_main, workers);
+
+        if (error != 0) {
+            return error;
         }
         workers->count++;
         pthread_setname_np(workers->threads[i], "winnow-worker");
@@ -109,8 +101,7 @@ static int workers_start(wn_workers_t *workers, const int *cores, unsigned count
             worker_pin(workers->threads[i], cores[i]);
         }
     }
-    pthread_sigmask(SIG_SETMASK, &own, NULL);
-    return error;
+    return 0;
 }
 
 wn_status_t wn_workers_create(const int *cores, unsigned count, wn_workers_t **workers_p)

@@ -2,6 +2,7 @@
  * cache. The keys choose the blocks, and only those are touched again, to move them back. */
 #include "sparsify/sparsify.h"
 
+#include "base/random.h"
 #include "codec/float_mode.h"
 #include "cuda/load.h"
 #include "sparsify/select.h"
@@ -117,13 +118,10 @@ static uint64_t key_of(const winnow_sparsify_options_t *options, const wn_gradie
     return wn_gradient_exceeds(block, limit) ? KEY_CERTAIN : 0;
 }
 
-/* A bijection, with the constants of SplitMix64. python/winnow/_thin.py draws the same lots. */
+/* A bijection. python/winnow/_thin.py draws the same lots. */
 static uint64_t scramble(uint64_t bits)
 {
-    bits += UINT64_C(0x9e3779b97f4a7c15);
-    bits = (bits ^ bits >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ bits >> 27) * UINT64_C(0x94d049bb133111eb);
-    return bits ^ bits >> 31;
+    return wn_random_at(bits, 0);
 }
 
 /* A rank's NaN must not change which other blocks it keeps, so the lots are keys of their own. */

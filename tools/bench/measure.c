@@ -2,6 +2,8 @@
  * code under test has no hand in its own times or verdict. */
 #include "tools/bench/measure.h"
 
+#include "base/median.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -104,24 +106,13 @@ static void run_round(wn_bench_t *bench, const wn_bench_pattern_t *pattern, size
     }
 }
 
-static int compare_doubles(const void *left, const void *right)
-{
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 /* Collective. */
 static wn_bench_times_t summarise(double *samples, size_t count)
 {
     PMPI_Allreduce(MPI_IN_PLACE, samples, (int)count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    qsort(samples, count, sizeof(*samples), compare_doubles);
-    return (wn_bench_times_t){
-        .median = (samples[(count - 1) / 2] + samples[count / 2]) / 2,
-        .min = samples[0],
-        .max = samples[count - 1],
-    };
+
+    double median = wn_median(samples, count);
+    return (wn_bench_times_t){.median = median, .min = samples[0], .max = samples[count - 1]};
 }
 
 wn_bench_result_t wn_bench_measure(wn_bench_t *bench, const wn_bench_pattern_t *pattern)

@@ -1,5 +1,6 @@
 #include "tools/bench/pattern.h"
 
+#include "base/random.h"
 #include "base/util.h"
 
 #include <math.h>
@@ -32,16 +33,6 @@ typedef struct {
     uint64_t keys[SHUFFLE_ROUNDS];
 } shuffle_t;
 
-/* The `index`th number of the SplitMix64 stream that starts at `key`. */
-static uint64_t random_at(uint64_t key, uint64_t index)
-{
-    uint64_t x = key + (index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
-}
-
 static shuffle_t shuffle_make(size_t size, uint64_t key)
 {
     shuffle_t shuffle = {.size = size};
@@ -49,7 +40,7 @@ static shuffle_t shuffle_make(size_t size, uint64_t key)
     while ((size_t)1 << shuffle.bits < size)
         shuffle.bits++;
     for (unsigned i = 0; i < SHUFFLE_ROUNDS; i++)
-        shuffle.keys[i] = random_at(~key, i);
+        shuffle.keys[i] = wn_random_at(~key, i);
     return shuffle;
 }
 
@@ -76,7 +67,7 @@ static void write_elements(const writer_t *writer, size_t begin, size_t end)
     uint32_t least = writer->rank == 0 ? 1 : 2;
 
     for (size_t i = begin; i < end; i++) {
-        uint32_t choice = (uint32_t)((random_at(writer->key, i) >> 32) * choices >> 32);
+        uint32_t choice = (uint32_t)((wn_random_at(writer->key, i) >> 32) * choices >> 32);
 
         type->add(writer->array, i, least + 2 * choice);
     }
@@ -128,7 +119,7 @@ static void write_skewed(const writer_t *writer)
 
         end = WN_MIN(end, writer->slots - (writer->runs - run));
         end = WN_MAX(end, begin + 1);
-        write_run(writer, begin + random_at(~writer->key, run) % (end - begin));
+        write_run(writer, begin + wn_random_at(~writer->key, run) % (end - begin));
         begin = end;
     }
 }
@@ -141,7 +132,7 @@ static void add_input(const wn_bench_pattern_t *pattern, uint64_t seed, int rank
         .pattern = pattern,
         .array = array,
         .rank = rank,
-        .key = random_at(seed, (uint64_t)rank),
+        .key = wn_random_at(seed, (uint64_t)rank),
         .slots = slots,
         .runs = WN_MAX(runs, 1),
     };

@@ -1,6 +1,8 @@
 /* winnow-codec-bench: how near the codec comes to the speed of memory. */
 #include "agg/window.h"
 #include "base/log.h"
+#include "base/median.h"
+#include "base/thread.h"
 #include "tools/codec_bench/options.h"
 #include "tools/codec_bench/pass.h"
 
@@ -17,17 +19,6 @@ typedef struct {
     double density;
     unsigned run_length;
 } bench_t;
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
 
 /* In bytes of the unpacked buffer a nanosecond, which is GB/s. */
 static double time_pass(wn_rig_t *rig, wn_pass_t *pass)
@@ -61,8 +52,8 @@ static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigne
         speeds[round] = time_pass(rig, pass);
     }
 
-    double speed = median(speeds, bench->options.rounds);
-    double read = median(reads, bench->options.rounds);
+    double speed = wn_median(speeds, bench->options.rounds);
+    double read = wn_median(reads, bench->options.rounds);
     printf(bench->options.csv ? "%s,%s,%u,%u,%g,%zu,%.2f,%.2f,%.0f\n"
                               : "%-9s%-10s%8u%11u%9g%11zu%10.2f%11.2f%16.0f\n",
            rig->codec->name, name, workers, bench->run_length, bench->density,
@@ -151,15 +142,12 @@ static wn_status_t bench_sweep(bench_t *bench)
 static wn_status_t bench_init(bench_t *bench)
 {
     size_t spans = bench->options.spans;
-    cpu_set_t first;
 
     if (sched_getaffinity(0, sizeof bench->cores, &bench->cores) != 0) {
         wn_error("cannot tell which cores this process may use");
         return WN_ERR_IO;
     }
-    CPU_ZERO(&first);
-    CPU_SET(bench_core(bench, 0), &first);
-    sched_setaffinity(0, sizeof first, &first);
+    wn_thread_pin(pthread_self(), bench_core(bench, 0));
 
     if (wn_sample_init(&bench->rig.input, spans) != WN_OK ||
         wn_sample_init(&bench->rig.other, spans) != WN_OK ||

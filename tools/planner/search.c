@@ -1,6 +1,7 @@
 #include "tools/planner/search.h"
 
 #include "agg/schedule.h"
+#include "base/median.h"
 #include "tools/planner/model.h"
 
 #include <math.h>
@@ -43,17 +44,6 @@ typedef struct {
     double time;
 } search_t;
 
-static int compare_rates(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *rates, int count)
-{
-    qsort(rates, count, sizeof *rates, compare_rates);
-    return rates[count / 2];
-}
-
 static double snap(double rate, double usual)
 {
     return rate > usual * jitter && rate * jitter < usual ? usual : rate;
@@ -72,7 +62,7 @@ static bool search_calm(search_t *search, const wn_topology_t *topology)
         search->rates[i] = topology->hosts[i].link_rate;
     }
 
-    double link = median(search->rates, topology->host_count);
+    double link = wn_median_high(search->rates, topology->host_count);
     for (int i = 0; i < topology->host_count; i++) {
         search->hosts[i].link_rate = snap(search->hosts[i].link_rate, link);
         is_even &= search->hosts[i].link_rate == link && search->hosts[i].may_add;
@@ -82,7 +72,7 @@ static bool search_calm(search_t *search, const wn_topology_t *topology)
         search->rates[i] = topology->switches[i].uplink_rate;
     }
 
-    double uplink = median(search->rates + 1, topology->switch_count - 1);
+    double uplink = wn_median_high(search->rates + 1, topology->switch_count - 1);
     for (int i = 1; i < topology->switch_count; i++) {
         is_even &= search->switches[i].uplink_rate > jitter * link * search->switches[i].hosts;
         search->switches[i].uplink_rate = snap(search->switches[i].uplink_rate, uplink);

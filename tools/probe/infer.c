@@ -1,5 +1,6 @@
 #include "tools/probe/infer.h"
 
+#include "base/median.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -144,19 +145,15 @@ static void measure_links(study_t *study)
     }
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static void set_slow_hosts_aside(study_t *study)
 {
     const double *links = study->shape->link_mbit;
 
     memcpy(study->scratch, links, (size_t)study->hosts * sizeof(*links));
-    qsort(study->scratch, (size_t)study->hosts, sizeof(*links), compare_reals);
+
+    double usual = wn_median_high(study->scratch, (size_t)study->hosts);
     for (int host = 0; host < study->hosts; host++) {
-        bool is_slow = links[host] < SLOW_SHARE * study->scratch[study->hosts / 2];
+        bool is_slow = links[host] < SLOW_SHARE * usual;
 
         study->group[host] = is_slow ? WN_PROBE_NONE : host;
     }

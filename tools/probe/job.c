@@ -52,7 +52,7 @@ void wn_probe_show(const char *stage)
 
     if (shown_since == 0 || (strcmp(stage, last_stage) == 0 && now - last_time < SILENCE))
         return;
-    wn_probe_say("%5.1f s: %s", (double)(now - shown_since) / WN_SECOND, stage);
+    wn_probe_say("%5.1f s: %s", wn_seconds(now - shown_since), stage);
     last_stage = stage;
     last_time = now;
 }

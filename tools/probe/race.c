@@ -67,7 +67,7 @@ static void run_heats(race_t *race, wn_probe_topology_t *topology, double second
 {
     for (size_t bytes = BYTES_MIN; bytes <= BYTES_MAX; bytes *= GROWTH) {
         for (size_t i = 0; i < WN_COUNT_OF(densities); i++) {
-            double end = (double)(wn_now() - race->start) / WN_SECOND + GROWTH * race->costs[i];
+            double end = wn_seconds(wn_now() - race->start) + GROWTH * race->costs[i];
             uint64_t offloaded = winnow_counter(WINNOW_CALLS_OFFLOADED);
 
             if (topology->heat_count > 0 && !wn_probe_all(end < seconds))

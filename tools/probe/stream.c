@@ -1,5 +1,7 @@
 #include "tools/probe/stream.h"
 
+#include "base/median.h"
+
 #include <stdlib.h>
 
 #define DURATION (90 * WN_MILLISECOND)
@@ -123,11 +125,6 @@ static double mbit_between(mark_t from, mark_t to)
     return 8e3 * (double)(to.bytes - from.bytes) / (double)WN_MAX(to.time - from.time, 1);
 }
 
-static int compare_reals(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A mark is late if the rank was off its core, which makes some slopes too steep and others too
  * flat. Their median is neither. */
 static double received_mbit(const wn_probe_stream_t *stream)
@@ -141,8 +138,7 @@ static double received_mbit(const wn_probe_stream_t *stream)
     }
     if (count < MARKS)
         return mbit_between((mark_t){0}, stream->latest);
-    qsort(slopes, count, sizeof(*slopes), compare_reals);
-    return slopes[count / 2];
+    return wn_median_high(slopes, count);
 }
 
 static void withdraw_receives(wn_probe_stream_t *stream)

@@ -27,18 +27,13 @@ static const measure_t measures[] = {
     {"waited_seconds", "Time that calls waited for a turn", offsetof(wn_usage_t, waited), true},
 };
 
-static double seconds(uint64_t nanoseconds)
-{
-    return (double)nanoseconds / WN_SECOND;
-}
-
 static void print_measure(const measure_t *measure, const wn_usage_t *usage)
 {
     uint64_t value;
 
     memcpy(&value, (const char *)usage + measure->offset, sizeof value);
     if (measure->is_time) {
-        printf("%.6f", seconds(value));
+        printf("%.6f", wn_seconds(value));
     } else {
         printf("%" PRIu64, value);
     }
@@ -84,8 +79,8 @@ static void table_jobs(const wn_census_t *census)
         printf("%4" PRIu64 "  %-*s  %-8s %5u %10s %8" PRIu64 " %10s %10s %10s %7.1f s  %s\n",
                job->lane, width, job->name, wn_activity_names[job->activity], job->ranks,
                size_cell(job->memory).text, usage->calls, size_cell(usage->reduced).text,
-               size_cell(usage->received).text, size_cell(usage->sent).text, seconds(usage->waited),
-               job->peer);
+               size_cell(usage->received).text, size_cell(usage->sent).text,
+               wn_seconds(usage->waited), job->peer);
     }
 }
 
@@ -93,7 +88,7 @@ void wn_census_print_table(const wn_census_t *census)
 {
     const wn_usage_t *total = &census->total;
 
-    printf("version   %s, up for %.0f s\n", census->version, seconds(census->uptime));
+    printf("version   %s, up for %.0f s\n", census->version, wn_seconds(census->uptime));
     printf("policy    %s\n", wn_policy_names[census->policy]);
     printf("threads   %u\n", census->threads);
     printf("memory    %s reserved of %s\n", size_cell(census->memory_reserved).text,
@@ -129,7 +124,7 @@ static void json_job(const wn_census_job_t *job)
     print_quoted(", \"state\": ", wn_activity_names[job->activity]);
     printf(", \"thread\": %u, \"ranks\": %u, \"memory_bytes\": %" PRIu64
            ", \"work_bytes\": %" PRIu64 ", \"age_seconds\": %.3f",
-           job->thread, job->ranks, job->memory, job->work, seconds(job->age));
+           job->thread, job->ranks, job->memory, job->work, wn_seconds(job->age));
     json_usage(&job->usage);
 }
 
@@ -138,7 +133,7 @@ void wn_census_print_json(const wn_census_t *census)
     print_quoted("{\n  \"version\": ", census->version);
     print_quoted(",\n  \"policy\": ", wn_policy_names[census->policy]);
     printf(",\n  \"threads\": %u,\n  \"connections\": %u,\n  \"uptime_seconds\": %.3f,\n",
-           census->threads, census->connections, seconds(census->uptime));
+           census->threads, census->connections, wn_seconds(census->uptime));
     printf("  \"memory\": {\"limit_bytes\": %" PRIu64 ", \"reserved_bytes\": %" PRIu64 "},\n",
            census->memory_limit, census->memory_reserved);
     printf("  \"totals\": {\"lanes\": %" PRIu64, census->granted);

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -132,20 +131,12 @@ static int trial_launch(const series_t *series, unsigned trial)
     return status;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 /* Its row is written at once, so that a series that is killed keeps what it has done. */
 static int trial_run(const series_t *series, unsigned trial)
 {
-    double start = seconds_now();
+    uint64_t start = wn_now();
     int status = trial_launch(series, trial);
-    double seconds = seconds_now() - start;
+    double seconds = wn_seconds(wn_now() - start);
     unsigned seed = trial_seed(series, trial);
 
     fprintf(series->summary, "%u,%u,%d,%.3f\n", trial, seed, status, seconds);
