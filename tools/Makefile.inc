@@ -11,7 +11,7 @@ tools_winnow_bench_SOURCES = \
     tools/bench/pattern.c tools/bench/pattern.h
 tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.
-tools_winnow_bench_LDADD = pmpi/libwinnow.la $(MPI_LIBS) -lm
+tools_winnow_bench_LDADD = src/base/libbase.la pmpi/libwinnow.la $(MPI_LIBS) -lm
 
 # Libtool makes a shared object only when it has an -rpath; nothing is installed there.
 check_LTLIBRARIES += mpi_tests/bench_fault.la

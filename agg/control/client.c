@@ -7,6 +7,20 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+static void ask_all(const wn_settings_t *settings, wn_frame_t *question,
+                    wn_answer_handler_t *handler, void *context)
+{
+    wn_errand_t errand = {
+        .token_file = settings->token_file,
+        .timeout = settings->aggregator_timeout,
+        .question = question,
+        .handler = handler,
+        .context = context,
+    };
+
+    wn_dial(&settings->aggregators, &errand);
+}
+
 static void session_settle(void *sessions, size_t index, const wn_frame_t *grant, int socket,
                            const wn_cause_t *cause)
 {
@@ -27,13 +41,6 @@ void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, con
                       size_t request_size)
 {
     wn_frame_t join = {.kind = WN_FRAME_JOIN, .cargo = request, .cargo_size = request_size};
-    wn_errand_t errand = {
-        .token_file = settings->token_file,
-        .timeout = settings->aggregator_timeout,
-        .question = &join,
-        .handler = session_settle,
-        .context = sessions,
-    };
     wn_cause_t cause;
 
     if (request_size > WN_REQUEST_MAX) {
@@ -47,7 +54,7 @@ void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, con
     snprintf(join.join.name, sizeof join.join.name, "%s",
              settings->job_name[0] != '\0' ? settings->job_name : program_invocation_short_name);
     join.join.work = settings->job_work;
-    wn_dial(&settings->aggregators, &errand);
+    ask_all(settings, &join, session_settle, sessions);
 }
 
 void wn_session_close(wn_session_t *session)
@@ -59,4 +66,27 @@ void wn_session_close(wn_session_t *session)
     shutdown(session->socket, SHUT_RDWR);
     close(session->socket);
     session->socket = -1;
+}
+
+typedef struct {
+    wn_census_handler_t *handler;
+    void *context;
+} hearer_t;
+
+static void census_deliver(void *context, size_t index, const wn_frame_t *answer, int socket,
+                           const wn_cause_t *cause)
+{
+    const hearer_t *hearer = context;
+
+    if (answer != NULL) {
+        close(socket);
+    }
+    hearer->handler(hearer->context, index, answer != NULL ? &answer->census : NULL, cause);
+}
+
+void wn_census_ask(const wn_settings_t *settings, wn_census_handler_t *handler, void *context)
+{
+    wn_frame_t query = {.kind = WN_FRAME_QUERY};
+
+    ask_all(settings, &query, census_deliver, &(hearer_t){handler, context});
 }

@@ -1,8 +1,9 @@
-/* A job's end of the control connections to its aggregators. One rank holds them. A lane lasts for
- * as long as its connection stays open. */
+/* What a client may ask of daemons: a lane, or a census. One rank of a job holds the connections,
+ * and a lane lasts for as long as its connection stays open. */
 #ifndef WN_CONTROL_CLIENT_H
 #define WN_CONTROL_CLIENT_H
 
+#include "agg/control/census.h"
 #include "base/log.h"
 #include "base/settings.h"
 
@@ -24,5 +25,12 @@ void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, con
 
 /* Gives up the lane, if there is one. */
 void wn_session_close(wn_session_t *session);
+
+/* Hears, once, from the daemon at @index. Without a @census, @cause says why. */
+typedef void wn_census_handler_t(void *context, size_t index, const wn_census_t *census,
+                                 const wn_cause_t *cause);
+
+/* Asks each of settings->aggregators for its census, in the same way. That takes no lane. */
+void wn_census_ask(const wn_settings_t *settings, wn_census_handler_t *handler, void *context);
 
 #endif

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <locale.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -107,6 +108,25 @@ bool wn_parse_real(const char *text, double *real)
     return is_valid;
 }
 
+bool wn_parse_share(const char *text, double *share)
+{
+    char digits[64];
+    double value;
+
+    text += strspn(text, " ");
+
+    size_t length = strlen(text);
+    bool is_percent = length > 0 && text[length - 1] == '%';
+    double whole = is_percent ? 100 : 1;
+
+    snprintf(digits, sizeof digits, "%.*s", (int)(length - is_percent), text);
+    if (length >= sizeof digits || !wn_parse_real(digits, &value) || value > whole) {
+        return false;
+    }
+    *share = value / whole;
+    return true;
+}
+
 /* Reads "N", "N-M" or "-1". Gives what follows, or NULL. */
 static const char *read_core_range(const char *text, int *first, int *last)
 {
@@ -166,6 +186,16 @@ bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint)
     memcpy(parsed.host, host, length);
     *endpoint = parsed;
     return true;
+}
+
+wn_endpoint_text_t wn_endpoint_text(const wn_endpoint_t *endpoint)
+{
+    wn_endpoint_text_t written;
+
+    snprintf(written.text, sizeof written.text,
+             strchr(endpoint->host, ':') != NULL ? "[%s]:%u" : "%s:%u", endpoint->host,
+             endpoint->port);
+    return written;
 }
 
 bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints)

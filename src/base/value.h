@@ -21,6 +21,9 @@ bool wn_parse_number(const char *text, unsigned max, unsigned *number);
 /* A finite decimal number with no sign, such as 0.5 or 1e-3, whatever the locale. */
 bool wn_parse_real(const char *text, double *real);
 
+/* Such a number from 0 to 1, or a percentage such as 5%. */
+bool wn_parse_share(const char *text, double *share);
+
 enum { WN_CORES_MAX = 1024 };
 
 typedef struct {
@@ -46,7 +49,14 @@ typedef struct {
 /* HOST:PORT, with an IPv6 address in square brackets. The port may be 0. */
 bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint);
 
-/* Some of those between commas, each with a port. */
+typedef struct {
+    char text[sizeof(wn_endpoint_t) + sizeof "[]:4294967295"];
+} wn_endpoint_text_t;
+
+/* As wn_parse_endpoint() reads it. */
+wn_endpoint_text_t wn_endpoint_text(const wn_endpoint_t *endpoint);
+
+/* Endpoints between commas, each with a port. */
 bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints);
 
 enum { WN_EDIT_SLIP_MAX = 3 }; /* a word that is further off is no slip of the finger */

@@ -1,10 +1,10 @@
 #include "tools/bench/gpu.h"
 
+#include "base/library.h"
 #include "tools/bench/message.h"
 
 #include <dlfcn.h>
 #include <mpi.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { SUCCESS = 0, ERROR_NO_DEVICE = 100, MEM_ATTACH_GLOBAL = 1 };
@@ -31,10 +31,7 @@ static struct {
 
 /* Without their _v2, the memory calls are old ones with 32-bit addresses. The prefetch is the
  * exception: its _v2 takes other arguments, and drivers before CUDA 12.2 lack it. */
-static const struct {
-    const char *name;
-    void **slot;
-} symbols[] = {
+static const wn_symbol_t symbols[] = {
     {"cuGetErrorString", (void **)&driver.error_string},
     {"cuInit", (void **)&driver.init},
     {"cuDeviceGetCount", (void **)&driver.count_devices},
@@ -94,8 +91,7 @@ wn_status_t wn_bench_gpu_open(int local_rank, wn_cause_t *cause)
     int result;
 
     if (!load_driver()) {
-        snprintf(cause->text, sizeof(cause->text), "%s", dlerror());
-        return WN_ERR_DEVICE;
+        return wn_fail(cause, WN_ERR_DEVICE, "%s", dlerror());
     }
     result = choose_device(local_rank);
     if (result == SUCCESS)
@@ -103,8 +99,7 @@ wn_status_t wn_bench_gpu_open(int local_rank, wn_cause_t *cause)
     if (result == SUCCESS)
         result = driver.set_context(context);
     if (result != SUCCESS) {
-        snprintf(cause->text, sizeof(cause->text), "%s (CUDA error %d)", describe(result), result);
-        return WN_ERR_DEVICE;
+        return wn_fail(cause, WN_ERR_DEVICE, "%s (CUDA error %d)", describe(result), result);
     }
     return WN_OK;
 }

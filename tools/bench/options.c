@@ -1,9 +1,8 @@
 #include "tools/bench/options.h"
 
+#include "base/value.h"
 #include "tools/bench/message.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -60,35 +59,19 @@ const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT] = {
     [WN_BENCH_ACCELERATOR_MANAGED] = "managed",
 };
 
-/* Returns what follows the digits, or NULL. strtoull alone would take a sign or a blank. */
-static const char *scan_digits(const char *text, size_t *value)
+static bool parse_number(const char *text, unsigned min, unsigned max, size_t *value)
 {
-    char *rest;
+    unsigned number;
 
-    if (!isdigit((unsigned char)*text))
-        return NULL;
-    errno = 0;
-    *value = strtoull(text, &rest, 10);
-    return errno == 0 ? rest : NULL;
-}
-
-static bool parse_number(const char *text, size_t min, size_t max, size_t *value)
-{
-    const char *rest = scan_digits(text, value);
-
-    return rest != NULL && *rest == '\0' && *value >= min && *value <= max;
+    if (!wn_parse_number(text, max, &number) || number < min)
+        return false;
+    *value = number;
+    return true;
 }
 
 static bool parse_bytes(const char *text, size_t *bytes)
 {
-    static const char *const suffixes[] = {"", "K", "M", "G"};
-    const char *rest = scan_digits(text, bytes);
-
-    for (size_t i = 0; rest != NULL && i < WN_COUNT_OF(suffixes); i++) {
-        if (strcasecmp(rest, suffixes[i]) == 0)
-            return *bytes > 0 && !__builtin_mul_overflow(*bytes, (size_t)1 << (10 * i), bytes);
-    }
-    return false;
+    return wn_parse_size(text, bytes) && *bytes > 0;
 }
 
 /* MAX and :MAX start at one element; MIN: leaves the maximum as it is. */
@@ -140,14 +123,9 @@ static bool append_type(wn_bench_list_t *list, const char *text)
 
 static bool append_density(wn_bench_list_t *list, const char *text)
 {
-    char *rest;
-    wn_bench_item_t item = {.density = strtod(text, &rest)};
+    wn_bench_item_t item;
 
-    if (*rest == '%') {
-        item.density /= 100;
-        rest++;
-    }
-    return *rest == '\0' && item.density > 0 && item.density <= 1 && append(list, item);
+    return wn_parse_share(text, &item.density) && item.density > 0 && append(list, item);
 }
 
 static bool append_run_length(wn_bench_list_t *list, const char *text)

@@ -32,13 +32,7 @@ static bool parse_kernels(const char *text, wn_list_t *list)
 
 static bool parse_density(const char *text, wn_list_t *list)
 {
-    char *end;
-    double density = strtod(text, &end);
-    bool is_percent = *end == '%';
-
-    density /= is_percent ? 100 : 1;
-    list->item[list->count].density = density;
-    return end != text && end[is_percent] == '\0' && density >= 0 && density <= 1;
+    return wn_parse_share(text, &list->item[list->count].density);
 }
 
 static bool parse_run_length(const char *text, wn_list_t *list)

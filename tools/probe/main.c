@@ -1,5 +1,6 @@
 /* winnow-probe: its options, and the order of its work. The program is linked with Winnow ahead of
  * the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
+#include "base/value.h"
 #include "tools/probe/job.h"
 #include "tools/probe/race.h"
 #include "tools/probe/survey.h"
@@ -28,10 +29,7 @@ typedef struct {
 
 static bool parse_seconds(const char *text, double *seconds)
 {
-    char *end;
-
-    *seconds = strtod(text, &end);
-    if (end != text && *end == '\0' && *seconds >= 0 && *seconds <= RACE_SECONDS_MAX)
+    if (wn_parse_real(text, seconds) && *seconds <= RACE_SECONDS_MAX)
         return true;
     wn_probe_say("--race takes seconds from 0 to %d, not '%s'", RACE_SECONDS_MAX, text);
     return false;

@@ -1,6 +1,6 @@
 #include "tools/winnow/fleet.h"
 
-#include "agg/control/dial.h"
+#include "agg/control/client.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "tools/winnow/install.h"
@@ -86,35 +86,25 @@ typedef struct {
     wn_status_t status;
 } roll_call_t;
 
-static void hear_answer(void *context, size_t index, const wn_frame_t *answer, int socket,
+static void hear_answer(void *context, size_t index, const wn_census_t *census,
                         const wn_cause_t *cause)
 {
     roll_call_t *call = context;
 
-    if (answer != NULL) {
-        close(socket);
-        return;
+    if (census == NULL) {
+        wn_error("winnow-aggd runs on %s, but does not answer: %s", call->fleet->step[index].node,
+                 cause->text);
+        call->status = WN_ERR_IO;
     }
-    wn_error("winnow-aggd runs on %s, but does not answer: %s", call->fleet->step[index].node,
-             cause->text);
-    call->status = WN_ERR_IO;
 }
 
 static wn_status_t call_roll(const wn_fleet_t *fleet)
 {
     wn_settings_t settings;
-    wn_frame_t query = {.kind = WN_FRAME_QUERY};
     roll_call_t call = {.fleet = fleet, .status = wn_settings_read(&settings, environ)};
-    wn_errand_t errand = {
-        .token_file = fleet->token_file,
-        .timeout = settings.aggregator_timeout,
-        .question = &query,
-        .handler = hear_answer,
-        .context = &call,
-    };
 
     if (call.status == WN_OK) {
-        wn_dial(&settings.aggregators, &errand);
+        wn_census_ask(&settings, hear_answer, &call);
     }
     return call.status;
 }

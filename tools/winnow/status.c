@@ -1,5 +1,5 @@
 /* `winnow status`: asks a daemon for its census, and prints it. */
-#include "agg/control/dial.h"
+#include "agg/control/client.h"
 #include "base/settings.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/status_format.h"
@@ -14,8 +14,7 @@ enum { FORMAT_TABLE, FORMAT_JSON, FORMAT_PROMETHEUS };
 
 typedef struct {
     const char *address;
-    wn_endpoints_t daemons;
-    const char *token_file;
+    wn_settings_t settings; /* with the daemon and the token of the command line */
     int format;
     bool is_answered;
 } inquiry_t;
@@ -26,11 +25,21 @@ static bool take_address(inquiry_t *inquiry, const char *word)
         wn_error("%s is one address too many: ask one daemon at a time", word);
         return false;
     }
-    if (!wn_parse_endpoints(word, &inquiry->daemons) || inquiry->daemons.count != 1) {
+    if (!wn_parse_endpoints(word, &inquiry->settings.aggregators) ||
+        inquiry->settings.aggregators.count != 1) {
         wn_error("%s is not valid: expected ADDR:PORT", word);
         return false;
     }
     inquiry->address = word;
+    return true;
+}
+
+static bool take_token_file(inquiry_t *inquiry, const char *path)
+{
+    if (snprintf(inquiry->settings.token_file, PATH_MAX, "%s", path) >= PATH_MAX) {
+        wn_error("--token-file %.100s... is too long a path", path);
+        return false;
+    }
     return true;
 }
 
@@ -40,8 +49,7 @@ static bool take_option(inquiry_t *inquiry, int option, const char *word)
     case 1:
         return take_address(inquiry, word);
     case 't':
-        inquiry->token_file = optarg;
-        return true;
+        return take_token_file(inquiry, optarg);
     case 'j':
         inquiry->format = FORMAT_JSON;
         return true;
@@ -85,15 +93,15 @@ static bool parse_arguments(inquiry_t *inquiry, int argc, char **argv)
         wn_error("no daemon to ask: try 'winnow status ADDR:PORT'");
         return false;
     }
-    if (inquiry->token_file[0] == '\0') {
+    if (inquiry->settings.token_file[0] == '\0') {
         wn_error("there is no token: give --token-file FILE, or set WINNOW_TOKEN_FILE");
         return false;
     }
     return true;
 }
 
-static void print_answer(void *context, WN_UNUSED size_t index, const wn_frame_t *answer,
-                         int socket, const wn_cause_t *cause)
+static void print_answer(void *context, WN_UNUSED size_t index, const wn_census_t *census,
+                         const wn_cause_t *cause)
 {
     static void (*const printers[])(const wn_census_t *) = {
         [FORMAT_TABLE] = wn_census_print_table,
@@ -102,34 +110,24 @@ static void print_answer(void *context, WN_UNUSED size_t index, const wn_frame_t
     };
     inquiry_t *inquiry = context;
 
-    if (answer == NULL) {
+    if (census == NULL) {
         wn_error("%s: %s", inquiry->address, cause->text);
         return;
     }
-    close(socket);
-    printers[inquiry->format](&answer->census);
+    printers[inquiry->format](census);
     inquiry->is_answered = true;
 }
 
 static int status_main(int argc, char **argv)
 {
-    wn_settings_t settings;
-    inquiry_t inquiry = {.token_file = settings.token_file};
-    wn_frame_t query = {.kind = WN_FRAME_QUERY};
+    inquiry_t inquiry = {0};
 
-    if (wn_settings_read(&settings, environ) != WN_OK || !parse_arguments(&inquiry, argc, argv)) {
+    if (wn_settings_read(&inquiry.settings, environ) != WN_OK ||
+        !parse_arguments(&inquiry, argc, argv)) {
         return WN_EXIT_USAGE;
     }
-
-    wn_errand_t errand = {
-        .token_file = inquiry.token_file,
-        .timeout = settings.aggregator_timeout,
-        .question = &query,
-        .handler = print_answer,
-        .context = &inquiry,
-    };
-    wn_log_set_level(settings.log);
-    wn_dial(&inquiry.daemons, &errand);
+    wn_log_set_level(inquiry.settings.log);
+    wn_census_ask(&inquiry.settings, print_answer, &inquiry);
     return inquiry.is_answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -119,6 +119,33 @@ START_TEST(bad_cores)
 }
 END_TEST
 
+START_TEST(shares)
+{
+    static const char *const bad[] = {"", "%", "1.5", "101%", "-0", "nan", "5%%", "%5", "0,5"};
+    double share;
+
+    ck_assert(wn_parse_share("0", &share) && share == 0);
+    ck_assert(wn_parse_share("100%", &share) && share == 1);
+    ck_assert(wn_parse_share("1e-3", &share) && share == 1e-3);
+    ck_assert(wn_parse_share(" 12.5%", &share) && share == 0.125);
+    for (size_t i = 0; i < WN_COUNT_OF(bad); i++) {
+        ck_assert_msg(!wn_parse_share(bad[i], &share) && share == 0.125, "'%s'", bad[i]);
+    }
+}
+END_TEST
+
+START_TEST(endpoints_are_written_as_they_are_read)
+{
+    static const char *const texts[] = {"node-1:19875", "192.0.2.1:0", "[2001:db8::1]:65535"};
+    wn_endpoint_t endpoint;
+
+    for (size_t i = 0; i < WN_COUNT_OF(texts); i++) {
+        ck_assert(wn_parse_endpoint(texts[i], &endpoint));
+        ck_assert(strcmp(wn_endpoint_text(&endpoint).text, texts[i]) == 0);
+    }
+}
+END_TEST
+
 START_TEST(edit_distances)
 {
     char long_word[200] = {0};
@@ -146,6 +173,8 @@ Suite *unit_suite(void)
     tcase_add_test(tcase, numbers);
     tcase_add_test(tcase, good_cores);
     tcase_add_test(tcase, bad_cores);
+    tcase_add_test(tcase, shares);
+    tcase_add_test(tcase, endpoints_are_written_as_they_are_read);
     tcase_add_test(tcase, edit_distances);
     return suite;
 }
