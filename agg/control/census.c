@@ -2,8 +2,8 @@
 
 const char *const wn_policy_names[] = {"fair", "fifo", "pack", "srtf"};
 
-const char *const wn_activity_names[] = {"opening", "idle",    "waiting",
-                                         "adding",  "stalled", "closing"};
+const char *const wn_lane_activity_names[] = {"opening", "idle",    "waiting",
+                                              "adding",  "stalled", "closing"};
 
 const char *const wn_refusal_names[] = {"token", "frame",  "timeout", "connections",
                                         "jobs",  "memory", "lane"};

@@ -17,14 +17,14 @@ typedef enum {
 #define WN_POLICY_CHOICES "fair|fifo|pack|srtf"
 
 typedef enum {
-    WN_ACTIVITY_OPENING,
-    WN_ACTIVITY_IDLE,
-    WN_ACTIVITY_WAITING, /* for its turn */
-    WN_ACTIVITY_ADDING,
-    WN_ACTIVITY_STALLED, /* it may add, but its call gets no further */
-    WN_ACTIVITY_CLOSING,
-    WN_ACTIVITY_COUNT
-} wn_activity_t;
+    WN_LANE_OPENING,
+    WN_LANE_IDLE,
+    WN_LANE_WAITING, /* for its turn */
+    WN_LANE_ADDING,
+    WN_LANE_STALLED, /* it may add, but its call gets no further */
+    WN_LANE_CLOSING,
+    WN_LANE_ACTIVITY_COUNT
+} wn_lane_activity_t;
 
 typedef enum {
     WN_REFUSED_TOKEN,
@@ -49,7 +49,7 @@ typedef struct {
     uint64_t lane; /* lanes are numbered from 1, as they are asked for */
     char name[WN_NAME_SIZE];
     char peer[WN_NAME_SIZE];
-    unsigned activity; /* a wn_activity_t */
+    unsigned activity; /* a wn_lane_activity_t */
     unsigned thread;
     unsigned ranks;
     uint64_t memory;
@@ -74,7 +74,7 @@ typedef struct {
 } wn_census_t;
 
 extern const char *const wn_policy_names[WN_POLICY_COUNT];
-extern const char *const wn_activity_names[WN_ACTIVITY_COUNT];
+extern const char *const wn_lane_activity_names[WN_LANE_ACTIVITY_COUNT];
 extern const char *const wn_refusal_names[WN_REFUSED_COUNT];
 
 void wn_usage_add(wn_usage_t *total, const wn_usage_t *usage);

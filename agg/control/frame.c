@@ -127,7 +127,7 @@ static void walk_job(walk_t *walk, wn_census_job_t *job)
     walk_u64(walk, &job->lane);
     walk_text(walk, job->name, sizeof job->name);
     walk_text(walk, job->peer, sizeof job->peer);
-    walk_u32(walk, &job->activity, WN_ACTIVITY_COUNT - 1);
+    walk_u32(walk, &job->activity, WN_LANE_ACTIVITY_COUNT - 1);
     walk_u32(walk, &job->thread, UINT32_MAX);
     walk_u32(walk, &job->ranks, UINT32_MAX);
     walk_u64(walk, &job->memory);

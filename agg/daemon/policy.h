@@ -31,24 +31,24 @@ typedef struct wn_claim {
     uint64_t active_at; /* when it last did any of those, or took a step */
     uint64_t length;    /* of its last turn */
     uint64_t gap;       /* before its last call */
-} wn_claim_t;
+} wn_policy_claim_t;
 
 typedef struct {
     wn_policy_kind_t kind;
-    wn_claim_t *claims; /* oldest first */
-    uint64_t floor;     /* the least service among active jobs; it never falls */
+    wn_policy_claim_t *claims; /* oldest first */
+    uint64_t floor;            /* the least service among active jobs; it never falls */
 } wn_policy_t;
 
-void wn_policy_add(wn_policy_t *policy, wn_claim_t *claim, uint64_t work);
-void wn_policy_remove(wn_policy_t *policy, wn_claim_t *claim);
+void wn_policy_add(wn_policy_t *policy, wn_policy_claim_t *claim, uint64_t work);
+void wn_policy_remove(wn_policy_t *policy, wn_policy_claim_t *claim);
 
 /* Takes note of a lane's state, which may end its turn. */
-void wn_policy_observe(wn_policy_t *policy, wn_claim_t *claim, const wn_lane_state_t *state,
+void wn_policy_observe(wn_policy_t *policy, wn_policy_claim_t *claim, const wn_lane_state_t *state,
                        uint64_t now);
 
 /* Gives turns. Says when to decide again if nothing changes: WN_NEVER, unless a call is waiting. */
 uint64_t wn_policy_decide(wn_policy_t *policy, uint64_t now);
 
-wn_activity_t wn_claim_activity(const wn_claim_t *claim, uint64_t now);
+wn_lane_activity_t wn_claim_activity(const wn_policy_claim_t *claim, uint64_t now);
 
 #endif

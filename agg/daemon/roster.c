@@ -186,12 +186,12 @@ static wn_usage_t tenant_usage(const wn_tenant_t *tenant)
                         tenant->claim.waited};
 }
 
-static wn_activity_t tenant_activity(const wn_tenant_t *tenant, uint64_t now)
+static wn_lane_activity_t tenant_activity(const wn_tenant_t *tenant, uint64_t now)
 {
     if (tenant->stage == WN_TENANT_RUNNING) {
         return wn_claim_activity(&tenant->claim, now);
     }
-    return tenant->stage == WN_TENANT_OPENING ? WN_ACTIVITY_OPENING : WN_ACTIVITY_CLOSING;
+    return tenant->stage == WN_TENANT_OPENING ? WN_LANE_OPENING : WN_LANE_CLOSING;
 }
 
 void wn_roster_take_census(wn_roster_t *roster, wn_census_t *census)

@@ -30,7 +30,7 @@ typedef struct wn_tenant {
     bool is_abandoned;
     bool is_seated;  /* its adder has found it */
     bool knows_turn; /* its adder has been told that it may add */
-    wn_claim_t claim;
+    wn_policy_claim_t claim;
     wn_census_job_t facts;
     uint64_t admitted_at;
 

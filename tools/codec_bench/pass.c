@@ -11,8 +11,8 @@ static volatile uint64_t sink; /* keeps the compiler from dropping the read */
 /* One load a line brings all of it from memory, so this is as fast on any instruction set. */
 void wn_pass_read(wn_rig_t *rig)
 {
-    const uint64_t *word = (const uint64_t *)wn_sample_span(&rig->input, 0);
-    const uint64_t *end = (const uint64_t *)wn_sample_span(&rig->input, rig->input.spans);
+    const uint64_t *word = (const uint64_t *)wn_sample_values(&rig->input, 0);
+    const uint64_t *end = (const uint64_t *)wn_sample_values(&rig->input, rig->input.spans);
     uint64_t bits = 0;
 
     for (; word < end; word += WN_LINE_BYTES / sizeof *word) {
@@ -27,7 +27,8 @@ void wn_pass_scan(wn_rig_t *rig)
     wn_scan_t scan;
 
     for (size_t span = 0; span < rig->input.spans; span++) {
-        rig->codec->scan(WN_TYPE_FLOAT32, wn_sample_span(&rig->input, span), WN_SPAN_LINES, &scan);
+        rig->codec->scan(WN_TYPE_FLOAT32, wn_sample_values(&rig->input, span), WN_SPAN_LINES,
+                         &scan);
     }
 }
 
@@ -37,7 +38,7 @@ void wn_pass_scan_and_pack(wn_rig_t *rig)
     wn_scan_t scan;
 
     for (size_t span = 0; span < rig->input.spans; span++) {
-        const void *source = wn_sample_span(&rig->input, span);
+        const void *source = wn_sample_values(&rig->input, span);
 
         rig->codec->scan(WN_TYPE_FLOAT32, source, WN_SPAN_LINES, &scan);
         wn_piece_t piece = rig->codec->measure(&scan, WN_SPAN_LINES);
@@ -53,7 +54,7 @@ void wn_pass_sum(wn_rig_t *rig)
         wn_piece_t pieces[] = {rig->input.pieces[span], rig->other.pieces[span]};
 
         rig->codec->sum(WN_TYPE_FLOAT32, pieces, WN_COUNT_OF(pieces), WN_SPAN_LINES,
-                        wn_sample_span(&rig->target, span), &rig->input.scans[span].dirty, &scan);
+                        wn_sample_values(&rig->target, span), &rig->input.scans[span].dirty, &scan);
     }
 }
 
@@ -61,7 +62,7 @@ void wn_pass_unpack(wn_rig_t *rig)
 {
     for (size_t span = 0; span < rig->input.spans; span++) {
         rig->codec->unpack(&rig->input.pieces[span], WN_SPAN_LINES,
-                           wn_sample_span(&rig->target, span), &rig->input.scans[span].dirty);
+                           wn_sample_values(&rig->target, span), &rig->input.scans[span].dirty);
     }
 }
 

@@ -34,7 +34,7 @@ static void sample_pack(wn_sample_t *sample)
     uint8_t *body = sample->packed;
 
     for (size_t span = 0; span < sample->spans; span++) {
-        const void *source = wn_sample_span(sample, span);
+        const void *source = wn_sample_values(sample, span);
         wn_scan_t *scan = &sample->scans[span];
         wn_piece_t *piece = &sample->pieces[span];
 

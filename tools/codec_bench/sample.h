@@ -20,7 +20,7 @@ void wn_sample_cleanup(wn_sample_t *sample);
 /* Makes each run of @run_length floats non-zero with the chance @density. */
 void wn_sample_fill(wn_sample_t *sample, double density, size_t run_length, unsigned short seed);
 
-static inline uint8_t *wn_sample_span(const wn_sample_t *sample, size_t span)
+static inline uint8_t *wn_sample_values(const wn_sample_t *sample, size_t span)
 {
     return (uint8_t *)sample->values + span * WN_SPAN_BYTES;
 }

@@ -9,8 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
-void wn_doctor_say(wn_doctor_t *doctor, wn_finding_t finding, const char *cure, const char *format,
-                   ...)
+void wn_doctor_say(wn_doctor_t *doctor, wn_doctor_finding_t finding, const char *cure,
+                   const char *format, ...)
 {
     static const char *const words[] = {"ok", "note", "FAULT"};
     va_list arguments;

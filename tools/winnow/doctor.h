@@ -10,7 +10,7 @@ typedef enum {
     WN_FINDING_OK,
     WN_FINDING_NOTE,  /* jobs will run, but something is not used or may go wrong */
     WN_FINDING_FAULT, /* what the user has installed or asked for will not work */
-} wn_finding_t;
+} wn_doctor_finding_t;
 
 typedef struct {
     const char *topic;
@@ -22,8 +22,8 @@ typedef struct {
 } wn_doctor_t;
 
 /* Prints a finding on the current topic, and @cure under it unless that is NULL. */
-void wn_doctor_say(wn_doctor_t *doctor, wn_finding_t finding, const char *cure, const char *format,
-                   ...) WN_PRINTF(4, 5);
+void wn_doctor_say(wn_doctor_t *doctor, wn_doctor_finding_t finding, const char *cure,
+                   const char *format, ...) WN_PRINTF(4, 5);
 
 void wn_doctor_check_mpi(wn_doctor_t *doctor);
 void wn_doctor_list_rdma(wn_doctor_t *doctor);

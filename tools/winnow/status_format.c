@@ -77,7 +77,7 @@ static void table_jobs(const wn_census_t *census)
         const wn_usage_t *usage = &job->usage;
 
         printf("%4" PRIu64 "  %-*s  %-8s %5u %10s %8" PRIu64 " %10s %10s %10s %7.1f s  %s\n",
-               job->lane, width, job->name, wn_activity_names[job->activity], job->ranks,
+               job->lane, width, job->name, wn_lane_activity_names[job->activity], job->ranks,
                size_cell(job->memory).text, usage->calls, size_cell(usage->reduced).text,
                size_cell(usage->received).text, size_cell(usage->sent).text,
                wn_seconds(usage->waited), job->peer);
@@ -121,7 +121,7 @@ static void json_job(const wn_census_job_t *job)
     printf("\n    {\"lane\": %" PRIu64, job->lane);
     print_quoted(", \"name\": ", job->name);
     print_quoted(", \"peer\": ", job->peer);
-    print_quoted(", \"state\": ", wn_activity_names[job->activity]);
+    print_quoted(", \"state\": ", wn_lane_activity_names[job->activity]);
     printf(", \"thread\": %u, \"ranks\": %u, \"memory_bytes\": %" PRIu64
            ", \"work_bytes\": %" PRIu64 ", \"age_seconds\": %.3f",
            job->thread, job->ranks, job->memory, job->work, wn_seconds(job->age));
@@ -197,7 +197,7 @@ static void metrics_of_lanes(const wn_census_t *census)
     metric_declare("lane_state", "What a lane is doing");
     for (unsigned i = 0; i < census->job_count; i++) {
         metric_label("lane_state", &census->jobs[i]);
-        printf(",state=\"%s\"} 1\n", wn_activity_names[census->jobs[i].activity]);
+        printf(",state=\"%s\"} 1\n", wn_lane_activity_names[census->jobs[i].activity]);
     }
     metric_declare("lane_ranks", "The ranks that use a lane");
     for (unsigned i = 0; i < census->job_count; i++) {

@@ -137,7 +137,7 @@ static bool is_in_range(const wn_census_t *census)
     bool is_good = census->policy < WN_POLICY_COUNT && census->job_count <= WN_JOBS_MAX;
 
     for (unsigned i = 0; is_good && i < census->job_count; i++) {
-        is_good = census->jobs[i].activity < WN_ACTIVITY_COUNT;
+        is_good = census->jobs[i].activity < WN_LANE_ACTIVITY_COUNT;
     }
     return is_good;
 }

@@ -18,7 +18,7 @@ typedef struct {
     unsigned hint;             /* in steps */
     unsigned dies_at;          /* in steps; 0 for never */
 
-    wn_claim_t claims[DAEMONS_MAX];
+    wn_policy_claim_t claims[DAEMONS_MAX];
     wn_lane_state_t states[DAEMONS_MAX];
     unsigned steps;
     unsigned ended_at;
@@ -246,7 +246,7 @@ START_TEST(a_stalled_holder_blocks_no_one)
     ck_assert_uint_le(world.jobs[1].ended_at, 50 + WN_POLICY_STALL / TICK + 1000);
     ck_assert(world.jobs[0].claims[0].may_add);
     ck_assert_int_eq(wn_claim_activity(&world.jobs[0].claims[0], world_now(&world)),
-                     WN_ACTIVITY_STALLED);
+                     WN_LANE_STALLED);
     ck_assert(world.deadlines[0] == WN_NEVER);
 }
 END_TEST
@@ -284,7 +284,7 @@ START_TEST(a_turn_ends_though_the_lane_is_never_seen_idle)
 {
     wn_policy_t policy = {.kind = WN_POLICY_FAIR};
     wn_lane_state_t state = {.is_calling = true, .calls = 1};
-    wn_claim_t claims[2];
+    wn_policy_claim_t claims[2];
     uint64_t now = WN_SECOND;
 
     for (int i = 0; i < 2; i++) {
