@@ -4,9 +4,12 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 SOURCE = Path(__file__).resolve().parent.parent
 
@@ -27,6 +30,22 @@ TRANSPORTS = {
 
 # Followed by a host name and a command. The name is all that Winnow tells hosts apart by here.
 ON_HOST = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"']
+
+
+def require(prefix):
+    """Skips unless a command can be run behind `prefix`."""
+    if not shutil.which(prefix[0]):
+        pytest.skip(f"{prefix[0]} is not installed")
+    result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        pytest.skip(f"namespaces are not permitted here: {result.stderr.strip()}")
+    return prefix
+
+
+def inherited_environment(*unwanted):
+    """Ours, less what would steer Winnow and any names that start with one of `unwanted`."""
+    unwanted += ("WINNOW_", "UCX_", "LD_PRELOAD")
+    return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
 
 
 @dataclass(frozen=True)
@@ -130,15 +149,10 @@ class Launcher:
 
     def _wait_for(self, line, timeout):
         """Returns whether the job timed out, its status, its stdout and its stderr."""
-        inherited = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith(("WINNOW_", "UCX_", "LD_PRELOAD"))
-        }
         with subprocess.Popen(
             line,
             cwd=self.scratch,
-            env=inherited,
+            env=inherited_environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

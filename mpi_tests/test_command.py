@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import shlex
 import shutil
@@ -10,37 +9,11 @@ import signal
 import subprocess
 
 import pytest
-from launcher import SOURCE, TRANSPORTS
+from command import call, environment, mock
+from launcher import SOURCE
 
 HEADING = "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations  Validation"
 SHOW = ["sh", "-c", 'echo "$LD_PRELOAD|$WINNOW_CORES|$WINNOW_LOG|$0"', "a 'b' $c *"]
-
-
-def environment(**extra):
-    unwanted = ("WINNOW_", "UCX_", "LD_PRELOAD", "SLURM_")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
-    return kept | TRANSPORTS["shm"] | {"UCX_NET_DEVICES": "lo"} | extra
-
-
-def call(mpi, *arguments, program="winnow", status=0, **env):
-    job = subprocess.run(
-        ["timeout", "60", mpi.prefix / "bin" / program, *arguments],
-        cwd=mpi.scratch,
-        env=environment(**env),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert job.returncode == status, job.stdout + job.stderr
-    return job
-
-
-def mock(mpi, name, script):
-    path = mpi.scratch / name
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
-    return str(path)
 
 
 def mock_osu(mpi, plain, winnow):

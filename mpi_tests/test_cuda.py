@@ -10,7 +10,7 @@ from collections import namedtuple
 
 import pytest
 from checks import assert_all_offloaded, calls_made, reasons
-from test_placement import ON_HOST, require
+from launcher import ON_HOST, require
 
 SHAPES = ["every_type", "every_pattern", "odd_shapes", "hosts_beside_devices"]
 MEMORIES = ["every_memory", "current_contexts", "queued_work"]

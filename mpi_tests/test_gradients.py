@@ -5,7 +5,7 @@ import re
 import pytest
 from aggregator import Aggregator
 from checks import assert_all_offloaded
-from test_placement import require
+from launcher import require
 
 THRESHOLD = 2**-10
 

@@ -1,27 +1,15 @@
 """Ranks on several hosts, emulated by host name on loopback; and the host's shared memory."""
 
 import json
-import shutil
 import signal
-import subprocess
 
 import pytest
 from checks import assert_all_offloaded, reasons
-from launcher import ON_HOST
+from launcher import ON_HOST, require
 
 PLACEMENTS = {"by_slot": "aabb", "by_node": "abab", "uneven": "cccab", "one_each": "abc"}
 DEFAULTS = {"WINNOW_MIN_BYTES": None, "WINNOW_FALLBACK": None}
 SCANT = 1 << 20
-
-
-def require(prefix):
-    """Skips unless a command can be run behind `prefix`."""
-    if not shutil.which(prefix[0]):
-        pytest.skip(f"{prefix[0]} is not installed")
-    result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        pytest.skip(f"namespaces are not permitted here: {result.stderr.strip()}")
-    return prefix
 
 
 def with_shared_memory(size, afterwards=":"):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 from checks import assert_all_offloaded
-from test_command import call
+from command import call
 
 RACKS = [{"hosts": list(hosts), "uplink_mbit": 240} for hosts in ("ac", "bd")]
 

@@ -6,8 +6,8 @@ import os
 import shlex
 
 import pytest
+from command import call, mock
 from launcher import MPIRUN_FLAGS
-from test_command import call, mock
 
 TRIALS = ["run", "--trials=3", "--log-dir", "my logs/new"]
 
