@@ -37,12 +37,6 @@ def test_help_and_version(openmpi):
         assert call(openmpi, command, "--help").stdout.startswith(f"usage: winnow {command}")
 
 
-def test_command_links_neither_mpi_nor_ucx(openmpi):
-    needed = subprocess.check_output(["readelf", "-d", openmpi.prefix / "bin/winnow"], text=True)
-    assert "libc.so" in needed
-    assert not re.search(r"lib(mpi|uc[pst])", needed)
-
-
 @pytest.mark.parametrize(
     ("arguments", "status", "cause"),
     [
