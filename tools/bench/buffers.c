@@ -46,8 +46,9 @@ static bool allocate_gpu_pair(wn_bench_pair_t *pair, wn_bench_gpu_kind_t kind,
 
 static bool allocate_pairs(wn_bench_buffers_t *buffers, const wn_bench_options_t *options)
 {
-    if (!is_on_gpu(buffers))
+    if (!is_on_gpu(buffers)) {
         return allocate_host_pair(&buffers->call, options);
+    }
     return allocate_gpu_pair(&buffers->call, gpu_kind(buffers), options) &&
            allocate_gpu_pair(&buffers->pinned, WN_BENCH_GPU_PINNED, options);
 }
@@ -55,10 +56,12 @@ static bool allocate_pairs(wn_bench_buffers_t *buffers, const wn_bench_options_t
 wn_status_t wn_bench_buffers_alloc(wn_bench_buffers_t *buffers, const wn_bench_options_t *options)
 {
     *buffers = (wn_bench_buffers_t){.accelerator = options->accelerator};
-    if (!allocate(&buffers->input, options->max_bytes) || !allocate_pairs(buffers, options))
+    if (!allocate(&buffers->input, options->max_bytes) || !allocate_pairs(buffers, options)) {
         return WN_ERR_NO_MEMORY;
-    if (options->check && !allocate(&buffers->expected, options->max_bytes))
+    }
+    if (options->check && !allocate(&buffers->expected, options->max_bytes)) {
         return WN_ERR_NO_MEMORY;
+    }
     return WN_OK;
 }
 
@@ -86,13 +89,16 @@ static void load_gpu(const wn_bench_buffers_t *buffers, size_t bytes)
     const wn_bench_pair_t *call = &buffers->call;
 
     wn_bench_gpu_copy(input_of(call), buffers->input, bytes);
-    if (call->send != NULL)
+    if (call->send != NULL) {
         wn_bench_gpu_fill(call->receive, DIRT, bytes);
-    if (gpu_kind(buffers) != WN_BENCH_GPU_MANAGED)
+    }
+    if (gpu_kind(buffers) != WN_BENCH_GPU_MANAGED) {
         return;
+    }
     wn_bench_gpu_prefetch(call->receive, bytes);
-    if (call->send != NULL)
+    if (call->send != NULL) {
         wn_bench_gpu_prefetch(call->send, bytes);
+    }
 }
 
 void wn_bench_buffers_load(const wn_bench_buffers_t *buffers, size_t bytes)
@@ -102,8 +108,9 @@ void wn_bench_buffers_load(const wn_bench_buffers_t *buffers, size_t bytes)
         return;
     }
     memcpy(input_of(&buffers->call), buffers->input, bytes);
-    if (buffers->call.send != NULL)
+    if (buffers->call.send != NULL) {
         memset(buffers->call.receive, DIRT, bytes);
+    }
 }
 
 void wn_bench_buffers_stage_in(const wn_bench_buffers_t *buffers, size_t bytes)
@@ -118,8 +125,9 @@ void wn_bench_buffers_stage_out(const wn_bench_buffers_t *buffers, size_t bytes)
 
 const void *wn_bench_buffers_result(const wn_bench_buffers_t *buffers, size_t bytes)
 {
-    if (!is_on_gpu(buffers))
+    if (!is_on_gpu(buffers)) {
         return buffers->call.receive;
+    }
     wn_bench_gpu_copy(buffers->pinned.receive, buffers->call.receive, bytes);
     return buffers->pinned.receive;
 }

@@ -35,8 +35,9 @@ const wn_bench_type_t *wn_bench_type_at(size_t index)
 const wn_bench_type_t *wn_bench_type_find(const char *name)
 {
     for (size_t i = 0; i < WN_COUNT_OF(types); i++) {
-        if (strcasecmp(name, types[i].name) == 0)
+        if (strcasecmp(name, types[i].name) == 0) {
             return &types[i];
+        }
     }
     return NULL;
 }
@@ -49,8 +50,9 @@ double wn_bench_type_density(const wn_bench_type_t *type, const void *array, siz
     for (size_t i = 0; i < count; i++, element += type->size) {
         unsigned bits = 0;
 
-        for (size_t byte = 0; byte < type->size; byte++)
+        for (size_t byte = 0; byte < type->size; byte++) {
             bits |= element[byte];
+        }
         non_zeros += bits != 0;
     }
     return (double)non_zeros / (double)count;

@@ -66,8 +66,9 @@ static bool load_driver(void)
 
     for (size_t i = 0; library != NULL && i < WN_COUNT_OF(symbols); i++) {
         *symbols[i].slot = dlsym(library, symbols[i].name);
-        if (*symbols[i].slot == NULL)
+        if (*symbols[i].slot == NULL) {
             return false;
+        }
     }
     return library != NULL;
 }
@@ -77,10 +78,12 @@ static int choose_device(int local_rank)
     int count = 0;
     int result = driver.init(0);
 
-    if (result == SUCCESS)
+    if (result == SUCCESS) {
         result = driver.count_devices(&count);
-    if (result != SUCCESS)
+    }
+    if (result != SUCCESS) {
         return result;
+    }
     return count > 0 ? driver.get_device(&device, local_rank % count) : ERROR_NO_DEVICE;
 }
 
@@ -94,10 +97,12 @@ wn_status_t wn_bench_gpu_open(int local_rank, wn_cause_t *cause)
         return wn_fail(cause, WN_ERR_DEVICE, "%s", dlerror());
     }
     result = choose_device(local_rank);
-    if (result == SUCCESS)
+    if (result == SUCCESS) {
         result = driver.retain_context(&context, device);
-    if (result == SUCCESS)
+    }
+    if (result == SUCCESS) {
         result = driver.set_context(context);
+    }
     if (result != SUCCESS) {
         return wn_fail(cause, WN_ERR_DEVICE, "%s (CUDA error %d)", describe(result), result);
     }
@@ -110,30 +115,35 @@ void *wn_bench_gpu_alloc(wn_bench_gpu_kind_t kind, size_t bytes)
     void *memory;
     int result;
 
-    if (kind == WN_BENCH_GPU_PINNED)
+    if (kind == WN_BENCH_GPU_PINNED) {
         return driver.alloc_pinned(&memory, bytes, 0) == SUCCESS ? memory : NULL;
-    if (kind == WN_BENCH_GPU_MANAGED)
+    }
+    if (kind == WN_BENCH_GPU_MANAGED) {
         result = driver.alloc_managed(&address, bytes, MEM_ATTACH_GLOBAL);
-    else
+    } else {
         result = driver.alloc(&address, bytes);
+    }
     return result == SUCCESS ? (void *)address : NULL;
 }
 
 void wn_bench_gpu_free(wn_bench_gpu_kind_t kind, void *memory)
 {
-    if (memory == NULL)
+    if (memory == NULL) {
         return;
-    if (kind == WN_BENCH_GPU_PINNED)
+    }
+    if (kind == WN_BENCH_GPU_PINNED) {
         driver.release_pinned(memory);
-    else
+    } else {
         driver.release((address_t)memory);
+    }
 }
 
 /* Even the driver's synchronous calls may return while the GPU is still at work. */
 static void finish(int result, const char *action)
 {
-    if (result == SUCCESS)
+    if (result == SUCCESS) {
         result = driver.synchronize();
+    }
     if (result != SUCCESS) {
         wn_bench_say("cannot %s GPU memory: %s (CUDA error %d)", action, describe(result), result);
         PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
@@ -153,6 +163,7 @@ void wn_bench_gpu_fill(void *target, unsigned char value, size_t bytes)
 /* A GPU that cannot fault pages in refuses this, and moves them all at its next launch. */
 void wn_bench_gpu_prefetch(const void *memory, size_t bytes)
 {
-    if (driver.prefetch((address_t)memory, bytes, device, NULL) == SUCCESS)
+    if (driver.prefetch((address_t)memory, bytes, device, NULL) == SUCCESS) {
         finish(SUCCESS, "prefetch");
+    }
 }

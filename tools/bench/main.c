@@ -48,8 +48,9 @@ static size_t count_cases(const wn_bench_t *bench)
     size_t cases = 0;
 
     for (size_t series = 0; series < count_series(bench->options); series++) {
-        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++)
+        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++) {
             cases++;
+        }
     }
     return cases;
 }
@@ -59,8 +60,9 @@ static bool run_case(wn_bench_t *bench, const wn_bench_pattern_t *pattern)
 {
     wn_bench_result_t result = wn_bench_measure(bench, pattern);
 
-    if (bench->rank == 0)
+    if (bench->rank == 0) {
         wn_bench_output_row(bench, pattern, &result, bench->progress.cases_done == 0);
+    }
     wn_bench_progress_case_done(&bench->progress, bench->options->format == WN_BENCH_FORMAT_TABLE);
     return !result.wrong;
 }
@@ -74,11 +76,13 @@ static bool sweep(wn_bench_t *bench)
     bench->progress = wn_bench_progress_start(!options->quiet, count_cases(bench),
                                               options->warmups + options->iterations);
     for (size_t series = 0; series < count_series(options); series++) {
-        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++)
+        for (unsigned step = 0; make_case(bench, series, step, &pattern); step++) {
             passed &= run_case(bench, &pattern);
+        }
     }
-    if (bench->rank == 0)
+    if (bench->rank == 0) {
         passed &= wn_bench_output_end(options) == WN_OK;
+    }
     return passed;
 }
 
@@ -108,8 +112,9 @@ static bool open_accelerator(wn_bench_t *bench)
     wn_cause_t cause;
     int failed;
 
-    if (bench->options->accelerator == WN_BENCH_ACCELERATOR_NONE)
+    if (bench->options->accelerator == WN_BENCH_ACCELERATOR_NONE) {
         return true;
+    }
     failed = wn_bench_gpu_open(find_local_rank(), &cause) != WN_OK;
     if (failed) {
         wn_bench_say("rank %d has no GPU to use: %s; run it where nvidia-smi and "
@@ -145,8 +150,9 @@ static int run_bench(const wn_bench_options_t *options)
 
     PMPI_Comm_rank(MPI_COMM_WORLD, &bench.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &bench.ranks);
-    if (bench.ranks == 1 && !options->quiet)
+    if (bench.ranks == 1 && !options->quiet) {
         wn_bench_say("one rank has nothing to send; for useful times, use mpirun -np 2 or more");
+    }
     passed = open_accelerator(&bench) && allocate(&bench) && sweep(&bench);
     wn_bench_buffers_free(&bench.buffers);
     free(bench.samples);
@@ -157,16 +163,20 @@ static int run(int argc, char **argv)
 {
     wn_bench_options_t options;
 
-    if (wn_bench_options_parse(&options, argc, argv) != WN_OK)
+    if (wn_bench_options_parse(&options, argc, argv) != WN_OK) {
         return EXIT_USAGE;
-    if (options.action == WN_BENCH_RUN)
+    }
+    if (options.action == WN_BENCH_RUN) {
         return run_bench(&options);
-    if (!wn_bench_is_root())
+    }
+    if (!wn_bench_is_root()) {
         return EXIT_SUCCESS;
-    if (options.action == WN_BENCH_HELP)
+    }
+    if (options.action == WN_BENCH_HELP) {
         wn_bench_options_print_help();
-    else
+    } else {
         printf("winnow-bench %s\n", PACKAGE_VERSION);
+    }
     return EXIT_SUCCESS;
 }
 

@@ -19,10 +19,11 @@ static void sum(wn_bench_side_t side, const wn_bench_pair_t *pair,
     MPI_Datatype type = pattern->type->handle;
     int count = (int)pattern->count;
 
-    if (side == WN_BENCH_WINNOW)
+    if (side == WN_BENCH_WINNOW) {
         MPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
-    else
+    } else {
         PMPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    }
 }
 
 /* What a program with GPU buffers has to do where its MPI knows no CUDA. */
@@ -43,10 +44,11 @@ static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *patte
     wn_bench_buffers_load(buffers, wn_bench_pattern_bytes(pattern));
     PMPI_Barrier(MPI_COMM_WORLD);
     start = wn_now();
-    if (side == WN_BENCH_MPI && bench->staged)
+    if (side == WN_BENCH_MPI && bench->staged) {
         sum_staged(buffers, pattern);
-    else
+    } else {
         sum(side, &buffers->call, pattern);
+    }
     elapsed = wn_now() - start;
 
     /* An early rank's next chores would take memory bandwidth, or a core, from a late one. */
@@ -62,10 +64,12 @@ static size_t find_wrong(const wn_bench_buffers_t *buffers, const wn_bench_patte
     const unsigned char *expected = buffers->expected;
     size_t byte = 0;
 
-    if (memcmp(result, expected, bytes) == 0)
+    if (memcmp(result, expected, bytes) == 0) {
         return pattern->count;
-    while (result[byte] == expected[byte])
+    }
+    while (result[byte] == expected[byte]) {
         byte++;
+    }
     return byte / pattern->type->size;
 }
 
@@ -92,17 +96,20 @@ static void run_round(wn_bench_t *bench, const wn_bench_pattern_t *pattern, size
     uint64_t seed = (uint64_t)options->seed << 32 | round;
 
     wn_bench_pattern_input(pattern, seed, bench->rank, bench->buffers.input);
-    if (options->check)
+    if (options->check) {
         wn_bench_pattern_sum(pattern, seed, bench->buffers.expected);
+    }
 
     for (size_t turn = 0; turn < WN_BENCH_SIDES; turn++) {
         wn_bench_side_t side = (round + turn) % WN_BENCH_SIDES;
         double elapsed = time_call(bench, pattern, side);
 
-        if (round >= options->warmups)
+        if (round >= options->warmups) {
             samples_of(bench, side)[round - options->warmups] = elapsed;
-        if (side == WN_BENCH_WINNOW && options->check && !result->wrong)
+        }
+        if (side == WN_BENCH_WINNOW && options->check && !result->wrong) {
             result->wrong = any_rank_wrong(bench, pattern, round);
+        }
     }
 }
 
@@ -125,8 +132,9 @@ wn_bench_result_t wn_bench_measure(wn_bench_t *bench, const wn_bench_pattern_t *
         wn_bench_progress_round(&bench->progress, round, rounds);
         run_round(bench, pattern, round, &result);
     }
-    for (wn_bench_side_t side = 0; side < WN_BENCH_SIDES; side++)
+    for (wn_bench_side_t side = 0; side < WN_BENCH_SIDES; side++) {
         result.times[side] = summarise(samples_of(bench, side), bench->options->iterations);
+    }
     result.input_density = wn_bench_type_density(pattern->type, buffers->input, pattern->count);
     result.result_density = wn_bench_type_density(
         pattern->type, wn_bench_buffers_result(buffers, wn_bench_pattern_bytes(pattern)),

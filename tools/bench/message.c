@@ -36,8 +36,9 @@ void wn_bench_say_once(const char *format, ...)
 {
     va_list arguments;
 
-    if (!wn_bench_is_root())
+    if (!wn_bench_is_root()) {
         return;
+    }
     va_start(arguments, format);
     say(format, arguments);
     va_end(arguments);
@@ -45,15 +46,17 @@ void wn_bench_say_once(const char *format, ...)
 
 wn_bench_progress_t wn_bench_progress_start(bool enabled, size_t cases, size_t rounds)
 {
-    if (enabled)
+    if (enabled) {
         wn_bench_say_once("cases: %zu, rounds in each: %zu", cases, rounds);
+    }
     return (wn_bench_progress_t){.enabled = enabled, .cases = cases, .last_shown = wn_now()};
 }
 
 void wn_bench_progress_round(wn_bench_progress_t *progress, size_t round, size_t rounds)
 {
-    if (!progress->enabled || wn_now() - progress->last_shown < PROGRESS_INTERVAL)
+    if (!progress->enabled || wn_now() - progress->last_shown < PROGRESS_INTERVAL) {
         return;
+    }
     wn_bench_say_once("case %zu of %zu, round %zu of %zu", progress->cases_done + 1,
                       progress->cases, round + 1, rounds);
     progress->last_shown = wn_now();
@@ -62,6 +65,7 @@ void wn_bench_progress_round(wn_bench_progress_t *progress, size_t round, size_t
 void wn_bench_progress_case_done(wn_bench_progress_t *progress, bool user_saw_it)
 {
     progress->cases_done++;
-    if (user_saw_it)
+    if (user_saw_it) {
         progress->last_shown = wn_now();
+    }
 }

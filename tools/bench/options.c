@@ -63,8 +63,9 @@ static bool parse_number(const char *text, unsigned min, unsigned max, size_t *v
 {
     unsigned number;
 
-    if (!wn_parse_number(text, max, &number) || number < min)
+    if (!wn_parse_number(text, max, &number) || number < min) {
         return false;
+    }
     *value = number;
     return true;
 }
@@ -80,8 +81,9 @@ static bool parse_sizes(char *text, wn_bench_options_t *options)
     char *colon = strchr(text, ':');
 
     options->min_bytes = 1;
-    if (colon == NULL || colon == text)
+    if (colon == NULL || colon == text) {
         return parse_bytes(colon == NULL ? text : colon + 1, &options->max_bytes);
+    }
     *colon = '\0';
     return parse_bytes(text, &options->min_bytes) &&
            (colon[1] == '\0' || parse_bytes(colon + 1, &options->max_bytes)) &&
@@ -93,15 +95,17 @@ static size_t find_name(const char *text, const char *const *names, size_t count
 {
     size_t i = 0;
 
-    while (i < count && strcasecmp(text, names[i]) != 0)
+    while (i < count && strcasecmp(text, names[i]) != 0) {
         i++;
+    }
     return i;
 }
 
 static bool append(wn_bench_list_t *list, wn_bench_item_t item)
 {
-    if (list->length == WN_BENCH_LIST_MAX)
+    if (list->length == WN_BENCH_LIST_MAX) {
         return false;
+    }
     list->items[list->length++] = item;
     return true;
 }
@@ -115,8 +119,9 @@ static bool append_one_type(wn_bench_list_t *list, const char *text)
 
 static bool append_type(wn_bench_list_t *list, const char *text)
 {
-    if (strcasecmp(text, "all") != 0)
+    if (strcasecmp(text, "all") != 0) {
         return append_one_type(list, text);
+    }
     return append_one_type(list, "mpi_char") && append_one_type(list, "mpi_int") &&
            append_one_type(list, "mpi_float");
 }
@@ -148,8 +153,9 @@ static bool parse_list(char *text, wn_bench_list_t *list,
 {
     list->length = 0;
     while (text != NULL) {
-        if (!append_item(list, strsep(&text, ",")))
+        if (!append_item(list, strsep(&text, ","))) {
             return false;
+        }
     }
     return true;
 }
@@ -191,8 +197,9 @@ static bool set_value(wn_bench_options_t *options, const flag_t *flag, const cha
     char copy[TEXT_MAX];
 
     if (snprintf(copy, sizeof(copy), "%s", text) < TEXT_MAX &&
-        parse_value(options, flag->key, copy))
+        parse_value(options, flag->key, copy)) {
         return true;
+    }
     wn_bench_say_once("bad --%s '%.200s': expected %s", flag->name, text, flag->expects);
     return false;
 }
@@ -202,16 +209,18 @@ static void set_switch(wn_bench_options_t *options, int key)
     options->check |= key == 'c';
     options->in_place |= key == 'l';
     options->quiet |= key == 'q';
-    if (key == 'h' || key == 'v')
+    if (key == 'h' || key == 'v') {
         options->action = key == 'h' ? WN_BENCH_HELP : WN_BENCH_VERSION;
+    }
 }
 
 /* Returns NULL for what getopt has refused. */
 static const flag_t *find_flag(int key)
 {
     for (size_t i = 0; i < WN_COUNT_OF(flags); i++) {
-        if (flags[i].key == key)
+        if (flags[i].key == key) {
             return &flags[i];
+        }
     }
     return NULL;
 }
@@ -226,11 +235,13 @@ static int next_key(int argc, char **argv)
         int has_arg = flags[i].argument != NULL ? required_argument : no_argument;
 
         longs[i] = (struct option){flags[i].name, has_arg, NULL, flags[i].key};
-        if (flags[i].key > UCHAR_MAX)
+        if (flags[i].key > UCHAR_MAX) {
             continue;
+        }
         shorts[used++] = (char)flags[i].key;
-        if (has_arg == required_argument)
+        if (has_arg == required_argument) {
             shorts[used++] = ':';
+        }
     }
     opterr = wn_bench_is_root();
     return getopt_long(argc, argv, shorts, longs, NULL);
@@ -247,13 +258,15 @@ static bool read_flags(wn_bench_options_t *options, int argc, char **argv)
             wn_bench_say_once("--help lists the options");
             return false;
         }
-        if (flag->argument == NULL)
+        if (flag->argument == NULL) {
             set_switch(options, key);
-        else if (!set_value(options, flag, optarg))
+        } else if (!set_value(options, flag, optarg)) {
             return false;
+        }
     }
-    if (optind < argc)
+    if (optind < argc) {
         wn_bench_say_once("unexpected argument '%s'; lists are joined by commas", argv[optind]);
+    }
     return optind >= argc;
 }
 
@@ -277,8 +290,9 @@ wn_status_t wn_bench_options_parse(wn_bench_options_t *options, int argc, char *
 {
     *options = (wn_bench_options_t){.action = WN_BENCH_RUN};
     for (size_t i = 0; i < WN_COUNT_OF(flags); i++) {
-        if (flags[i].preset != NULL && !set_value(options, &flags[i], flags[i].preset))
+        if (flags[i].preset != NULL && !set_value(options, &flags[i], flags[i].preset)) {
             return WN_ERR_INVALID;
+        }
     }
     return read_flags(options, argc, argv) && sizes_suit_types(options) ? WN_OK : WN_ERR_INVALID;
 }
@@ -287,14 +301,16 @@ static void print_flag(const flag_t *flag)
 {
     char usage[64];
 
-    if (flag->key <= UCHAR_MAX)
+    if (flag->key <= UCHAR_MAX) {
         printf("  -%c, ", flag->key);
-    else
+    } else {
         printf("      ");
+    }
     snprintf(usage, sizeof(usage), "--%s %s", flag->name, flag->argument ? flag->argument : "");
     printf("%-25s %s", usage, flag->help);
-    if (flag->preset != NULL)
+    if (flag->preset != NULL) {
         printf(" [%s]", flag->preset);
+    }
     printf("\n");
 }
 

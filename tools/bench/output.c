@@ -83,16 +83,18 @@ static void print_table_title(const wn_bench_t *bench)
 static void print_table_line(const row_t *row, bool names)
 {
     for (const cell_t *cell = row->cells; cell < row->cells + row->length; cell++) {
-        if (cell->width != NOT_IN_TABLE)
+        if (cell->width != NOT_IN_TABLE) {
             printf(" %*s", cell->width - 1, names ? cell->name : cell->text);
+        }
     }
     printf("\n");
 }
 
 static void print_csv_line(const row_t *row, bool names)
 {
-    for (const cell_t *cell = row->cells; cell < row->cells + row->length; cell++)
+    for (const cell_t *cell = row->cells; cell < row->cells + row->length; cell++) {
         printf("%s%s", cell == row->cells ? "" : ",", names ? cell->name : cell->text);
+    }
     printf("\n");
 }
 
@@ -126,8 +128,9 @@ void wn_bench_output_row(const wn_bench_t *bench, const wn_bench_pattern_t *patt
     if (options->format == WN_BENCH_FORMAT_JSON) {
         print_json_object(&row, first);
     } else if (options->format == WN_BENCH_FORMAT_CSV) {
-        if (first)
+        if (first) {
             print_csv_line(&row, true);
+        }
         print_csv_line(&row, false);
     } else {
         if (first) {
@@ -141,10 +144,12 @@ void wn_bench_output_row(const wn_bench_t *bench, const wn_bench_pattern_t *patt
 
 wn_status_t wn_bench_output_end(const wn_bench_options_t *options)
 {
-    if (options->format == WN_BENCH_FORMAT_JSON)
+    if (options->format == WN_BENCH_FORMAT_JSON) {
         printf("]\n");
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    }
+    if (fflush(stdout) == 0 && !ferror(stdout)) {
         return WN_OK;
+    }
     wn_bench_say("cannot write the results to stdout");
     return WN_ERR_IO;
 }

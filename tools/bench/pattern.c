@@ -37,10 +37,12 @@ static shuffle_t shuffle_make(size_t size, uint64_t key)
 {
     shuffle_t shuffle = {.size = size};
 
-    while ((size_t)1 << shuffle.bits < size)
+    while ((size_t)1 << shuffle.bits < size) {
         shuffle.bits++;
-    for (unsigned i = 0; i < SHUFFLE_ROUNDS; i++)
+    }
+    for (unsigned i = 0; i < SHUFFLE_ROUNDS; i++) {
         shuffle.keys[i] = wn_random_at(~key, i);
+    }
     return shuffle;
 }
 
@@ -86,8 +88,9 @@ static void write_uniform(const writer_t *writer, uint64_t key, size_t first)
 {
     shuffle_t shuffle = shuffle_make(writer->slots, key);
 
-    for (size_t i = 0; i < writer->runs; i++)
+    for (size_t i = 0; i < writer->runs; i++) {
         write_run(writer, shuffle_at(&shuffle, (first + i) % writer->slots));
+    }
 }
 
 /* The `head` for which filling slot x with chance min(1, head / x) fills `runs` slots. */
@@ -99,10 +102,11 @@ static double zipf_head(double slots, double runs)
     for (int step = 0; step < BISECTION_STEPS; step++) {
         double head = (low + high) / 2;
 
-        if (head * (1 + log(slots / head)) < runs)
+        if (head * (1 + log(slots / head)) < runs) {
             low = head;
-        else
+        } else {
             high = head;
+        }
     }
     return high;
 }
@@ -137,16 +141,17 @@ static void add_input(const wn_bench_pattern_t *pattern, uint64_t seed, int rank
         .runs = WN_MAX(runs, 1),
     };
 
-    if (writer.runs == slots)
+    if (writer.runs == slots) {
         write_elements(&writer, 0, pattern->count);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_SKEWED)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_SKEWED) {
         write_skewed(&writer);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_RANDOM)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_RANDOM) {
         write_uniform(&writer, writer.key, 0);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_ALL)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_ALL) {
         write_uniform(&writer, seed, 0);
-    else
+    } else {
         write_uniform(&writer, seed, (size_t)rank * writer.runs);
+    }
 }
 
 void wn_bench_pattern_input(const wn_bench_pattern_t *pattern, uint64_t seed, int rank, void *out)
@@ -158,6 +163,7 @@ void wn_bench_pattern_input(const wn_bench_pattern_t *pattern, uint64_t seed, in
 void wn_bench_pattern_sum(const wn_bench_pattern_t *pattern, uint64_t seed, void *out)
 {
     memset(out, 0, wn_bench_pattern_bytes(pattern));
-    for (int rank = 0; rank < pattern->ranks; rank++)
+    for (int rank = 0; rank < pattern->ranks; rank++) {
         add_input(pattern, seed, rank, out);
+    }
 }

@@ -40,8 +40,9 @@ int wn_probe_partner(int hosts, int turn, int host)
     int pivot = wn_probe_turns(hosts);
     int partner = host == turn ? pivot : (2 * turn - host + pivot) % pivot;
 
-    if (host == pivot)
+    if (host == pivot) {
         return turn;
+    }
     return partner < hosts ? partner : WN_PROBE_NONE;
 }
 
@@ -52,8 +53,9 @@ static double *pair(const study_t *study, int a, int b)
 
 static void fill_none(int *list, int length)
 {
-    for (int i = 0; i < length; i++)
+    for (int i = 0; i < length; i++) {
         list[i] = WN_PROBE_NONE;
+    }
 }
 
 static void shuffle(int *order, int length)
@@ -78,8 +80,9 @@ static double best_total(study_t *study, const char *stage, int tries, double en
         double total = 0;
 
         study->round(study->context, stage, study->targets, study->rates);
-        for (int host = 0; host < study->hosts; host++)
+        for (int host = 0; host < study->hosts; host++) {
             total += study->rates[host];
+        }
         best = WN_MAX(best, total);
     }
     return best;
@@ -123,8 +126,9 @@ static void aim_best_partners(study_t *study, int host)
 
         for (int other = 0; other < study->hosts; other++) {
             if (other != host && study->targets[other] == WN_PROBE_NONE &&
-                (best < 0 || *pair(study, host, other) > *pair(study, host, best)))
+                (best < 0 || *pair(study, host, other) > *pair(study, host, best))) {
                 best = other;
+            }
         }
         study->targets[best] = host;
     }
@@ -172,8 +176,9 @@ static double near_threshold(const study_t *study)
     double sum = 0;
 
     for (int a = 0; a < study->hosts; a++) {
-        for (int b = 0; b < a; b++)
+        for (int b = 0; b < a; b++) {
             sum += nearness(study, a, b);
+        }
     }
     return WN_MIN(NEAR_SHARE, 0.5 + sum / study->hosts / (study->hosts - 1));
 }
@@ -186,12 +191,14 @@ static int nearest_group(study_t *study, int host, double threshold)
 
     memset(votes, 0, (size_t)study->hosts * sizeof(*votes));
     for (int other = 0; other < study->hosts; other++) {
-        if (other != host && study->group[other] != WN_PROBE_NONE)
+        if (other != host && study->group[other] != WN_PROBE_NONE) {
             votes[study->group[other]] += nearness(study, host, other) - threshold;
+        }
     }
     for (int group = 0; group < study->hosts; group++) {
-        if (votes[group] > votes[best])
+        if (votes[group] > votes[best]) {
             best = group;
+        }
     }
     return best;
 }
@@ -203,8 +210,9 @@ static void form_groups(study_t *study)
     for (int i = 0; i < SWEEPS * study->hosts; i++) {
         int host = i % study->hosts;
 
-        if (study->group[host] != WN_PROBE_NONE)
+        if (study->group[host] != WN_PROBE_NONE) {
             study->group[host] = nearest_group(study, host, threshold);
+        }
     }
 }
 
@@ -213,8 +221,9 @@ static int list_members(study_t *study, int group)
     int size = 0;
 
     for (int host = 0; host < study->hosts; host++) {
-        if (study->group[host] == group)
+        if (study->group[host] == group) {
             study->members[size++] = host;
+        }
     }
     return size;
 }
@@ -226,8 +235,9 @@ static int aim_outsiders(study_t *study, int group, int size, bool slow_ones)
     for (int seat = 0; seat < study->hosts && senders < 2 * size; seat++) {
         int host = study->order[seat];
 
-        if (study->group[host] != group && (study->group[host] == WN_PROBE_NONE) == slow_ones)
+        if (study->group[host] != group && (study->group[host] == WN_PROBE_NONE) == slow_ones) {
             study->targets[host] = study->members[senders++ % size];
+        }
     }
     return senders;
 }
@@ -240,13 +250,15 @@ static double aim_at_group(study_t *study, int group, int size)
     double allowed = 0;
 
     fill_none(study->targets, study->hosts);
-    if (aim_outsiders(study, group, size, false) == 0)
+    if (aim_outsiders(study, group, size, false) == 0) {
         aim_outsiders(study, group, size, true);
+    }
     for (int i = 0; i < size; i++) {
         double offered = 0;
 
-        for (int host = 0; host < study->hosts; host++)
+        for (int host = 0; host < study->hosts; host++) {
             offered += study->targets[host] == study->members[i] ? links[host] : 0;
+        }
         allowed += WN_MIN(offered, links[study->members[i]]);
     }
     return allowed;
@@ -263,11 +275,13 @@ static void adopt_slow_hosts(study_t *study, int index)
         double enough = uplink + WN_MAX(shape->link_mbit[host] / 2, uplink / 10);
 
         if (study->group[host] != WN_PROBE_NONE || shape->switch_of[host] != WN_PROBE_NONE ||
-            study->targets[host] != WN_PROBE_NONE)
+            study->targets[host] != WN_PROBE_NONE) {
             continue;
+        }
         study->targets[host] = study->members[0];
-        if (best_total(study, "the places of slow hosts", PAIR_TRIES, enough) >= enough)
+        if (best_total(study, "the places of slow hosts", PAIR_TRIES, enough) >= enough) {
             shape->switch_of[host] = index;
+        }
         study->targets[host] = WN_PROBE_NONE;
     }
 }
@@ -280,13 +294,16 @@ static void test_group(study_t *study, int group, bool adopt)
     double enough = size < 2 ? 0 : CUT_SHARE * aim_at_group(study, group, size);
     double total = enough > 0 ? best_total(study, "shared uplinks", CUT_TRIES, enough) : 0;
 
-    if (total >= enough)
+    if (total >= enough) {
         return;
-    for (int i = 0; i < size; i++)
+    }
+    for (int i = 0; i < size; i++) {
         shape->switch_of[study->members[i]] = shape->switches;
+    }
     shape->uplink_mbit[shape->switches] = total;
-    if (adopt)
+    if (adopt) {
         adopt_slow_hosts(study, shape->switches);
+    }
     shape->switches++;
 }
 
@@ -296,24 +313,29 @@ static void find_switches(study_t *study)
     int slow = list_members(study, WN_PROBE_NONE);
     int groups = 0;
 
-    for (int group = 0; group < study->hosts; group++)
+    for (int group = 0; group < study->hosts; group++) {
         groups += list_members(study, group) > 1;
+    }
     /* Trying each slow host in each group must not make the time quadratic. */
-    for (int group = 0; group < study->hosts; group++)
+    for (int group = 0; group < study->hosts; group++) {
         test_group(study, group, slow * groups <= 2 * study->hosts);
-    if (shape->switches != 1)
+    }
+    if (shape->switches != 1) {
         return;
+    }
     /* The far side of a lone switch may be a rack whose hosts looked too unlike to be grouped. */
-    for (int host = 0; host < study->hosts; host++)
+    for (int host = 0; host < study->hosts; host++) {
         study->group[host] = shape->switch_of[host] == WN_PROBE_NONE;
+    }
     test_group(study, 1, false);
 }
 
 static void run_study(study_t *study)
 {
     fill_none(study->shape->switch_of, study->hosts);
-    if (study->hosts < 2)
+    if (study->hosts < 2) {
         return;
+    }
     shuffle(study->order, study->hosts);
     survey_pairs(study);
     measure_links(study);

@@ -35,8 +35,9 @@ void wn_probe_say(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
-    if (wn_probe_rank(MPI_COMM_WORLD) == 0)
+    if (wn_probe_rank(MPI_COMM_WORLD) == 0) {
         fprintf(stderr, "winnow-probe: %s\n", line);
+    }
 }
 
 void wn_probe_show_enable(void)
@@ -50,8 +51,9 @@ void wn_probe_show(const char *stage)
     static uint64_t last_time;
     uint64_t now = wn_now();
 
-    if (shown_since == 0 || (strcmp(stage, last_stage) == 0 && now - last_time < SILENCE))
+    if (shown_since == 0 || (strcmp(stage, last_stage) == 0 && now - last_time < SILENCE)) {
         return;
+    }
     wn_probe_say("%5.1f s: %s", wn_seconds(now - shown_since), stage);
     last_stage = stage;
     last_time = now;
@@ -69,8 +71,9 @@ void *wn_probe_alloc(size_t count, size_t size)
 {
     void *memory = calloc(count, size);
 
-    if (memory == NULL)
+    if (memory == NULL) {
         wn_probe_out_of_memory();
+    }
     return memory;
 }
 
@@ -87,8 +90,9 @@ void wn_probe_wait(MPI_Request *request)
 
     for (;;) {
         PMPI_Test(request, &done, MPI_STATUS_IGNORE);
-        if (done)
+        if (done) {
             return;
+        }
         uint64_t nap = SHORTEST_NAP + (wn_now() - start) / 64;
 
         wn_probe_nap(WN_MIN(nap, LONGEST_NAP));

@@ -29,8 +29,9 @@ typedef struct {
 
 static bool parse_seconds(const char *text, double *seconds)
 {
-    if (wn_parse_real(text, seconds) && *seconds <= RACE_SECONDS_MAX)
+    if (wn_parse_real(text, seconds) && *seconds <= RACE_SECONDS_MAX) {
         return true;
+    }
     wn_probe_say("--race takes seconds from 0 to %d, not '%s'", RACE_SECONDS_MAX, text);
     return false;
 }
@@ -40,8 +41,9 @@ static bool take_option(options_t *options, int letter, const char *word)
     switch (letter) {
     case 'o':
         options->output = optarg;
-        if (*optarg == '\0')
+        if (*optarg == '\0') {
             wn_probe_say("--output needs a file's name");
+        }
         return *optarg != '\0';
     case 'r':
         return parse_seconds(optarg, &options->race_seconds);
@@ -71,8 +73,9 @@ static bool parse_options(options_t *options, int argc, char **argv)
     while (optind < argc) {
         const char *word = argv[optind];
 
-        if (!take_option(options, getopt_long(argc, argv, "+:o:r:qhV", names, NULL), word))
+        if (!take_option(options, getopt_long(argc, argv, "+:o:r:qhV", names, NULL), word)) {
             return false;
+        }
     }
     return true;
 }
@@ -86,8 +89,9 @@ static bool probe(const options_t *options)
 
     if (ok) {
         wn_probe_survey(&topology);
-        if (options->race_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1)
+        if (options->race_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1) {
             wn_probe_race(&topology, options->race_seconds);
+        }
         ok = wn_probe_all(!is_root || wn_probe_topology_write(&topology, options->output, &cause));
     }
     if (!ok) {
@@ -104,15 +108,18 @@ static int run(int argc, char **argv)
 {
     options_t options = {.output = "topology.json", .race_seconds = 2.5};
 
-    if (!parse_options(&options, argc, argv))
+    if (!parse_options(&options, argc, argv)) {
         return EXIT_USAGE;
+    }
     if (options.answer != NULL) {
-        if (wn_probe_rank(MPI_COMM_WORLD) == 0)
+        if (wn_probe_rank(MPI_COMM_WORLD) == 0) {
             fputs(options.answer, stdout);
+        }
         return EXIT_SUCCESS;
     }
-    if (!options.quiet)
+    if (!options.quiet) {
         wn_probe_show_enable();
+    }
     return probe(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

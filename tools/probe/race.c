@@ -30,8 +30,9 @@ static void fill(float *input, size_t count, double density)
     float value = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (i % RUN_LENGTH == 0)
+        if (i % RUN_LENGTH == 0) {
             value = erand48(seed) < density ? 1 : 0;
+        }
         input[i] = value;
     }
 }
@@ -70,8 +71,9 @@ static void run_heats(race_t *race, wn_probe_topology_t *topology, double second
             double end = wn_seconds(wn_now() - race->start) + GROWTH * race->costs[i];
             uint64_t offloaded = winnow_counter(WINNOW_CALLS_OFFLOADED);
 
-            if (topology->heat_count > 0 && !wn_probe_all(end < seconds))
+            if (topology->heat_count > 0 && !wn_probe_all(end < seconds)) {
                 return;
+            }
             wn_probe_show("Winnow against the MPI");
             wn_probe_heat_t heat = run_heat(race, bytes, densities[i]);
 

@@ -67,8 +67,9 @@ static int poll_sends(wn_probe_stream_t *stream, int target)
     PMPI_Testsome(SENDS, stream->sends, &count, slots, statuses);
     for (int i = 0; i < count; i++) {
         stream->delivered += (size_t)stream->sizes[slots[i]];
-        if (elapsed(stream) < DURATION)
+        if (elapsed(stream) < DURATION) {
             post_send(stream, slots[i], target);
+        }
     }
     return count;
 }
@@ -79,8 +80,9 @@ static void add_mark(wn_probe_stream_t *stream)
         stream->marked ? stream->marks[stream->marked - 1].time + DURATION / MARKS : RAMP;
 
     stream->latest.time = elapsed(stream);
-    if (stream->latest.time >= due && stream->latest.time <= DURATION && stream->marked < MARKS)
+    if (stream->latest.time >= due && stream->latest.time <= DURATION && stream->marked < MARKS) {
         stream->marks[stream->marked++] = stream->latest;
+    }
 }
 
 static int poll_receives(wn_probe_stream_t *stream)
@@ -94,8 +96,9 @@ static int poll_receives(wn_probe_stream_t *stream)
         stream->latest.bytes += (size_t)size;
         post_receive(stream, slots[i]);
     }
-    if (count > 0)
+    if (count > 0) {
         add_mark(stream);
+    }
     return count;
 }
 
@@ -109,14 +112,16 @@ static void pump(wn_probe_stream_t *stream, int target)
     while (!done) {
         int sent = poll_sends(stream, target);
 
-        if (poll_receives(stream) > 0 || sent > 0)
+        if (poll_receives(stream) > 0 || sent > 0) {
             last_busy = elapsed(stream);
-        else if (elapsed(stream) - last_busy > NAP / 4)
+        } else if (elapsed(stream) - last_busy > NAP / 4) {
             wn_probe_nap(NAP);
-        if (barrier != MPI_REQUEST_NULL)
+        }
+        if (barrier != MPI_REQUEST_NULL) {
             PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
-        else if (sent == MPI_UNDEFINED && elapsed(stream) >= DURATION)
+        } else if (sent == MPI_UNDEFINED && elapsed(stream) >= DURATION) {
             PMPI_Ibarrier(stream->comm, &barrier);
+        }
     }
 }
 
@@ -133,11 +138,14 @@ static double received_mbit(const wn_probe_stream_t *stream)
     size_t count = 0;
 
     for (size_t to = 0; to < stream->marked; to++) {
-        for (size_t from = 0; stream->marks[from].time + BASELINE <= stream->marks[to].time; from++)
+        for (size_t from = 0; stream->marks[from].time + BASELINE <= stream->marks[to].time;
+             from++) {
             slopes[count++] = mbit_between(stream->marks[from], stream->marks[to]);
+        }
     }
-    if (count < MARKS)
+    if (count < MARKS) {
         return mbit_between((mark_t){0}, stream->latest);
+    }
     return wn_median_high(slopes, count);
 }
 
@@ -156,22 +164,26 @@ double wn_probe_stream(wn_probe_stream_t *stream, MPI_Comm comm, int target, boo
     stream->latest = (mark_t){0};
     for (int slot = 0; slot < RECEIVES; slot++) {
         stream->receives[slot] = MPI_REQUEST_NULL;
-        if (receives)
+        if (receives) {
             post_receive(stream, slot);
+        }
     }
     /* The clock starts first: a sender may leave the barrier before this rank does. */
     stream->start = wn_now();
     wn_probe_barrier(comm);
     for (int slot = 0; slot < SENDS; slot++) {
         stream->sends[slot] = MPI_REQUEST_NULL;
-        if (target >= 0)
+        if (target >= 0) {
             post_send(stream, slot, target);
+        }
     }
-    if (target < 0 && !receives)
+    if (target < 0 && !receives) {
         wn_probe_barrier(comm);
-    else
+    } else {
         pump(stream, target);
-    if (receives)
+    }
+    if (receives) {
         withdraw_receives(stream);
+    }
     return received_mbit(stream);
 }

@@ -24,8 +24,9 @@ static int find_leader(const char *name)
     PMPI_Iallgather(name, sizeof(*names), MPI_CHAR, names, sizeof(*names), MPI_CHAR, MPI_COMM_WORLD,
                     &request);
     wn_probe_wait(&request);
-    while (strcmp(names[leader], name) != 0)
+    while (strcmp(names[leader], name) != 0) {
         leader++;
+    }
     free(names);
     return leader;
 }
@@ -47,8 +48,9 @@ static int receive_ping(MPI_Comm comm, int peer)
     PMPI_Irecv(&more, 1, MPI_INT, peer, PING_TAG, comm, &request);
     for (;;) {
         PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
-        if (done)
+        if (done) {
             return more;
+        }
         sched_yield();
     }
 }
@@ -128,8 +130,9 @@ static void run_round(void *context, const char *stage, const int *targets, doub
 
 static void keep_least(double *least, double value)
 {
-    if (*least == 0 || value < *least)
+    if (*least == 0 || value < *least) {
         *least = value;
+    }
 }
 
 static void measure_latencies(MPI_Comm leaders, const wn_probe_shape_t *shape,
@@ -141,14 +144,16 @@ static void measure_latencies(MPI_Comm leaders, const wn_probe_shape_t *shape,
         int peer = wn_probe_partner(shape->hosts, turn, me);
 
         wn_probe_barrier(leaders);
-        if (peer == WN_PROBE_NONE)
+        if (peer == WN_PROBE_NONE) {
             continue;
+        }
         wn_probe_show("latency between hosts");
         double latency = measure_latency_us(leaders, peer);
 
         keep_least(&host->latency_us, latency);
-        if (shape->switch_of[peer] != shape->switch_of[me])
+        if (shape->switch_of[peer] != shape->switch_of[me]) {
             keep_least(&host->cross_latency_us, latency);
+        }
     }
 }
 
@@ -159,8 +164,9 @@ static void survey_network(MPI_Comm leaders, wn_probe_host_t *host, wn_probe_top
     MPI_Request request;
 
     wn_probe_barrier(leaders);
-    if (!wn_probe_infer(hosts, run_round, &network, &topology->shape))
+    if (!wn_probe_infer(hosts, run_round, &network, &topology->shape)) {
         wn_probe_out_of_memory();
+    }
     free(network.stream);
     measure_latencies(leaders, &topology->shape, host);
     topology->hosts = wn_probe_alloc((size_t)hosts, sizeof(*host));

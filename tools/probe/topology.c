@@ -80,10 +80,12 @@ static bool dump(const wn_probe_topology_t *topology, FILE *file)
         ok = add_host(wn_json.json_object_get(root, "hosts"), &topology->hosts[i],
                       topology->shape.link_mbit[i]);
     }
-    for (int i = 0; ok && i < topology->shape.switches; i++)
+    for (int i = 0; ok && i < topology->shape.switches; i++) {
         ok = add_switch(wn_json.json_object_get(root, "switches"), topology, i);
-    for (size_t i = 0; ok && i < topology->heat_count; i++)
+    }
+    for (size_t i = 0; ok && i < topology->heat_count; i++) {
         ok = add_heat(wn_json.json_object_get(root, "race"), &topology->heats[i]);
+    }
     ok = ok && wn_json.json_dumpf(root, file, DUMP_FLAGS) == 0 && fputc('\n', file) != EOF;
     wn_document_close(&document);
     return ok;
@@ -97,8 +99,9 @@ static bool refuse(const char *path, const char *why, wn_cause_t *cause)
 /* The draft lies beside @path, as a rename cannot cross file systems. */
 static FILE *open_draft(const char *path, char draft[PATH_MAX])
 {
-    if (snprintf(draft, PATH_MAX, "%s.%ld.tmp", path, (long)getpid()) < PATH_MAX)
+    if (snprintf(draft, PATH_MAX, "%s.%ld.tmp", path, (long)getpid()) < PATH_MAX) {
         return fopen(draft, "wx");
+    }
     errno = ENAMETOOLONG;
     return NULL;
 }
@@ -110,13 +113,16 @@ bool wn_probe_topology_can_write(const char *path, wn_cause_t *cause)
     FILE *file;
 
     /* The rename would put a file in the place of a device or a link, such as /dev/stdout. */
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         return refuse(path, "it is not a regular file", cause);
-    if (access(path, W_OK) != 0 && errno != ENOENT)
+    }
+    if (access(path, W_OK) != 0 && errno != ENOENT) {
         return refuse(path, strerror(errno), cause);
+    }
     file = open_draft(path, draft);
-    if (file == NULL)
+    if (file == NULL) {
         return refuse(path, strerror(errno), cause);
+    }
     fclose(file);
     unlink(draft);
     return wn_json_load(cause);
@@ -128,15 +134,18 @@ bool wn_probe_topology_write(const wn_probe_topology_t *topology, const char *pa
     char draft[PATH_MAX];
     FILE *file;
 
-    if (!wn_json_load(cause))
+    if (!wn_json_load(cause)) {
         return false;
+    }
     file = open_draft(path, draft);
-    if (file == NULL)
+    if (file == NULL) {
         return refuse(path, strerror(errno), cause);
+    }
     bool ok = dump(topology, file) && fflush(file) == 0 && fsync(fileno(file)) == 0;
 
-    if (fclose(file) == 0 && ok && rename(draft, path) == 0)
+    if (fclose(file) == 0 && ok && rename(draft, path) == 0) {
         return true;
+    }
     refuse(path, strerror(errno), cause);
     unlink(draft);
     return false;

@@ -56,12 +56,14 @@ static void share_fairly(const cluster_t *cluster, const int *targets, double *r
             int target = targets[host];
 
             if (target < 0 || level >= link_of(cluster, host) ||
-                rates[target] >= link_of(cluster, target))
+                rates[target] >= link_of(cluster, target)) {
                 continue;
+            }
             int from = rack_of(cluster, host), to = rack_of(cluster, target);
 
-            if (from != to && WN_MAX(up[from], down[to]) >= cluster->uplink)
+            if (from != to && WN_MAX(up[from], down[to]) >= cluster->uplink) {
                 continue;
+            }
             up[from] += from != to ? STEP : 0;
             down[to] += from != to ? STEP : 0;
             rates[target] += STEP;
@@ -75,11 +77,13 @@ static void simulate(void *context, const char *stage WN_UNUSED, const int *targ
     cluster_t *cluster = context;
     double share = ++cluster->rounds % 13 == 0 ? 0.5 : 1;
 
-    for (int host = 0; host < cluster->hosts; host++)
+    for (int host = 0; host < cluster->hosts; host++) {
         rates[host] = 0;
+    }
     share_fairly(cluster, targets, rates);
-    for (int host = 0; host < cluster->hosts; host++)
+    for (int host = 0; host < cluster->hosts; host++) {
         rates[host] *= share * (0.94 + (double)unit_below(&cluster->seed, 81) / 1000);
+    }
 }
 
 static void assert_links(const cluster_t *cluster, const wn_probe_shape_t *shape)
@@ -88,8 +92,9 @@ static void assert_links(const cluster_t *cluster, const wn_probe_shape_t *shape
         double link = cluster->hosts > 1 ? link_of(cluster, host) : 0;
 
         /* No experiment can fill the link of a host whose only rack mate is slow. */
-        if (cluster->has_slow_host && cluster->hosts == 2 * cluster->racks && host == 3)
+        if (cluster->has_slow_host && cluster->hosts == 2 * cluster->racks && host == 3) {
             link = SLOW_LINK + cluster->uplink;
+        }
         ck_assert_double_eq_tol(shape->link_mbit[host], link, link / 10 + 1);
     }
 }
@@ -97,13 +102,15 @@ static void assert_links(const cluster_t *cluster, const wn_probe_shape_t *shape
 static void assert_switches(const cluster_t *cluster, const wn_probe_shape_t *shape)
 {
     ck_assert_int_eq(shape->switches, cluster->racks > 1 ? cluster->racks : 0);
-    for (int i = 0; i < shape->switches; i++)
+    for (int i = 0; i < shape->switches; i++) {
         ck_assert_double_eq_tol(shape->uplink_mbit[i], cluster->uplink, cluster->uplink / 10);
+    }
     for (int a = 0; a < cluster->hosts; a++) {
         for (int b = 0; b < a; b++) {
             if ((shape->switch_of[a] == shape->switch_of[b]) !=
-                (rack_of(cluster, a) == rack_of(cluster, b)))
+                (rack_of(cluster, a) == rack_of(cluster, b))) {
                 ck_abort_msg("hosts %d and %d are misplaced", a, b);
+            }
         }
     }
 }
