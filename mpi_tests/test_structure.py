@@ -25,11 +25,13 @@ ROOMS = {
     "pmpi/calls.h": "include",
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
     "pmpi": "agg agg/control agg/device include pmpi/calls.h src/codec src/cuda src/net",
-    "tools/bench": "",
+    "tools/question.h": "",
+    "tools/bench": "tools/question.h",
     "tools/codec_bench": "agg src/codec",
     "tools/cuda_bench": "src/cuda",
     "tools/planner": "agg",
-    "tools/probe": "include",
+    "tools/probe": "include tools/question.h",
+    "tools/reference": "",
     "tools/winnow": "agg/control src/codec src/net tools/planner",
 }
 
