@@ -51,11 +51,11 @@ static int count_cluster_values(const wn_syntax_t *syntax, const char *cluster)
     return isalpha((unsigned char)rest[0]) && rest[1] == '\0';
 }
 
-/* How many of the words after the option at @at may be its values. */
-static int count_values(const wn_syntax_t *syntax, char *const *at)
+/* How many words after @option may be its values. @next is the first of them. */
+static int count_values(const wn_syntax_t *syntax, const char *option, const char *next)
 {
-    size_t dashes = strspn(*at, "-");
-    const char *name = *at + dashes;
+    size_t dashes = strspn(option, "-");
+    const char *name = option + dashes;
 
     if (dashes == 1 && syntax->letters != NULL) {
         return count_cluster_values(syntax, name);
@@ -64,7 +64,7 @@ static int count_values(const wn_syntax_t *syntax, char *const *at)
         return 0;
     }
     if (wn_text_is_among(name, syntax->pairs)) {
-        return at[1] != NULL && strchr(at[1], '=') != NULL ? 1 : 2;
+        return strchr(next, '=') != NULL ? 1 : 2;
     }
     return 1;
 }
@@ -77,7 +77,7 @@ static bool meets_program(const wn_syntax_t *syntax, char *const *word, char *co
             return true;
         }
         if (**word == '-') {
-            values = count_values(syntax, word);
+            values = count_values(syntax, *word, word < last ? word[1] : "");
         } else if (values-- == 0) {
             return true;
         }
