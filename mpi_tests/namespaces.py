@@ -1,20 +1,9 @@
 """Private namespaces for a job, as commands to put before its own."""
 
-import shutil
 import subprocess
 from contextlib import contextmanager
 
-import pytest
-
-
-def require(prefix):
-    """Skips unless a command can be run behind `prefix`."""
-    if not shutil.which(prefix[0]):
-        pytest.skip(f"{prefix[0]} is not installed")
-    result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        pytest.skip(f"namespaces are not permitted here: {result.stderr.strip()}")
-    return prefix
+from launcher import require
 
 
 def with_shared_memory(size, afterwards=":"):

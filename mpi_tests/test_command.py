@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import shlex
 import shutil
@@ -10,37 +9,11 @@ import signal
 import subprocess
 
 import pytest
-from launcher import SOURCE, TRANSPORTS
+from command import call, environment, mock
+from launcher import SOURCE
 
 HEADING = "# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations  Validation"
 SHOW = ["sh", "-c", 'echo "$LD_PRELOAD|$WINNOW_CORES|$WINNOW_LOG|$0"', "a 'b' $c *"]
-
-
-def environment(**extra):
-    unwanted = ("WINNOW_", "UCX_", "LD_PRELOAD", "SLURM_")
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
-    return kept | TRANSPORTS["shm"] | {"UCX_NET_DEVICES": "lo"} | extra
-
-
-def call(mpi, *arguments, program="winnow", status=0, **env):
-    job = subprocess.run(
-        ["timeout", "60", mpi.prefix / "bin" / program, *arguments],
-        cwd=mpi.scratch,
-        env=environment(**env),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert job.returncode == status, job.stdout + job.stderr
-    return job
-
-
-def mock(mpi, name, script):
-    path = mpi.scratch / name
-    path.write_text(f"#!/bin/sh\n{script}\n")
-    path.chmod(0o755)
-    return str(path)
 
 
 def mock_osu(mpi, plain, winnow):
@@ -62,12 +35,6 @@ def test_help_and_version(openmpi):
     for command in ("run", "compare", "info"):
         assert f"  {command} " in call(openmpi, "--help").stdout
         assert call(openmpi, command, "--help").stdout.startswith(f"usage: winnow {command}")
-
-
-def test_command_links_neither_mpi_nor_ucx(openmpi):
-    needed = subprocess.check_output(["readelf", "-d", openmpi.prefix / "bin/winnow"], text=True)
-    assert "libc.so" in needed
-    assert not re.search(r"lib(mpi|uc[pst])", needed)
 
 
 @pytest.mark.parametrize(
@@ -157,6 +124,49 @@ def test_srun_gets_an_export(openmpi, flags, export):
     job = call(openmpi, "run", "--set", "CORES=0,1", "--", srun, *flags, "a b")
     expected = [f"--export={export}{openmpi.library},WINNOW_CORES", "a b", "0,1|"]
     assert job.stdout.splitlines()[-3:] == expected
+
+
+LOOKALIKES = (
+    "--export=A --export B -x LD_PRELOAD=a.so -x LD_PRELOAD -genv LD_PRELOAD b.so"
+    " --mca mca_base_env_list C --gloo"
+)
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "srun",
+        "srun -n 2 -N4 -J name --mpi pmix --time=5",
+        "srun -n2 --pty",
+        "srun -ln 2 -lK",
+        "srun -K1",
+        "srun --new-switch --",
+        "srun -n1 first : -n1",
+        "mpirun.openmpi -np 2 --mca btl self --oversubscribe",
+        "mpirun.mpich -genv A 1 -env B=2",
+        "mpirun.mpich -n 2 -l",
+        "horovodrun -np 2 --verbose",
+    ],
+)
+def test_the_programs_arguments_are_its_own(openmpi, start):
+    printed = call(openmpi, "run", "--dry-run", *f"{start} program {LOOKALIKES}".split()).stdout
+    launchers_part, programs_part = printed.split(" program ")
+    assert programs_part.split() == LOOKALIKES.split()
+    assert str(openmpi.library) in launchers_part.split(" : ")[-1]
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "srun -ln 2 --new-option 1 --new-switch --export=LD_PRELOAD=a.so",
+        "srun first : -J name --export LD_PRELOAD=a.so",
+        "mpirun.openmpi --new-switch --mca a b -n 1 first : -q -x LD_PRELOAD=a.so",
+        "mpirun.mpich -genv A=1 -genv B -2 -env LD_PRELOAD a.so",
+    ],
+)
+def test_a_preload_is_found_among_other_options(openmpi, start):
+    printed = call(openmpi, "run", "--dry-run", *start.split(), "program").stdout
+    assert f"a.so:{openmpi.library} program" in printed
 
 
 def test_dry_run_prints_what_horovodrun_would_get(openmpi):

@@ -10,8 +10,8 @@ import subprocess
 from collections import Counter
 
 from aggregator import Aggregator
-from launcher import ON_HOST, SOURCE
-from namespaces import require, with_shared_memory
+from launcher import SOURCE
+from namespaces import with_shared_memory
 
 SET_UP = {"wn_comm_get", "wn_aid_attach"}
 JOBS_MAX = 80
@@ -49,7 +49,6 @@ def fail_everywhere(mpi, victim, env, **options):
 
 def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
     """The parts share a ledger, so that each tries only the places that are new to it."""
-    require([*ON_HOST, "a"])
     plan = {"format": "winnow-plan", "version": 1, "tree": ["a", "b"]}
     (openmpi.scratch / "plan.json").write_text(json.dumps(plan))
 

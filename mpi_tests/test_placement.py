@@ -4,8 +4,7 @@ import json
 
 import pytest
 from checks import assert_all_offloaded, reasons
-from launcher import ON_HOST
-from namespaces import require, with_shared_memory
+from namespaces import with_shared_memory
 
 PLACEMENTS = {"by_slot": "aabb", "by_node": "abab", "uneven": "cccab", "one_each": "abc"}
 DEFAULTS = {"WINNOW_MIN_BYTES": None, "WINNOW_FALLBACK": None}
@@ -13,7 +12,6 @@ SCANT = 1 << 20
 
 
 def run_on(mpi, hosts, *cases, **options):
-    require([*ON_HOST, "a"])
     env = {"WINNOW_LOG": "info"} | options.pop("env", {})
     job = mpi.run(
         mpi.program("placement"), *cases, ranks=len(hosts), hosts=hosts, env=env, **options

@@ -11,7 +11,7 @@ tools_winnow_bench_SOURCES = \
     tools/bench/pattern.c tools/bench/pattern.h
 tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.
-tools_winnow_bench_LDADD = pmpi/libwinnow.la $(MPI_LIBS) -lm
+tools_winnow_bench_LDADD = src/base/libbase.la pmpi/libwinnow.la $(MPI_LIBS) -lm
 
 # Libtool makes a shared object only when it has an -rpath; nothing is installed there.
 check_LTLIBRARIES += mpi_tests/bench_fault.la
@@ -41,9 +41,11 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/plan.c \
     tools/winnow/process.c tools/winnow/process.h \
     tools/winnow/record.c tools/winnow/record.h \
+    tools/winnow/rewrite.c tools/winnow/rewrite.h \
     tools/winnow/run.c \
     tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
     tools/winnow/step.c tools/winnow/step.h \
+    tools/winnow/syntax.c tools/winnow/syntax.h \
     tools/winnow/trials.c tools/winnow/trials.h \
     tools/winnow/words.c tools/winnow/words.h
 tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \

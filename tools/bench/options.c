@@ -1,9 +1,8 @@
 #include "tools/bench/options.h"
 
+#include "base/value.h"
 #include "tools/bench/message.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <limits.h>
 #include <stdio.h>
@@ -60,35 +59,20 @@ const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT] = {
     [WN_BENCH_ACCELERATOR_MANAGED] = "managed",
 };
 
-/* Returns what follows the digits, or NULL. strtoull alone would take a sign or a blank. */
-static const char *scan_digits(const char *text, size_t *value)
+static bool parse_number(const char *text, unsigned min, unsigned max, size_t *value)
 {
-    char *rest;
+    unsigned number;
 
-    if (!isdigit((unsigned char)*text))
-        return NULL;
-    errno = 0;
-    *value = strtoull(text, &rest, 10);
-    return errno == 0 ? rest : NULL;
-}
-
-static bool parse_number(const char *text, size_t min, size_t max, size_t *value)
-{
-    const char *rest = scan_digits(text, value);
-
-    return rest != NULL && *rest == '\0' && *value >= min && *value <= max;
+    if (!wn_parse_number(text, max, &number) || number < min) {
+        return false;
+    }
+    *value = number;
+    return true;
 }
 
 static bool parse_bytes(const char *text, size_t *bytes)
 {
-    static const char *const suffixes[] = {"", "K", "M", "G"};
-    const char *rest = scan_digits(text, bytes);
-
-    for (size_t i = 0; rest != NULL && i < WN_COUNT_OF(suffixes); i++) {
-        if (strcasecmp(rest, suffixes[i]) == 0)
-            return *bytes > 0 && !__builtin_mul_overflow(*bytes, (size_t)1 << (10 * i), bytes);
-    }
-    return false;
+    return wn_parse_size(text, bytes) && *bytes > 0;
 }
 
 /* MAX and :MAX start at one element; MIN: leaves the maximum as it is. */
@@ -97,8 +81,9 @@ static bool parse_sizes(char *text, wn_bench_options_t *options)
     char *colon = strchr(text, ':');
 
     options->min_bytes = 1;
-    if (colon == NULL || colon == text)
+    if (colon == NULL || colon == text) {
         return parse_bytes(colon == NULL ? text : colon + 1, &options->max_bytes);
+    }
     *colon = '\0';
     return parse_bytes(text, &options->min_bytes) &&
            (colon[1] == '\0' || parse_bytes(colon + 1, &options->max_bytes)) &&
@@ -110,15 +95,17 @@ static size_t find_name(const char *text, const char *const *names, size_t count
 {
     size_t i = 0;
 
-    while (i < count && strcasecmp(text, names[i]) != 0)
+    while (i < count && strcasecmp(text, names[i]) != 0) {
         i++;
+    }
     return i;
 }
 
 static bool append(wn_bench_list_t *list, wn_bench_item_t item)
 {
-    if (list->length == WN_BENCH_LIST_MAX)
+    if (list->length == WN_BENCH_LIST_MAX) {
         return false;
+    }
     list->items[list->length++] = item;
     return true;
 }
@@ -132,22 +119,18 @@ static bool append_one_type(wn_bench_list_t *list, const char *text)
 
 static bool append_type(wn_bench_list_t *list, const char *text)
 {
-    if (strcasecmp(text, "all") != 0)
+    if (strcasecmp(text, "all") != 0) {
         return append_one_type(list, text);
+    }
     return append_one_type(list, "mpi_char") && append_one_type(list, "mpi_int") &&
            append_one_type(list, "mpi_float");
 }
 
 static bool append_density(wn_bench_list_t *list, const char *text)
 {
-    char *rest;
-    wn_bench_item_t item = {.density = strtod(text, &rest)};
+    wn_bench_item_t item;
 
-    if (*rest == '%') {
-        item.density /= 100;
-        rest++;
-    }
-    return *rest == '\0' && item.density > 0 && item.density <= 1 && append(list, item);
+    return wn_parse_share(text, &item.density) && item.density > 0 && append(list, item);
 }
 
 static bool append_run_length(wn_bench_list_t *list, const char *text)
@@ -170,8 +153,9 @@ static bool parse_list(char *text, wn_bench_list_t *list,
 {
     list->length = 0;
     while (text != NULL) {
-        if (!append_item(list, strsep(&text, ",")))
+        if (!append_item(list, strsep(&text, ","))) {
             return false;
+        }
     }
     return true;
 }
@@ -213,8 +197,9 @@ static bool set_value(wn_bench_options_t *options, const flag_t *flag, const cha
     char copy[TEXT_MAX];
 
     if (snprintf(copy, sizeof(copy), "%s", text) < TEXT_MAX &&
-        parse_value(options, flag->key, copy))
+        parse_value(options, flag->key, copy)) {
         return true;
+    }
     wn_bench_say_once("bad --%s '%.200s': expected %s", flag->name, text, flag->expects);
     return false;
 }
@@ -224,16 +209,18 @@ static void set_switch(wn_bench_options_t *options, int key)
     options->check |= key == 'c';
     options->in_place |= key == 'l';
     options->quiet |= key == 'q';
-    if (key == 'h' || key == 'v')
+    if (key == 'h' || key == 'v') {
         options->action = key == 'h' ? WN_BENCH_HELP : WN_BENCH_VERSION;
+    }
 }
 
 /* Returns NULL for what getopt has refused. */
 static const flag_t *find_flag(int key)
 {
     for (size_t i = 0; i < WN_COUNT_OF(flags); i++) {
-        if (flags[i].key == key)
+        if (flags[i].key == key) {
             return &flags[i];
+        }
     }
     return NULL;
 }
@@ -248,11 +235,13 @@ static int next_key(int argc, char **argv)
         int has_arg = flags[i].argument != NULL ? required_argument : no_argument;
 
         longs[i] = (struct option){flags[i].name, has_arg, NULL, flags[i].key};
-        if (flags[i].key > UCHAR_MAX)
+        if (flags[i].key > UCHAR_MAX) {
             continue;
+        }
         shorts[used++] = (char)flags[i].key;
-        if (has_arg == required_argument)
+        if (has_arg == required_argument) {
             shorts[used++] = ':';
+        }
     }
     opterr = wn_bench_is_root();
     return getopt_long(argc, argv, shorts, longs, NULL);
@@ -269,13 +258,15 @@ static bool read_flags(wn_bench_options_t *options, int argc, char **argv)
             wn_bench_say_once("--help lists the options");
             return false;
         }
-        if (flag->argument == NULL)
+        if (flag->argument == NULL) {
             set_switch(options, key);
-        else if (!set_value(options, flag, optarg))
+        } else if (!set_value(options, flag, optarg)) {
             return false;
+        }
     }
-    if (optind < argc)
+    if (optind < argc) {
         wn_bench_say_once("unexpected argument '%s'; lists are joined by commas", argv[optind]);
+    }
     return optind >= argc;
 }
 
@@ -299,8 +290,9 @@ wn_status_t wn_bench_options_parse(wn_bench_options_t *options, int argc, char *
 {
     *options = (wn_bench_options_t){.action = WN_BENCH_RUN};
     for (size_t i = 0; i < WN_COUNT_OF(flags); i++) {
-        if (flags[i].preset != NULL && !set_value(options, &flags[i], flags[i].preset))
+        if (flags[i].preset != NULL && !set_value(options, &flags[i], flags[i].preset)) {
             return WN_ERR_INVALID;
+        }
     }
     return read_flags(options, argc, argv) && sizes_suit_types(options) ? WN_OK : WN_ERR_INVALID;
 }
@@ -309,14 +301,16 @@ static void print_flag(const flag_t *flag)
 {
     char usage[64];
 
-    if (flag->key <= UCHAR_MAX)
+    if (flag->key <= UCHAR_MAX) {
         printf("  -%c, ", flag->key);
-    else
+    } else {
         printf("      ");
+    }
     snprintf(usage, sizeof(usage), "--%s %s", flag->name, flag->argument ? flag->argument : "");
     printf("%-25s %s", usage, flag->help);
-    if (flag->preset != NULL)
+    if (flag->preset != NULL) {
         printf(" [%s]", flag->preset);
+    }
     printf("\n");
 }
 

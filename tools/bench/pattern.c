@@ -1,5 +1,6 @@
 #include "tools/bench/pattern.h"
 
+#include "base/random.h"
 #include "base/util.h"
 
 #include <math.h>
@@ -32,24 +33,16 @@ typedef struct {
     uint64_t keys[SHUFFLE_ROUNDS];
 } shuffle_t;
 
-/* The `index`th number of the SplitMix64 stream that starts at `key`. */
-static uint64_t random_at(uint64_t key, uint64_t index)
-{
-    uint64_t x = key + (index + 1) * UINT64_C(0x9e3779b97f4a7c15);
-
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
-}
-
 static shuffle_t shuffle_make(size_t size, uint64_t key)
 {
     shuffle_t shuffle = {.size = size};
 
-    while ((size_t)1 << shuffle.bits < size)
+    while ((size_t)1 << shuffle.bits < size) {
         shuffle.bits++;
-    for (unsigned i = 0; i < SHUFFLE_ROUNDS; i++)
-        shuffle.keys[i] = random_at(~key, i);
+    }
+    for (unsigned i = 0; i < SHUFFLE_ROUNDS; i++) {
+        shuffle.keys[i] = wn_random_at(~key, i);
+    }
     return shuffle;
 }
 
@@ -76,7 +69,7 @@ static void write_elements(const writer_t *writer, size_t begin, size_t end)
     uint32_t least = writer->rank == 0 ? 1 : 2;
 
     for (size_t i = begin; i < end; i++) {
-        uint32_t choice = (uint32_t)((random_at(writer->key, i) >> 32) * choices >> 32);
+        uint32_t choice = (uint32_t)((wn_random_at(writer->key, i) >> 32) * choices >> 32);
 
         type->add(writer->array, i, least + 2 * choice);
     }
@@ -95,8 +88,9 @@ static void write_uniform(const writer_t *writer, uint64_t key, size_t first)
 {
     shuffle_t shuffle = shuffle_make(writer->slots, key);
 
-    for (size_t i = 0; i < writer->runs; i++)
+    for (size_t i = 0; i < writer->runs; i++) {
         write_run(writer, shuffle_at(&shuffle, (first + i) % writer->slots));
+    }
 }
 
 /* The `head` for which filling slot x with chance min(1, head / x) fills `runs` slots. */
@@ -108,10 +102,11 @@ static double zipf_head(double slots, double runs)
     for (int step = 0; step < BISECTION_STEPS; step++) {
         double head = (low + high) / 2;
 
-        if (head * (1 + log(slots / head)) < runs)
+        if (head * (1 + log(slots / head)) < runs) {
             low = head;
-        else
+        } else {
             high = head;
+        }
     }
     return high;
 }
@@ -128,7 +123,7 @@ static void write_skewed(const writer_t *writer)
 
         end = WN_MIN(end, writer->slots - (writer->runs - run));
         end = WN_MAX(end, begin + 1);
-        write_run(writer, begin + random_at(~writer->key, run) % (end - begin));
+        write_run(writer, begin + wn_random_at(~writer->key, run) % (end - begin));
         begin = end;
     }
 }
@@ -141,21 +136,22 @@ static void add_input(const wn_bench_pattern_t *pattern, uint64_t seed, int rank
         .pattern = pattern,
         .array = array,
         .rank = rank,
-        .key = random_at(seed, (uint64_t)rank),
+        .key = wn_random_at(seed, (uint64_t)rank),
         .slots = slots,
         .runs = WN_MAX(runs, 1),
     };
 
-    if (writer.runs == slots)
+    if (writer.runs == slots) {
         write_elements(&writer, 0, pattern->count);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_SKEWED)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_SKEWED) {
         write_skewed(&writer);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_RANDOM)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_RANDOM) {
         write_uniform(&writer, writer.key, 0);
-    else if (pattern->overlap == WN_BENCH_OVERLAP_ALL)
+    } else if (pattern->overlap == WN_BENCH_OVERLAP_ALL) {
         write_uniform(&writer, seed, 0);
-    else
+    } else {
         write_uniform(&writer, seed, (size_t)rank * writer.runs);
+    }
 }
 
 void wn_bench_pattern_input(const wn_bench_pattern_t *pattern, uint64_t seed, int rank, void *out)
@@ -167,6 +163,7 @@ void wn_bench_pattern_input(const wn_bench_pattern_t *pattern, uint64_t seed, in
 void wn_bench_pattern_sum(const wn_bench_pattern_t *pattern, uint64_t seed, void *out)
 {
     memset(out, 0, wn_bench_pattern_bytes(pattern));
-    for (int rank = 0; rank < pattern->ranks; rank++)
+    for (int rank = 0; rank < pattern->ranks; rank++) {
         add_input(pattern, seed, rank, out);
+    }
 }

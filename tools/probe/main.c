@@ -1,5 +1,6 @@
 /* winnow-probe: its options, and the order of its work. The program is linked with Winnow ahead of
  * the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
+#include "base/value.h"
 #include "tools/probe/job.h"
 #include "tools/probe/race.h"
 #include "tools/probe/survey.h"
@@ -28,11 +29,9 @@ typedef struct {
 
 static bool parse_seconds(const char *text, double *seconds)
 {
-    char *end;
-
-    *seconds = strtod(text, &end);
-    if (end != text && *end == '\0' && *seconds >= 0 && *seconds <= RACE_SECONDS_MAX)
+    if (wn_parse_real(text, seconds) && *seconds <= RACE_SECONDS_MAX) {
         return true;
+    }
     wn_probe_say("--race takes seconds from 0 to %d, not '%s'", RACE_SECONDS_MAX, text);
     return false;
 }
@@ -42,8 +41,9 @@ static bool take_option(options_t *options, int letter, const char *word)
     switch (letter) {
     case 'o':
         options->output = optarg;
-        if (*optarg == '\0')
+        if (*optarg == '\0') {
             wn_probe_say("--output needs a file's name");
+        }
         return *optarg != '\0';
     case 'r':
         return parse_seconds(optarg, &options->race_seconds);
@@ -73,8 +73,9 @@ static bool parse_options(options_t *options, int argc, char **argv)
     while (optind < argc) {
         const char *word = argv[optind];
 
-        if (!take_option(options, getopt_long(argc, argv, "+:o:r:qhV", names, NULL), word))
+        if (!take_option(options, getopt_long(argc, argv, "+:o:r:qhV", names, NULL), word)) {
             return false;
+        }
     }
     return true;
 }
@@ -88,8 +89,9 @@ static bool probe(const options_t *options)
 
     if (ok) {
         wn_probe_survey(&topology);
-        if (options->race_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1)
+        if (options->race_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1) {
             wn_probe_race(&topology, options->race_seconds);
+        }
         ok = wn_probe_all(!is_root || wn_probe_topology_write(&topology, options->output, &cause));
     }
     if (!ok) {
@@ -106,15 +108,18 @@ static int run(int argc, char **argv)
 {
     options_t options = {.output = "topology.json", .race_seconds = 2.5};
 
-    if (!parse_options(&options, argc, argv))
+    if (!parse_options(&options, argc, argv)) {
         return EXIT_USAGE;
+    }
     if (options.answer != NULL) {
-        if (wn_probe_rank(MPI_COMM_WORLD) == 0)
+        if (wn_probe_rank(MPI_COMM_WORLD) == 0) {
             fputs(options.answer, stdout);
+        }
         return EXIT_SUCCESS;
     }
-    if (!options.quiet)
+    if (!options.quiet) {
         wn_probe_show_enable();
+    }
     return probe(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -122,9 +127,7 @@ int main(int argc, char **argv)
 {
     int code;
 
-    /* The race is of every size, and with the default plan. */
-    setenv("WINNOW_MIN_BYTES", "0", 1);
-    unsetenv("WINNOW_PLAN");
+    wn_probe_race_prepare();
     MPI_Init(&argc, &argv);
     code = run(argc, argv);
     MPI_Finalize();

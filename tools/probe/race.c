@@ -1,9 +1,11 @@
 #include "tools/probe/race.h"
 
+#include "base/settings/sources.h"
 #include "tools/probe/job.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <winnow.h>
 
 #define BYTES_MIN (64 * WN_KIB)
@@ -28,8 +30,9 @@ static void fill(float *input, size_t count, double density)
     float value = 0;
 
     for (size_t i = 0; i < count; i++) {
-        if (i % RUN_LENGTH == 0)
+        if (i % RUN_LENGTH == 0) {
             value = erand48(seed) < density ? 1 : 0;
+        }
         input[i] = value;
     }
 }
@@ -65,11 +68,12 @@ static void run_heats(race_t *race, wn_probe_topology_t *topology, double second
 {
     for (size_t bytes = BYTES_MIN; bytes <= BYTES_MAX; bytes *= GROWTH) {
         for (size_t i = 0; i < WN_COUNT_OF(densities); i++) {
-            double end = (double)(wn_now() - race->start) / WN_SECOND + GROWTH * race->costs[i];
+            double end = wn_seconds(wn_now() - race->start) + GROWTH * race->costs[i];
             uint64_t offloaded = winnow_counter(WINNOW_CALLS_OFFLOADED);
 
-            if (topology->heat_count > 0 && !wn_probe_all(end < seconds))
+            if (topology->heat_count > 0 && !wn_probe_all(end < seconds)) {
                 return;
+            }
             wn_probe_show("Winnow against the MPI");
             wn_probe_heat_t heat = run_heat(race, bytes, densities[i]);
 
@@ -92,4 +96,31 @@ void wn_probe_race(wn_probe_topology_t *topology, double seconds)
     run_heats(&race, topology, seconds);
     free(race.input);
     free(race.output);
+}
+
+/* No variable can unset a line of the settings file. So the other lines move to the environment,
+ * and the file is dropped. */
+static void keep_all_but(const wn_sources_t *sources, const wn_source_t *unwanted)
+{
+    for (size_t i = 0; i < wn_setting_count; i++) {
+        const wn_source_t *source = &sources->of[i];
+
+        if (source->entry != NULL && source != unwanted) {
+            setenv(wn_setting_table[i].name, source->text, 1);
+        }
+    }
+    unsetenv("WINNOW_CONFIG");
+}
+
+void wn_probe_race_prepare(void)
+{
+    wn_sources_t sources;
+    const wn_source_t *plan = &sources.of[wn_setting_find("PLAN") - wn_setting_table];
+
+    setenv("WINNOW_MIN_BYTES", "0", 1);
+    unsetenv("WINNOW_PLAN");
+    if (wn_sources_gather(&sources, environ) == WN_OK && plan->entry != NULL) {
+        keep_all_but(&sources, plan);
+    }
+    wn_sources_cleanup(&sources);
 }
