@@ -15,7 +15,7 @@ static size_t choose_span_bytes(size_t bytes, wn_cut_t cut)
 
 void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
 {
-    size_t bytes = call->count * wn_type_size(call->type);
+    size_t bytes = wn_call_bytes(call);
 
     buffer->type = call->type;
     buffer->source = call->source;

@@ -40,4 +40,9 @@ typedef struct {
     wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
 } wn_call_t;
 
+static inline size_t wn_call_bytes(const wn_call_t *call)
+{
+    return call->count * wn_type_size(call->type);
+}
+
 #endif

@@ -295,7 +295,7 @@ const wn_timetable_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_
         return &schedule->aided[call->aid - WN_AID_SPARSE];
     }
     while (table + 1 < schedule->tables + schedule->table_count &&
-           call->count * wn_type_size(call->type) > table->up_to) {
+           wn_call_bytes(call) > table->up_to) {
         table++;
     }
     return table;

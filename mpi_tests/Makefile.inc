@@ -7,7 +7,8 @@ mpi_tests_libsupport_la_SOURCES = \
     mpi_tests/support/fence.c mpi_tests/support/fence.h \
     mpi_tests/support/harness.c mpi_tests/support/harness.h \
     mpi_tests/support/oracle.c mpi_tests/support/oracle.h \
-    mpi_tests/support/trial.c mpi_tests/support/trial.h
+    mpi_tests/support/trial.c mpi_tests/support/trial.h \
+    mpi_tests/support/usage.c mpi_tests/support/usage.h
 mpi_tests_libsupport_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 
 check_PROGRAMS += mpi_tests/communicators
@@ -159,3 +160,7 @@ mpi_tests_injection_set_up_SOURCES = \
 mpi_tests_injection_set_up_CPPFLAGS = $(MPI_TEST_CPPFLAGS) $(UCX_CPPFLAGS)
 mpi_tests_injection_set_up_LDFLAGS = -export-dynamic $(UCX_LDFLAGS)
 mpi_tests_injection_set_up_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/soak/soak
+mpi_tests_soak_soak_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_soak_soak_LDADD = $(MPI_TEST_LIBS)

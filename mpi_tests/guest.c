@@ -1,12 +1,12 @@
 /* What an offloaded call does to the process around it. */
 #include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/usage.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Handlers are named by their library, as addresses change from run to run. */
@@ -62,14 +62,6 @@ static void surroundings(void)
     free(after);
 }
 
-static long peak_resident_kib(void)
-{
-    struct rusage usage;
-
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
-}
-
 /* The buffer is twice the bound. The data is simple, as the oracle would take seconds over it. */
 static void memory(void)
 {
@@ -81,9 +73,9 @@ static void memory(void)
 
     for (int i = 0; i < COUNT; i++)
         values[i] = (float)((i % PERIOD + 1) * (test_rank + 1));
-    long before = peak_resident_kib();
+    usage_t before = usage_now();
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
-    long growth = peak_resident_kib() - before;
+    long growth = usage_since(before).peak_kib;
 
     test_count(TEST_ELIGIBLE);
     for (int i = 0; i < COUNT; i++)

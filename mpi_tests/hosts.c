@@ -1,8 +1,7 @@
 /* Programs that are hard to be a guest in. */
 #include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/usage.h"
 
-#include <dirent.h>
-#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,39 +69,6 @@ static void overlapping(void)
         pthread_join(workers[i].thread, NULL);
 }
 
-static long resident_kib(void)
-{
-    FILE *stream = fopen("/proc/self/statm", "re");
-    char line[128];
-    char *resident;
-
-    if (!stream || !fgets(line, sizeof(line), stream))
-        test_abort("cannot read /proc/self/statm");
-    fclose(stream);
-    strtol(line, &resident, 10);
-    return strtol(resident, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024);
-}
-
-static int open_descriptors(void)
-{
-    DIR *directory = opendir("/proc/self/fd");
-    int count = 0;
-
-    if (!directory)
-        test_abort("cannot read /proc/self/fd");
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
-}
-
-static long heap_bytes(void)
-{
-    struct mallinfo2 heap = mallinfo2();
-
-    return (long)(heap.uordblks + heap.hblkhd);
-}
-
 static void use_and_free(MPI_Comm parent, int communicators)
 {
     for (int round = 0; round < communicators; round++) {
@@ -117,25 +83,21 @@ static void use_and_free(MPI_Comm parent, int communicators)
     }
 }
 
-/* Resident memory also grows as rings of shared buffers are first touched, so the heap is the
- * finer measure. */
 static void churn(MPI_Comm parent, int communicators, long heap_bound)
 {
     enum { WARM_UP = 20, BOUND_KIB = 2048 };
 
     use_and_free(parent, WARM_UP);
-    long resident = resident_kib();
-    int descriptors = open_descriptors();
-    long heap = heap_bytes();
+    usage_t before = usage_now();
 
     use_and_free(parent, communicators);
-    heap = heap_bytes() - heap;
-    resident = resident_kib() - resident;
-    descriptors = open_descriptors() - descriptors;
-    printf("growth: heap %ld B, resident %ld KiB, %d descriptors\n", heap, resident, descriptors);
-    test_expect(heap < heap_bound, "the heap grew by %ld B", heap);
-    test_expect(resident < BOUND_KIB, "the resident size grew by %ld KiB", resident);
-    test_expect(descriptors <= 0, "%d more descriptors are open", descriptors);
+    usage_t growth = usage_since(before);
+    printf("growth: heap %ld B, resident %ld KiB, %ld descriptors\n", growth.heap_bytes,
+           growth.resident_kib, growth.descriptors);
+    test_expect(growth.heap_bytes < heap_bound, "the heap grew by %ld B", growth.heap_bytes);
+    test_expect(growth.resident_kib < BOUND_KIB, "the resident size grew by %ld KiB",
+                growth.resident_kib);
+    test_expect(growth.descriptors <= 0, "%ld more descriptors are open", growth.descriptors);
 }
 
 /* The bound is less than one of the smallest allocations for each. */

@@ -10,7 +10,6 @@ from collections import namedtuple
 
 import pytest
 from checks import assert_all_offloaded, calls_made, reasons
-from launcher import ON_HOST, require
 
 SHAPES = ["every_type", "every_pattern", "odd_shapes", "hosts_beside_devices"]
 MEMORIES = ["every_memory", "current_contexts", "queued_work"]
@@ -53,7 +52,6 @@ def run(mpi, driver, program, *cases, tool=(), libraries=(), env=None, **options
     path = [*map(str, libraries), os.environ.get("LD_LIBRARY_PATH")]
     env = {"LD_LIBRARY_PATH": ":".join(filter(None, path)) or None} | (env or {})
     if hosts := options.get("hosts"):
-        require([*ON_HOST, "a"])
         options["ranks"] = len(hosts)
         env["TEST_NESTED_ORDER"] = 1 if 1 < len(set(hosts)) < len(hosts) else None
     return mpi.run(*tool, mpi.program(f"cuda/{program}"), *cases, env=env, **options)

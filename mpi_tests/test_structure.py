@@ -39,8 +39,7 @@ ROOMS = {
 FOREIGN = {
     # The API takes a communicator, and the two tools are MPI programs.
     r"mpi(-ext)?\.h": "pmpi include/winnow.h tools/bench tools/probe",
-    # These two report what UCX itself says of its version and transports.
-    r"uc[mpst]/.*": "src/net tools/winnow/doctor_net.c tools/winnow/info.c",
+    r"uc[mpst]/.*": "src/net",
     r"cuda.*\.h": "src/cuda",
     r"infiniband/.*": "tools/winnow/doctor_verbs.c",
     r"sodium.*": "agg/control/auth.c",

@@ -64,6 +64,20 @@ wn_status_t wn_collect_max(wn_collect_t *collect, void *values, size_t count)
     return collect_await(collect, error, &request);
 }
 
+int wn_collect_vote(wn_collect_t *collect, bool is_well, void *values, size_t count)
+{
+    int64_t *failed = values;
+    int rank, ranks;
+
+    PMPI_Comm_rank(collect->occasion->handle, &rank);
+    PMPI_Comm_size(collect->occasion->handle, &ranks);
+    *failed = is_well ? 0 : ranks - rank;
+    if (wn_collect_max(collect, values, count) != WN_OK) {
+        return rank;
+    }
+    return *failed == 0 ? -1 : ranks - (int)*failed;
+}
+
 wn_status_t wn_collect_all(wn_collect_t *collect, void *table, size_t size)
 {
     MPI_Request request;

@@ -24,6 +24,10 @@ void wn_collect_leave_max(wn_collect_t *collect, const void *values, void *scrat
 
 wn_status_t wn_collect_max(wn_collect_t *collect, void *values, size_t count); /* of int64_t */
 
+/* The same, as a vote on whether a step went well everywhere. The first value is the vote's own.
+ * Gives the lowest rank on which it did not, or -1. */
+int wn_collect_vote(wn_collect_t *collect, bool is_well, void *values, size_t count);
+
 /* Each rank has filled its own row of @size bytes. */
 wn_status_t wn_collect_all(wn_collect_t *collect, void *table, size_t size);
 

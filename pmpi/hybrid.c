@@ -6,15 +6,10 @@
 
 enum { STREAK = 3, SAMPLES = 256 };
 
-static size_t call_bytes(const wn_call_t *call)
-{
-    return call->count * wn_type_size(call->type);
-}
-
 /* The real MPI would round halves at every step, and Open MPI saturates narrow integers. */
 static bool hybrid_covers(const wn_hybrid_t *hybrid, const wn_call_t *call)
 {
-    size_t bytes = call_bytes(call);
+    size_t bytes = wn_call_bytes(call);
 
     return wn_type_size(call->type) >= sizeof(float) && bytes > 0 &&
            bytes >= hybrid->rule.from_bytes && bytes <= hybrid->rule.to_bytes;
@@ -22,7 +17,7 @@ static bool hybrid_covers(const wn_hybrid_t *hybrid, const wn_call_t *call)
 
 static size_t size_class(const wn_call_t *call)
 {
-    return WN_SIZE_CLASSES - 1 - __builtin_clzll(call_bytes(call));
+    return WN_SIZE_CLASSES - 1 - __builtin_clzll(wn_call_bytes(call));
 }
 
 /* The samples follow the golden ratio, so that no column of a table is favoured. Sign bits are

@@ -28,7 +28,7 @@ void wn_observe_input(const wn_runtime_t *runtime, const wn_call_t *call, bool i
 void wn_observe_result(const wn_runtime_t *runtime, const wn_call_t *call, MPI_Comm comm,
                        const wn_observation_t *input)
 {
-    uint64_t bytes = call->count * wn_type_size(call->type);
+    uint64_t bytes = wn_call_bytes(call);
     wn_sum_t sum = {.bytes = bytes, .live_bytes = WN_MIN(input->live_bytes, bytes)};
     wn_observation_t result = {0};
     wn_call_t again = *call;

@@ -32,7 +32,7 @@ static int refuse(MPI_Comm handle, wn_status_t status, const wn_outcome_t *outco
 
 int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn_call_t *call)
 {
-    uint64_t bytes = call->count * wn_type_size(call->type);
+    uint64_t bytes = wn_call_bytes(call);
     uint64_t start = wn_now();
     wn_result_t result = {0};
 

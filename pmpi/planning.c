@@ -17,16 +17,15 @@ typedef struct {
 /* Whether the last step went well on all ranks. */
 static bool fetch_vote(fetch_t *fetch, bool is_well)
 {
-    const wn_planning_t *planning = fetch->planning;
-    int64_t ballot[] = {is_well ? 0 : planning->ranks - planning->rank, fetch->size};
+    wn_collect_t *collect = fetch->planning->collect;
+    int64_t ballot[] = {0, fetch->size};
 
-    if (wn_collect_max(planning->collect, ballot, WN_COUNT_OF(ballot)) != WN_OK) {
-        fetch->cause = planning->collect->cause;
-        ballot[0] = planning->ranks - planning->rank;
-    }
+    fetch->culprit = wn_collect_vote(collect, is_well, ballot, WN_COUNT_OF(ballot));
     fetch->size = ballot[1];
-    fetch->culprit = ballot[0] == 0 ? -1 : planning->ranks - (int)ballot[0];
-    return ballot[0] == 0;
+    if (is_well && fetch->culprit == fetch->planning->rank) {
+        fetch->cause = collect->cause;
+    }
+    return fetch->culprit < 0;
 }
 
 static bool fetch_read(fetch_t *fetch)
@@ -127,7 +126,5 @@ wn_status_t wn_planning_run(const wn_planning_t *planning, wn_plan_t *plan, wn_h
     wn_status_t status = planning->host_of != NULL
                              ? wn_plan_init(plan, planning->ranks, planning->host_of, WN_PLAN_RADIX)
                              : WN_ERR_NO_MEMORY;
-    return status == WN_OK ? WN_OK
-                           : wn_fail(&planning->collect->cause, status, "making a plan: %s",
-                                     wn_status_string(status));
+    return wn_explain(&planning->collect->cause, status, "making a plan");
 }

@@ -36,7 +36,7 @@ typedef struct {
 
 /* The maximum of each field over all ranks. */
 typedef struct {
-    int64_t failed;   /* ranks less the lowest rank that failed, or 0 */
+    int64_t vote;
     int64_t has_left; /* without waiting for this vote */
     int64_t card_size;
     int64_t lacks_horovod;
@@ -44,6 +44,8 @@ typedef struct {
     int64_t version;
     int64_t negated_version;
 } ballot_t;
+
+enum { BALLOT_VALUES = sizeof(ballot_t) / sizeof(int64_t) };
 
 static wn_status_t out_of_memory(setup_t *setup)
 {
@@ -69,30 +71,30 @@ static void setup_complain(const setup_t *setup)
 /* Whether the last step went well on all ranks. If not, the lowest that failed says why. */
 static wn_status_t setup_vote(setup_t *setup, wn_status_t status)
 {
-    ballot_t ballot = {.failed = status == WN_OK ? 0 : setup->ranks - setup->rank,
-                       .card_size = (int64_t)setup->card_size,
+    ballot_t ballot = {.card_size = (int64_t)setup->card_size,
                        .lacks_horovod = !wn_horovod_is_known(),
                        .lacks_aggregators = setup->runtime->settings.aggregators.count == 0,
                        .version = WN_WIRE_VERSION,
                        .negated_version = -WN_WIRE_VERSION};
+    int culprit = wn_collect_vote(&setup->collect, status == WN_OK, &ballot, BALLOT_VALUES);
 
-    if (wn_collect_max(&setup->collect, &ballot, sizeof ballot / sizeof(int64_t)) != WN_OK) {
-        ballot.failed = setup->ranks - setup->rank;
-    } else if (ballot.has_left) {
+    if (ballot.has_left) {
         return WN_ERR_TIMEOUT;
-    } else if (ballot.version != -ballot.negated_version) {
-        wn_cause_set(&setup->collect.cause, "the ranks run different versions of Winnow");
-        ballot.failed = setup->ranks;
     }
-    if (ballot.failed == setup->ranks - setup->rank) {
+    if (ballot.version != -ballot.negated_version) {
+        wn_cause_set(&setup->collect.cause, "the ranks run different versions of Winnow");
+        culprit = 0;
+    }
+    if (culprit == setup->rank) {
         setup_complain(setup);
     }
-    if (ballot.failed == 0) {
-        setup->card_size = ballot.card_size;
-        setup->comm->knows_horovod = !ballot.lacks_horovod;
-        setup->has_aggregators = !ballot.lacks_aggregators;
+    if (culprit >= 0) {
+        return WN_ERR_PEER;
     }
-    return ballot.failed == 0 ? WN_OK : WN_ERR_PEER;
+    setup->card_size = ballot.card_size;
+    setup->comm->knows_horovod = !ballot.lacks_horovod;
+    setup->has_aggregators = !ballot.lacks_aggregators;
+    return WN_OK;
 }
 
 /* A rank that gives up waiting leaves its first ballot behind. Those who come later find it there,
@@ -105,7 +107,7 @@ static wn_status_t setup_meet(setup_t *setup)
     if (wn_collect_meet(&setup->collect) != WN_ERR_TIMEOUT) {
         return WN_OK;
     }
-    wn_collect_leave_max(&setup->collect, &farewell, &scratch, sizeof farewell / sizeof(int64_t));
+    wn_collect_leave_max(&setup->collect, &farewell, &scratch, BALLOT_VALUES);
     return WN_ERR_TIMEOUT;
 }
 
@@ -241,9 +243,7 @@ static wn_status_t setup_build_engine(setup_t *setup)
         status =
             wn_engine_create(&comm->schedule, setup->runtime->codec, comm->channel, &comm->engine);
     }
-    return status == WN_OK ? WN_OK
-                           : wn_fail(&setup->collect.cause, status, "making a plan: %s",
-                                     wn_status_string(status));
+    return wn_explain(&setup->collect.cause, status, "making a plan");
 }
 
 static wn_status_t setup_connect(setup_t *setup)
@@ -285,8 +285,7 @@ static wn_status_t setup_await_greetings(setup_t *setup)
     wn_wait_end(&wait);
 
     if (status != WN_OK) {
-        return wn_fail(&setup->collect.cause, status, "a message was lost: %s",
-                       wn_status_string(status));
+        return wn_explain(&setup->collect.cause, status, "a message was lost");
     }
     if (silent >= 0) {
         return wn_fail(&setup->collect.cause, WN_ERR_NETWORK,

@@ -26,7 +26,7 @@ wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result)
 
 /* A roll call alone, which ends once all ranks have come with @status WN_OK. The outcome has the
  * @flags that any raised. */
-static inline wn_status_t wn_turn_vote(wn_comm_t *comm, wn_status_t status, uint32_t flags,
+static inline wn_status_t wn_turn_vote(wn_comm_t *comm, wn_status_t status, uint16_t flags,
                                        wn_result_t *result)
 {
     return wn_turn(comm, &(wn_call_t){.defers = true, .flags = flags, .failure = status}, result);

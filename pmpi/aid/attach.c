@@ -54,18 +54,15 @@ static wn_log_level_t attach_news(wn_aid_state_t *aid, size_t bit)
 /* Whether the last step went well on all ranks. If not, the lowest that failed says why. */
 static bool attach_vote(attach_t *attach, wn_status_t status)
 {
-    int64_t own = attach->comm->ranks - attach->comm->rank;
-    int64_t ballot[] = {status == WN_OK ? 0 : own, (int64_t)attach->card_size};
+    int64_t ballot[] = {0, (int64_t)attach->card_size};
+    int culprit = wn_collect_vote(&attach->collect, status == WN_OK, ballot, WN_COUNT_OF(ballot));
 
-    if (wn_collect_max(&attach->collect, ballot, WN_COUNT_OF(ballot)) != WN_OK) {
-        ballot[0] = own;
-    }
-    if (ballot[0] == own) {
+    if (culprit == attach->comm->rank) {
         wn_log(attach_news(attach->aid, WN_ENDPOINTS_MAX), "going on without aggregators: %s",
                attach->collect.cause.text);
     }
     attach->card_size = ballot[1];
-    return ballot[0] == 0;
+    return culprit < 0;
 }
 
 static wn_status_t attach_open(attach_t *attach)
@@ -111,8 +108,8 @@ static void attach_ask(attach_t *attach)
         seat_t *seat = &attach->seats->seat[attach->seats->count];
 
         if (session->socket < 0) {
-            wn_log(attach_news(aid, i), "going on without the aggregator at %s:%u: %s",
-                   named->endpoint[i].host, named->endpoint[i].port, session->cause.text);
+            wn_log(attach_news(aid, i), "going on without the aggregator at %s: %s",
+                   wn_endpoint_text(&named->endpoint[i]).text, session->cause.text);
             continue;
         }
         seat->index = i;
@@ -162,10 +159,8 @@ static wn_status_t attach_connect(attach_t *attach)
 
     attach_await_greetings(attach);
 
-    wn_status_t status = wn_net_progress(aid->remote.net);
-    if (status != WN_OK) {
-        return wn_fail(&attach->collect.cause, status, "connecting: %s", wn_status_string(status));
-    }
+    wn_status_t status =
+        wn_explain(&attach->collect.cause, wn_net_progress(aid->remote.net), "connecting");
     for (size_t i = 0; i < attach->seats->count && status == WN_OK; i++) {
         const seat_t *seat = &attach->seats->seat[i];
 
@@ -205,9 +200,7 @@ static wn_status_t attach_reschedule(attach_t *attach)
         wn_schedule_cleanup(unused);
         free(unused);
     }
-    return status == WN_OK ? WN_OK
-                           : wn_fail(&attach->collect.cause, status, "making a plan: %s",
-                                     wn_status_string(status));
+    return wn_explain(&attach->collect.cause, status, "making a plan");
 }
 
 void wn_aid_attach(wn_comm_t *comm)

@@ -33,8 +33,7 @@ static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t source
     if (status != WN_OK) {
         return status;
     }
-    station->device->ops->copy(station->device, call->target, call->source,
-                               call->count * wn_type_size(call->type));
+    station->device->ops->copy(station->device, call->target, call->source, wn_call_bytes(call));
     call->source = call->target;
     return wn_station_give_back(station);
 }

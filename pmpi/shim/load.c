@@ -1,6 +1,6 @@
 #include "pmpi/shim/load.h"
 
-#include "base/log.h"
+#include "base/library.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -128,13 +128,9 @@ static const family_t *find_family(void)
 /* Looks beside this library first, so that an installation can be moved. */
 static int find_engine(const family_t *family, char *path, size_t size)
 {
-    char origin[PATH_MAX] = ".";
-    struct link_map *self;
-    Dl_info info;
+    char origin[PATH_MAX];
 
-    if (dladdr1(&next, &info, (void **)&self, RTLD_DL_LINKMAP) != 0) {
-        dlinfo(self, RTLD_DI_ORIGIN, origin);
-    }
+    wn_library_directory(origin);
 
     const char *const places[][2] = {{origin, "/winnow"}, {origin, ""}, {PKGLIBDIR, ""}};
     for (size_t i = 0; i < WN_COUNT_OF(places); i++) {

@@ -1,6 +1,8 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <string.h>
 
 bool wn_library_load(const char *soname, const char *package, const wn_symbol_t *symbols,
                      size_t count, wn_cause_t *cause)
@@ -18,4 +20,16 @@ bool wn_library_load(const char *soname, const char *package, const wn_symbol_t 
         }
     }
     return true;
+}
+
+/* Each of our shared objects has its own hidden copy of this function. */
+void wn_library_directory(char directory[PATH_MAX])
+{
+    struct link_map *self;
+    Dl_info info;
+
+    if (dladdr1((void *)wn_library_directory, &info, (void **)&self, RTLD_DL_LINKMAP) == 0 ||
+        dlinfo(self, RTLD_DI_ORIGIN, directory) != 0) {
+        memcpy(directory, ".", sizeof ".");
+    }
 }

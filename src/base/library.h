@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 
+#include <limits.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -19,5 +20,8 @@ typedef struct {
  */
 bool wn_library_load(const char *soname, const char *package, const wn_symbol_t *symbols,
                      size_t count, wn_cause_t *cause);
+
+/* The directory from which the calling code was loaded, or "." if that is not known. */
+void wn_library_directory(char directory[PATH_MAX]);
 
 #endif

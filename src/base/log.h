@@ -28,4 +28,11 @@ void wn_cause_set(wn_cause_t *cause, const char *format, ...) WN_PRINTF(2, 3);
 /* Records why, and gives @status. */
 #define wn_fail(cause, status, ...) (wn_cause_set(cause, __VA_ARGS__), (status))
 
+/* For a step whose status says it all: records "@what: why" unless that is WN_OK, and gives it. */
+static inline wn_status_t wn_explain(wn_cause_t *cause, wn_status_t status, const char *what)
+{
+    return status == WN_OK ? WN_OK
+                           : wn_fail(cause, status, "%s: %s", what, wn_status_string(status));
+}
+
 #endif

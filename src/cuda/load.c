@@ -1,5 +1,7 @@
 #include "cuda/load.h"
 
+#include "base/library.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -67,14 +69,10 @@ wn_location_t wn_cuda_locate(const void *address)
 
 static void load_module(void)
 {
-    char origin[PATH_MAX] = ".";
+    char origin[PATH_MAX];
     char path[PATH_MAX + sizeof "/cuda.so"];
-    struct link_map *self;
-    Dl_info info;
 
-    if (dladdr1(&module, &info, (void **)&self, RTLD_DL_LINKMAP) != 0) {
-        dlinfo(self, RTLD_DI_ORIGIN, origin);
-    }
+    wn_library_directory(origin);
     snprintf(path, sizeof path, "%s/cuda.so", origin);
 
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

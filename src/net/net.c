@@ -190,6 +190,11 @@ static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_c
     return net_make_address(net, cause);
 }
 
+const char *wn_net_version(wn_cause_t *cause)
+{
+    return wn_ucx_load(cause) == WN_OK ? wn_ucx.ucp_get_version_string() : NULL;
+}
+
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
 {
     wn_net_t *net = calloc(1, sizeof *net);

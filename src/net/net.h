@@ -28,6 +28,9 @@ typedef struct {
     bool can_sleep; /* such a net serves others, and waits for no greetings */
 } wn_net_options_t;
 
+/* Loads UCX, and gives its version; or NULL. */
+const char *wn_net_version(wn_cause_t *cause);
+
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause);
 
 /* Call when its channels are destroyed and, unless it is remote, no other process needs anything

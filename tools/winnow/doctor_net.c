@@ -1,7 +1,6 @@
 /* Whether a rank could open its net here, and on what. */
 #include "net/memlock.h"
 #include "net/net.h"
-#include "net/ucx.h"
 #include "tools/winnow/doctor.h"
 
 #include <string.h>
@@ -44,7 +43,7 @@ static void check_transports(wn_doctor_t *doctor, const char *list)
     bool has_rdma = strstr(list, " rc_") != NULL || strstr(list, " dc_") != NULL;
 
     wn_doctor_say(doctor, WN_FINDING_OK, NULL, "version %s, with%s",
-                  wn_ucx.ucp_get_version_string(), list);
+                  wn_net_version(&(wn_cause_t){0}), list);
     if (!has_rdma && doctor->ports.count > 0) {
         wn_doctor_say(doctor,
                       wn_ports_are_named(&doctor->settings.ib) ? WN_FINDING_FAULT : WN_FINDING_NOTE,
@@ -71,7 +70,7 @@ void wn_doctor_check_ucx(wn_doctor_t *doctor)
     if (doctor->ports.count == 0) {
         settings.ib = (wn_ib_settings_t){"", WN_IB_AUTO, WN_IB_AUTO, WN_IB_AUTO};
     }
-    if (wn_ucx_load(&cause) != WN_OK) {
+    if (wn_net_version(&cause) == NULL) {
         wn_doctor_say(doctor, WN_FINDING_FAULT, "install UCX, or add it to LD_LIBRARY_PATH", "%s",
                       cause.text);
         return;

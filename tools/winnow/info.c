@@ -1,7 +1,7 @@
 /* winnow info: what is installed, what this host can run, and the settings in force. */
 #include "base/settings.h"
 #include "codec/codec.h"
-#include "net/ucx.h"
+#include "net/net.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/install.h"
 #include "tools/winnow/words.h"
@@ -52,9 +52,10 @@ static void print_kernels(void)
 static void print_ucx(void)
 {
     wn_cause_t cause;
+    const char *version = wn_net_version(&cause);
 
-    if (wn_ucx_load(&cause) == WN_OK) {
-        printf("ucx:     %s\n", wn_ucx.ucp_get_version_string());
+    if (version != NULL) {
+        printf("ucx:     %s\n", version);
     } else {
         printf("ucx:     not found (%s)\n", cause.text);
     }
