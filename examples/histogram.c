@@ -40,8 +40,9 @@ static void follow_particle(uint32_t *grid, uint64_t *state)
 static void tally_batch(uint32_t *grid, uint64_t *state)
 {
     memset(grid, 0, CELLS * sizeof(*grid));
-    for (int particle = 0; particle < PARTICLES; particle++)
+    for (int particle = 0; particle < PARTICLES; particle++) {
         follow_particle(grid, state);
+    }
 }
 
 /* Returns the seconds that the slowest rank took. */
@@ -63,8 +64,9 @@ static uint32_t checksum_grid(const uint32_t *grid)
 {
     uint32_t checksum = 0;
 
-    for (uint32_t cell = 0; cell < CELLS; cell++)
+    for (uint32_t cell = 0; cell < CELLS; cell++) {
         checksum += grid[cell] * (2 * cell + 1);
+    }
     return checksum;
 }
 
@@ -72,8 +74,9 @@ static double percent_visited(const uint32_t *grid)
 {
     int visited = 0;
 
-    for (int cell = 0; cell < CELLS; cell++)
+    for (int cell = 0; cell < CELLS; cell++) {
         visited += grid[cell] != 0;
+    }
     return 100.0 * visited / CELLS;
 }
 
@@ -96,8 +99,9 @@ static void simulate(uint32_t *grid, int rank)
         seconds[batch] = sum_grids(grid);
         checksum = 31 * checksum + checksum_grid(grid);
     }
-    if (rank != 0)
+    if (rank != 0) {
         return;
+    }
     qsort(seconds, BATCHES, sizeof(*seconds), compare_doubles);
     printf("%d sums of a %zu MiB grid, %.1f%% of its cells visited\n", BATCHES,
            CELLS * sizeof(*grid) >> 20, percent_visited(grid));

@@ -52,8 +52,9 @@ static uint64_t bits_of_real(winnow_type_t type, double value)
     float single = (float)value;
     uint64_t bits = 0;
 
-    if (is_half(type))
+    if (is_half(type)) {
         return half_bits((wn_type_t)type, value);
+    }
     memcpy(&bits, type == WINNOW_FLOAT32 ? (void *)&single : (void *)&value, sizes[type]);
     return bits;
 }
@@ -89,8 +90,9 @@ static fence_t bitmap_create(const sum_t *sum)
     fence_t bitmap = fence_create(wn_div_up(blocks, 8), 0);
 
     memset(bitmap.data, 0, bitmap.size);
-    for (size_t block = 0; block < blocks; block++)
+    for (size_t block = 0; block < blocks; block++) {
         bitmap.data[block / 8] |= (unsigned char)(has_block(block, test_rank) << block % 8);
+    }
     fence_freeze(&bitmap);
     return bitmap;
 }
@@ -103,8 +105,9 @@ static void protect_common_zeros(const sum_t *sum, unsigned char *data, int acce
     for (size_t block = 0; block < sum->count / sum->block_size; block++) {
         bool is_used = false;
 
-        for (int rank = 0; rank < test_ranks; rank++)
+        for (int rank = 0; rank < test_ranks; rank++) {
             is_used |= has_block(block, rank);
+        }
         changed += !is_used && mprotect(data + block * page, page, access) == 0;
     }
     test_expect(changed > 0, "no page was hidden");
@@ -148,11 +151,13 @@ static void run(sum_t sum)
     fill(&sum, expected.data, 0, test_ranks - 1);
     fill(&sum, sum.in_place ? target.data : source.data, test_rank, test_rank);
     fence_freeze(&source);
-    if (sum.hides_zeros)
+    if (sum.hides_zeros) {
         protect_common_zeros(&sum, sum.in_place ? target.data : source.data, PROT_NONE);
+    }
     call(&sum, sum.in_place ? MPI_IN_PLACE : source.data, target.data);
-    if (sum.hides_zeros)
+    if (sum.hides_zeros) {
         protect_common_zeros(&sum, target.data, PROT_READ);
+    }
     test_expect(memcmp(target.data, expected.data, bytes) == 0 && fence_is_intact(&target),
                 "wrong sum of %zu of type %d, in place %d, in blocks of %zu", sum.count, sum.type,
                 sum.in_place, sum.block_size);
@@ -269,10 +274,12 @@ static void counters(void)
     uint64_t nonzero = WN_COUNT_OF(values) / WN_KIB * sizeof(float);
     uint64_t before[WINNOW_NANOSECONDS + 1];
 
-    for (size_t i = 0; i < WN_COUNT_OF(values); i += WN_KIB)
+    for (size_t i = 0; i < WN_COUNT_OF(values); i += WN_KIB) {
         values[i] = 1;
-    for (size_t i = 0; i < WN_COUNT_OF(before); i++)
+    }
+    for (size_t i = 0; i < WN_COUNT_OF(before); i++) {
         before[i] = winnow_counter((winnow_counter_t)i);
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, WN_COUNT_OF(values), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     test_count(TEST_ELIGIBLE);
     test_expect(values[WN_KIB] == (float)test_ranks, "wrong sum");
@@ -307,8 +314,9 @@ static void sparsified_step(const winnow_sparsify_options_t *options, float *res
             float term = (float)(scramble(i + options->step * THIN_COUNT, rank) >> 54) - 512;
 
             owed[i] += term;
-            if (rank == test_rank)
+            if (rank == test_rank) {
                 data[i] = term;
+            }
         }
     }
 
@@ -341,8 +349,9 @@ static void sparsified(void)
         options.method = (winnow_method_t)method;
         memset(residual, 0, sizeof residual);
         memset(owed, 0, sizeof owed);
-        for (options.step = 0; options.step < THIN_STEPS; options.step++)
+        for (options.step = 0; options.step < THIN_STEPS; options.step++) {
             sparsified_step(&options, residual, owed);
+        }
     }
     test_expect(winnow_sparsify(owed, residual, THIN_COUNT, WINNOW_INT32, &options, NULL) ==
                     WINNOW_BAD_ARGUMENT,
@@ -381,8 +390,9 @@ static void refuse_each(MPI_Comm comm)
 
     expect_refusal(winnow_allreduce(in, out, 1, WINNOW_BFLOAT16 + 1, NULL, comm), MPI_ERR_TYPE);
     expect_refusal(winnow_allreduce(in, out, huge, type, NULL, comm), MPI_ERR_COUNT);
-    for (size_t i = 0; i < WN_COUNT_OF(bad_blocks); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(bad_blocks); i++) {
         expect_refusal(winnow_allreduce(in, out, 1, type, &bad_blocks[i], comm), MPI_ERR_ARG);
+    }
     expect_refusal(winnow_allreduce(NULL, out, 1, type, NULL, comm), MPI_ERR_BUFFER);
     expect_refusal(winnow_allreduce(in, NULL, 1, type, NULL, comm), MPI_ERR_BUFFER);
     expect_refusal(winnow_allreduce(in, MPI_IN_PLACE, 1, type, NULL, comm), MPI_ERR_BUFFER);

@@ -31,11 +31,13 @@ static void deliver(float *result, const float *sum, int count, MPI_Comm comm)
     bool skip_zeros = fault_is("zeros-unwritten");
 
     for (int i = 0; i < count; i++) {
-        if (sum[i] != 0 || !skip_zeros)
+        if (sum[i] != 0 || !skip_zeros) {
             result[i] = all_zero ? 0 : sum[i];
+        }
     }
-    if (++calls == 2 && fault_is("one-element") && is_last_rank(comm))
+    if (++calls == 2 && fault_is("one-element") && is_last_rank(comm)) {
         result[count - 1] += 1;
+    }
 }
 
 WN_EXPORT int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
@@ -45,8 +47,9 @@ WN_EXPORT int MPI_Allreduce(const void *sendbuf, void *recvbuf, int count, MPI_D
     float *sum = calloc((size_t)count, sizeof(*sum));
     int code;
 
-    if (sum == NULL || datatype != MPI_FLOAT)
+    if (sum == NULL || datatype != MPI_FLOAT) {
         abort();
+    }
     code = PMPI_Allreduce(input, sum, count, datatype, op, comm);
     deliver(recvbuf, sum, count, comm);
     free(sum);

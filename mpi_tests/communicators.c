@@ -64,8 +64,9 @@ static void left_for_finalize(void)
     MPI_Comm rest;
 
     MPI_Comm_split(MPI_COMM_WORLD, absent ? MPI_UNDEFINED : 0, 0, &rest);
-    if (!absent)
+    if (!absent) {
         sum_on(rest, 0);
+    }
 }
 
 /* Ranks enter the communicators in different orders, for set-up too. */
@@ -74,8 +75,9 @@ static void *work(void *argument)
     worker_t *worker = argument;
 
     test_sleep_ms((worker->index + test_rank) % THREADS * 20);
-    for (int round = 0; round < ROUNDS; round++)
+    for (int round = 0; round < ROUNDS; round++) {
         sum_on(worker->comm, worker->index * ROUNDS + round);
+    }
     return NULL;
 }
 
@@ -88,13 +90,16 @@ static void threads(void)
         MPI_Comm_dup(MPI_COMM_WORLD, &workers[i].comm);
     }
     for (int i = 0; i < THREADS; i++) {
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
             test_abort("cannot start a thread");
+        }
     }
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++) {
         pthread_join(workers[i].thread, NULL);
-    for (int i = 0; i < THREADS; i++)
+    }
+    for (int i = 0; i < THREADS; i++) {
         MPI_Comm_free(&workers[i].comm);
+    }
 }
 
 /* Threads go first, so that they also race for the set-up of the process. */

@@ -19,8 +19,9 @@ static void digest(void)
     trial_prepare(&trial);
     test_sleep_ms(chance % 5 * 10);
     trial_call(&trial);
-    for (size_t i = 0; i < trial.receive.size; i++)
+    for (size_t i = 0; i < trial.receive.size; i++) {
         hash = hash * 1000003 + trial.receive.data[i];
+    }
     printf("digest %016" PRIx64 "\n", hash);
     trial_check(&trial);
     trial_release(&trial);

@@ -24,8 +24,9 @@ static void set_trap(const fence_t *buffer)
     struct sigaction action = {.sa_handler = on_trap, .sa_flags = SA_RESETHAND};
 
     trap = buffer->pages + wn_round_up(buffer->size / 2, sysconf(_SC_PAGESIZE));
-    if (sigaction(SIGSEGV, &action, NULL) != 0 || mprotect(trap, 1, PROT_NONE) != 0)
+    if (sigaction(SIGSEGV, &action, NULL) != 0 || mprotect(trap, 1, PROT_NONE) != 0) {
         test_abort("cannot set the trap");
+    }
 }
 
 /* When Winnow has read half of its input, the last rank runs the shell command TEST_INTERRUPTION.
@@ -37,8 +38,9 @@ static void interrupted(void)
 
     trial.placement = test_rank == 0 ? TRIAL_IN_PLACE : TRIAL_OUT_OF_PLACE;
     trial_prepare(&trial);
-    if (is_last)
+    if (is_last) {
         set_trap(&trial.send);
+    }
     trial_call(&trial);
     trial_check(&trial);
     trial_release(&trial);

@@ -27,16 +27,18 @@ static float input_of(size_t index, int rank)
     uint32_t surprise = mix(index, rank + 32) % 20000;
     float value = (float)(int32_t)mix(index, rank) * 0x1p-31F;
 
-    if (kind > 0)
+    if (kind > 0) {
         return value;
+    }
     return surprise < WN_COUNT_OF(surprises) ? surprises[surprise] : value * 0x1p-10F;
 }
 
 static bool block_is_dropped(size_t first, int rank)
 {
     for (size_t i = first; i < WN_MIN(first + BLOCK, COUNT); i++) {
-        if (!(fabsf(input_of(i, rank)) <= threshold))
+        if (!(fabsf(input_of(i, rank)) <= threshold)) {
             return false;
+        }
     }
     return true;
 }
@@ -55,11 +57,13 @@ static size_t expect_sums(const float *sums)
             bool is_dropped = block_is_dropped(first, rank);
 
             dropped += rank == 0 && is_dropped ? count : 0;
-            for (size_t i = 0; i < count && !is_dropped; i++)
+            for (size_t i = 0; i < count && !is_dropped; i++) {
                 expected[i] += input_of(first + i, rank);
+            }
         }
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             wrong += isnan(expected[i]) ? !isnan(sums[first + i]) : sums[first + i] != expected[i];
+        }
     }
     test_expect(wrong == 0, "%zu sums are wrong", wrong);
     return dropped;
@@ -76,8 +80,9 @@ static void floats(void)
         fence_t receive = fence_create(COUNT * sizeof(float), 0);
         bool is_in_place = (turn + test_rank) % 2;
 
-        for (size_t i = 0; i < COUNT; i++)
+        for (size_t i = 0; i < COUNT; i++) {
             ((float *)(is_in_place ? receive : send).data)[i] = input_of(i, test_rank);
+        }
         fence_freeze(&send);
         MPI_Allreduce(is_in_place ? MPI_IN_PLACE : send.data, receive.data, COUNT, MPI_FLOAT,
                       MPI_SUM, MPI_COMM_WORLD);
@@ -86,8 +91,9 @@ static void floats(void)
         fence_destroy(&send);
         fence_destroy(&receive);
     }
-    if (test_rank == 0)
+    if (test_rank == 0) {
         printf("dropped %zu bytes\n", dropped * sizeof(float));
+    }
 }
 
 /* As floats, their bits would be under any threshold. */
@@ -96,12 +102,14 @@ static void integers(void)
     static int values[COUNT];
     size_t wrong = 0;
 
-    for (size_t i = 0; i < COUNT; i++)
+    for (size_t i = 0; i < COUNT; i++) {
         values[i] = 1;
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     test_count(TEST_ELIGIBLE);
-    for (size_t i = 0; i < COUNT; i++)
+    for (size_t i = 0; i < COUNT; i++) {
         wrong += values[i] != test_ranks;
+    }
     test_expect(wrong == 0, "%zu sums of integers are wrong", wrong);
 }
 

@@ -15,10 +15,12 @@ static void describe_signal(FILE *stream, int number)
     struct sigaction action;
     Dl_info owner;
 
-    if (sigaction(number, NULL, &action) != 0)
+    if (sigaction(number, NULL, &action) != 0) {
         return;
-    if (!dladdr((void *)action.sa_handler, &owner))
+    }
+    if (!dladdr((void *)action.sa_handler, &owner)) {
         owner.dli_fname = action.sa_handler == SIG_IGN ? "ignored" : "default";
+    }
     fprintf(stream, "signal %d %s\n", number, owner.dli_fname);
 }
 
@@ -30,16 +32,19 @@ static char *describe_process(void)
     sigset_t blocked;
     FILE *stream = open_memstream(&text, &size);
 
-    if (!stream)
+    if (!stream) {
         test_abort("out of memory");
+    }
     pthread_sigmask(SIG_BLOCK, NULL, &blocked);
     for (int number = 1; number < NSIG; number++) {
         describe_signal(stream, number);
-        if (sigismember(&blocked, number) == 1)
+        if (sigismember(&blocked, number) == 1) {
             fprintf(stream, "signal %d blocked\n", number);
+        }
     }
-    for (char **entry = environ; *entry; entry++)
+    for (char **entry = environ; *entry; entry++) {
         fprintf(stream, "variable %s\n", *entry);
+    }
     fclose(stream);
     return text;
 }
@@ -53,10 +58,12 @@ static void surroundings(void)
 
     test_expect(strcmp(before, after) == 0, "the call changed a signal or the environment");
     if (test_rank == 0) {
-        for (int number = 1; number < NSIG; number++)
+        for (int number = 1; number < NSIG; number++) {
             describe_signal(stdout, number);
-        for (char **entry = environ; *entry; entry++)
+        }
+        for (char **entry = environ; *entry; entry++) {
             printf("variable %.*s\n", (int)strcspn(*entry, "="), *entry);
+        }
     }
     free(before);
     free(after);
@@ -71,15 +78,17 @@ static void memory(void)
     int weights = test_ranks * (test_ranks + 1) / 2;
     int wrong = 0;
 
-    for (int i = 0; i < COUNT; i++)
+    for (int i = 0; i < COUNT; i++) {
         values[i] = (float)((i % PERIOD + 1) * (test_rank + 1));
+    }
     usage_t before = usage_now();
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     long growth = usage_since(before).peak_kib;
 
     test_count(TEST_ELIGIBLE);
-    for (int i = 0; i < COUNT; i++)
+    for (int i = 0; i < COUNT; i++) {
         wrong += values[i] != (float)((i % PERIOD + 1) * weights);
+    }
     test_expect(wrong == 0, "%d sums are wrong", wrong);
     test_expect(growth < BOUND_KIB, "the peak resident size grew by %ld KiB", growth);
     printf("growth %ld KiB\n", growth);

@@ -44,8 +44,9 @@ static void *work(void *argument)
     worker_t *worker = argument;
 
     test_sleep_ms(worker->delay_ms);
-    for (int round = 0; round < 6 && worker->comm != MPI_COMM_NULL; round++)
+    for (int round = 0; round < 6 && worker->comm != MPI_COMM_NULL; round++) {
         sum_on(worker->comm, 70001, round);
+    }
     return NULL;
 }
 
@@ -61,12 +62,14 @@ static void overlapping(void)
         MPI_Comm_split(MPI_COMM_WORLD, test_rank == i ? MPI_UNDEFINED : 0, 0, &workers[i].comm);
     }
     for (int i = 0; i < THREADS; i++) {
-        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0)
+        if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
             test_abort("cannot start a thread");
+        }
     }
     one_sum();
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++) {
         pthread_join(workers[i].thread, NULL);
+    }
 }
 
 static void use_and_free(MPI_Comm parent, int communicators)
@@ -74,10 +77,11 @@ static void use_and_free(MPI_Comm parent, int communicators)
     for (int round = 0; round < communicators; round++) {
         MPI_Comm comm;
 
-        if (round % 2)
+        if (round % 2) {
             MPI_Comm_dup(parent, &comm);
-        else
+        } else {
             MPI_Comm_split(parent, 0, -test_rank, &comm);
+        }
         sum_on(comm, 101, round);
         MPI_Comm_free(&comm);
     }
@@ -124,18 +128,22 @@ static void over_4_gib(void)
                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     uint64_t others = 0;
 
-    if (values == MAP_FAILED)
+    if (values == MAP_FAILED) {
         test_abort("mmap failed");
+    }
     madvise(values, size, MADV_HUGEPAGE); /* spares a million faults, where it is heeded */
-    for (size_t i = 0; i < WN_COUNT_OF(marks); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(marks); i++) {
         values[marks[i]] = (marks[i] + 1) * (test_rank + 1);
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD);
     test_count(TEST_ELIGIBLE);
 
-    for (size_t i = 0; i < WN_COUNT_OF(marks); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(marks); i++) {
         values[marks[i]] -= (marks[i] + 1) * test_ranks * (test_ranks + 1) / 2;
-    for (size_t i = 0; i < COUNT; i++)
+    }
+    for (size_t i = 0; i < COUNT; i++) {
         others |= values[i];
+    }
     test_expect(others == 0, "some sum is wrong");
     munmap(values, size);
 }
@@ -148,8 +156,9 @@ static void children(void)
     one_sum();
     fflush(NULL);
     pid_t child = fork();
-    if (child == 0)
+    if (child == 0) {
         exit(EXIT_SUCCESS);
+    }
     test_expect(waitpid(child, &status, 0) == child && status == 0, "the child gave %#x", status);
     one_sum();
     status = system("exit 7"); /* NOLINT(cert-env33-c): it is what is tested */

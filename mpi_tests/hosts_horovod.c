@@ -12,8 +12,9 @@ static uint16_t to_half(int value)
 {
     int exponent = 0;
 
-    while (value >> (exponent + 1))
+    while (value >> (exponent + 1)) {
         exponent++;
+    }
     return value ? (exponent + 15) << 10 | (value << (10 - exponent) & 1023) : 0;
 }
 
@@ -34,8 +35,9 @@ static int greater(int left, int right)
 
 static void apply(int (*combine)(int, int), const uint16_t *in, uint16_t *inout, const int *count)
 {
-    for (int i = 0; i < *count; i++)
+    for (int i = 0; i < *count; i++) {
         inout[i] = to_half(combine(from_half(in[i]), from_half(inout[i])));
+    }
 }
 
 void float16_sum(void *in, void *inout, int *count, WN_UNUSED MPI_Datatype *type)
@@ -69,15 +71,17 @@ static void reduce(MPI_Op op, int (*combine)(int, int), test_call_t kind)
 
     MPI_Type_contiguous(2, MPI_BYTE, &half);
     MPI_Type_commit(&half);
-    for (int i = 0; i < COUNT; i++)
+    for (int i = 0; i < COUNT; i++) {
         values[i] = to_half(input(i, test_rank));
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, half, op, MPI_COMM_WORLD);
     test_count(kind);
     for (int i = 0; i < COUNT; i++) {
         int expected = 0;
 
-        for (int rank = 0; rank < test_ranks; rank++)
+        for (int rank = 0; rank < test_ranks; rank++) {
             expected = combine(expected, input(i, rank));
+        }
         wrong += values[i] != to_half(expected);
     }
     test_expect(wrong == 0, "%d results are wrong", wrong);
@@ -99,8 +103,9 @@ static void among_others(void)
     reduce(ops[0], greater, TEST_INELIGIBLE);
     reduce(ops[1], add, TEST_ELIGIBLE);
     reduce(ops[2], add, TEST_INELIGIBLE);
-    for (size_t i = 0; i < WN_COUNT_OF(ops); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(ops); i++) {
         MPI_Op_free(&ops[i]);
+    }
 }
 
 static void handle_reused(void)
@@ -111,8 +116,9 @@ static void handle_reused(void)
     reduce(op, add, TEST_ELIGIBLE);
     MPI_Op_free(&op);
     op = op_of(maximum);
-    if (op == freed)
+    if (op == freed) {
         printf("the handle was reused\n");
+    }
     reduce(op, greater, TEST_INELIGIBLE);
     MPI_Op_free(&op);
 }

@@ -23,8 +23,9 @@ static void dense_then_sparse(void)
 
 static void in_turn(void)
 {
-    for (int round = 0; round < 6; round++)
+    for (int round = 0; round < 6; round++) {
         repeat(1, COUNT, round % 2 ? ORACLE_SCATTERED : ORACLE_DENSE);
+    }
 }
 
 /* Only the results are shared, so only they may count. */

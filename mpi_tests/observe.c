@@ -10,12 +10,14 @@ static void negative_zeros(void)
     float values[COUNT];
     int kept = 0;
 
-    for (int i = 0; i < COUNT; i++)
+    for (int i = 0; i < COUNT; i++) {
         values[i] = -0.0F;
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, COUNT, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
     test_count(TEST_ELIGIBLE);
-    for (int i = 0; i < COUNT; i++)
+    for (int i = 0; i < COUNT; i++) {
         kept += values[i] == 0 && signbit(values[i]);
+    }
     test_expect(kept == COUNT, "only %d sums are -0.0", kept);
 }
 

@@ -19,8 +19,9 @@ static void compare(int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
     int found[LENGTH] = {0};
     int expected[LENGTH] = {0};
 
-    for (int i = 0; i < LENGTH; i++)
+    for (int i = 0; i < LENGTH; i++) {
         input[i] = i * (test_rank + 3) % 101;
+    }
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     int error = error_class(MPI_Allreduce(input, found, count, type, op, comm));
     int real_error = error_class(PMPI_Allreduce(input, expected, count, type, op, comm));
@@ -34,8 +35,9 @@ static void compare(int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm)
 /* NOLINTNEXTLINE(readability-non-const-parameter): MPI sets the signature. */
 static void add_and_one(void *input, void *output, int *count, WN_UNUSED MPI_Datatype *type)
 {
-    for (int i = 0; i < *count; i++)
+    for (int i = 0; i < *count; i++) {
         ((int *)output)[i] += ((int *)input)[i] + 1;
+    }
 }
 
 static void other_ops(void)
@@ -56,12 +58,14 @@ static void sum_long_doubles(MPI_Datatype type, int count)
     long double values[LENGTH];
     int wrong = 0;
 
-    for (int i = 0; i < LENGTH; i++)
+    for (int i = 0; i < LENGTH; i++) {
         values[i] = i + 0.5L;
+    }
     MPI_Allreduce(MPI_IN_PLACE, values, count, type, MPI_SUM, MPI_COMM_WORLD);
     test_count(TEST_INELIGIBLE);
-    for (int i = 0; i < LENGTH; i++)
+    for (int i = 0; i < LENGTH; i++) {
         wrong += values[i] != (i + 0.5L) * test_ranks;
+    }
     test_expect(wrong == 0, "%d long doubles are wrong", wrong);
 }
 

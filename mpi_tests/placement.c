@@ -11,14 +11,16 @@ static void find_leaders(int *leaders)
 {
     char names[RANKS_MAX][NAME_SIZE] = {0};
 
-    if (test_ranks > RANKS_MAX)
+    if (test_ranks > RANKS_MAX) {
         test_abort("with more ranks, the hosts might not make one group");
+    }
     gethostname(names[test_rank], NAME_SIZE - 1);
     MPI_Allgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, names, NAME_SIZE, MPI_CHAR, MPI_COMM_WORLD);
     for (int rank = 0; rank < test_ranks; rank++) {
         leaders[rank] = 0;
-        while (strcmp(names[leaders[rank]], names[rank]) != 0)
+        while (strcmp(names[leaders[rank]], names[rank]) != 0) {
             leaders[rank]++;
+        }
     }
 }
 
@@ -36,8 +38,9 @@ static float nested_sum(oracle_pattern_t pattern, oracle_cell_t cell, const int 
 
         of_host[leaders[cell.rank]] += term.value;
     }
-    for (int leader = 0; leader < cell.ranks; leader++)
+    for (int leader = 0; leader < cell.ranks; leader++) {
         total += of_host[leader];
+    }
     return total;
 }
 
@@ -52,8 +55,9 @@ static void sum_floats(size_t count, oracle_pattern_t pattern, trial_placement_t
     trial.placement = placement;
     trial_prepare(&trial);
     trial_call(&trial);
-    for (const float *sums = (float *)trial.receive.data; cell.index < count; cell.index++)
+    for (const float *sums = (float *)trial.receive.data; cell.index < count; cell.index++) {
         wrong += sums[cell.index] != nested_sum(pattern, cell, leaders);
+    }
     test_expect(wrong == 0, "%zu of %zu %s sums are not in the nested order", wrong, count,
                 oracle_pattern_name(pattern));
     trial_release(&trial);

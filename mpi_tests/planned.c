@@ -12,8 +12,9 @@ static void order(void)
 
         MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
         test_count(TEST_ELIGIBLE);
-        if (test_rank == 0 && value == (float)(test_ranks - 2))
+        if (test_rank == 0 && value == (float)(test_ranks - 2)) {
             printf("first with %d\n", other);
+        }
     }
 }
 

@@ -19,14 +19,16 @@ static void transfer_across_call(bool outgoing)
     bool sender = test_rank == (outgoing ? 0 : 1);
 
     message.data[MESSAGE_BYTES - 1] = sender;
-    if (test_rank < 2 && sender)
+    if (test_rank < 2 && sender) {
         MPI_Isend(message.data, MESSAGE_BYTES, MPI_BYTE, 1 - test_rank, 0, MPI_COMM_WORLD,
                   &request);
-    else if (test_rank < 2)
+    } else if (test_rank < 2) {
         MPI_Irecv(message.data, MESSAGE_BYTES, MPI_BYTE, 1 - test_rank, 0, MPI_COMM_WORLD,
                   &request);
-    if (test_rank == 1)
+    }
+    if (test_rank == 1) {
         MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
 
     trial_run(trial_make(MPI_FLOAT, 100003, ORACLE_SCATTERED));
 
@@ -68,18 +70,22 @@ static atomic_int *map_counter(void)
     int file = test_rank == 0 ? mkstemp(path) : -1;
 
     PMPI_Bcast(path, sizeof(path), MPI_CHAR, 0, MPI_COMM_WORLD);
-    if (test_rank != 0)
+    if (test_rank != 0) {
         file = open(path, O_RDWR);
-    if (file < 0 || ftruncate(file, sizeof(atomic_int)) != 0)
+    }
+    if (file < 0 || ftruncate(file, sizeof(atomic_int)) != 0) {
         test_abort("cannot make the shared counter's file");
+    }
 
     atomic_int *counter = mmap(NULL, sizeof(*counter), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (counter == MAP_FAILED)
+    if (counter == MAP_FAILED) {
         test_abort("cannot map the shared counter");
+    }
     close(file);
     PMPI_Barrier(MPI_COMM_WORLD);
-    if (test_rank == 0)
+    if (test_rank == 0) {
         unlink(path);
+    }
     return counter;
 }
 
@@ -88,8 +94,9 @@ static void sleep_until(const atomic_int *counter, int target)
     uint64_t deadline = wn_now() + PATIENCE_SECONDS * WN_SECOND;
 
     while (*counter < target) {
-        if (wn_now() > deadline)
+        if (wn_now() > deadline) {
             test_abort("a peer is stranded in a call that this rank has left");
+        }
         test_sleep_ms(1);
     }
 }

@@ -30,8 +30,9 @@ static void late(void)
 
     test_sleep_ms(is_last() ? LATE_MS : 0);
     sum();
-    if (test_rank == 0)
+    if (test_rank == 0) {
         printf("%.2f s of processor time\n", (double)(clock() - start) / CLOCKS_PER_SEC);
+    }
 }
 
 static void late_in_reverse(void)

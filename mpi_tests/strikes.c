@@ -31,8 +31,9 @@ static unsigned char *copy_of(const fence_t *buffer)
 {
     unsigned char *copy = malloc(buffer->size);
 
-    if (copy == NULL)
+    if (copy == NULL) {
         test_abort("out of memory");
+    }
     return memcpy(copy, buffer->data, buffer->size);
 }
 
@@ -41,13 +42,15 @@ static pid_t await_victim(void)
     char text[16] = "";
     FILE *file;
 
-    while ((file = fopen(VICTIM, "r")) == NULL)
+    while ((file = fopen(VICTIM, "r")) == NULL) {
         test_sleep_ms(2);
+    }
 
     pid_t victim = fgets(text, sizeof text, file) != NULL ? (pid_t)strtol(text, NULL, 10) : 0;
     fclose(file);
-    if (victim <= 1)
+    if (victim <= 1) {
         test_abort("the file names no victim");
+    }
     return victim;
 }
 
@@ -92,8 +95,9 @@ static void *lie_in_wait(void *argument)
     const subject_t *subject = strike->subject;
     const volatile unsigned char *watched = subject->trial.receive.data + strike->offset;
 
-    while (*watched != subject->sum[strike->offset])
+    while (*watched != subject->sum[strike->offset]) {
         sched_yield();
+    }
     kill(strike->victim, strike->signal);
     return NULL;
 }
@@ -105,13 +109,16 @@ static void sum_under_strike(subject_t *subject, strike_t strike)
 
     memcpy(receive->data, subject->before, receive->size);
     while (strike.offset + 1 < receive->size &&
-           subject->before[strike.offset] == subject->sum[strike.offset])
+           subject->before[strike.offset] == subject->sum[strike.offset]) {
         strike.offset++;
-    if (strike.victim != 0 && pthread_create(&thread, NULL, lie_in_wait, &strike) != 0)
+    }
+    if (strike.victim != 0 && pthread_create(&thread, NULL, lie_in_wait, &strike) != 0) {
         test_abort("pthread_create");
+    }
     trial_call(&subject->trial);
-    if (strike.victim != 0)
+    if (strike.victim != 0) {
         pthread_join(thread, NULL);
+    }
     subject_expect(subject, "in the call that was struck");
 }
 
@@ -121,16 +128,18 @@ static void strike_along(subject_t subject, int signal, int points)
     for (int point = 0; point < points; point++) {
         strike_t strike = {&subject, subject.trial.receive.size / points * point, 0, signal};
 
-        if (test_rank == point % test_ranks)
+        if (test_rank == point % test_ranks) {
             strike.victim = await_victim();
+        }
         PMPI_Barrier(MPI_COMM_WORLD);
         MPI_Comm_dup(MPI_COMM_WORLD, &subject.trial.comm);
         subject_sum(&subject, "before the strike");
         sum_under_strike(&subject, strike);
         subject_sum(&subject, "after the strike");
         MPI_Comm_free(&subject.trial.comm);
-        if (strike.victim != 0)
+        if (strike.victim != 0) {
             unlink(VICTIM);
+        }
         PMPI_Barrier(MPI_COMM_WORLD);
     }
     subject_release(&subject);
@@ -170,8 +179,9 @@ static void kill_before_a_mismatch(void)
 
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     PMPI_Barrier(MPI_COMM_WORLD);
-    if (test_rank == 0)
+    if (test_rank == 0) {
         kill(victim, SIGKILL);
+    }
     test_sleep_ms(100);
 
     int error = MPI_Allreduce(MPI_IN_PLACE, subject.trial.receive.data, count, MPI_FLOAT, MPI_SUM,
@@ -189,11 +199,13 @@ static void kill_before_a_retry(void)
     subject_t subject = subject_make(100003, ORACLE_DENSE, TRIAL_IN_PLACE);
 
     PMPI_Barrier(MPI_COMM_WORLD);
-    if (test_rank == 0)
+    if (test_rank == 0) {
         kill(victim, SIGKILL);
+    }
     test_sleep_ms(test_rank == 0 ? 4300 : 4100);
-    for (int call = 0; call < 3; call++)
+    for (int call = 0; call < 3; call++) {
         subject_sum(&subject, "around a retry");
+    }
     subject_release(&subject);
 }
 
@@ -202,8 +214,9 @@ static void until_enough(void)
 {
     subject_t subject = subject_make(100003, ORACLE_DENSE, TRIAL_IN_PLACE);
 
-    if (test_rank == 0)
+    if (test_rank == 0) {
         fclose(fopen("started", "w"));
+    }
     for (int is_enough = 0; !is_enough; test_sleep_ms(20)) {
         subject_sum(&subject, "while aggregators came and went");
         is_enough = access("enough", F_OK) == 0;

@@ -23,10 +23,12 @@ static const char *read_status(pid_t thread, const char *key, char *line, int si
     FILE *stream = fopen(line, "re");
     bool is_found = false;
 
-    while (stream != NULL && !is_found && fgets(line, size, stream) != NULL)
+    while (stream != NULL && !is_found && fgets(line, size, stream) != NULL) {
         is_found = strncmp(line, key, strlen(key)) == 0;
-    if (stream != NULL)
+    }
+    if (stream != NULL) {
         fclose(stream);
+    }
     line[strcspn(line, "\n")] = '\0';
     return is_found ? line + strlen(key) : "";
 }
@@ -37,13 +39,15 @@ static crew_t find_workers(void)
     glob_t tasks;
     char line[256];
 
-    if (glob("/proc/self/task/*", 0, NULL, &tasks) != 0)
+    if (glob("/proc/self/task/*", 0, NULL, &tasks) != 0) {
         test_abort("cannot list the threads");
+    }
     for (size_t i = 0; i < tasks.gl_pathc && crew.count < WORKERS_MAX; i++) {
         pid_t thread = (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10);
 
-        if (strcmp(read_status(thread, "Name:\t", line, sizeof line), "winnow-worker") == 0)
+        if (strcmp(read_status(thread, "Name:\t", line, sizeof line), "winnow-worker") == 0) {
             crew.id[crew.count++] = thread;
+        }
     }
     globfree(&tasks);
     return crew;
@@ -64,8 +68,9 @@ static void sums(void)
     static const oracle_pattern_t patterns[] = {ORACLE_SCATTERED, ORACLE_PATCHWORK, ORACLE_ISLANDS,
                                                 ORACLE_DENSE, ORACLE_SIGN_BIT};
 
-    for (size_t i = 0; i < WN_COUNT_OF(patterns); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(patterns); i++) {
         sum_large(MPI_COMM_WORLD, patterns[i], (int)i);
+    }
 }
 
 /* Rank 0 is early for a long call, so that its workers get a turn even on a busy machine. */
@@ -74,8 +79,9 @@ static void sparse(void)
     size_t count = 16 * WN_MIB;
     int *values = calloc(count, sizeof *values);
 
-    if (values == NULL)
+    if (values == NULL) {
         test_abort("out of memory");
+    }
     for (int round = 0; round < 4; round++) {
         values[count - 1] = 1;
         test_sleep_ms(test_rank > 0 ? 20 : 0);
@@ -88,8 +94,9 @@ static void sparse(void)
 
 static void *sum_on_thread(void *comm)
 {
-    for (int round = 0; round < 3; round++)
+    for (int round = 0; round < 3; round++) {
         sum_large(*(MPI_Comm *)comm, ORACLE_SCATTERED, round);
+    }
     return NULL;
 }
 
@@ -99,16 +106,20 @@ static void concurrent(void)
     MPI_Comm comms[THREADS];
     pthread_t threads[THREADS];
 
-    for (int i = 0; i < THREADS; i++)
-        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
     for (int i = 0; i < THREADS; i++) {
-        if (pthread_create(&threads[i], NULL, sum_on_thread, &comms[i]) != 0)
-            test_abort("cannot start a thread");
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
     }
-    for (int i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++) {
+        if (pthread_create(&threads[i], NULL, sum_on_thread, &comms[i]) != 0) {
+            test_abort("cannot start a thread");
+        }
+    }
+    for (int i = 0; i < THREADS; i++) {
         pthread_join(threads[i], NULL);
-    for (int i = 0; i < THREADS; i++)
+    }
+    for (int i = 0; i < THREADS; i++) {
         MPI_Comm_free(&comms[i]);
+    }
 }
 
 /* Prints the cores of each worker, for the test to judge. */
@@ -152,8 +163,9 @@ static void idle(void)
     for (int i = 0; i < crew.count; i++) {
         int tries = 0;
 
-        while (tries < PATIENCE && !is_resting(crew.id[i]))
+        while (tries < PATIENCE && !is_resting(crew.id[i])) {
             tries++;
+        }
         test_expect(tries < PATIENCE, "worker %d is busy between calls", i);
     }
 }

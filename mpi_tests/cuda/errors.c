@@ -81,8 +81,9 @@ static unsigned inject(const char *setting)
 {
     __typeof__(emulated_cuda_fail) *function = dlsym(RTLD_DEFAULT, "emulated_cuda_fail");
 
-    if (function == NULL)
+    if (function == NULL) {
         test_abort("only the emulated driver can be made to fail");
+    }
     return function(setting);
 }
 
@@ -104,8 +105,9 @@ static bool fail_once(sum_t sum, const fault_t *fault, unsigned nth, int culprit
     test_expect(has_failed || !seen[0] || effect == FAILS_PERHAPS ||
                     (effect == FAILS_CULPRIT && test_rank != culprit),
                 "%s on rank %d gave no error here", setting, culprit);
-    if (!has_failed)
+    if (!has_failed) {
         sum_check(&sum);
+    }
     sum_release(&sum);
     return seen[0];
 }
@@ -120,14 +122,16 @@ static void sweep(const fault_t *fault)
 
     sum_run(make_on(comm, memory));
     do {
-        if (fault->is_setup)
+        if (fault->is_setup) {
             gpu_renew_other_context();
+        }
         nth++;
         was_reached = fail_once(make_on(comm, memory), fault, nth, (int)nth % test_ranks);
         sum_run(make_on(comm, memory));
     } while (was_reached);
-    if (nth > 1 && test_rank == 0)
+    if (nth > 1 && test_rank == 0) {
         printf("swept %s\n", fault->function);
+    }
     MPI_Comm_free(&comm);
 }
 
@@ -150,8 +154,9 @@ static void injected(void)
         {"cuMemsetD8Async", FAILS_ALL, FAILS_PERHAPS, true},
     };
 
-    for (size_t i = 0; i < WN_COUNT_OF(faults); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(faults); i++) {
         sweep(&faults[i]);
+    }
 }
 
 /* The second launch adds, after the ranks have met once. All must still hear of its failure. */

@@ -57,8 +57,9 @@ void gpu_renew_other_context(void)
 
 CUcontext gpu_other_context(void)
 {
-    if (other == NULL)
+    if (other == NULL) {
         gpu_renew_other_context();
+    }
     return other;
 }
 
@@ -114,12 +115,14 @@ gpu_buffer_t gpu_buffer_create(gpu_memory_t memory, size_t size, size_t skew)
     gpu_enter(buffer.context);
 
     unsigned char *start = allocate(memory, whole);
-    if (start == NULL)
+    if (start == NULL) {
         test_abort("out of memory");
-    if (gpu_is_on_device(memory))
+    }
+    if (gpu_is_on_device(memory)) {
         GPU_CALL(cuMemsetD8Async, (CUdeviceptr)start, FILLER, whole, NULL);
-    else
+    } else {
         memset(start, FILLER, whole);
+    }
     gpu_leave();
     buffer.data = start + buffer.lead;
     return buffer;
@@ -130,12 +133,13 @@ void gpu_buffer_destroy(gpu_buffer_t *buffer)
     unsigned char *start = buffer->data - buffer->lead;
 
     gpu_enter(buffer->context);
-    if (buffer->memory == GPU_HOST)
+    if (buffer->memory == GPU_HOST) {
         free(start);
-    else if (buffer->memory == GPU_PINNED)
+    } else if (buffer->memory == GPU_PINNED) {
         GPU_CALL(cuMemFreeHost, start);
-    else
+    } else {
         GPU_CALL(cuMemFree, (CUdeviceptr)start);
+    }
     gpu_leave();
     buffer->data = NULL;
 }
@@ -166,10 +170,12 @@ size_t gpu_buffer_compare(const gpu_buffer_t *buffer, const void *bytes)
         size_t same = 0;
 
         copy(buffer, chunk, buffer->data + start, size);
-        if (memcmp(chunk, expected + start, size) == 0)
+        if (memcmp(chunk, expected + start, size) == 0) {
             continue;
-        while (chunk[same] == expected[start + same])
+        }
+        while (chunk[same] == expected[start + same]) {
             same++;
+        }
         return start + same;
     }
     return buffer->size;
@@ -182,7 +188,8 @@ bool gpu_buffer_is_intact(const gpu_buffer_t *buffer)
 
     copy(buffer, guards, buffer->data - GUARD_BYTES, GUARD_BYTES);
     copy(buffer, guards + GUARD_BYTES, buffer->data + buffer->size, GUARD_BYTES);
-    for (size_t i = 0; i < sizeof guards; i++)
+    for (size_t i = 0; i < sizeof guards; i++) {
         is_intact &= guards[i] == FILLER;
+    }
     return is_intact;
 }

@@ -15,8 +15,9 @@ static void *driver;
 
 static void require(bool holds)
 {
-    if (!holds)
+    if (!holds) {
         test_abort("CUDA failed");
+    }
 }
 
 static void *find(const char *name)

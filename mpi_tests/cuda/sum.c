@@ -78,8 +78,9 @@ static int allreduce(const sum_t *sum, const void *source, void *target)
     }
 
     __typeof__(winnow_allreduce) *function = dlsym(RTLD_DEFAULT, "winnow_allreduce");
-    if (function == NULL)
+    if (function == NULL) {
         test_abort("Winnow is not loaded");
+    }
     return function(source, target, sum->count, sum->type, NULL, sum->comm);
 }
 
@@ -102,8 +103,9 @@ static void consult_oracle(const sum_t *sum)
     size_t size = element_size(sum);
 
     if (is_half(sum) || (oracle_type_of(sum)->real && (getenv("TEST_NESTED_ORDER") != NULL ||
-                                                       getenv("WINNOW_THRESHOLD") != NULL)))
+                                                       getenv("WINNOW_THRESHOLD") != NULL))) {
         return;
+    }
     for (oracle_cell_t cell = first_cell(sum); cell.index < cell.length; cell.index += stride) {
         uint64_t bits = oracle_sum(pattern_at(sum, cell.index), cell);
 
@@ -118,11 +120,13 @@ static void sum_on_host(sum_t *sum, size_t size)
 {
     sum->input = malloc(size + 1);
     sum->expected = malloc(size + 1);
-    if (sum->input == NULL || sum->expected == NULL)
+    if (sum->input == NULL || sum->expected == NULL) {
         test_abort("out of memory");
+    }
     make_input(sum);
-    if (allreduce(sum, sum->input, sum->expected) != MPI_SUCCESS)
+    if (allreduce(sum, sum->input, sum->expected) != MPI_SUCCESS) {
         test_abort("the sum in host memory failed");
+    }
     test_count(TEST_ELIGIBLE);
     consult_oracle(sum);
 }
@@ -137,8 +141,9 @@ void sum_prepare(sum_t *sum)
 
     /* Unaligned buffers are also unaligned with each other. */
     sum->target = gpu_buffer_create(sum->target_memory, size, sum->skew);
-    if (!sum->is_in_place)
+    if (!sum->is_in_place) {
         sum->source = gpu_buffer_create(sum->source_memory, size, sum->skew * 3);
+    }
     gpu_buffer_write(sum->is_in_place ? &sum->target : &sum->source, sum->input);
 }
 
@@ -163,8 +168,9 @@ int sum_call(const sum_t *sum)
     expect(sum, before == after, "the current context has changed", 0);
 
     test_count(error == MPI_SUCCESS ? TEST_ELIGIBLE : TEST_REFUSED);
-    if (error == MPI_SUCCESS && sum->count > 0)
+    if (error == MPI_SUCCESS && sum->count > 0) {
         tally(sum);
+    }
     return error;
 }
 
@@ -193,7 +199,8 @@ void sum_release(sum_t *sum)
 void sum_run(sum_t sum)
 {
     sum_prepare(&sum);
-    if (expect(&sum, sum_call(&sum) == MPI_SUCCESS, "the call failed", 0))
+    if (expect(&sum, sum_call(&sum) == MPI_SUCCESS, "the call failed", 0)) {
         sum_check(&sum);
+    }
     sum_release(&sum);
 }

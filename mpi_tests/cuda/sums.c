@@ -21,8 +21,9 @@ static void every_type(void)
     unsigned turn = 0;
 
     for (winnow_type_t type = 0; (int)type < SUM_TYPES; type++) {
-        for (size_t i = 0; i < WN_COUNT_OF(patterns); i++)
+        for (size_t i = 0; i < WN_COUNT_OF(patterns); i++) {
             run_in_turn(sum_make(type, 40009, patterns[i]), turn++);
+        }
     }
 }
 
@@ -32,11 +33,13 @@ static void every_pattern(void)
                                                ORACLE_LONE_NANS, ORACLE_INFINITIES};
     unsigned turn = 0;
 
-    for (oracle_pattern_t pattern = 0; pattern < ORACLE_PATTERNS; pattern++)
+    for (oracle_pattern_t pattern = 0; pattern < ORACLE_PATTERNS; pattern++) {
         run_in_turn(sum_make(WINNOW_FLOAT32, 120011, pattern), turn++);
+    }
     for (winnow_type_t type = WINNOW_FLOAT64; (int)type < SUM_TYPES; type++) {
-        for (size_t i = 0; i < WN_COUNT_OF(special); i++)
+        for (size_t i = 0; i < WN_COUNT_OF(special); i++) {
             run_in_turn(sum_make(type, 10007, special[i]), turn++);
+        }
     }
 }
 
@@ -103,8 +106,9 @@ static void every_memory(void)
         sum.is_in_place = row == GPU_MEMORIES;
         sum.source_memory = row % GPU_MEMORIES;
         sum.target_memory = (turn + (row > GPU_MEMORIES ? test_rank : 0)) % GPU_MEMORIES;
-        if (row > GPU_MEMORIES && sum.target_memory == GPU_ELSEWHERE)
+        if (row > GPU_MEMORIES && sum.target_memory == GPU_ELSEWHERE) {
             sum.target_memory = GPU_DEVICE; /* see mixed_contexts() */
+        }
         sum_run(sum);
     }
 }
@@ -148,10 +152,11 @@ static void write_late(const gpu_buffer_t *buffer, const gpu_buffer_t *original)
     gpu_enter(buffer->context);
     GPU_CALL(cuMemsetD8Async, data, 1, buffer->size, NULL);
     GPU_CALL(cuLaunchHostFunc, NULL, dawdle, NULL);
-    if (original != NULL)
+    if (original != NULL) {
         GPU_CALL(cuMemcpyAsync, data, (CUdeviceptr)original->data, buffer->size, NULL);
-    else
+    } else {
         GPU_CALL(cuMemsetD8Async, data, 2, buffer->size, NULL);
+    }
     gpu_leave();
 }
 
@@ -171,10 +176,11 @@ static void queued_work(void)
         gpu_buffer_write(&original, sum.input);
         write_late(&sum.source, &original);
         write_late(&sum.target, NULL);
-        if (i % 2 == 0)
+        if (i % 2 == 0) {
             write_late(&sum.target, NULL);
-        else
+        } else {
             write_late(&sum.source, &original);
+        }
         test_expect(sum_call(&sum) == MPI_SUCCESS, "the call failed");
         sum_check(&sum);
         sum_release(&sum);
@@ -199,11 +205,13 @@ static void two_threads(void)
     pthread_t threads[2];
     MPI_Comm comms[2];
 
-    for (int i = 0; i < 2; i++)
-        MPI_Comm_split(MPI_COMM_WORLD, 0, i ? -test_rank : test_rank, &comms[i]);
     for (int i = 0; i < 2; i++) {
-        if (pthread_create(&threads[i], NULL, sum_repeatedly, &comms[i]) != 0)
+        MPI_Comm_split(MPI_COMM_WORLD, 0, i ? -test_rank : test_rank, &comms[i]);
+    }
+    for (int i = 0; i < 2; i++) {
+        if (pthread_create(&threads[i], NULL, sum_repeatedly, &comms[i]) != 0) {
             test_abort("cannot start a thread");
+        }
     }
     for (int i = 0; i < 2; i++) {
         pthread_join(threads[i], NULL);
@@ -256,8 +264,9 @@ static void quick(void)
 
         sum.dense_count = sum.count / 4;
         sum.skew = turn % 5;
-        if (turn % 2 == 1 && test_rank == 1)
+        if (turn % 2 == 1 && test_rank == 1) {
             sum.source_memory = sum.target_memory = GPU_HOST;
+        }
         run_in_turn(sum, turn);
     }
 }

@@ -27,16 +27,18 @@ static places_t passed; /* since it was armed */
 static bool places_have(const places_t *places, uint64_t place)
 {
     for (size_t i = 0; i < places->count; i++) {
-        if (places->place[i] == place)
+        if (places->place[i] == place) {
             return true;
+        }
     }
     return false;
 }
 
 static void places_add(places_t *places, uint64_t place)
 {
-    if (places->count == PLACES_MAX)
+    if (places->count == PLACES_MAX) {
         test_abort("there are too many places");
+    }
     places->place[places->count++] = place;
 }
 
@@ -44,8 +46,9 @@ static FILE *ledger_open(void)
 {
     FILE *ledger = fopen(LEDGER, "a+e");
 
-    if (ledger == NULL)
+    if (ledger == NULL) {
         test_abort("cannot open the ledger");
+    }
     return ledger;
 }
 
@@ -55,8 +58,9 @@ void injector_arm(void)
     char line[128];
 
     failed.count = passed.count = 0;
-    while (fgets(line, sizeof line, ledger) != NULL)
+    while (fgets(line, sizeof line, ledger) != NULL) {
         places_add(&failed, strtoull(line, NULL, 16));
+    }
     fclose(ledger);
     victim = NULL;
     is_armed = true;
@@ -75,8 +79,9 @@ static bool is_in_scope(uintptr_t offset)
     while (rest != NULL && *rest != '\0') {
         uintptr_t start = strtoull(rest, &rest, 16);
 
-        if (offset - start < strtoull(rest, &rest, 16))
+        if (offset - start < strtoull(rest, &rest, 16)) {
             return true;
+        }
     }
     return false;
 }
@@ -125,8 +130,9 @@ static bool is_next_to_fail(uint64_t *place)
 
 bool injector_strikes(const char *function)
 {
-    if (!is_armed)
+    if (!is_armed) {
         return false;
+    }
     is_armed = false; /* as what follows allocates too */
 
     uint64_t place = hash_stack();

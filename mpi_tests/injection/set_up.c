@@ -14,8 +14,9 @@ static uint64_t calls_offloaded(void)
 {
     uint64_t (*counter)(winnow_counter_t) = dlsym(RTLD_DEFAULT, "winnow_counter");
 
-    if (counter == NULL)
+    if (counter == NULL) {
         test_abort("Winnow is not loaded");
+    }
     return counter(WINNOW_CALLS_OFFLOADED);
 }
 
@@ -30,8 +31,9 @@ static outcome_t try_sum(MPI_Comm comm)
 
     int error =
         MPI_Allreduce(trial.input, trial.receive.data, (int)trial.count, MPI_INT, MPI_SUM, comm);
-    if (error == MPI_SUCCESS)
+    if (error == MPI_SUCCESS) {
         trial_check(&trial);
+    }
     trial_release(&trial);
     return error != MPI_SUCCESS ? REFUSED : calls_offloaded() > before ? OFFLOADED : PASSED_ON;
 }
@@ -52,17 +54,19 @@ static bool fail_once(int victim)
 
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
-    if (test_rank == victim)
+    if (test_rank == victim) {
         injector_arm();
+    }
 
     outcome_t outcome = try_sum(comm);
     const char *function = injector_disarm();
     int has_failed = function != NULL;
 
-    if (has_failed)
+    if (has_failed) {
         printf("%s fails: %s\n", function, names[outcome]);
-    else if (test_rank == victim)
+    } else if (test_rank == victim) {
         printf("nothing new: %s\n", names[outcome]);
+    }
     fflush(stdout);
     expect_agreement(outcome);
     expect_agreement(try_sum(comm));
@@ -75,8 +79,9 @@ static void fail_in_turn(void)
 {
     const char *victim = getenv("TEST_VICTIM");
 
-    if (victim == NULL)
+    if (victim == NULL) {
         test_abort("TEST_VICTIM is not set");
+    }
     while (fail_once((int)strtol(victim, NULL, 10))) {
     }
 }

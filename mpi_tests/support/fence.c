@@ -15,14 +15,16 @@ static size_t page_size(void)
 
 static void protect(unsigned char *start, size_t size, int access)
 {
-    if (mprotect(start, size, access) != 0)
+    if (mprotect(start, size, access) != 0) {
         test_abort("mprotect failed");
+    }
 }
 
 static bool holds_only(const unsigned char *start, const unsigned char *end, unsigned char value)
 {
-    while (start < end && *start == value)
+    while (start < end && *start == value) {
         start++;
+    }
     return start == end;
 }
 
@@ -32,8 +34,9 @@ fence_t fence_create(size_t size, size_t slack)
     unsigned char *mapping = mmap(NULL, fence.pages_size + 2 * page_size(), PROT_NONE,
                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-    if (mapping == MAP_FAILED)
+    if (mapping == MAP_FAILED) {
         test_abort("mmap failed");
+    }
     fence.pages = mapping + page_size();
     fence.data = fence.pages + fence.pages_size - slack - size;
     protect(fence.pages, fence.pages_size, PROT_READ | PROT_WRITE);

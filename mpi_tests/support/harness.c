@@ -22,8 +22,9 @@ void test_count(test_call_t kind)
 
 bool test_expect(bool holds, const char *format, ...)
 {
-    if (holds || failures++ >= MAX_FAILURES_SHOWN)
+    if (holds || failures++ >= MAX_FAILURES_SHOWN) {
         return holds;
+    }
 
     char text[512];
     va_list arguments;
@@ -53,14 +54,16 @@ static void start_mpi(int *argc, char ***argv)
 {
     int provided = MPI_THREAD_SINGLE;
 
-    if (test_program.thread_level == MPI_THREAD_SINGLE)
+    if (test_program.thread_level == MPI_THREAD_SINGLE) {
         MPI_Init(argc, argv);
-    else
+    } else {
         MPI_Init_thread(argc, argv, test_program.thread_level, &provided);
+    }
     MPI_Comm_rank(MPI_COMM_WORLD, &test_rank);
     MPI_Comm_size(MPI_COMM_WORLD, &test_ranks);
-    if (provided < test_program.thread_level)
+    if (provided < test_program.thread_level) {
         test_abort("this MPI lacks the thread level");
+    }
 }
 
 /* The name is printed first so that a crash or a hang can be placed. */
@@ -77,8 +80,9 @@ static void run_case(const test_case_t *test)
 static const test_case_t *find_case(const char *name)
 {
     for (const test_case_t *test = test_program.cases; test->name; test++) {
-        if (strcmp(test->name, name) == 0)
+        if (strcmp(test->name, name) == 0) {
             return test;
+        }
     }
     current_case = name;
     test_abort("there is no such case");
@@ -87,10 +91,12 @@ static const test_case_t *find_case(const char *name)
 int main(int argc, char **argv)
 {
     start_mpi(&argc, &argv);
-    for (int i = 1; i < argc; i++)
+    for (int i = 1; i < argc; i++) {
         run_case(find_case(argv[i]));
-    for (const test_case_t *test = test_program.cases; argc == 1 && test->name; test++)
+    }
+    for (const test_case_t *test = test_program.cases; argc == 1 && test->name; test++) {
         run_case(test);
+    }
     MPI_Finalize();
 
     if (test_rank == 0) {

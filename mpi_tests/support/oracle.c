@@ -46,8 +46,9 @@ const size_t oracle_type_count = WN_COUNT_OF(oracle_types);
 const oracle_type_t *oracle_type_find(MPI_Datatype handle)
 {
     for (size_t i = 0; i < oracle_type_count; i++) {
-        if (oracle_types[i].handle == handle)
+        if (oracle_types[i].handle == handle) {
             return &oracle_types[i];
+        }
     }
     test_abort("the oracle does not know this type");
 }
@@ -103,8 +104,9 @@ static uint64_t dense(const oracle_cell_t *cell)
 {
     uint64_t bits = draw(cell, cell->index, cell->rank);
 
-    if (!cell->type->real)
+    if (!cell->type->real) {
         return bits;
+    }
     return denormals(cell) + sign_bit(cell->type) / 2 +
            (bits >> 56 & 15) * exponent_one(cell->type);
 }
@@ -147,10 +149,12 @@ static uint64_t cancelling(const oracle_cell_t *cell)
     oracle_cell_t first = *cell;
 
     first.rank -= cell->rank % 2;
-    if (first.rank == cell->ranks - 1)
+    if (first.rank == cell->ranks - 1) {
         return 0;
-    if (first.rank == cell->rank)
+    }
+    if (first.rank == cell->rank) {
         return dense(&first);
+    }
     return cell->type->real ? dense(&first) ^ sign_bit(cell->type) : -dense(&first);
 }
 
@@ -253,12 +257,13 @@ uint64_t oracle_sum(oracle_pattern_t pattern, oracle_cell_t cell)
     for (cell.rank = 0; cell.rank < cell.ranks; cell.rank++) {
         uint64_t term = oracle_input(pattern, &cell);
 
-        if (!cell.type->real)
+        if (!cell.type->real) {
             sum += term;
-        else if (cell.type->lane_size == sizeof(float))
+        } else if (cell.type->lane_size == sizeof(float)) {
             sum = add_floats(sum, term);
-        else
+        } else {
             sum = add_doubles(sum, term);
+        }
     }
     return sum & lane_mask(cell.type);
 }

@@ -318,12 +318,14 @@ void wn_bench_options_print_help(void)
 {
     printf("Usage: mpirun -np N winnow-bench [OPTION]...\n"
            "Times MPI_Allreduce(MPI_SUM) on sparse data, the real MPI and Winnow in turn.\n\n");
-    for (size_t i = 0; i < WN_COUNT_OF(flags); i++)
+    for (size_t i = 0; i < WN_COUNT_OF(flags); i++) {
         print_flag(&flags[i]);
+    }
     printf("\nA LIST is joined by commas, and every combination is run. Sizes take K, M and G.\n"
            "Datatypes:");
-    for (size_t i = 0; wn_bench_type_at(i) != NULL; i++)
+    for (size_t i = 0; wn_bench_type_at(i) != NULL; i++) {
         printf(" %s", wn_bench_type_at(i)->name);
+    }
     printf("\n           all (mpi_char, mpi_int and mpi_float)\n"
            "Exit status: 0 on success, 1 if a check or the run fails, 2 for a bad option.\n");
 }

@@ -31,8 +31,9 @@ CUcontext emu_current(void)
 
 CUresult cuInit(WN_UNUSED unsigned Flags)
 {
-    for (CUdevice device = 0; device < EMU_DEVICES && primaries[device] == NULL; device++)
+    for (CUdevice device = 0; device < EMU_DEVICES && primaries[device] == NULL; device++) {
         primaries[device] = context_create(device);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -81,8 +82,9 @@ CUresult cuCtxGetCurrent(CUcontext *pctx)
 
 CUresult cuCtxPushCurrent(CUcontext ctx)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     emu_require(ctx != NULL && depth < STACK_DEPTH, "no context to push, or too many pushed");
     stack[depth++] = ctx;
     return CUDA_SUCCESS;

@@ -30,14 +30,16 @@ static void copy(void *target, const void *source, size_t size, CUstream stream)
         work.bytes.source = memcpy(emu_allocate(size), source, size);
     }
     emu_stream_queue(stream, work);
-    if (waits)
+    if (waits) {
         emu_stream_finish(stream);
+    }
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstream hStream)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     copy((void *)dst, (void *)src, ByteCount, hStream);
     return CUDA_SUCCESS;
 }
@@ -61,8 +63,9 @@ static void run_fill(const emu_work_t *work)
 
 CUresult cuMemsetD8Async(CUdeviceptr dstDevice, unsigned char uc, size_t N, CUstream hStream)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     emu_stream_queue(hStream,
                      (emu_work_t){.run = run_fill, .bytes = {(void *)dstDevice, NULL, N, uc}});
     return CUDA_SUCCESS;

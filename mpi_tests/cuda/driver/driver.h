@@ -56,8 +56,9 @@ bool emu_fails(const char *function);
 
 static inline void emu_require(bool holds, const char *cause)
 {
-    if (!holds)
+    if (!holds) {
         emu_abort(cause);
+    }
 }
 
 /* context.c */

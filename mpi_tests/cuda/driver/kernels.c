@@ -49,8 +49,9 @@ static void *pack_place(CUcontext context, const wn_pack_job_t *job, wn_entry_t 
     uint32_t *cursor = emu_reach(context, &job->cursors[job->turn], sizeof *cursor);
     size_t room = wn_round_up(entry->size, WN_LINE_BYTES);
 
-    if (room == 0)
+    if (room == 0) {
         return NULL;
+    }
     entry->offset = *cursor + job->gap;
     *cursor += job->gap + room;
     if (*cursor > job->capacity) {
@@ -81,8 +82,9 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
                           .pages = piece.pages};
 
     void *data = pack_place(context, job, entry);
-    if (data != NULL)
+    if (data != NULL) {
         codec->pack(job->buffer.type, span.values, span.lines, &span.scan, &piece, data);
+    }
     if (job->totals != NULL) {
         wn_job_totals_t *totals = emu_reach(context, job->totals, sizeof *totals);
 
@@ -147,22 +149,25 @@ static void add_block(CUcontext context, const wn_add_job_t *job, unsigned block
             pieces[i] = add_piece(context, &job->terms[i], entry, span.lines);
         }
     }
-    if (count > 0)
+    if (count > 0) {
         wn_codec_at(0)->sum(job->buffer.type, pieces, count, span.lines, sum, &wn_lines_none,
                             &scan);
+    }
     memcpy(emu_reach(context, job->buffer.target + span.start, span.size), sum, span.size);
 }
 
 static void run_add(const emu_work_t *work)
 {
-    for (unsigned block = work->kernel.blocks; block-- > 0;)
+    for (unsigned block = work->kernel.blocks; block-- > 0;) {
         add_block(work->context, &work->kernel.add, block);
+    }
 }
 
 CUresult cuModuleLoadData(CUmodule *module, WN_UNUSED const void *image)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     *module = emu_allocate(sizeof **module);
     (*module)->context = emu_current();
     return CUDA_SUCCESS;
@@ -200,8 +205,9 @@ CUresult cuLaunchKernel(CUfunction f, unsigned gridDimX, unsigned gridDimY, unsi
 {
     emu_work_t work = {.kernel.blocks = gridDimX};
 
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     emu_require(f->module->context == emu_current(), "a kernel's context must be current");
     emu_require(gridDimX > 0 && blockDimX == WN_JOB_THREADS &&
                     gridDimY * gridDimZ * blockDimY * blockDimZ == 1,

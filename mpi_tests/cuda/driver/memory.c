@@ -68,8 +68,9 @@ static block_t *block_add(kind_t kind, origin_t origin)
 
 static CUresult block_create(const char *function, kind_t kind, size_t size, CUdeviceptr *address)
 {
-    if (emu_fails(function))
+    if (emu_fails(function)) {
         return EMU_FAILURE;
+    }
 
     origin_t origin = {size, getpid(), memfd_create("emulated-cuda", MFD_CLOEXEC)};
     emu_require(origin.file >= 0 && ftruncate(origin.file, (off_t)size) == 0, "no memfd");
@@ -86,8 +87,9 @@ static block_t **block_link(const void *address)
     block_t **link = &blocks;
 
     while (*link != NULL &&
-           (uintptr_t)address - (uintptr_t)(*link)->address >= (*link)->origin.size)
+           (uintptr_t)address - (uintptr_t)(*link)->address >= (*link)->origin.size) {
         link = &(*link)->next;
+    }
     return link;
 }
 
@@ -105,14 +107,17 @@ static CUresult block_destroy(const void *address)
     pthread_mutex_lock(&lock);
     block_t **link = block_link(address);
     block_t *block = *link;
-    if (block != NULL)
+    if (block != NULL) {
         *link = block->next;
+    }
     pthread_mutex_unlock(&lock);
-    if (block == NULL)
+    if (block == NULL) {
         return CUDA_ERROR_INVALID_VALUE;
+    }
 
-    if (block->address != block->bytes)
+    if (block->address != block->bytes) {
         munmap(block->address, block->origin.size);
+    }
     munmap(block->bytes, block->origin.size);
     close(block->origin.file);
     free(block);
@@ -166,8 +171,9 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, WN_UNUSED unsigned Flags)
 
 CUresult cuMemHostRegister(void *p, size_t bytesize, WN_UNUSED unsigned Flags)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
 
     block_t *block = emu_allocate(sizeof *block);
     *block = (block_t){.kind = KIND_PINNED, .origin.size = bytesize, .address = p, .bytes = p};
@@ -196,8 +202,9 @@ CUresult cuMemGetInfo(size_t *free, size_t *total)
 {
     *free = *total = DEVICE_BYTES;
     pthread_mutex_lock(&lock);
-    for (const block_t *block = blocks; block != NULL; block = block->next)
+    for (const block_t *block = blocks; block != NULL; block = block->next) {
         *free -= block->kind != KIND_PINNED ? block->origin.size : 0;
+    }
     pthread_mutex_unlock(&lock);
     return CUDA_SUCCESS;
 }
@@ -220,10 +227,12 @@ static void block_describe(const block_t *block, CUpointer_attribute attribute, 
 CUresult cuPointerGetAttributes(unsigned numAttributes, CUpointer_attribute *attributes,
                                 void **data, CUdeviceptr ptr)
 {
-    if (!emu_is_initialised())
+    if (!emu_is_initialised()) {
         return CUDA_ERROR_NOT_INITIALIZED;
-    for (unsigned i = 0; i < numAttributes; i++)
+    }
+    for (unsigned i = 0; i < numAttributes; i++) {
         block_describe(block_find((void *)ptr), attributes[i], data[i]);
+    }
     return CUDA_SUCCESS;
 }
 
@@ -231,8 +240,9 @@ CUresult cuIpcGetMemHandle(CUipcMemHandle *pHandle, CUdeviceptr dptr)
 {
     const block_t *block = block_find((void *)dptr);
 
-    if (block == NULL || block->kind != KIND_DEVICE)
+    if (block == NULL || block->kind != KIND_DEVICE) {
         return CUDA_ERROR_INVALID_VALUE;
+    }
     *pHandle = (CUipcMemHandle){0};
     memcpy(pHandle, &block->origin, sizeof block->origin);
     return emu_fails(__func__) ? EMU_FAILURE : CUDA_SUCCESS;
@@ -244,8 +254,9 @@ static block_t *block_find_mapped(origin_t origin)
     block_t *block = blocks;
     while (block != NULL &&
            !(block->context == emu_current() && block->origin.process == origin.process &&
-             block->origin.file == origin.file))
+             block->origin.file == origin.file)) {
         block = block->next;
+    }
     pthread_mutex_unlock(&lock);
     return block;
 }
@@ -270,8 +281,9 @@ CUresult cuIpcOpenMemHandle(CUdeviceptr *pdptr, CUipcMemHandle handle, WN_UNUSED
 {
     origin_t origin;
 
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     memcpy(&origin, &handle, sizeof origin);
     emu_require(origin.process != getpid(), "a process cannot open its own IPC handle");
 

@@ -83,16 +83,18 @@ void emu_stream_finish(CUstream stream)
 void emu_streams_finish(CUcontext context)
 {
     pthread_mutex_lock(&lock);
-    for (CUstream stream = streams; stream != NULL; stream = stream->next)
+    for (CUstream stream = streams; stream != NULL; stream = stream->next) {
         stream_advance(stream, stream->context == context ? stream->queued : 0);
+    }
     pthread_mutex_unlock(&lock);
 }
 
 CUresult cuStreamCreateWithPriority(CUstream *phStream, unsigned flags, WN_UNUSED int priority)
 {
     emu_require(flags == CU_STREAM_NON_BLOCKING, "blocking streams are not emulated");
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     *phStream = emu_stream_create(emu_current());
     return CUDA_SUCCESS;
 }
@@ -117,8 +119,9 @@ static void run_wait(const emu_work_t *work)
 
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, WN_UNUSED unsigned Flags)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     emu_require(hEvent->stream != NULL, "a wait for an event that was never recorded");
     emu_stream_queue(hStream,
                      (emu_work_t){.run = run_wait, .wait = {hEvent->stream, hEvent->ticket}});
@@ -138,8 +141,9 @@ CUresult cuLaunchHostFunc(CUstream hStream, CUhostFn fn, void *userData)
 
 CUresult cuEventCreate(CUevent *phEvent, WN_UNUSED unsigned Flags)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     *phEvent = emu_allocate(sizeof **phEvent);
     return CUDA_SUCCESS;
 }
@@ -152,8 +156,9 @@ CUresult cuEventDestroy(CUevent hEvent)
 
 CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
 {
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     hStream = stream_named(hStream);
     pthread_mutex_lock(&lock);
     *hEvent = (struct CUevent_st){hStream, hStream->queued};
@@ -165,12 +170,14 @@ CUresult cuEventQuery(CUevent hEvent)
 {
     CUstream stream = hEvent->stream;
 
-    if (emu_fails(__func__))
+    if (emu_fails(__func__)) {
         return EMU_FAILURE;
+    }
     emu_require(stream != NULL, "a query of an event that was never recorded");
     pthread_mutex_lock(&lock);
-    if (++stream->queries % QUERIES_PER_WORK == 0)
+    if (++stream->queries % QUERIES_PER_WORK == 0) {
         stream_advance(stream, WN_MIN(stream->done + 1, hEvent->ticket));
+    }
 
     bool is_done = stream->done >= hEvent->ticket;
     pthread_mutex_unlock(&lock);
