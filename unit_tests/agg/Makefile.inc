@@ -77,8 +77,8 @@ unit_tests_agg_test_wire_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_wire_LDADD = $(agg_test_libs)
 
 # Prints the table of docs/scaling.md. It takes too long to be a test.
-check_PROGRAMS += unit_tests/agg/simulate
-unit_tests_agg_simulate_SOURCES = unit_tests/agg/simulate.c $(agg_scale_sources)
-unit_tests_agg_simulate_CFLAGS = $(BASE_CFLAGS)
-unit_tests_agg_simulate_LDADD = $(agg_sim_libs)
-unit_tests_agg_simulate_LDFLAGS = $(agg_wrap_allocations)
+check_PROGRAMS += unit_tests/agg/scale_report
+unit_tests_agg_scale_report_SOURCES = unit_tests/agg/scale_report.c $(agg_scale_sources)
+unit_tests_agg_scale_report_CFLAGS = $(BASE_CFLAGS)
+unit_tests_agg_scale_report_LDADD = $(agg_sim_libs)
+unit_tests_agg_scale_report_LDFLAGS = $(agg_wrap_allocations)

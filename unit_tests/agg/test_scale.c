@@ -1,4 +1,4 @@
-/* What a rank's costs do as the cluster grows. simulate.c prints the larger cases. */
+/* What a rank's costs do as the cluster grows. scale_report.c prints the larger cases. */
 #include "base/util.h"
 #include "unit_tests/agg/scale.h"
 #include "unit_tests/unit.h"
