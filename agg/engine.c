@@ -80,11 +80,13 @@ void wn_engine_skip(wn_engine_t *engine)
     wn_links_skip_to(&engine->links, wn_engine_sequence(engine) + 2);
 }
 
+/* If we were leaving, we must do so again: the neighbours have yet to hear of this. */
 static void engine_give_up(wn_engine_t *engine, wn_status_t status)
 {
     wn_claim_t own = {.rank = engine->vertex.schedule->rank};
 
     engine->verdict = status;
+    engine->is_leaving = false;
     engine->culprit = (wn_tally_t){own, own, .flags = status};
 }
 
@@ -210,8 +212,9 @@ static wn_status_t engine_leave(wn_engine_t *engine)
     if (engine->verdict != WN_OK && engine->verdict != WN_ERR_MISMATCH) {
         status = wn_links_send_abort(&engine->links, &engine->culprit);
     }
-    return status == WN_OK ? wn_links_say_farewell(&engine->links, engine->verdict != WN_OK)
-                           : status;
+
+    wn_status_t said = wn_links_say_farewell(&engine->links, engine->verdict != WN_OK);
+    return status == WN_OK ? said : status;
 }
 
 static void engine_judge(wn_engine_t *engine, wn_status_t status)
@@ -226,25 +229,35 @@ static void engine_judge(wn_engine_t *engine, wn_status_t status)
     }
 }
 
-static wn_status_t engine_step(wn_engine_t *engine)
+/* An engine that has failed for good has nothing to learn from more errors. */
+static void engine_check(wn_engine_t *engine, wn_status_t status)
 {
-    wn_status_t status = engine_receive(engine);
-    bool is_stuck = status != WN_OK && engine->is_leaving;
-
     if (status != WN_OK && engine->failure == WN_OK) {
         engine_judge(engine, status);
-    } else if (engine->verdict == WN_IN_PROGRESS) {
+    }
+}
+
+/* Whatever else has failed, we stay until our last messages are out, or others would wait for them
+ * for ever. */
+static bool engine_may_return(const wn_engine_t *engine)
+{
+    return engine->links.is_cut || engine->verdict == WN_ERR_TIMEOUT ||
+           wn_links_may_leave(&engine->links);
+}
+
+static wn_status_t engine_step(wn_engine_t *engine)
+{
+    engine_check(engine, engine_receive(engine));
+    if (engine->verdict == WN_IN_PROGRESS) {
         engine_judge(engine, engine_work(engine));
     }
     if (engine->verdict == WN_IN_PROGRESS) {
         return WN_IN_PROGRESS;
     }
-    if (!engine->is_leaving && (status = engine_leave(engine)) != WN_OK) {
-        engine_judge(engine, status);
-        is_stuck = true;
+    while (!engine->is_leaving) {
+        engine_check(engine, engine_leave(engine));
     }
-    is_stuck |= engine->verdict == WN_ERR_TIMEOUT;
-    return is_stuck || wn_links_may_leave(&engine->links) ? engine->verdict : WN_IN_PROGRESS;
+    return engine_may_return(engine) ? engine->verdict : WN_IN_PROGRESS;
 }
 
 wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity)
@@ -263,20 +276,12 @@ wn_status_t wn_engine_progress(wn_engine_t *engine, wn_activity_t *activity)
 
 void wn_engine_tick(wn_engine_t *engine, uint64_t now)
 {
-    wn_status_t status = wn_watch_tick(&engine->links, now, engine->patience);
-
-    if (status != WN_OK) {
-        engine_judge(engine, status);
-    }
+    engine_check(engine, wn_watch_tick(&engine->links, now, engine->patience));
 }
 
 void wn_engine_ping(wn_engine_t *engine)
 {
-    wn_status_t status = wn_watch_ping_ranks(&engine->links);
-
-    if (status != WN_OK) {
-        engine_judge(engine, status);
-    }
+    engine_check(engine, wn_watch_ping_ranks(&engine->links));
 }
 
 size_t wn_engine_list_silent(const wn_engine_t *engine, int *ranks, size_t most)

@@ -292,6 +292,7 @@ static wn_status_t links_poll_channel(wn_links_t *links, wn_channel_t *channel)
     wn_status_t status = channel->ops->progress(channel);
     wn_message_t message;
 
+    links->is_cut |= status != WN_OK && channel == links->channel;
     while (status == WN_OK && channel->ops->receive(channel, &message)) {
         status = links_receive(links, channel, &message);
         wn_packet_release(message.packet);
@@ -375,16 +376,25 @@ wn_status_t wn_links_send_tally(wn_links_t *links, wn_link_t *link, wn_kind_t ki
     return links_send(links, link, kind, NULL);
 }
 
-wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit)
+/* One neighbour that cannot be reached is no reason to leave the others waiting. */
+static wn_status_t links_tell_ranks(wn_links_t *links, wn_kind_t kind, bool everyone)
 {
     wn_status_t status = WN_OK;
 
-    for (size_t i = 0; i < links->rank_count && status == WN_OK; i++) {
-        if (!links->link[i].is_self) {
-            status = wn_links_send_tally(links, &links->link[i], WN_KIND_ABORT, culprit);
+    for (wn_link_t *link = links->link; link < links->link + links->rank_count; link++) {
+        if (!link->is_self && (link->used || everyone)) {
+            wn_status_t sent = links_send(links, link, kind, NULL);
+
+            status = status == WN_OK ? sent : status;
         }
     }
     return status;
+}
+
+wn_status_t wn_links_send_abort(wn_links_t *links, const wn_tally_t *culprit)
+{
+    links->stamp.tally = *culprit;
+    return links_tell_ranks(links, WN_KIND_ABORT, true);
 }
 
 static bool link_owes_credits(const wn_links_t *links, const wn_link_t *link)
@@ -415,16 +425,7 @@ wn_status_t wn_links_return_credits(wn_links_t *links)
 
 wn_status_t wn_links_say_farewell(wn_links_t *links, bool everyone)
 {
-    wn_status_t status = WN_OK;
-
-    for (size_t i = 0; i < links->rank_count && status == WN_OK; i++) {
-        wn_link_t *link = &links->link[i];
-
-        if (!link->is_self && (link->used || everyone)) {
-            status = links_send(links, link, WN_KIND_FAREWELL, NULL);
-        }
-    }
-    return status;
+    return links_tell_ranks(links, WN_KIND_FAREWELL, everyone);
 }
 
 bool wn_links_may_leave(const wn_links_t *links)

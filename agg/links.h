@@ -44,6 +44,7 @@ typedef struct {
     wn_link_t *link; /* as the schedule numbers its neighbours */
     size_t count;
     size_t rank_count;         /* the links after these go to aggregators */
+    bool is_cut;               /* the channel has failed, and will move nothing more */
     bool serves;               /* we are an aggregator */
     uint16_t exchange_credits; /* on every link's across flow, and the same on all ranks */
     wn_header_t stamp;         /* the current call */
