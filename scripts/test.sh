@@ -84,7 +84,7 @@ test_prepare() {
 
     [[ $1 != arm && $1 != fuzz ]] || return 0
     need_packages "${TEST_PACKAGES[@]}" clang-format clang-tidy shellcheck || return
-    if [[ $1 == unit ]]; then
+    if [[ $1 == unit || $1 == sim ]]; then
         build_for openmpi
         return
     fi
@@ -108,15 +108,15 @@ test_summarise() {
 test_main() {
     local choice=${1:-all} stage
 
-    [[ $choice =~ ^(all|unit|arm|fuzz|mpi|clients|rdma|slurm|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, arm, fuzz, mpi, clients, rdma, slurm or lint"
-    [[ $choice =~ ^(fuzz|mpi|clients|rdma|slurm)$ ]] || (($# <= 1)) ||
-        die "only the fuzz, mpi, clients, rdma and slurm tests take more arguments"
+    [[ $choice =~ ^(all|unit|sim|arm|fuzz|mpi|clients|rdma|slurm|lint)$ ]] ||
+        die "no tests are called \"$choice\": try unit, sim, arm, fuzz, mpi, clients, rdma, slurm or lint"
+    [[ $choice =~ ^(sim|fuzz|mpi|clients|rdma|slurm)$ ]] || (($# <= 1)) ||
+        die "only the sim, fuzz, mpi, clients, rdma and slurm tests take more arguments"
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit arm fuzz mpi clients rdma slurm lint; do
-            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(clients|rdma|slurm)$) ]]; then
+        for stage in unit sim arm fuzz mpi clients rdma slurm lint; do
+            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(sim|clients|rdma|slurm)$) ]]; then
                 "stage_$stage" "${@:2}"
             fi
         done

@@ -1,18 +1,28 @@
 # The in-memory cluster needs no Check, so that other programs can link it too.
-check_LTLIBRARIES += unit_tests/agg/libsim.la unit_tests/agg/libtrial.la
+check_LTLIBRARIES += unit_tests/agg/libsim.la
 unit_tests_agg_libsim_la_SOURCES = \
     unit_tests/agg/aid.c unit_tests/agg/aid.h \
     unit_tests/agg/cluster.c unit_tests/agg/cluster.h \
+    unit_tests/agg/input.c unit_tests/agg/input.h \
+    unit_tests/agg/judge.c unit_tests/agg/judge.h \
     unit_tests/agg/network.c unit_tests/agg/network.h \
     unit_tests/agg/oracle.c unit_tests/agg/oracle.h \
-    unit_tests/agg/support.h
+    unit_tests/agg/part.c unit_tests/agg/part.h \
+    unit_tests/agg/run.c \
+    unit_tests/agg/support.h \
+    unit_tests/agg/trial.c unit_tests/agg/trial.h
 unit_tests_agg_libsim_la_CFLAGS = $(BASE_CFLAGS)
 unit_tests_agg_libsim_la_LIBADD = -lm
-unit_tests_agg_libtrial_la_SOURCES = unit_tests/agg/trial.c unit_tests/agg/trial.h
-unit_tests_agg_libtrial_la_CFLAGS = $(UNIT_CFLAGS)
+
+# These need $(agg_wrap_allocations).
+check_LTLIBRARIES += unit_tests/agg/libheap.la
+unit_tests_agg_libheap_la_SOURCES = \
+    unit_tests/agg/heap.c unit_tests/agg/heap.h \
+    unit_tests/agg/mishap.c unit_tests/agg/mishap.h
+unit_tests_agg_libheap_la_CFLAGS = $(BASE_CFLAGS)
 
 agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/codec/libcodec.la src/base/libbase.la
-agg_test_libs = unit_tests/agg/libtrial.la $(agg_sim_libs) $(UNIT_LIBS)
+agg_test_libs = $(agg_sim_libs) $(UNIT_LIBS)
 agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 agg_scale_sources = unit_tests/agg/scale.c unit_tests/agg/scale.h
 agg_tests = \
@@ -52,7 +62,7 @@ unit_tests_agg_test_exchange_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_faults_SOURCES = unit_tests/agg/test_faults.c
 unit_tests_agg_test_faults_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_agg_test_faults_LDADD = $(agg_test_libs)
+unit_tests_agg_test_faults_LDADD = unit_tests/agg/libheap.la $(agg_test_libs)
 unit_tests_agg_test_faults_LDFLAGS = $(agg_wrap_allocations)
 
 unit_tests_agg_test_hint_SOURCES = unit_tests/agg/test_hint.c
@@ -69,7 +79,7 @@ unit_tests_agg_test_plan_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_scale_SOURCES = unit_tests/agg/test_scale.c $(agg_scale_sources)
 unit_tests_agg_test_scale_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_agg_test_scale_LDADD = $(agg_test_libs)
+unit_tests_agg_test_scale_LDADD = unit_tests/agg/libheap.la $(agg_test_libs)
 unit_tests_agg_test_scale_LDFLAGS = $(agg_wrap_allocations)
 
 unit_tests_agg_test_wire_SOURCES = unit_tests/agg/test_wire.c
@@ -80,5 +90,7 @@ unit_tests_agg_test_wire_LDADD = $(agg_test_libs)
 check_PROGRAMS += unit_tests/agg/scale_report
 unit_tests_agg_scale_report_SOURCES = unit_tests/agg/scale_report.c $(agg_scale_sources)
 unit_tests_agg_scale_report_CFLAGS = $(BASE_CFLAGS)
-unit_tests_agg_scale_report_LDADD = $(agg_sim_libs)
+unit_tests_agg_scale_report_LDADD = unit_tests/agg/libheap.la $(agg_sim_libs)
 unit_tests_agg_scale_report_LDFLAGS = $(agg_wrap_allocations)
+
+include unit_tests/agg/sim/Makefile.inc

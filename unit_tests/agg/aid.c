@@ -51,6 +51,13 @@ unsigned sim_aid_destroy(sim_aid_t *aid)
     return leaked;
 }
 
+static void aid_break_channels(sim_aid_t *aid)
+{
+    for (int rank = 0; rank < aid->ranks; rank++) {
+        sim_network_break(aid->network, rank, sim_below(&aid->random, BREAK_DELAY_MAX));
+    }
+}
+
 static void aid_meet_fate(sim_aid_t *aid)
 {
     sim_seat_t *victim = &aid->seat[aid->victim];
@@ -61,8 +68,8 @@ static void aid_meet_fate(sim_aid_t *aid)
     }
     victim->is_gone = true;
     aid->events++;
-    for (int rank = 0; aid->fate == SIM_DIES && rank < aid->ranks; rank++) {
-        sim_network_break(aid->network, rank, sim_below(&aid->random, BREAK_DELAY_MAX));
+    if (aid->fate == SIM_DIES) {
+        aid_break_channels(aid);
     }
 }
 
@@ -81,13 +88,22 @@ void sim_aid_step(sim_aid_t *aid, size_t index, bool must_try)
     bool may_add = aid->now >= aid->held_until && (must_try || !seat->is_held);
     wn_status_t status = wn_aggregator_progress(&seat->aggregator, may_add);
     aid->events += status != WN_OK;
-    seat->failure = status == WN_IN_PROGRESS ? WN_OK : status;
+    if (status != WN_OK && status != WN_IN_PROGRESS) {
+        seat->failure = status;
+        aid_break_channels(aid); /* as the daemon closes the lane */
+    }
 }
 
-bool sim_aid_needs_time(const sim_aid_t *aid)
+bool sim_aid_pass_time(sim_aid_t *aid)
 {
-    if (aid->fate == SIM_FALLS_SILENT && aid->seat[aid->victim].is_gone) {
-        return aid->now < aid->held_until + 2 * (uint64_t)SIM_PATIENCE;
+    bool is_silent = aid->fate == SIM_FALLS_SILENT && aid->seat[aid->victim].is_gone;
+
+    if (aid->now >= aid->held_until) {
+        if (!is_silent || aid->waited >= 2 * (uint64_t)SIM_PATIENCE) {
+            return false;
+        }
+        aid->waited += SIM_TICK;
     }
-    return aid->now < aid->held_until;
+    aid->now += SIM_TICK;
+    return true;
 }

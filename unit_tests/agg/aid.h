@@ -31,7 +31,8 @@ typedef struct {
     sim_seat_t seat[WN_AGGREGATORS_MAX];
     uint64_t random;
     uint64_t events;
-    uint64_t now; /* moves only while nothing else does */
+    uint64_t now;    /* moves only while nothing else does */
+    uint64_t waited; /* for a silent one, since a rank last returned */
 
     /* For the test to set. */
     bool is_shared;      /* each is often not allowed to add, for a while */
@@ -50,7 +51,7 @@ unsigned sim_aid_destroy(sim_aid_t *aid);
 /* Gives one of them a turn. If @must_try, chance does not hold it back. */
 void sim_aid_step(sim_aid_t *aid, size_t index, bool must_try);
 
-/* Whether the ranks are right to be waiting for the clock. */
-bool sim_aid_needs_time(const sim_aid_t *aid);
+/* Moves the clock on, if the ranks are right to be waiting for it. */
+bool sim_aid_pass_time(sim_aid_t *aid);
 
 #endif

@@ -2,7 +2,8 @@
  * ranks are slow and some stall. A rank whose call is over is left alone until its next one, which
  * it starts at once or only after all the others have returned. Nothing here needs Check.
  *
- * If the plan may be aided, each call is followed by a vote or the gap for one, as in pmpi/aid. */
+ * If the plan may be aided, each call is followed by a vote or the gap for one, as in pmpi/aid,
+ * and once a vote has shown a loss, the calls go without aggregators. */
 #ifndef WN_UNIT_AGG_CLUSTER_H
 #define WN_UNIT_AGG_CLUSTER_H
 
@@ -23,7 +24,8 @@ typedef struct {
     wn_call_t call;
     wn_outcome_t outcome;
     wn_status_t status; /* WN_IN_PROGRESS if it did not end */
-    bool is_lost;       /* the vote after it says that some rank lost an aggregator */
+    wn_status_t vote;   /* how the vote after it ended, if there was one */
+    bool is_lost;       /* that vote says that some rank lost an aggregator */
 } sim_call_t;
 
 typedef enum {
@@ -40,10 +42,21 @@ typedef struct {
     size_t returned; /* calls of this run */
     bool is_calling;
     bool is_voting;
+    bool has_lost_aid;
     bool waits_for_all;
+    bool is_asleep;    /* it gets no turn until a meddler wakes it */
     unsigned slowness; /* it takes one turn in this many */
     unsigned stall;    /* turns that it has yet to miss */
 } sim_rank_t;
+
+/* What a test does to a cluster in the middle of a run. */
+typedef struct sim_meddler {
+    /* After a turn of rank @index in @call of the run. The aggregators come after the ranks. */
+    void (*after_step)(struct sim_meddler *meddler, int index, size_t call);
+
+    /* When nothing can move. True if it has done something about that. */
+    bool (*unstick)(struct sim_meddler *meddler);
+} sim_meddler_t;
 
 typedef struct {
     wn_plan_t plan;
@@ -52,6 +65,11 @@ typedef struct {
     sim_rank_t *rank;
     uint64_t random;
     unsigned leaked; /* packets, by earlier aggregators */
+
+    /* For the test to change. */
+    unsigned stall_max;     /* turns */
+    unsigned slowness;      /* of the slow ranks */
+    sim_meddler_t *meddler; /* or NULL */
 } sim_cluster_t;
 
 /* Each rank's host. The caller frees the list. */

@@ -17,12 +17,17 @@ typedef struct {
 } letter_t;
 
 typedef struct {
+    uint64_t granted;
+    uint64_t refused;
+} quota_t;
+
+typedef struct {
     wn_channel_t channel; /* first, so that a channel is its port */
     sim_network_t *network;
     int rank;
     uint64_t clock;     /* calls to progress() */
     uint64_t breaks_at; /* on that clock */
-    uint64_t ration;
+    quota_t quota[SIM_REQUEST_COUNT];
     uint32_t sequence; /* of the latest call */
     uint64_t *sent_to; /* messages, by rank */
     wn_queue_t leaving;
@@ -41,7 +46,9 @@ struct sim_network {
     port_t *ports;
     uint64_t random;
     uint64_t events;
+    uint64_t refusals;
     unsigned usual_delay;
+    unsigned rare_delay;
     bool hurry;
     sim_tamper_t *tamper;
     void *tamper_context;
@@ -83,20 +90,38 @@ static wn_packet_t *port_adopt(port_t *port, wn_packet_t *packet)
 static uint64_t port_due(port_t *port)
 {
     sim_network_t *network = port->network;
-    unsigned bound = sim_below(&network->random, 16) == 0 ? 200 : network->usual_delay;
+    unsigned bound = sim_one_in(&network->random, 16) ? network->rare_delay : network->usual_delay;
 
     return port->clock + sim_below(&network->random, bound);
+}
+
+static bool port_refuses(port_t *port, sim_request_t request)
+{
+    quota_t *quota = &port->quota[request];
+
+    if (quota->granted > 0) {
+        quota->granted--;
+        return false;
+    }
+    if (quota->refused == 0) {
+        return false;
+    }
+    quota->refused--;
+    port->network->refusals++;
+    return true;
+}
+
+static bool port_is_broken(const port_t *port)
+{
+    port->network->refusals += port->clock >= port->breaks_at;
+    return port->clock >= port->breaks_at;
 }
 
 static wn_packet_t *port_allocate(wn_channel_t *channel)
 {
     port_t *port = (port_t *)channel;
 
-    if (port->ration == 0) {
-        return NULL;
-    }
-    port->ration--;
-    return port_adopt(port, packet_create(WN_PACKET_MAX));
+    return port_refuses(port, SIM_ALLOCATE) ? NULL : port_adopt(port, packet_create(WN_PACKET_MAX));
 }
 
 static void port_count_flow(port_t *port, const wn_message_t *message)
@@ -125,7 +150,7 @@ static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header
         header_size > WN_HEADER_MAX || size > WN_PACKET_MAX) {
         return WN_ERR_INVALID;
     }
-    if (port->clock >= port->breaks_at) {
+    if (port_is_broken(port) || port_refuses(port, SIM_SEND)) {
         return WN_ERR_NETWORK;
     }
 
@@ -190,10 +215,11 @@ static wn_status_t port_progress(wn_channel_t *channel)
 {
     port_t *port = (port_t *)channel;
 
-    if (port->network->hurry && port->breaks_at != UINT64_MAX) {
+    if (port->network->hurry && port->breaks_at != SIM_NEVER) {
         port->breaks_at = 0;
     }
-    if (++port->clock >= port->breaks_at) {
+    port->clock++;
+    if (port_is_broken(port)) {
         return WN_ERR_NETWORK;
     }
     port_move_due(port, &port->leaving, letter_leave);
@@ -239,13 +265,13 @@ sim_network_t *sim_network_create(int ranks, uint64_t seed)
     network->ranks = ranks;
     network->random = seed;
     network->usual_delay = 1U << sim_below(&network->random, 6);
+    network->rare_delay = 200;
     network->ports = sim_zeros(ranks, sizeof *network->ports);
     for (int rank = 0; rank < ranks; rank++) {
         network->ports[rank] = (port_t){.channel = {.ops = &ops},
                                         .network = network,
                                         .rank = rank,
-                                        .breaks_at = UINT64_MAX,
-                                        .ration = UINT64_MAX,
+                                        .breaks_at = SIM_NEVER,
                                         .sent_to = sim_zeros(ranks, sizeof(uint64_t))};
     }
     return network;
@@ -290,6 +316,12 @@ uint64_t sim_network_events(const sim_network_t *network)
     return network->events;
 }
 
+void sim_network_set_delays(sim_network_t *network, unsigned usual, unsigned rare)
+{
+    network->usual_delay = usual;
+    network->rare_delay = rare;
+}
+
 void sim_network_hurry(sim_network_t *network, bool hurry)
 {
     network->hurry = hurry;
@@ -303,10 +335,18 @@ void sim_network_tamper(sim_network_t *network, sim_tamper_t *tamper, void *cont
 
 void sim_network_break(sim_network_t *network, int rank, uint64_t delay)
 {
-    network->ports[rank].breaks_at = network->ports[rank].clock + delay;
+    port_t *port = &network->ports[rank];
+
+    port->breaks_at = delay == SIM_NEVER ? SIM_NEVER : port->clock + delay;
 }
 
-void sim_network_ration(sim_network_t *network, int rank, uint64_t packets)
+void sim_network_refuse(sim_network_t *network, int rank, sim_request_t request, uint64_t granted,
+                        uint64_t refused)
 {
-    network->ports[rank].ration = packets;
+    network->ports[rank].quota[request] = (quota_t){granted, refused};
+}
+
+uint64_t sim_network_refusals(const sim_network_t *network)
+{
+    return network->refusals;
 }

@@ -9,6 +9,8 @@
 
 #include "agg/wire.h"
 
+#define SIM_NEVER UINT64_MAX
+
 typedef struct sim_network sim_network_t;
 
 /* Of one rank, since the network was made. */
@@ -20,6 +22,8 @@ typedef struct {
     unsigned peak_packets;
     uint64_t flow_bytes[WN_FLOW_COUNT]; /* in the packets of its latest call alone */
 } sim_traffic_t;
+
+typedef enum { SIM_ALLOCATE, SIM_SEND, SIM_REQUEST_COUNT } sim_request_t;
 
 /* May change a message as it leaves its sender, but not lengthen it. */
 typedef void sim_tamper_t(void *context, wn_message_t *message);
@@ -35,15 +39,23 @@ const sim_traffic_t *sim_network_traffic(const sim_network_t *network, int rank)
 /* Rises whenever a message is sent, leaves or arrives. */
 uint64_t sim_network_events(const sim_network_t *network);
 
+/* A message waits for fewer than @usual calls to progress() at each end; or now and then, @rare. */
+void sim_network_set_delays(sim_network_t *network, unsigned usual, unsigned rare);
+
 /* While set, progress() moves every message that it may, with no delay. */
 void sim_network_hurry(sim_network_t *network, bool hurry);
 
 void sim_network_tamper(sim_network_t *network, sim_tamper_t *tamper, void *context);
 
-/* After @delay more calls to progress(), or at once in a hurry, @rank's channel only fails. */
+/* After @delay more calls to progress(), or at once in a hurry, @rank's channel only fails.
+ * SIM_NEVER calls that off. */
 void sim_network_break(sim_network_t *network, int rank, uint64_t delay);
 
-/* Lets @rank allocate only @packets more. */
-void sim_network_ration(sim_network_t *network, int rank, uint64_t packets);
+/* Grants @rank @granted more requests of a kind, and then refuses it @refused. */
+void sim_network_refuse(sim_network_t *network, int rank, sim_request_t request, uint64_t granted,
+                        uint64_t refused);
+
+/* How many requests have failed, for that reason or on a broken channel. */
+uint64_t sim_network_refusals(const sim_network_t *network);
 
 #endif

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+/* So many bytes of +0 on every rank are passed over at once. */
+enum { STRETCH_BYTES = 64 };
+
 /* Hosts are little-endian, so a narrow integer is the low bytes of a wide one. */
 typedef union {
     uint64_t integer;
@@ -66,6 +69,18 @@ static value_t values_fold(const wn_plan_t *plan, wn_type_t type, value_t *value
     return values[0];
 }
 
+static bool all_are_zero(uint8_t *const *inputs, int ranks, size_t offset)
+{
+    static const uint8_t zeros[STRETCH_BYTES];
+
+    for (int rank = 0; rank < ranks; rank++) {
+        if (memcmp(inputs[rank] + offset, zeros, sizeof zeros) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void sim_oracle_sum(const wn_plan_t *plan, wn_type_t type, size_t count, uint8_t *const *inputs,
                     uint8_t *sum)
 {
@@ -73,6 +88,12 @@ void sim_oracle_sum(const wn_plan_t *plan, wn_type_t type, size_t count, uint8_t
     size_t size = wn_type_size(type);
 
     for (size_t offset = 0; offset < count * size; offset += size) {
+        if (offset % STRETCH_BYTES == 0 && offset + STRETCH_BYTES <= count * size &&
+            all_are_zero(inputs, plan->ranks, offset)) {
+            memset(sum + offset, 0, STRETCH_BYTES);
+            offset += STRETCH_BYTES - size;
+            continue;
+        }
         for (int rank = 0; rank < plan->ranks; rank++) {
             values[rank] = value_load(inputs[rank] + offset, size);
         }

@@ -2,55 +2,27 @@
 
 #include "base/util.h"
 #include "unit_tests/agg/cluster.h"
+#include "unit_tests/agg/heap.h"
 #include "unit_tests/agg/oracle.h"
 #include "unit_tests/agg/support.h"
 
-#include <malloc.h>
 #include <string.h>
 
 enum { BLOCK_FLOATS = 64, BLOCK_RARITY = 100 };
 
-static size_t allocated; /* bytes, with no regard to free() */
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-#define WRAP(name, parameters, arguments, replaced) \
-    void *__real_##name parameters;                 \
-    void *__wrap_##name parameters;                 \
-    void *__wrap_##name parameters                  \
-    {                                               \
-        allocated -= malloc_usable_size(replaced);  \
-        void *result = __real_##name arguments;     \
-        allocated += malloc_usable_size(result);    \
-        return result;                              \
-    }
-
-WRAP(malloc, (size_t size), (size), NULL)
-WRAP(calloc, (size_t count, size_t size), (count, size), NULL)
-WRAP(realloc, (void *memory, size_t size), (memory, size), memory)
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size), NULL)
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-
-static void require(wn_status_t status)
-{
-    if (status != WN_OK) {
-        fprintf(stderr, "cannot set up the simulation: %s\n", wn_status_string(status));
-        abort();
-    }
-}
-
 /* Weighs a twin of the rank's schedule and engine. Neither frees anything while it is made. */
 static size_t heap_bytes(const sim_cluster_t *cluster, int rank)
 {
-    size_t before = allocated;
+    size_t before = sim_heap.allocated;
     wn_schedule_t schedule;
     wn_engine_t *engine;
 
-    require(wn_schedule_init(&schedule, &cluster->plan, rank));
-    require(wn_engine_create(&schedule, wn_codec_at(0), sim_network_channel(cluster->network, rank),
-                             &engine));
+    sim_must(wn_schedule_init(&schedule, &cluster->plan, rank));
+    sim_must(wn_engine_create(&schedule, wn_codec_at(0),
+                              sim_network_channel(cluster->network, rank), &engine));
     wn_engine_destroy(engine);
     wn_schedule_cleanup(&schedule);
-    return allocated - before + sizeof schedule;
+    return sim_heap.allocated - before + sizeof schedule;
 }
 
 static void *input_create(scale_case_t spec, int rank)
@@ -111,7 +83,7 @@ scale_result_t scale_run(scale_case_t spec)
     for (int rank = 0; rank < spec.ranks; rank++) {
         host_of[rank] = rank / spec.ranks_a_host;
     }
-    require(sim_cluster_init(&cluster, spec.ranks, host_of, WN_PLAN_RADIX, 1));
+    sim_must(sim_cluster_init(&cluster, spec.ranks, host_of, WN_PLAN_RADIX, 1));
     free(host_of);
 
     scale_result_t result = {.levels = cluster.plan.levels};

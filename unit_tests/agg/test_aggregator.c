@@ -1,5 +1,6 @@
 /* One aggregator, and ranks that the test plays by hand, some of which break the rules. */
 #include "unit_tests/agg/trial.h"
+#include "unit_tests/unit.h"
 
 /* With a seat for each rank, the even spans are the first seat's. */
 enum { RANKS = 2, SEATS = 2, SPANS = 4 * WN_WINDOW_SLOTS };

@@ -1,5 +1,6 @@
 /* Sums through aggregators. Every run is held against the oracle, which knows nothing of them. */
 #include "unit_tests/agg/trial.h"
+#include "unit_tests/unit.h"
 
 enum { CALLS = 5, RANKS_MAX = 23, COUNT = WN_MIB / sizeof(float) };
 

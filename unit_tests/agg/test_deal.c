@@ -1,31 +1,15 @@
 /* Weights, size classes and aggregators change who adds, and neither the bits nor whom a rank must
  * know. The loop tests' index is a seed. */
 #include "unit_tests/agg/trial.h"
+#include "unit_tests/unit.h"
 
-enum { RANKS_MAX = 40, CLASSES = 3, CALLS = 6 };
+enum { RANKS_MAX = 40, CALLS = 6 };
 
-/* Classes with spans of random lengths, and weights that are absent, random, mostly or all zero. */
 static wn_plan_t plan_random(trial_shape_t shape, uint64_t *random)
 {
-    static const size_t limits[CLASSES] = {4 * WN_KIB, 48 * WN_KIB, SIZE_MAX};
-    uint8_t weights[CLASSES][RANKS_MAX];
-    wn_class_t classes[CLASSES];
     wn_plan_t plan = trial_plan(shape);
 
-    for (size_t i = 0; i < CLASSES; i++) {
-        uint64_t kind = unit_below(random, 4);
-        size_t lines =
-            unit_below(random, (WN_WIRE_SPAN_MAX - WN_WIRE_SPAN_MIN) / WN_LINE_BYTES + 1);
-
-        for (int rank = 0; rank < shape.ranks; rank++) {
-            bool has_weight = kind == 1 || (kind == 2 && unit_below(random, 3) == 0);
-
-            weights[i][rank] = has_weight ? unit_below(random, UINT8_MAX + 1) : 0;
-        }
-        classes[i] = (wn_class_t){limits[i], WN_WIRE_SPAN_MIN + lines * WN_LINE_BYTES,
-                                  kind == 0 ? NULL : weights[i]};
-    }
-    trial_plan_classes(&plan, classes);
+    trial_plan_classes_random(&plan, random);
     return plan;
 }
 

@@ -1,6 +1,7 @@
 /* The engine's sums and traffic, on the in-memory network. */
 #include "agg/window.h"
 #include "unit_tests/agg/trial.h"
+#include "unit_tests/unit.h"
 
 enum { WINDOW_BYTES = WN_WINDOW_SPANS * WN_WIRE_SPAN_MAX };
 
@@ -50,18 +51,6 @@ START_TEST(every_layout_and_radix)
             trial_run((trial_shape_t){_i, layout, radixes[i], _i + i}, &call, 1);
         }
     }
-}
-END_TEST
-
-START_TEST(random_calls_in_a_row)
-{
-    trial_run_random(_i, 1 + _i % 20, 6, 100 * WN_KIB);
-}
-END_TEST
-
-START_TEST(random_calls_that_run_out_of_credit)
-{
-    trial_run_random(_i, 2 + _i % 4, 2, 2 * WN_MIB);
 }
 END_TEST
 
@@ -170,8 +159,6 @@ Suite *unit_suite(void)
     tcase_add_loop_test(sums, every_type_and_kind_of_data, 0, count * TRIAL_PLACE_COUNT);
     tcase_add_loop_test(sums, counts_around_lines_and_spans, 0, count);
     tcase_add_loop_test(sums, every_layout_and_radix, 1, 21);
-    tcase_add_loop_test(sums, random_calls_in_a_row, 0, 40);
-    tcase_add_loop_test(sums, random_calls_that_run_out_of_credit, 0, 8);
     tcase_add_test(sums, credit_counters_wrap);
     tcase_add_test(sums, timing_and_placement_do_not_change_the_bits);
     tcase_add_loop_test(sums, mismatches_reach_all_and_harm_nothing, 1, count);

@@ -1,6 +1,7 @@
 /* When a flat group keeps to its direct exchange, and when it goes over to the forest. Every run
  * also has its sums held against the oracle. The loop tests' index is the number of ranks. */
 #include "unit_tests/agg/trial.h"
+#include "unit_tests/unit.h"
 
 enum {
     RANKS_MIN = 3,

@@ -1,6 +1,8 @@
-/* What the engine does with malformed messages, and without memory. The linker sends this
- * program's allocations through the wrappers here. */
-#include "unit_tests/agg/trial.h"
+/* What the engine does with malformed messages, without memory, and when a send fails. */
+#include "unit_tests/agg/heap.h"
+#include "unit_tests/agg/judge.h"
+#include "unit_tests/agg/mishap.h"
+#include "unit_tests/unit.h"
 
 #include <string.h>
 
@@ -8,28 +10,6 @@ enum { RANKS = 5, COUNT = 12000 };
 
 static int32_t buffers[RANKS][COUNT];
 static sim_call_t parts[RANKS];
-
-static long allocations_left = -1; /* before one fails; negative for no failure */
-
-static bool allocation_fails(void)
-{
-    return allocations_left-- == 0;
-}
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
-#define WRAP(name, parameters, arguments)                           \
-    void *__real_##name parameters;                                 \
-    void *__wrap_##name parameters;                                 \
-    void *__wrap_##name parameters                                  \
-    {                                                               \
-        return allocation_fails() ? NULL : __real_##name arguments; \
-    }
-
-WRAP(malloc, (size_t size), (size))
-WRAP(calloc, (size_t count, size_t size), (count, size))
-WRAP(realloc, (void *memory, size_t size), (memory, size))
-WRAP(aligned_alloc, (size_t alignment, size_t size), (alignment, size))
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* A call that uses @flow. Separate hosts exchange this data directly; one host has a forest. */
 static void cluster_prepare(sim_cluster_t *cluster, wn_flow_t flow, uint64_t seed)
@@ -198,8 +178,40 @@ START_TEST(lack_of_a_packet_is_an_error)
     sim_cluster_t cluster;
 
     cluster_prepare(&cluster, _i < RANKS ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
-    sim_network_ration(cluster.network, _i % RANKS, _i % RANKS);
+    sim_network_refuse(cluster.network, _i % RANKS, SIM_ALLOCATE, _i % RANKS, UINT64_MAX);
     expect_failure(&cluster, WN_ERR_NO_MEMORY);
+}
+END_TEST
+
+/* Whether the mishap struck. The second call's messages reach ranks that are leaving the first. */
+static bool strike_once(trial_shape_t shape, mishap_t mishap)
+{
+    const trial_call_t call = {
+        .type = WN_TYPE_FLOAT32, .count = 4000, .habits = {{.lossless = WN_LOSSLESS_ALWAYS}}};
+    const trial_call_t calls[] = {call, call};
+    wn_plan_t plan = trial_plan(shape);
+    trial_t trial;
+
+    trial_open(&trial, shape, &plan);
+    ck_assert_int_ne(mishap_attempt(&mishap, &trial, calls, WN_COUNT_OF(calls)), SIM_DEADLOCKED);
+    for (size_t i = 0; i < WN_COUNT_OF(calls); i++) {
+        trial_judge_safe(&trial, i, &call);
+    }
+    trial_close(&trial);
+    return mishap.has_struck;
+}
+
+/* Above all while a rank is leaving: its last messages must still go out. The index is a seed. */
+START_TEST(no_failed_request_leaves_a_rank_waiting)
+{
+    static const mishap_kind_t kinds[] = {MISHAP_SEND, MISHAP_MALLOC, MISHAP_PACKETS};
+    trial_shape_t shape = {2 + _i / 3 % 2, SIM_FLAT, WN_PLAN_RADIX, _i};
+    mishap_t mishap = {.kind = kinds[_i % WN_COUNT_OF(kinds)]};
+
+    while (strike_once(shape, mishap)) {
+        mishap.delay++;
+    }
+    ck_assert_uint_gt(mishap.delay, 2);
 }
 END_TEST
 
@@ -272,10 +284,10 @@ START_TEST(each_allocation_of_set_up_may_fail)
     long granted = 0;
 
     for (bool has_failed = true; has_failed; granted++) {
-        allocations_left = granted;
+        sim_heap.fails_in = granted + 1;
         wn_status_t status = set_up_and_tear_down(sim_network_channel(network, 0));
-        has_failed = allocations_left < 0;
-        allocations_left = -1;
+        has_failed = sim_heap.fails_in == 0;
+        sim_heap.fails_in = 0;
         ck_assert_int_eq(status, has_failed ? WN_ERR_NO_MEMORY : WN_OK);
     }
     ck_assert_int_gt(granted, 10);
@@ -294,6 +306,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, a_second_sum_for_a_span_is_a_protocol_error, 0, 8);
     tcase_add_loop_test(tcase, a_stray_sum_or_tally_is_a_protocol_error, 0, WN_COUNT_OF(disguises));
     tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS + 1);
+    tcase_add_loop_test(tcase, no_failed_request_leaves_a_rank_waiting, 0, 24);
     tcase_add_loop_test(tcase, a_rank_that_cannot_take_part_fails_only_that_call, 0, 4 * RANKS);
     tcase_add_loop_test(tcase, a_call_is_deferred_only_if_all_ranks_defer, 0, 4 * RANKS);
     tcase_add_test(tcase, each_allocation_of_set_up_may_fail);

@@ -1,66 +1,10 @@
 /* An aggregator is lost in the middle of a call. Every rank's call must end, and leave its target
  * as pmpi/aid/recover.c expects to find it. The loop tests' index is a seed. */
-#include "unit_tests/agg/oracle.h"
+#include "unit_tests/agg/judge.h"
 #include "unit_tests/agg/trial.h"
-
-#include <string.h>
+#include "unit_tests/unit.h"
 
 enum { POINTS = 6 };
-
-static size_t least_base(const trial_t *trial)
-{
-    size_t least = SIZE_MAX;
-
-    for (int rank = 0; rank < trial->shape.ranks; rank++) {
-        least = WN_MIN(least, trial->parts[rank].outcome.finished.base);
-    }
-    return least;
-}
-
-/* Gives the number of spans that the rank has finished. */
-static size_t check_target(const trial_t *trial, int rank, const uint8_t *sum)
-{
-    const sim_call_t *part = &trial->parts[rank];
-    const wn_finished_t *finished = &part->outcome.finished;
-    size_t limit = least_base(trial) + WN_WINDOW_SPANS;
-    size_t count = 0;
-    wn_buffer_t buffer;
-
-    wn_buffer_cut(&buffer, &part->call, trial->parts->outcome.finished.cut);
-    for (size_t span = 0; span < buffer.spans; span++) {
-        size_t start = wn_buffer_offset(&buffer, span);
-        size_t size = wn_buffer_offset(&buffer, span + 1) - start;
-        bool is_finished = wn_finished_has(finished, span);
-
-        trial_require(trial,
-                      is_finished
-                          ? span < limit && memcmp(buffer.target + start, sum + start, size) == 0
-                          : part->status != WN_OK && trial_is_untouched(trial, rank, start, size),
-                      "rank %d, span %zu: wrongly called %s", rank, span,
-                      is_finished ? "finished" : "unfinished");
-        count += is_finished;
-    }
-    return count;
-}
-
-/* Gives the number of spans that any ranks have finished. */
-static size_t check_wreck(const trial_t *trial, bool is_lost)
-{
-    const wn_call_t *call = &trial->parts->call;
-    uint8_t *sum = sim_zeros(call->count, wn_type_size(call->type));
-    size_t finished = 0;
-
-    sim_oracle_sum(&trial->cluster.plan, call->type, call->count, trial->inputs, sum);
-    for (int rank = 0; rank < trial->shape.ranks; rank++) {
-        const sim_call_t *part = &trial->parts[rank];
-
-        trial_require(trial, part->is_lost == is_lost, "rank %d: the vote misleads, after %s", rank,
-                      wn_status_string(part->status));
-        finished += check_target(trial, rank, sum);
-    }
-    free(sum);
-    return finished;
-}
 
 /* Loses one of @count new aggregators at @event. Whether the call was broken off half done. */
 static bool lose_one(trial_t *trial, const trial_call_t *call, size_t count, sim_fate_t fate,
@@ -77,7 +21,13 @@ static bool lose_one(trial_t *trial, const trial_call_t *call, size_t count, sim
     sim_verdict_t verdict = trial_attempt(trial, call, 1);
     trial_require(trial, verdict != SIM_DEADLOCKED, "deadlock after event %zu", (size_t)event);
 
-    bool is_half_done = check_wreck(trial, verdict == SIM_FAILED) > 0 && verdict == SIM_FAILED;
+    bool is_half_done = false;
+    if (verdict == SIM_FAILED) {
+        is_half_done = trial_judge_lost(trial, 0, call) > 0;
+    } else {
+        trial_judge_sound(trial, 0, call);
+    }
+
     trial_call_t next = {.type = WN_TYPE_FLOAT32, .count = 20000};
     sim_cluster_detach(&trial->cluster);
     trial_make(trial, &next, 1);

@@ -1,5 +1,8 @@
 /* Plans, and the schedules that ranks take from them. */
-#include "unit_tests/agg/trial.h"
+#include "base/util.h"
+#include "unit_tests/agg/cluster.h"
+#include "unit_tests/agg/support.h"
+#include "unit_tests/unit.h"
 
 /* An even deal holds no memory. */
 static wn_deal_t deal_make(const wn_plan_t *plan)

@@ -1,43 +1,46 @@
 /* Runs calls on a cluster and holds every rank's result against the oracle. A failure names the
- * seed and the shape that bring it back. */
+ * seed and the shape that bring it back. Nothing here needs Check. */
 #ifndef WN_UNIT_AGG_TRIAL_H
 #define WN_UNIT_AGG_TRIAL_H
 
 #include "base/util.h"
 #include "unit_tests/agg/cluster.h"
+#include "unit_tests/agg/part.h"
 #include "unit_tests/agg/support.h"
-#include "unit_tests/unit.h"
-
-typedef enum {
-    TRIAL_DENSE,
-    TRIAL_EMPTY,
-    TRIAL_ELEMENTS,      /* 1% of them */
-    TRIAL_BLOCKS,        /* 1%, in runs of 256 bytes */
-    TRIAL_PATCHES,       /* the density changes along the buffer */
-    TRIAL_ONE_DENSE,     /* the last rank; the others are empty */
-    TRIAL_CANCELLING,    /* each odd rank undoes the one before */
-    TRIAL_NEGATIVE_ZERO, /* -0.0, or the least integer, around 1% of values */
-    TRIAL_AWKWARD,       /* NaNs, infinities and denormals */
-    TRIAL_DISJOINT,      /* one run of 256 bytes in 64, another for each rank */
-    TRIAL_SHARED,        /* one in 16, the same for all */
-    TRIAL_ONE_HEAVY,     /* as TRIAL_DISJOINT, but the last rank has one in 10 */
-    TRIAL_DATA_COUNT
-} trial_data_t;
 
 typedef enum { TRIAL_APART, TRIAL_IN_PLACE, TRIAL_MIXED, TRIAL_PLACE_COUNT } trial_place_t;
 
-typedef enum { TRIAL_AGREE, TRIAL_OTHER_COUNT, TRIAL_OTHER_TYPE } trial_dissent_t;
+typedef enum {
+    TRIAL_AGREE,
+    TRIAL_OTHER_COUNT,
+    TRIAL_OTHER_TYPE,
+    TRIAL_DECLINES /* it comes only to say that it cannot take part */
+} trial_dissent_t;
+
+/* What need not be the same on all ranks, and changes no sum. */
+typedef struct {
+    wn_lossless_t lossless;
+    size_t aid_window;
+    size_t hint_block; /* elements; 0 for no hint */
+    size_t skew;       /* of the buffers, in bytes */
+    uint16_t flags;
+    bool defers;
+} trial_habits_t;
 
 typedef struct {
     size_t count;
     wn_type_t type;
     trial_data_t data;
-    size_t dense_tail; /* the last elements are dense, whatever the data */
+    unsigned rarity; /* these three are as in input.h */
+    size_t dense_tail;
+    uint64_t seed;
     trial_place_t place;
     wn_aid_t aid;
     trial_dissent_t dissent;
     int dissenter;
     size_t other_count;
+    uint64_t eccentrics; /* a bit for each rank that has the second habits */
+    trial_habits_t habits[2];
 } trial_call_t;
 
 typedef struct {
@@ -61,17 +64,16 @@ typedef struct {
     /* Of the latest calls. */
     size_t count;
     sim_call_t *parts;
-    uint8_t **inputs;      /* a copy for each part, which the engine never sees */
+    trial_part_t *buffers; /* of each part */
     uint64_t *sent_before; /* by rank */
 } trial_t;
 
-/* Check records every assertion that passes, which is too slow for inner loops. */
-#define trial_require(trial, condition, format, ...)                 \
-    do {                                                             \
-        if (!(condition)) {                                          \
-            ck_abort_msg("%s: " format, (trial)->name, __VA_ARGS__); \
-        }                                                            \
-    } while (0)
+/* Says why, and ends the process. */
+__attribute__((noreturn)) void trial_fail(const trial_t *trial, const char *format, ...)
+    WN_PRINTF(2, 3);
+
+#define trial_require(trial, condition, ...) \
+    ((condition) ? (void)0 : trial_fail(trial, __VA_ARGS__))
 
 void trial_cluster_init(sim_cluster_t *cluster, trial_shape_t shape);
 
@@ -88,14 +90,14 @@ void trial_close(trial_t *trial);
 /* Replaces the plan's one class by @class and those after it, up to one that takes all sizes. */
 void trial_plan_classes(wn_plan_t *plan, const wn_class_t *class);
 
+/* The same with random limits and spans, and weights that are absent, random, mostly or all 0. */
+void trial_plan_classes_random(wn_plan_t *plan, uint64_t *random);
+
 /* Makes the calls, and checks nothing. */
 sim_verdict_t trial_attempt(trial_t *trial, const trial_call_t *calls, size_t count);
 
 /* Makes the calls, which must all give what they should. */
 trial_result_t trial_make(trial_t *trial, const trial_call_t *calls, size_t count);
-
-/* Whether @size bytes of a part's target, from @start, are as they were before the call. */
-bool trial_is_untouched(const trial_t *trial, size_t part, size_t start, size_t size);
 
 /* Opens, makes and closes. */
 trial_result_t trial_run(trial_shape_t shape, const trial_call_t *calls, size_t count);
@@ -104,8 +106,5 @@ trial_result_t trial_run(trial_shape_t shape, const trial_call_t *calls, size_t 
 trial_call_t trial_call_random(uint64_t *random, int ranks, size_t bytes);
 
 trial_shape_t trial_shape_random(uint64_t *random, int ranks);
-
-/* Random calls of up to @bytes on a random layout and radix, some of them mismatched. */
-void trial_run_random(uint64_t seed, int ranks, size_t calls, size_t bytes);
 
 #endif

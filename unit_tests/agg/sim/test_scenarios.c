@@ -1,0 +1,42 @@
+/* The first seeds of the simulation. ./dev test sim goes on from here. */
+#include "unit_tests/agg/sim/campaign.h"
+#include "unit_tests/agg/sim/scenario.h"
+#include "unit_tests/unit.h"
+
+enum { COLLECTIVES = 10000 };
+
+START_TEST(scenarios_keep_the_invariants_and_meet_every_failure)
+{
+    ledger_t ledger;
+
+    ck_assert(campaign_run((campaign_t){.collectives = COLLECTIVES, .workers = 1}, &ledger));
+    ledger_print(&ledger);
+    ck_assert_uint_ge(ledger.collectives, COLLECTIVES);
+    ck_assert_pstr_eq(ledger_find_gap(&ledger), NULL);
+}
+END_TEST
+
+/* Or else a seed would not replay its failure. */
+START_TEST(a_scenario_does_not_depend_on_those_before_it)
+{
+    campaign_t campaign = {.collectives = COLLECTIVES / 20, .workers = 1};
+    ledger_t together;
+    ledger_t apart = {0};
+
+    ck_assert(campaign_run(campaign, &together));
+    for (uint64_t seed = together.scenarios; seed-- > 0;) {
+        scenario_play(seed, &apart, false);
+    }
+    ck_assert_mem_eq(&apart, &together, sizeof together);
+}
+END_TEST
+
+Suite *unit_suite(void)
+{
+    Suite *suite = suite_create("simulation");
+    TCase *tcase = unit_case(suite, "scenarios");
+
+    tcase_add_test(tcase, scenarios_keep_the_invariants_and_meet_every_failure);
+    tcase_add_test(tcase, a_scenario_does_not_depend_on_those_before_it);
+    return suite;
+}
