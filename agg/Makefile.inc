@@ -16,6 +16,7 @@ agg_libagg_la_SOURCES = \
     agg/fit.c \
     agg/hint.c agg/hint.h \
     agg/host_dock.c agg/host_dock.h \
+    agg/inbox.c agg/inbox.h \
     agg/links.c agg/links.h \
     agg/outlet.c agg/outlet.h \
     agg/plan.c agg/plan.h \

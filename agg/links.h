@@ -95,7 +95,8 @@ wn_status_t wn_links_brief(wn_links_t *links, wn_aid_t aid, size_t first_span);
 /* For an aggregator: gives the briefing on a later call, once. */
 bool wn_links_take_briefing(wn_links_t *links, wn_header_t *header);
 
-wn_status_t wn_links_send_ping(wn_links_t *links, wn_link_t *link);
+/* Sends a header alone: a ping, or the credits that answer one. */
+wn_status_t wn_links_signal(wn_links_t *links, wn_link_t *link, wn_kind_t kind);
 
 /* Takes in what the network has brought. */
 wn_status_t wn_links_poll(wn_links_t *links);

@@ -21,7 +21,7 @@ wn_status_t wn_watch_tick(wn_links_t *links, uint64_t now, uint64_t patience)
             wn_info("aggregator %zu does not answer", i - links->rank_count);
             status = WN_ERR_AGGREGATOR;
         } else if (link->silent_ticks > 1) {
-            status = wn_links_send_ping(links, link);
+            status = wn_links_signal(links, link, WN_KIND_PING);
         }
     }
     return status;
@@ -34,7 +34,7 @@ wn_status_t wn_watch_ping_ranks(wn_links_t *links)
     for (wn_link_t *link = links->link; link < links->link + links->rank_count; link++) {
         link->silent_ticks = !link->is_self && !link->has_left;
         if (link->silent_ticks > 0 && status == WN_OK) {
-            status = wn_links_send_ping(links, link);
+            status = wn_links_signal(links, link, WN_KIND_PING);
         }
     }
     return status;
