@@ -135,7 +135,8 @@ static size_t draw_count(uint64_t *random, const wn_plan_t *plan, wn_type_t type
         return 0;
     }
     if (chance < 100) { /* at the edge of a span */
-        return (1 + sim_below(random, 3)) * WN_WIRE_SPAN_MIN / size - 1 + sim_below(random, 3);
+        return (1 + sim_below(random, 3)) * (size_t)WN_WIRE_SPAN_MIN / size - 1 +
+               sim_below(random, 3);
     }
     if (chance < 104) { /* enough to run out of credits */
         return draw_share(random, plan, 6 * WN_MIB) / cost;

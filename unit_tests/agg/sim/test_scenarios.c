@@ -3,6 +3,8 @@
 #include "unit_tests/agg/sim/scenario.h"
 #include "unit_tests/unit.h"
 
+#include <string.h>
+
 enum { COLLECTIVES = 10000 };
 
 START_TEST(scenarios_keep_the_invariants_and_meet_every_failure)
@@ -27,7 +29,7 @@ START_TEST(a_scenario_does_not_depend_on_those_before_it)
     for (uint64_t seed = together.scenarios; seed-- > 0;) {
         scenario_play(seed, &apart, false);
     }
-    ck_assert_mem_eq(&apart, &together, sizeof together);
+    ck_assert(memcmp(&apart, &together, sizeof together) == 0);
 }
 END_TEST
 
