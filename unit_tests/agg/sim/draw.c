@@ -106,7 +106,7 @@ static size_t draw_share(uint64_t *random, const wn_plan_t *plan, size_t bytes)
     return sim_below(random, bytes / plan->ranks);
 }
 
-/* More spans than a window has slots. Only short ones, on few ranks, are affordable. */
+/* Once or twice round the window's ring. Only short spans, on few ranks, are affordable. */
 static bool draw_long_call(uint64_t *random, const wn_plan_t *plan, trial_call_t *call)
 {
     static const trial_data_t kinds[] = {TRIAL_BLOCKS, TRIAL_DISJOINT, TRIAL_SHARED,
@@ -116,8 +116,11 @@ static bool draw_long_call(uint64_t *random, const wn_plan_t *plan, trial_call_t
     if (plan->ranks > 5 || span > 2 * (size_t)WN_WIRE_SPAN_MIN || !sim_one_in(random, 1000)) {
         return false;
     }
+
+    size_t laps = plan->ranks <= 3 ? 2 : 1;
     call->type = wn_type_is_half(call->type) ? WN_TYPE_FLOAT64 : call->type;
-    call->count = (WN_WINDOW_SLOTS * span + sim_below(random, WN_MIB)) / wn_type_size(call->type);
+    call->count =
+        (laps * WN_WINDOW_SLOTS * span + sim_below(random, WN_MIB)) / wn_type_size(call->type);
     call->data = DRAW_FROM(random, kinds);
     call->rarity = 0;
     call->dense_tail = sim_one_in(random, 2) ? sim_below(random, call->count / 16) : 0;
