@@ -44,6 +44,7 @@ typedef struct {
     wn_link_t *link; /* as the schedule numbers its neighbours */
     size_t count;
     size_t rank_count;         /* the links after these go to aggregators */
+    bool is_cut;               /* the channel has failed, and will move nothing more */
     bool serves;               /* we are an aggregator */
     uint16_t exchange_credits; /* on every link's across flow, and the same on all ranks */
     wn_header_t stamp;         /* the current call */
@@ -94,7 +95,8 @@ wn_status_t wn_links_brief(wn_links_t *links, wn_aid_t aid, size_t first_span);
 /* For an aggregator: gives the briefing on a later call, once. */
 bool wn_links_take_briefing(wn_links_t *links, wn_header_t *header);
 
-wn_status_t wn_links_send_ping(wn_links_t *links, wn_link_t *link);
+/* Sends a header alone: a ping, or the credits that answer one. */
+wn_status_t wn_links_signal(wn_links_t *links, wn_link_t *link, wn_kind_t kind);
 
 /* Takes in what the network has brought. */
 wn_status_t wn_links_poll(wn_links_t *links);
