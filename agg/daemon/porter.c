@@ -1,6 +1,7 @@
 #include "agg/daemon/porter.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +50,7 @@ static void move_out(wn_roster_t *roster, wn_tenant_t *tenant)
 {
     pthread_mutex_unlock(&roster->lock);
     wn_lane_close(tenant->lane);
+    malloc_trim(0); /* or the heap would keep the most that lanes ever held */
     wn_cause_set(&tenant->cause, "the aggregator closed the lane");
     wn_info("lane %" PRIu64 " of %s is closed, after %" PRIu64 " calls", tenant->facts.lane,
             tenant->facts.name, tenant->claim.seen.calls);
