@@ -28,6 +28,7 @@ AC_DEFUN([WINNOW_COMPILER], [
     AS_CASE([$enable_sanitize], [yes], [enable_sanitize=address,undefined], [no], [enable_sanitize=])
     AS_IF([test -n "$enable_sanitize"], [
         BASE_CFLAGS="$BASE_CFLAGS -fsanitize=$enable_sanitize -fno-sanitize-recover=all"
+        BASE_CFLAGS="$BASE_CFLAGS -fno-omit-frame-pointer -DWN_SANITIZED"
     ])
 
     AC_SUBST([BASE_CFLAGS])

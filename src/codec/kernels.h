@@ -35,7 +35,11 @@
 
 /* A kernel switches on the element type once, and passes it down as a constant. Inlining then
  * folds away every later test of it. */
+#ifdef WN_SANITIZED /* instrumenting every inlined copy would triple the time to build */
+#define WN_INLINE static inline
+#else
 #define WN_INLINE static inline __attribute__((always_inline))
+#endif
 
 extern const wn_codec_t wn_codec_avx512_kernels;
 extern const wn_codec_t wn_codec_avx2_kernels;

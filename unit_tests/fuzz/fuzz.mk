@@ -6,8 +6,8 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS = -std=gnu11 -gline-tables-only -pthread -Wall -Werror -ffp-contract=off -D_GNU_SOURCE \
     -DHAVE_INI_H -I. -Isrc $(SANITIZE) -fsanitize=fuzzer-no-link
 
-# With sanitizers, optimizing and inlining the kernels would take most of a short run's time.
-CFLAGS += -O0 -Dalways_inline=unused
+# With sanitizers, optimizing the kernels would take most of a short run's time.
+CFLAGS += -O0 -DWN_SANITIZED
 
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(wildcard $(1)))
 base = $(call objects,src/base/log.c src/base/status.c unit_tests/fuzz/fuzz.c)
