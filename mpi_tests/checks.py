@@ -3,6 +3,9 @@
 import re
 from collections import namedtuple
 
+# For a test that counts bytes. Left to itself, a sender on a busy machine may code its floats.
+UNCODED = {"WINNOW_LOSSLESS": 0}
+
 Calls = namedtuple("Calls", "eligible ineligible refused")
 
 

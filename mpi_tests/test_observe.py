@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from checks import assert_all_offloaded, calls_made, reasons
+from checks import UNCODED, assert_all_offloaded, calls_made, reasons
 
 OBSERVE = {"WINNOW_MODE": "observe"}
 
@@ -52,7 +52,7 @@ def test_communicators_that_are_never_served_are_not_forecast(openmpi):
 )
 def test_forecast_is_close_to_what_is_sent(openmpi, program, case, ranks):
     options = {"ranks": ranks, "transport": "tcp"}
-    real = openmpi.run(openmpi.program(program), case, **options)
+    real = openmpi.run(openmpi.program(program), case, env=UNCODED, **options)
     forecast = openmpi.run(openmpi.program(program), case, env=OBSERVE, **options).report
     assert_all_offloaded(real)
     for key in ("sizes", "density", "bytes_reduced", "bytes_dense_ring"):

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from checks import assert_all_offloaded, reasons
+from checks import UNCODED, assert_all_offloaded, reasons
 from namespaces import with_shared_memory
 
 PLACEMENTS = {"by_slot": "aabb", "by_node": "abab", "uneven": "cccab", "one_each": "abc"}
@@ -23,7 +23,7 @@ def run_on(mpi, hosts, *cases, **options):
 
 @pytest.mark.parametrize("hosts", PLACEMENTS.values(), ids=PLACEMENTS)
 def test_sums_follow_the_nested_order(openmpi, hosts):
-    env = {"WINNOW_TRACE": "trace-%r.json"}
+    env = UNCODED | {"WINNOW_TRACE": "trace-%r.json"}
     job = run_on(openmpi, hosts, "dense", "sparse", "odd_shapes", env=env)
     assert any(f"sharing memory with {hosts.count(hosts[0]) - 1}" in line for line in job.messages)
 

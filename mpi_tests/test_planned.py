@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from aggregator import Aggregator
-from checks import assert_all_offloaded, calls_made, reasons
+from checks import UNCODED, assert_all_offloaded, calls_made, reasons
 
 HEAD = {"format": "winnow-plan", "version": 1}
 
@@ -36,7 +36,7 @@ def test_the_tree_fixes_the_order_of_addition(openmpi, tree, first):
 def test_weights_decide_who_adds(openmpi, weights, buffers):
     """Of 4 hosts, one with the share w sends 1 + 2w buffers."""
     write_plan(openmpi, list("abcd"), classes=[{"weights": weights}])
-    job = run(openmpi, "abcd", "dense")
+    job = run(openmpi, "abcd", "dense", env=UNCODED)
     assert_all_offloaded(job)
     sent = job.report["bytes_sent"] / job.report["bytes_reduced"]
     assert sent == pytest.approx(buffers, rel=0.04), str(job)

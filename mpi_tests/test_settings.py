@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from checks import assert_all_offloaded, calls_made, reasons
+from checks import UNCODED, assert_all_offloaded, calls_made, reasons
 
 MIB = 1 << 20
 
@@ -75,7 +75,7 @@ def test_summary_is_printed_once(mpi):
     [("sparse_4m", (0.005, 0.05), (0.005, 0.1)), ("dense_4m", (0.99, 1), (0.9, 1.1))],
 )
 def test_report_measures_the_data(openmpi, case, density, traffic):
-    job = openmpi.run(openmpi.program("sizes"), case, transport="tcp")
+    job = openmpi.run(openmpi.program("sizes"), case, transport="tcp", env=UNCODED)
     assert_all_offloaded(job)
     report = job.report
     assert report["bytes_reduced"] == 4 * MIB
