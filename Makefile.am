@@ -13,10 +13,22 @@ noinst_LTLIBRARIES =
 check_LTLIBRARIES =
 TESTS =
 CLEANFILES =
-EXTRA_DIST = LICENSE autogen.sh dev docs pyproject.toml python scripts
 
-dist_doc_DATA = config/omnireduce.cfg config/winnow.ini
+# The tarball holds all that git does, so ./dev works in it too.
+sources_like = $(wildcard $(addprefix $(srcdir)/,$(1)))
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml \
+    $(call sources_like,debian/c* debian/rules debian/source debian/*.alternatives \
+        docs/data/*.csv mpi_tests/*.F90 mpi_tests/fortran_*.c mpi_tests/*.py mpi_tests/*/*.py \
+        python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py \
+        scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
 
+dist_doc_DATA = LICENSE README.md
+manualdir = $(docdir)/docs
+dist_manual_DATA = $(call sources_like,docs/*.md)
+figuredir = $(manualdir)/img
+dist_figure_DATA = $(call sources_like,docs/img/*.svg)
+
+include config/Makefile.inc
 include src/base/Makefile.inc
 include src/codec/Makefile.inc
 include src/cuda/Makefile.inc
@@ -28,6 +40,7 @@ include agg/daemon/Makefile.inc
 include pmpi/Makefile.inc
 include tools/planner/Makefile.inc
 include tools/Makefile.inc
+include man/Makefile.inc
 include examples/Makefile.inc
 include unit_tests/Makefile.inc
 include mpi_tests/Makefile.inc

@@ -28,6 +28,9 @@ WINNOW_CHECK
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 
+# The manual pages are made by running the tools.
+AM_CONDITIONAL([CAN_RUN_TOOLS], [test "x$cross_compiling" = xno])
+
 AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in])
 AC_OUTPUT
 

@@ -299,6 +299,12 @@ bool wn_engine_has_gathered(const wn_engine_t *engine)
     return engine->roll.is_over;
 }
 
+/* The aggregators sent back a quarter more than they were sent. */
+static bool engine_has_filled_in(const wn_engine_t *engine)
+{
+    return 4 * engine->links.aid_bytes_received > 5 * engine->links.aid_bytes_sent;
+}
+
 wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
 {
     const wn_vertex_t *vertex = &engine->vertex;
@@ -315,7 +321,7 @@ wn_outcome_t wn_engine_outcome(const wn_engine_t *engine)
         .culprit = engine->culprit.least.rank,
         .cause = (wn_status_t)engine->culprit.flags,
         .was_aided = engine->was_aided,
-        .has_filled_in = 4 * engine->links.aid_bytes_received > 5 * engine->links.aid_bytes_sent,
+        .has_filled_in = engine_has_filled_in(engine),
         .finished = vertex->finished,
     };
 }

@@ -1,4 +1,4 @@
-/* Sums across hosts, which are told apart by name; and a job that is killed. */
+/* Sums across hosts, which are told apart by name. */
 #include "mpi_tests/support/trial.h"
 
 #include <string.h>

@@ -24,16 +24,22 @@ build_configure() {
     quietly "$directory/refresh.log" make -C "$directory" Makefile
 }
 
-# build_for MPI: with the test programs. The unit tests and the GPU's kernels use no MPI, so only one
-# build has all of them.
+# build_in NAME ARGUMENT...: with the test programs.
+build_in() {
+    local directory=build/$1
+
+    build_configure "$@" &&
+        quietly "$directory/make.log" make -C "$directory" -j"$JOBS" check TESTS= &&
+        quietly "$directory/install.log" make -C "$directory" install
+}
+
+# build_for MPI: the unit tests and the GPU's kernels use no MPI, so only one build has all of them.
 build_for() {
-    local directory=build/$1 options=(--with-check=yes 'CFLAGS=-O2 -g1')
+    local options=(--with-check=yes 'CFLAGS=-O2 -g1')
 
     [[ $1 == openmpi ]] || options=(--with-check=no --with-cuda-archs=80 CFLAGS=-O1)
     say "Building for $1"
-    build_configure "$1" --enable-werror "${options[@]}" "MPICC=mpicc.$1" &&
-        quietly "$directory/make.log" make -C "$directory" -j"$JOBS" check TESTS= &&
-        quietly "$directory/install.log" make -C "$directory" install
+    build_in "$1" --enable-werror "${options[@]}" "MPICC=mpicc.$1"
 }
 
 build_main() {

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Runs the stages of ./dev test and adds up their results.
 
+USUAL_STAGES=(unit arm fuzz mpi asan lint)
+OTHER_STAGES=(sim tsan soak clients rdma slurm install)
+
 passed=0
 failed=0
 skipped=0
@@ -35,18 +38,23 @@ print(len(tags) - failed - skipped, failed, skipped)
 END
 }
 
-# The unit tests use no MPI, so one build's are enough.
-stage_unit() {
+# check_stage BUILD [MAKE-ARGUMENT...]: runs its Check suites.
+check_stage() {
     local status=0 good bad logs
 
-    say "Unit tests"
-    find build/openmpi/unit_tests -name '*.log' -delete
-    VERBOSE=1 make -s -C build/openmpi -j"$JOBS" check || status=$?
-    mapfile -t logs < <(find build/openmpi/unit_tests -name '*.log')
+    find "build/$1/unit_tests" -name '*.log' -delete
+    VERBOSE=1 make -s -C "build/$1" -j"$JOBS" check "${@:2}" || status=$?
+    mapfile -t logs < <(find "build/$1/unit_tests" -name '*.log')
     read -r good bad < <(check_counts "${logs[@]}")
     ((good > 0)) || status=1
     grep -H '^skipped: ' "${logs[@]}" </dev/null || true
-    tally unit "$status" "$good" "$bad" "$(cat "${logs[@]}" </dev/null | grep -c '^skipped: ')"
+    tally "unit-$1" "$status" "$good" "$bad" "$(cat "${logs[@]}" </dev/null | grep -c '^skipped: ')"
+}
+
+# The unit tests use no MPI, so one build's are enough.
+stage_unit() {
+    say "Unit tests"
+    check_stage openmpi
 }
 
 # pytest_stage STAGE ARGUMENT...
@@ -90,8 +98,9 @@ test_prepare() {
     fi
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
+    [[ ! $1 =~ ^(asan|tsan|install)$ ]] || return 0
     for mpi in "${MPIS[@]}"; do
-        [[ ! $1 =~ ^(rdma|slurm)$ || $mpi == openmpi ]] || continue
+        [[ ! $1 =~ ^(rdma|slurm|soak)$ || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }
@@ -106,19 +115,18 @@ test_summarise() {
 }
 
 test_main() {
-    local choice=${1:-all} stage
+    local choice=${1:-all} stage stages=("${USUAL_STAGES[@]}")
 
-    [[ $choice =~ ^(all|unit|sim|arm|fuzz|mpi|clients|rdma|slurm|lint)$ ]] ||
-        die "no tests are called \"$choice\": try unit, sim, arm, fuzz, mpi, clients, rdma, slurm or lint"
-    [[ $choice =~ ^(sim|fuzz|mpi|clients|rdma|slurm)$ ]] || (($# <= 1)) ||
-        die "only the sim, fuzz, mpi, clients, rdma and slurm tests take more arguments"
+    [[ " all ${USUAL_STAGES[*]} ${OTHER_STAGES[*]} " == *" $choice "* ]] ||
+        die "no tests are called \"$choice\": try one of ${USUAL_STAGES[*]} ${OTHER_STAGES[*]}"
+    [[ ! $choice =~ ^(all|unit|arm|asan|tsan|lint)$ ]] || (($# <= 1)) ||
+        die "./dev test $choice takes no more arguments"
+    [[ $choice == all ]] || stages=("$choice")
 
     # In a subshell, so that the summary is printed even if a step gives up with `die`.
     if (test_prepare "$choice"); then
-        for stage in unit sim arm fuzz mpi clients rdma slurm lint; do
-            if [[ $choice == "$stage" || ($choice == all && ! $stage =~ ^(sim|clients|rdma|slurm)$) ]]; then
-                "stage_$stage" "${@:2}"
-            fi
+        for stage in "${stages[@]}"; do
+            "stage_$stage" "${@:2}"
         done
     else
         tally build 1 0 0

@@ -8,7 +8,8 @@ tools_winnow_bench_SOURCES = \
     tools/bench/message.c tools/bench/message.h \
     tools/bench/options.c tools/bench/options.h \
     tools/bench/output.c tools/bench/output.h \
-    tools/bench/pattern.c tools/bench/pattern.h
+    tools/bench/pattern.c tools/bench/pattern.h \
+    tools/question.h
 tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.
 tools_winnow_bench_LDADD = src/base/libbase.la pmpi/libwinnow.la $(MPI_LIBS) -lm

@@ -17,11 +17,3 @@ agg_daemon_winnow_aggd_LDFLAGS = $(UCX_LDFLAGS)
 agg_daemon_winnow_aggd_LDADD = agg/daemon/libpolicy.la agg/daemon/liblane.la \
     agg/control/libcontrol.la agg/libagg.la src/net/libnet.la src/codec/libcodec.la \
     src/base/libbase.la
-
-# systemd looks under lib even where libraries go to lib64.
-unitdir = $(prefix)/lib/systemd/system
-unit_DATA = winnow-aggd.service
-EXTRA_DIST += config/winnow-aggd.service.in
-CLEANFILES += winnow-aggd.service
-winnow-aggd.service: config/winnow-aggd.service.in Makefile
-	$(AM_V_GEN)sed 's|[@]bindir@|$(bindir)|' $(top_srcdir)/config/winnow-aggd.service.in >$@

@@ -154,9 +154,10 @@ static const wn_calls_t *load_engine(void)
         return NULL;
     }
     if (find_engine(family, path, sizeof path) != 0) {
-        wn_warn("off: this program uses %s, and this Winnow was built for another MPI. Build it "
-                "again with ./configure MPICC=<%s's mpicc>; both can share a prefix",
-                family->title, family->title);
+        wn_warn("off: this program uses %s, and this Winnow was built for another MPI. Install "
+                "the package winnow-%s, or build again with ./configure MPICC=<%s's mpicc>; both "
+                "can share a prefix",
+                family->title, family->name, family->title);
         return NULL;
     }
 

@@ -2,6 +2,7 @@
  * with Winnow ahead of the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
 #include "tools/bench/gpu.h"
 #include "tools/bench/output.h"
+#include "tools/question.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -184,6 +185,9 @@ int main(int argc, char **argv)
 {
     int code;
 
+    if (wn_question_answer(argc, argv, "winnow-bench", wn_bench_options_print_help)) {
+        return EXIT_SUCCESS;
+    }
     MPI_Init(&argc, &argv);
     code = run(argc, argv);
     MPI_Finalize();

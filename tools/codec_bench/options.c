@@ -19,7 +19,8 @@ static const char help[] =
     "  --density LIST      non-zero shares, as 0.01 or 1% (default 1%,10%,1)\n"
     "  --run-length LIST   floats in a run of non-zeros (default 1,256)\n"
     "  --threads LIST      time only the scan, with each of these numbers of workers\n"
-    "  --format NAME       table or csv (default table)\n";
+    "  --format NAME       table or csv (default table)\n"
+    "  --help, --version\n";
 
 /* Each of these fills the next item of @list. */
 typedef bool item_parser_t(const char *text, wn_list_t *list);
@@ -113,23 +114,19 @@ static void options_preset(wn_codec_options_t *options)
 wn_status_t wn_codec_options_parse(wn_codec_options_t *options, int argc, char **argv)
 {
     static const struct option known[] = {
-        {"size", required_argument, NULL, 's'},
-        {"iterations", required_argument, NULL, 'i'},
-        {"kernels", required_argument, NULL, 'k'},
-        {"density", required_argument, NULL, 'd'},
-        {"run-length", required_argument, NULL, 'r'},
-        {"threads", required_argument, NULL, 't'},
-        {"format", required_argument, NULL, 'f'},
-        {"help", no_argument, NULL, 'h'},
-        {0},
+        {"size", required_argument, NULL, 's'},       {"iterations", required_argument, NULL, 'i'},
+        {"kernels", required_argument, NULL, 'k'},    {"density", required_argument, NULL, 'd'},
+        {"run-length", required_argument, NULL, 'r'}, {"threads", required_argument, NULL, 't'},
+        {"format", required_argument, NULL, 'f'},     {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'v'},          {0},
     };
     int option;
     int index = 0;
 
     options_preset(options);
     while ((option = getopt_long(argc, argv, "h", known, &index)) != -1) {
-        if (option == 'h') {
-            fputs(help, stdout);
+        if (option == 'h' || option == 'v') {
+            fputs(option == 'h' ? help : "winnow-codec-bench " PACKAGE_VERSION "\n", stdout);
             exit(EXIT_SUCCESS);
         }
         if (option == '?') {

@@ -26,7 +26,7 @@ typedef struct {
     wn_list_t threads; /* if any, the scanner is timed instead of the kernels */
 } wn_codec_options_t;
 
-/* Exits after --help. */
+/* Exits after --help or --version. */
 wn_status_t wn_codec_options_parse(wn_codec_options_t *options, int argc, char **argv);
 
 #endif

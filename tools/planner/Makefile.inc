@@ -5,5 +5,3 @@ tools_planner_libplanner_la_SOURCES = \
     tools/planner/search.c tools/planner/search.h \
     tools/planner/topology.c tools/planner/topology.h
 tools_planner_libplanner_la_LIBADD = -lm
-
-dist_doc_DATA += config/sketch.json config/topology.json

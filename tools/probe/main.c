@@ -4,6 +4,7 @@
 #include "tools/probe/job.h"
 #include "tools/probe/race.h"
 #include "tools/probe/survey.h"
+#include "tools/question.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -123,10 +124,18 @@ static int run(int argc, char **argv)
     return probe(&options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static void print_help(void)
+{
+    fputs(help, stdout);
+}
+
 int main(int argc, char **argv)
 {
     int code;
 
+    if (wn_question_answer(argc, argv, "winnow-probe", print_help)) {
+        return EXIT_SUCCESS;
+    }
     wn_probe_race_prepare();
     MPI_Init(&argc, &argv);
     code = run(argc, argv);

@@ -24,8 +24,9 @@ static bool find_on_path(const char *name, char *path, size_t size)
 
 static void check_engine(wn_doctor_t *doctor, const char *mpirun, const char *family)
 {
-    static const char cure[] = "build again with ./configure MPICC=<that MPI's mpicc>, or put "
-                               "another MPI first on PATH";
+    static const char cure[] = "install the package winnow-openmpi or winnow-mpich, build again "
+                               "with ./configure MPICC=<that MPI's mpicc>, or put another MPI "
+                               "first on PATH";
     char engine[2 * PATH_MAX];
 
     snprintf(engine, sizeof engine, "%s/" PACKAGE "/engine-%s.so", doctor->install.directory,
