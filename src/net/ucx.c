@@ -1,5 +1,6 @@
 #include "net/ucx.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 
@@ -34,7 +35,7 @@ static void signals_restore(const signals_t *saved)
     }
 }
 
-wn_status_t wn_ucx_load(wn_cause_t *cause)
+static bool ucx_open(wn_cause_t *cause)
 {
     static const wn_symbol_t functions[] = {
 #define WN_UCX_ENTRY(name) {#name, (void **)&wn_ucx.name},
@@ -47,7 +48,22 @@ wn_status_t wn_ucx_load(wn_cause_t *cause)
     bool is_loaded =
         wn_library_load("libucp.so.0", "UCX (libucx0)", functions, WN_COUNT_OF(functions), cause);
     signals_restore(&signals);
-    return is_loaded ? WN_OK : WN_ERR_NETWORK;
+    return is_loaded;
+}
+
+/* Once filled, the table is left alone, as other threads call through it. A failure is not final.
+ */
+wn_status_t wn_ucx_load(wn_cause_t *cause)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static bool is_loaded;
+
+    pthread_mutex_lock(&lock);
+    is_loaded = is_loaded || ucx_open(cause);
+
+    wn_status_t status = is_loaded ? WN_OK : WN_ERR_NETWORK;
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 wn_status_t wn_ucx_check(ucs_status_t status, const char *what, wn_cause_t *cause)
