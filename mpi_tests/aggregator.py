@@ -10,6 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from launcher import inherited_environment
+
 TIMEOUT = 30
 
 
@@ -22,9 +24,8 @@ def make_token(path):
 
 
 def clean_environment(extra=None):
-    inherited = {name: value for name, value in os.environ.items() if "WINNOW_" not in name}
     extra = {name: str(value) for name, value in (extra or {}).items()}
-    return inherited | {"UCX_NET_DEVICES": "lo"} | extra
+    return inherited_environment() | {"UCX_NET_DEVICES": "lo"} | extra
 
 
 class Aggregator:

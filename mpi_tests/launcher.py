@@ -45,7 +45,11 @@ def require(prefix):
 def inherited_environment(*unwanted):
     """Ours, less what would steer Winnow and any names that start with one of `unwanted`."""
     unwanted += ("WINNOW_", "UCX_", "LD_PRELOAD")
-    return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(unwanted) or name == "UCX_MEM_EVENTS"  # which TSan needs off
+    }
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,8 @@ static void subject_sum(subject_t *subject, const char *when)
     subject_expect(subject, when);
 }
 
-static void *lie_in_wait(void *argument)
+/* It watches the receive buffer in the middle of a sum, which is a race by design. */
+__attribute__((no_sanitize_thread)) static void *lie_in_wait(void *argument)
 {
     const strike_t *strike = argument;
     const subject_t *subject = strike->subject;

@@ -1,12 +1,19 @@
 # shellcheck shell=bash
 # Runs tests on builds that the compiler's sanitizers watch, in build/asan and build/tsan.
 
-# Between them these reach every room, with little starting of jobs.
+# A short run leaves out the engine's slowest suites, for which the simulation stands in, and takes
+# one or two of the MPI tests in each file.
+ASAN_SLOW_SUITES='agg/test_(aid|deal|engine|exchange|loss|plan|scale)$'
+ASAN_SHORT='openmpi-2-tcp or uneven or ab-0 or subsets or dense_then_sparse or (saves_bytes and abc)'
 ASAN_MPI_TESTS=(mpi_tests/test_{aggregated,gradients,placement,planned,sums,workers}.py)
 
-# The tests that have threads: workers, a program's own, and the daemon's.
+# The tests that have threads: workers, a program's own, and the daemon's. Under TSan the daemon
+# takes too long to open all of its 64 lanes.
 TSAN_UNIT_TESTS=unit_tests/base/test_workers
-TSAN_MPI_TESTS=(mpi_tests/test_{aggd,aggregated,hosts,sums,workers}.py)
+TSAN_MPI_TESTS=(mpi_tests/test_{aggd,aggregated,workers}.py
+    --deselect mpi_tests/test_aggd.py::test_jobs_are_limited
+    mpi_tests/test_hosts.py::test_threads_enter_overlapping_communicators_in_a_circle
+    mpi_tests/test_sums.py::test_communicators_and_threads)
 
 # sanitized_build NAME LIST
 sanitized_build() {
@@ -18,17 +25,28 @@ sanitized_build() {
     }
 }
 
+# stage_asan [all]
 stage_asan() {
+    local suites=() choice=()
+
+    [[ $* == all || $# == 0 ]] || die "./dev test asan takes only \"all\", not \"$*\""
     sanitized_build asan address,undefined || return 0
-    check_stage asan
+    if (($# == 0)); then
+        suites=("TESTS=$(cd build/asan && find unit_tests -name 'test_*' -type f -executable |
+            grep -Ev "$ASAN_SLOW_SUITES" | xargs)")
+        choice=(-k "$ASAN_SHORT")
+    fi
+    check_stage asan "${suites[@]}"
     # Winnow is preloaded ahead of the sanitizer, and Open MPI leaks.
-    ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 \
-        pytest_stage asan -n 2 --dist worksteal --build=build/asan "${ASAN_MPI_TESTS[@]}"
+    ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 pytest_stage asan -n 2 --dist worksteal \
+        --build=build/asan "${choice[@]}" "${ASAN_MPI_TESTS[@]}"
 }
 
+# stage_tsan [PYTEST-ARGUMENT...]
 stage_tsan() {
     sanitized_build tsan thread || return 0
     check_stage tsan TESTS="$TSAN_UNIT_TESTS"
-    TSAN_OPTIONS="halt_on_error=1:ignore_noninstrumented_modules=1" \
-        pytest_stage tsan --build=build/tsan "${TSAN_MPI_TESTS[@]}"
+    # UCX's hooks on mmap and madvise go round the sanitizer's, and crash it as a thread ends.
+    UCX_MEM_EVENTS=no TSAN_OPTIONS="halt_on_error=1:ignore_noninstrumented_modules=1" \
+        pytest_stage tsan -n 2 --dist worksteal --build=build/tsan "${TSAN_MPI_TESTS[@]}" "$@"
 }

@@ -119,7 +119,7 @@ test_main() {
 
     [[ " all ${USUAL_STAGES[*]} ${OTHER_STAGES[*]} " == *" $choice "* ]] ||
         die "no tests are called \"$choice\": try one of ${USUAL_STAGES[*]} ${OTHER_STAGES[*]}"
-    [[ ! $choice =~ ^(all|unit|arm|asan|tsan|lint)$ ]] || (($# <= 1)) ||
+    [[ ! $choice =~ ^(all|unit|arm|lint)$ ]] || (($# <= 1)) ||
         die "./dev test $choice takes no more arguments"
     [[ $choice == all ]] || stages=("$choice")
 
