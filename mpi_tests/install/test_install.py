@@ -58,14 +58,14 @@ def sources(base):
     root.remove()
 
 
-@pytest.mark.parametrize(("mpi", "export"), [("openmpi", "-x {}={}"), ("mpich", "-genv {} {}")])
-def test_the_packages_serve_both_mpis(packaged, mpi, export):
-    mpirun = f"mpirun.{mpi} -np 2"
+@pytest.mark.parametrize(("family", "export"), [("openmpi", "-x {}={}"), ("mpich", "-genv {} {}")])
+def test_the_packages_serve_both_mpis(packaged, family, export):
+    mpirun = f"mpirun.{family} -np 2"
     exports = f"{export.format('LD_PRELOAD', 'libwinnow.so')} {export.format('WINNOW_REPORT', 1)}"
-    job = f"./program.{mpi}"
+    job = f"./program.{family}"
     assert_main_job(packaged, f"{mpirun} {job}", f"{mpirun} {exports} {job}")
     assert_main_job(packaged, f"{mpirun} {job}", f"winnow run --report -- {mpirun} {job}")
-    bench = packaged.run(f"WINNOW_REPORT=1 {mpirun} winnow-bench.{mpi} -c -m 4M:4M -i 2 -x 0")
+    bench = packaged.run(f"WINNOW_REPORT=1 {mpirun} winnow-bench.{family} -c -m 4M:4M -i 2 -x 0")
     assert re.search(r": [1-9]\d* calls offloaded", bench), bench
 
 
