@@ -192,6 +192,16 @@ def test_signal_reaches_the_launcher(openmpi, command, status):
     assert list(openmpi.scratch.iterdir()) == []
 
 
+@pytest.mark.parametrize(
+    ("command", "status"), [("run", -signal.SIGTERM), ("compare", 128 + signal.SIGTERM)]
+)
+def test_signal_before_the_launch_keeps_the_job_from_starting(openmpi, command, status):
+    script = """trap '' TERM; [ "$1" = --version ] || exec touch ran
+        echo 'mpirun (Open MPI) 4.1.4'; kill $PPID"""
+    call(openmpi, command, mock(openmpi, "mpirun", script), "program", status=status)
+    assert [path.name for path in openmpi.scratch.iterdir()] == ["mpirun"]
+
+
 def test_compare_on_a_real_job(mpi):
     line = [*mpi._mpirun(), "-n", "2", mpi.program("latency")]
     job = call(mpi, "compare", "--set", "MIN_BYTES=2K", "--", *line)

@@ -219,13 +219,14 @@ static int compare_main(int argc, char **argv)
         wn_error("both runs would use Winnow: take " WN_LIBRARY_NAME " out of LD_PRELOAD");
         return WN_EXIT_USAGE;
     }
+    wn_process_defer_stop();
     if (!report_create(report)) {
         return EXIT_FAILURE;
     }
 
     int status = compare(options.command, report);
     unlink(report);
-    return status;
+    return wn_process_stop_status() != 0 ? wn_process_stop_status() : status;
 }
 
 const wn_command_t wn_command_compare = {

@@ -18,7 +18,6 @@ static const int stop_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
 static volatile sig_atomic_t child;
 static volatile sig_atomic_t stopped_by;
-static volatile sig_atomic_t is_deferring;
 
 void wn_process_exec(char *const *argv, const wn_words_t *environment)
 {
@@ -38,27 +37,35 @@ static void on_stop(int number, siginfo_t *origin, WN_UNUSED void *context)
 {
     stopped_by = number;
     if (origin->si_code != SI_KERNEL && child > 0) {
-        kill(child, is_deferring ? SIGTERM : number);
+        kill(child, SIGTERM);
     }
 }
 
-static void signals_forward(struct sigaction *saved)
+void wn_process_defer_stop(void)
 {
     struct sigaction action = {.sa_sigaction = on_stop, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction inherited;
 
     for (size_t i = 0; i < WN_COUNT_OF(stop_signals); i++) {
-        sigaction(stop_signals[i], NULL, &saved[i]);
-        if (saved[i].sa_handler != SIG_IGN) {
+        sigaction(stop_signals[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN) {
             sigaction(stop_signals[i], &action, NULL);
         }
     }
 }
 
-static void signals_restore(const struct sigaction *saved)
+int wn_process_stop_status(void)
 {
-    for (size_t i = 0; i < WN_COUNT_OF(stop_signals); i++) {
-        sigaction(stop_signals[i], &saved[i], NULL);
+    return stopped_by != 0 ? EXIT_SIGNAL_BASE + stopped_by : 0;
+}
+
+/* In a child: a signal that came before the fork had nobody to be passed to. */
+static _Noreturn void exec_unless_stopped(char *const *argv, const wn_words_t *environment)
+{
+    if (stopped_by != 0) {
+        _exit(wn_process_stop_status());
     }
+    wn_process_exec(argv, environment);
 }
 
 static void read_lines(int file, wn_words_t *lines)
@@ -134,34 +141,18 @@ static int await_child(void)
 
 int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines)
 {
-    struct sigaction saved[WN_COUNT_OF(stop_signals)];
     int output = -1;
     pid_t forked = fork_piped(argv[0], &output);
 
     if (forked == 0) {
-        wn_process_exec(argv, environment);
+        exec_unless_stopped(argv, environment);
     }
     if (forked < 0) {
         return WN_EXIT_CANNOT_RUN;
     }
-    signals_forward(saved);
     read_lines(output, lines);
     int status = await_child();
-    signals_restore(saved);
     return stopped_by != 0 ? wn_process_stop_status() : status;
-}
-
-void wn_process_defer_stop(void)
-{
-    struct sigaction saved[WN_COUNT_OF(stop_signals)];
-
-    is_deferring = true;
-    signals_forward(saved);
-}
-
-int wn_process_stop_status(void)
-{
-    return stopped_by != 0 ? EXIT_SIGNAL_BASE + stopped_by : 0;
 }
 
 int wn_process_run(char *const *argv, const wn_words_t *environment, int log)
@@ -173,7 +164,17 @@ int wn_process_run(char *const *argv, const wn_words_t *environment, int log)
             dup2(log, STDOUT_FILENO);
             dup2(log, STDERR_FILENO);
         }
-        wn_process_exec(argv, environment);
+        exec_unless_stopped(argv, environment);
+    }
+    return forked > 0 ? await_child() : WN_EXIT_CANNOT_RUN;
+}
+
+int wn_process_run_cleanup(char *const *argv)
+{
+    pid_t forked = fork_child(argv[0]);
+
+    if (forked == 0) {
+        wn_process_exec(argv, NULL);
     }
     return forked > 0 ? await_child() : WN_EXIT_CANNOT_RUN;
 }

@@ -10,11 +10,12 @@
  * says why and exits as a shell would. */
 _Noreturn void wn_process_exec(char *const *argv, const wn_words_t *environment);
 
-/* Runs the same as a child, and adds the lines of its standard output to @lines. A signal that
- * asks us to stop goes to the child. Gives the exit status as a shell would. */
+/* Runs the same as a child, and adds the lines of its standard output to @lines. Gives the exit
+ * status as a shell would. */
 int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines);
 
-/* From now on a signal that asks us to stop only ends the child of the moment, and we go on. */
+/* From now on a signal that asks us to stop only ends the child of the moment, and keeps later ones
+ * from being captured or run. We go on. */
 void wn_process_defer_stop(void);
 
 /* The exit status that such a signal calls for, or 0 if none has come. */
@@ -23,6 +24,9 @@ int wn_process_stop_status(void);
 /* After wn_process_defer_stop(), runs a child with both its outputs on the descriptor @log, or on
  * ours if that is -1. Gives its own exit status as a shell would. */
 int wn_process_run(char *const *argv, const wn_words_t *environment, int log);
+
+/* The same, on our outputs, for what must run even after such a signal. */
+int wn_process_run_cleanup(char *const *argv);
 
 /* Starts a child that has no input, is out of the terminal's reach, and gets SIGTERM if we die.
  * Gives its id, and in @output a pipe from it; or else -1. */

@@ -21,7 +21,7 @@ static int run_once(const wn_options_t *options, const wn_allocation_t *allocati
     } else if (options->aggregators == 0) {
         /* The launcher takes our place, so its status and its signals need no passing on. */
         wn_process_exec(launch.argv.word, &launch.environment);
-    } else if (wn_process_stop_status() == 0) {
+    } else {
         status = wn_process_run(launch.argv.word, &launch.environment, -1);
     }
     wn_launch_cleanup(&launch);

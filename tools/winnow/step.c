@@ -107,7 +107,7 @@ static bool stops_gently(wn_step_t *step)
 {
     char *const scancel[] = {"scancel", "--quiet", "--signal=TERM", step->id, NULL};
 
-    return step->id[0] != '\0' && wn_process_run(scancel, NULL, -1) == 0 &&
+    return step->id[0] != '\0' && wn_process_run_cleanup(scancel) == 0 &&
            ends_within(step->srun, STOP_SECONDS);
 }
 
