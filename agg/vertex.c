@@ -8,6 +8,7 @@
 enum {
     PATIENCE_MIN = 16,
     PATIENCE_MAX = WN_WINDOW_SPANS / 4,
+    SPANS_TO_STREAM = 32, /* a shorter call would wait for the memory */
 };
 
 wn_status_t wn_vertex_init(wn_vertex_t *vertex, const wn_schedule_t *schedule,
@@ -44,6 +45,8 @@ void wn_vertex_begin(wn_vertex_t *vertex, const wn_call_t *call)
     wn_buffer_cut(&vertex->buffer, call, vertex->table->cut);
     vertex->dock = call->dock != NULL ? call->dock : &vertex->host_dock.super;
     vertex->dock->ops->begin(vertex->dock, &vertex->buffer, call);
+    vertex->is_streaming = vertex->schedule->is_on_one_host &&
+                           vertex->buffer.spans >= SPANS_TO_STREAM && wn_codec_streaming_pays();
     vertex->course = vertex->table->course;
     wn_trial_begin(&vertex->trial, vertex->schedule->tier[0].size);
     vertex->read = 0;
@@ -121,9 +124,15 @@ static void vertex_emit(wn_vertex_t *vertex, uint16_t fanout, size_t span, const
     if (piece->packing == WN_PACKING_VIEW) {
         unsigned lines = wn_buffer_lines(&vertex->buffer, span);
         wn_piece_t packed = vertex->codec->measure(piece->scan, lines);
+        void *body = wn_outlet_append(outlet, span, &packed);
 
-        vertex->codec->pack(vertex->buffer.type, piece->data, lines, piece->scan, &packed,
-                            wn_outlet_append(outlet, span, &packed));
+        if (vertex->is_streaming) {
+            vertex->codec->stream(vertex->buffer.type, piece->data, lines, piece->scan, &packed,
+                                  body);
+        } else {
+            vertex->codec->pack(vertex->buffer.type, piece->data, lines, piece->scan, &packed,
+                                body);
+        }
     } else {
         memcpy(wn_outlet_append(outlet, span, piece), piece->data, piece->size);
     }

@@ -29,6 +29,7 @@ typedef struct {
     wn_dock_t *dock; /* the call's; NULL between calls */
 
     const wn_timetable_t *table;
+    bool is_streaming; /* packs round the caches */
     wn_course_t course;
     wn_trial_t trial;
     size_t read;                      /* the next span of our input */

@@ -10,6 +10,7 @@ codec_kernel_sources = \
     src/codec/pack.c \
     src/codec/scan.c \
     src/codec/squeeze.c \
+    src/codec/stream.h \
     src/codec/sum.c \
     src/codec/thin.c \
     src/codec/total.h \

@@ -82,3 +82,15 @@ const wn_codec_t *wn_codec_named(const char *name)
     }
     return NULL;
 }
+
+/* AMD's cores lie in groups that share no cache. Through memory, a piece reaches another group
+ * much sooner, and its own group a little later. No other maker's have been measured. */
+bool wn_codec_streaming_pays(void)
+{
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    return __builtin_cpu_is("amd");
+#else
+    return false;
+#endif
+}

@@ -83,6 +83,10 @@ typedef struct {
     void (*pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                  const wn_piece_t *piece, void *body);
 
+    /* The same, but a raw piece is written round the caches, if @body's alignment allows. */
+    void (*stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                   const wn_piece_t *piece, void *body);
+
     /* Whether a piece from the network is well formed, so that the kernels below stay inside it
      * and inside the span. They trust what they are given. */
     bool (*check)(const wn_piece_t *piece, unsigned lines);
@@ -127,5 +131,8 @@ const wn_codec_t *wn_codec_at(unsigned index);
 
 /* The kernels called @name, or NULL if this build or this processor lacks them. */
 const wn_codec_t *wn_codec_named(const char *name);
+
+/* Whether stream() is the better way to pack much for another core of this processor. */
+bool wn_codec_streaming_pays(void);
 
 #endif

@@ -5,6 +5,7 @@ const wn_codec_t WN_KERNEL(kernels) = {
     .scan = WN_KERNEL(scan),
     .measure = WN_KERNEL(measure),
     .pack = WN_KERNEL(pack),
+    .stream = WN_KERNEL(stream),
     .check = WN_KERNEL(check),
     .sum = WN_KERNEL(sum),
     .unpack = WN_KERNEL(unpack),

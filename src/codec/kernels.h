@@ -50,6 +50,8 @@ void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan
 wn_piece_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                      const wn_piece_t *piece, void *body);
+void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                       const wn_piece_t *piece, void *body);
 bool WN_KERNEL(check)(const wn_piece_t *piece, unsigned lines);
 void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
                     void *target, const wn_lines_t *stale, wn_scan_t *scan);

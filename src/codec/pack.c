@@ -1,5 +1,6 @@
 /* Writes a scanned span as a piece. Every packing writes -0.0 as +0.0. */
 #include "codec/line.h"
+#include "codec/stream.h"
 
 /* Returns the end of the maps. */
 WN_INLINE uint8_t *pack_maps(const wn_lines_t *live, uint64_t pages, uint8_t *body)
@@ -48,22 +49,38 @@ WN_INLINE void pack_words(wn_type_t type, const uint8_t *source, const wn_lines_
     }
 }
 
+WN_INLINE wn_line_t raw_line(wn_type_t type, const uint8_t *source, const wn_lines_t *live,
+                             size_t index)
+{
+    source += index * WN_LINE_BYTES;
+    wn_line_prefetch_soon(source);
+    if (WN_LIKELY(live->page[index / WN_PAGE_LINES] >> index % WN_PAGE_LINES & 1)) {
+        return wn_line_clean(type, wn_line_load(source));
+    }
+    return wn_line_zero();
+}
+
 WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
                         const wn_lines_t *live, uint8_t *body)
 {
-    for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, body += WN_LINE_BYTES) {
-        wn_line_prefetch_soon(source);
+    for (size_t i = 0; i < lines; i++, body += WN_LINE_BYTES) {
         wn_line_claim_soon(body);
-        if (WN_LIKELY(live->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1)) {
-            wn_line_store(body, wn_line_clean(type, wn_line_load(source)));
-        } else {
-            wn_line_store(body, wn_line_zero());
-        }
+        wn_line_store(body, raw_line(type, source, live, i));
     }
 }
 
+WN_INLINE void stream_raw(wn_type_t type, const uint8_t *source, unsigned lines,
+                          const wn_lines_t *live, uint8_t *body)
+{
+    for (size_t i = 0; i < lines; i++, body += WN_LINE_BYTES) {
+        wn_line_stream(body, raw_line(type, source, live, i));
+    }
+    wn_stream_finish();
+}
+
 WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
-                         const wn_lines_t *live, const wn_piece_t *piece, uint8_t *body)
+                         const wn_lines_t *live, const wn_piece_t *piece, uint8_t *body,
+                         bool is_streamed)
 {
     switch (piece->packing) {
     case WN_PACKING_LINES:
@@ -73,9 +90,33 @@ WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
         pack_words(type, source, live, piece->pages, body);
         break;
     case WN_PACKING_RAW:
-        pack_raw(type, source, lines, live, body);
+        if (is_streamed) {
+            stream_raw(type, source, lines, live, body);
+        } else {
+            pack_raw(type, source, lines, live, body);
+        }
         break;
     default:
+        break;
+    }
+}
+
+static void pack(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                 const wn_piece_t *piece, void *body, bool is_streamed)
+{
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        pack_span(WN_TYPE_FLOAT32, source, lines, &scan->live, piece, body, is_streamed);
+        break;
+    case WN_TYPE_FLOAT64:
+        pack_span(WN_TYPE_FLOAT64, source, lines, &scan->live, piece, body, is_streamed);
+        break;
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        pack_span(WN_TYPE_FLOAT16, source, lines, &scan->live, piece, body, is_streamed);
+        break;
+    default: /* Integers of every width have the same zero. */
+        pack_span(WN_TYPE_INT32, source, lines, &scan->live, piece, body, is_streamed);
         break;
     }
 }
@@ -83,19 +124,11 @@ WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                      const wn_piece_t *piece, void *body)
 {
-    switch (type) {
-    case WN_TYPE_FLOAT32:
-        pack_span(WN_TYPE_FLOAT32, source, lines, &scan->live, piece, body);
-        break;
-    case WN_TYPE_FLOAT64:
-        pack_span(WN_TYPE_FLOAT64, source, lines, &scan->live, piece, body);
-        break;
-    case WN_TYPE_FLOAT16:
-    case WN_TYPE_BFLOAT16:
-        pack_span(WN_TYPE_FLOAT16, source, lines, &scan->live, piece, body);
-        break;
-    default: /* Integers of every width have the same zero. */
-        pack_span(WN_TYPE_INT32, source, lines, &scan->live, piece, body);
-        break;
-    }
+    pack(type, source, lines, scan, piece, body, false);
+}
+
+void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                       const wn_piece_t *piece, void *body)
+{
+    pack(type, source, lines, scan, piece, body, (uintptr_t)body % WN_STREAM_ALIGNMENT == 0);
 }

@@ -1,4 +1,4 @@
-/* scan(), measure(), pack() and unpack(). Each test runs once for each kernel set. */
+/* scan(), measure(), pack(), stream() and unpack(). Each test runs once for each kernel set. */
 #include "unit_tests/codec/fixture.h"
 
 enum { ROUNDS = 1200 };
@@ -20,12 +20,15 @@ static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t t
     ck_assert_uint_eq(piece.size, expected->size);
     ck_assert_uint_eq(piece.pages, expected->pages);
 
-    uint8_t *body = fixture_place(random, BODY_SLOT, piece.size);
     fixture_spoil(span, lines, &scan.live);
-    codec->pack(type, span, lines, &scan, &piece, body);
-    ck_assert_msg(memcmp(body, expected->data, piece.size) == 0 && fixture_is_intact(BODY_SLOT),
-                  "%s: wrong bytes for %u lines of %s in packing %u", codec->name, lines,
-                  wn_type_name(type), piece.packing);
+    for (int is_streamed = 0; is_streamed <= 1; is_streamed++) {
+        uint8_t *body = fixture_place(random, BODY_SLOT, piece.size);
+
+        (is_streamed ? codec->stream : codec->pack)(type, span, lines, &scan, &piece, body);
+        ck_assert_msg(memcmp(body, expected->data, piece.size) == 0 && fixture_is_intact(BODY_SLOT),
+                      "%s: wrong bytes for %u lines of %s in packing %u, streamed: %d", codec->name,
+                      lines, wn_type_name(type), piece.packing, is_streamed);
+    }
 }
 
 static void expect_unpacked(const wn_codec_t *codec, uint64_t *random, const wn_piece_t *piece,
