@@ -7,16 +7,14 @@
 #include "pmpi/observe.h"
 #include "pmpi/offload.h"
 
-#include <inttypes.h>
-
 static __attribute__((noinline)) int forward_traced(const wn_request_t *request,
                                                     wn_counter_t reason)
 {
     uint64_t start = wn_now();
     int error = request->forward(request);
 
-    wn_trace("passed on", start, wn_now(), "\"reason\":\"%s\",\"count\":%" PRId64,
-             wn_reason_name(reason), request->count);
+    wn_trace("passed on", start, wn_now(), "{ss sI}", "reason", wn_reason_name(reason), "count",
+             request->count);
     return error;
 }
 

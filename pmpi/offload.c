@@ -61,11 +61,10 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
     wn_counter_add(WN_BYTES_SAVED, outcome.saved_bytes);
     wn_counter_add(WN_NANOSECONDS, end - start);
     if (wn_trace_is_on()) {
-        wn_trace("offloaded", start, end,
-                 "\"type\":\"%s\",\"ranks\":%d,\"bytes\":%" PRIu64 ",\"bytes_nonzero\":%" PRIu64
-                 ",\"bytes_sent\":%" PRIu64,
-                 wn_type_name(call->type), sum.ranks, sum.bytes, sum.live_bytes, sum.sent_bytes);
-        wn_trace("until all ranks had come", start, result.gathered, "%s", "");
+        wn_trace("offloaded", start, end, "{ss si sI sI sI}", "type", wn_type_name(call->type),
+                 "ranks", sum.ranks, "bytes", sum.bytes, "bytes_nonzero", sum.live_bytes,
+                 "bytes_sent", sum.sent_bytes);
+        wn_trace("until all ranks had come", start, result.gathered, "{}");
     }
     return MPI_SUCCESS;
 }

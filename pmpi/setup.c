@@ -348,7 +348,7 @@ wn_status_t wn_setup(const wn_runtime_t *runtime, const wn_occasion_t *first, wn
     free(setup.host_of);
     free(setup.places);
     free(setup.cards);
-    wn_trace("set-up", start, wn_now(), "\"ranks\":%d", setup.ranks);
+    wn_trace("set-up", start, wn_now(), "{si}", "ranks", setup.ranks);
 
     if (status == WN_OK && setup.rank == 0) {
         wn_info("ready: ranks %d, hosts %d, tiers %u, kernels %s, sharing memory with %u%s",

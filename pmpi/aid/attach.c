@@ -224,5 +224,5 @@ void wn_aid_attach(wn_comm_t *comm)
     }
     free(attach.seats);
     free(attach.request);
-    wn_trace("asking the aggregators", start, wn_now(), "\"attached\":%zu", attach.aid->attached);
+    wn_trace("asking the aggregators", start, wn_now(), "{sI}", "attached", attach.aid->attached);
 }

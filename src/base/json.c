@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <float.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -38,6 +39,55 @@ bool wn_json_load(wn_cause_t *cause)
         *cause = load_cause;
     }
     return is_loaded;
+}
+
+json_t *wn_json_append(json_t *array, json_t *item)
+{
+    if (wn_json.json_array_append_new(array, item) != 0) {
+        wn_json.json_delete(array);
+        return NULL;
+    }
+    return array;
+}
+
+json_t *wn_json_set(json_t *object, const char *key, json_t *value)
+{
+    if (wn_json.json_object_set_new(object, key, value) != 0) {
+        wn_json.json_delete(object);
+        return NULL;
+    }
+    return object;
+}
+
+json_t *wn_json_count(uint64_t count)
+{
+    return count <= INT64_MAX ? wn_json.json_pack("I", (json_int_t)count)
+                              : wn_json.json_pack("f", (double)count);
+}
+
+char *wn_json_text(json_t *value, wn_json_layout_t layout)
+{
+    /* With more than DBL_DIG digits, 0.1 would be written as 0.10000000000000001. */
+    size_t flags = JSON_REAL_PRECISION(DBL_DIG) | JSON_INDENT(layout == WN_JSON_INDENTED ? 2 : 0);
+    char *text = wn_json.json_dumps(value, flags);
+
+    wn_json.json_delete(value);
+    return text;
+}
+
+bool wn_json_write(json_t *value, wn_json_layout_t layout, FILE *stream)
+{
+    char *text = wn_json_text(value, layout);
+
+    if (text == NULL) {
+        /* Jansson fails for want of memory, or on a string that is not UTF-8. */
+        errno = errno == ENOMEM ? ENOMEM : EILSEQ;
+        return false;
+    }
+
+    bool is_written = fprintf(stream, "%s\n", text) >= 0;
+    free(text);
+    return is_written;
 }
 
 /* Gives what is wrong, or NULL. */

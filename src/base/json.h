@@ -13,6 +13,7 @@
     X(json_array_size)        \
     X(json_delete)            \
     X(json_dumpf)             \
+    X(json_dumps)             \
     X(json_loadb)             \
     X(json_number_value)      \
     X(json_object_get)        \
@@ -22,7 +23,8 @@
     X(json_object_iter_value) \
     X(json_object_set_new)    \
     X(json_pack)              \
-    X(json_string_value)
+    X(json_string_value)      \
+    X(json_vpack_ex)
 
 typedef struct {
     WN_JSON_FUNCTIONS(WN_LIBRARY_FIELD)
@@ -32,6 +34,25 @@ extern wn_json_t wn_json;
 
 /* Fills wn_json. Any thread may call it, any number of times. */
 bool wn_json_load(wn_cause_t *cause);
+
+/* To write JSON, build a value with wn_json.json_pack() and the functions below. Each of them takes
+ * over the values that it is given, and accepts NULL for a value that could not be built. A failure
+ * therefore travels up to the final write, which is the only call that needs a check. */
+
+/* These return @array or @object, or NULL on failure. */
+json_t *wn_json_append(json_t *array, json_t *item);
+json_t *wn_json_set(json_t *object, const char *key, json_t *value);
+
+/* Jansson's integers are signed, so a count above INT64_MAX becomes a real number. */
+json_t *wn_json_count(uint64_t count);
+
+typedef enum { WN_JSON_ONE_LINE, WN_JSON_INDENTED } wn_json_layout_t;
+
+/* Returns the text for the caller to free, or NULL. Real numbers get up to 15 digits. */
+char *wn_json_text(json_t *value, wn_json_layout_t layout);
+
+/* Writes that text and a newline. On failure, errno says why. */
+bool wn_json_write(json_t *value, wn_json_layout_t layout, FILE *stream);
 
 enum { WN_DOCUMENT_MAX = 4 * 1024 * 1024, WN_DOCUMENT_DEPTH_MAX = 32 };
 

@@ -19,8 +19,11 @@ static inline bool wn_trace_is_on(void)
     return WN_UNLIKELY(wn_trace_file >= 0);
 }
 
-/* Adds a slice between two readings of wn_now(). @details gives the members of a JSON object. */
-void wn_trace(const char *name, uint64_t start, uint64_t end, const char *details, ...)
-    WN_PRINTF(4, 5);
+/* Adds a slice between two readings of wn_now(). @details and the arguments after it describe a
+ * JSON object as for Jansson's json_pack(), or @details is "{}". The compiler cannot check them:
+ * s takes a string, i an int, b an int, f a double, and I a 64-bit integer. For example:
+ *
+ *     wn_trace("set-up", start, wn_now(), "{si sI}", "ranks", ranks, "bytes", bytes); */
+void wn_trace(const char *name, uint64_t start, uint64_t end, const char *details, ...);
 
 #endif
