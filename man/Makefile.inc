@@ -16,7 +16,7 @@ make_page = $(AM_V_GEN)$(MKDIR_P) man && $(SHELL) $(top_srcdir)/man/page.sh ./$<
 
 man/winnow.1: tools/winnow/winnow$(EXEEXT) man/page.sh
 	$(call make_page,run jobs with Winnow and fit it to a cluster)
-man/winnow-aggd.1: agg/daemon/winnow-aggd$(EXEEXT) man/page.sh
+man/winnow-aggd.1: tools/winnow-aggd$(EXEEXT) man/page.sh
 	$(call make_page,a dedicated aggregator that jobs share)
 man/winnow-bench.1: tools/winnow-bench$(EXEEXT) man/page.sh
 	$(call make_page,time MPI_Allreduce with and without Winnow)

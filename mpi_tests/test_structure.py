@@ -26,6 +26,7 @@ ROOMS = {
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
     "pmpi": "agg agg/control agg/device include pmpi/calls.h src/codec src/cuda src/net",
     "tools/question.h": "",
+    "tools/aggd": "agg/daemon",
     "tools/bench": "tools/question.h",
     "tools/codec_bench": "agg src/codec",
     "tools/cuda_bench": "src/cuda",

@@ -56,6 +56,7 @@ tools_winnow_winnow_LDADD = agg/control/libcontrol.la \
     tools/planner/libplanner.la agg/libagg.la \
     src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 
+include tools/aggd/Makefile.inc
 include tools/probe/Makefile.inc
 bin_PROGRAMS += tools/winnow-codec-bench
 tools_winnow_codec_bench_SOURCES = \

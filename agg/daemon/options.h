@@ -1,4 +1,4 @@
-/* The daemon's command line, over the defaults that the settings give. */
+/* How a daemon is to run. winnow-aggd fills this in from its command line and the settings. */
 #ifndef WN_DAEMON_OPTIONS_H
 #define WN_DAEMON_OPTIONS_H
 
@@ -14,10 +14,6 @@ typedef struct {
     size_t memory;
     wn_policy_kind_t policy;
     unsigned threads;
-    bool is_answered; /* --help or --version has been printed, and nothing else is set */
 } wn_daemon_options_t;
-
-/* Logs what is wrong. */
-wn_status_t wn_daemon_options_parse(wn_daemon_options_t *options, int argc, char **argv);
 
 #endif

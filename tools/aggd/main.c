@@ -2,6 +2,7 @@
 #include "agg/daemon/bell.h"
 #include "agg/daemon/crew.h"
 #include "agg/daemon/server.h"
+#include "tools/aggd/options.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -87,9 +88,6 @@ int main(int argc, char **argv)
 
     if (wn_daemon_options_parse(&options, argc, argv) != WN_OK) {
         return EXIT_USAGE;
-    }
-    if (options.is_answered) {
-        return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     raise_file_limit();
     if (wn_auth_load(&cause) != WN_OK ||

@@ -1,8 +1,9 @@
-#include "agg/daemon/options.h"
+#include "tools/aggd/options.h"
 
 #include "base/log.h"
 
 #include <getopt.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define DEFAULT_MEMORY (2048 * WN_MIB)
@@ -61,8 +62,7 @@ static wn_status_t take_option(wn_daemon_options_t *options, int option, const c
     case 'h':
     case 'v':
         fputs(option == 'h' ? help : "winnow-aggd " PACKAGE_VERSION "\n", stdout);
-        options->is_answered = true;
-        return WN_OK;
+        exit(fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
     case ':':
         wn_error("%s needs a value", word);
         return WN_ERR_INVALID;
@@ -121,7 +121,7 @@ wn_status_t wn_daemon_options_parse(wn_daemon_options_t *options, int argc, char
          at = optind) {
         wn_status_t status = take_option(options, option, argv[at]);
 
-        if (status != WN_OK || options->is_answered) {
+        if (status != WN_OK) {
             return status;
         }
     }
