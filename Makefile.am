@@ -18,7 +18,7 @@ CLEANFILES =
 sources_like = $(wildcard $(addprefix $(srcdir)/,$(1)))
 EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml \
     $(call sources_like,debian/c* debian/rules debian/source debian/*.alternatives \
-        docs/data/*.csv mpi_tests/*.F90 mpi_tests/fortran_*.c mpi_tests/*.py mpi_tests/*/*.py \
+        docs/data/*.csv mpi_tests/programs/fortran_* mpi_tests/*.py mpi_tests/*/*.py \
         python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py \
         scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
 

@@ -11,87 +11,88 @@ mpi_tests_libsupport_la_SOURCES = \
     mpi_tests/support/usage.c mpi_tests/support/usage.h
 mpi_tests_libsupport_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 
-check_PROGRAMS += mpi_tests/communicators
-mpi_tests_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_communicators_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/communicators
+mpi_tests_programs_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_communicators_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/tenant
-mpi_tests_tenant_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_tenant_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/tenant
+mpi_tests_programs_tenant_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_tenant_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/digest
-mpi_tests_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_digest_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/digest
+mpi_tests_programs_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_digest_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/errors
-mpi_tests_errors_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_errors_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/errors
+mpi_tests_programs_errors_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_errors_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/guest
-mpi_tests_guest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_guest_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/guest
+mpi_tests_programs_guest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_guest_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/hosts
-mpi_tests_hosts_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_hosts_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/hosts
+mpi_tests_programs_hosts_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_hosts_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/hosts_unseen
-mpi_tests_hosts_unseen_SOURCES = mpi_tests/hosts.c mpi_tests/hosts_unseen.c
-mpi_tests_hosts_unseen_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_hosts_unseen_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/hosts_unseen
+mpi_tests_programs_hosts_unseen_SOURCES = \
+    mpi_tests/programs/hosts.c mpi_tests/programs/hosts_unseen.c
+mpi_tests_programs_hosts_unseen_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_hosts_unseen_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/hosts_horovod
-mpi_tests_hosts_horovod_LDFLAGS = -export-dynamic
-mpi_tests_hosts_horovod_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_hosts_horovod_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/hosts_horovod
+mpi_tests_programs_hosts_horovod_LDFLAGS = -export-dynamic
+mpi_tests_programs_hosts_horovod_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_hosts_horovod_LDADD = $(MPI_TEST_LIBS)
 
 # -rpath makes libtool build a shared object, although it is never installed.
-check_LTLIBRARIES += mpi_tests/hosts_tool.la
-mpi_tests_hosts_tool_la_SOURCES = mpi_tests/hosts_tool.c
-mpi_tests_hosts_tool_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_hosts_tool_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-mpi_tests_hosts_tool_la_LIBADD = $(MPI_LIBS)
+check_LTLIBRARIES += mpi_tests/programs/hosts_tool.la
+mpi_tests_programs_hosts_tool_la_SOURCES = mpi_tests/programs/hosts_tool.c
+mpi_tests_programs_hosts_tool_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_hosts_tool_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_programs_hosts_tool_la_LIBADD = $(MPI_LIBS)
 
-check_PROGRAMS += mpi_tests/mistakes
-mpi_tests_mistakes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_mistakes_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/mistakes
+mpi_tests_programs_mistakes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_mistakes_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/observe
-mpi_tests_observe_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_observe_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/observe
+mpi_tests_programs_observe_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_observe_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/placement
-mpi_tests_placement_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_placement_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/placement
+mpi_tests_programs_placement_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_placement_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/passing
-mpi_tests_passing_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_passing_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/passing
+mpi_tests_programs_passing_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_passing_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/progress
-mpi_tests_progress_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_progress_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/progress
+mpi_tests_programs_progress_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_progress_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/sizes
-mpi_tests_sizes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_sizes_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/sizes
+mpi_tests_programs_sizes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_sizes_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/sums
-mpi_tests_sums_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_sums_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/sums
+mpi_tests_programs_sums_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_sums_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/latency
-mpi_tests_latency_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_latency_LDADD = $(MPI_LIBS)
+check_PROGRAMS += mpi_tests/programs/latency
+mpi_tests_programs_latency_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_latency_LDADD = $(MPI_LIBS)
 
-check_PROGRAMS += mpi_tests/workers
-mpi_tests_workers_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_workers_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/workers
+mpi_tests_programs_workers_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_workers_LDADD = $(MPI_TEST_LIBS)
 
 # test_api.py builds this against the installed library. Here it only meets the warnings and linters.
-check_LTLIBRARIES += mpi_tests/libapi.la
-mpi_tests_libapi_la_SOURCES = mpi_tests/api.c
-mpi_tests_libapi_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS) -I$(top_srcdir)/include
+check_LTLIBRARIES += mpi_tests/programs/libapi.la
+mpi_tests_programs_libapi_la_SOURCES = mpi_tests/programs/api.c
+mpi_tests_programs_libapi_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS) -I$(top_srcdir)/include
 
 if HAVE_CUDA
 CUDA_TEST_CPPFLAGS = $(MPI_TEST_CPPFLAGS) $(CUDA_CPPFLAGS)
@@ -128,29 +129,29 @@ mpi_tests_cuda_driver_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir
 mpi_tests_cuda_driver_libcuda_la_LIBADD = src/codec/libcodec.la
 endif
 
-check_PROGRAMS += mpi_tests/strikes
-mpi_tests_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_strikes_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/strikes
+mpi_tests_programs_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_strikes_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/hybrid
-mpi_tests_hybrid_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_hybrid_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/hybrid
+mpi_tests_programs_hybrid_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_hybrid_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/planned
-mpi_tests_planned_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_planned_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/planned
+mpi_tests_programs_planned_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_planned_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/gradients
-mpi_tests_gradients_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_gradients_LDADD = $(MPI_TEST_LIBS) -lm
+check_PROGRAMS += mpi_tests/programs/gradients
+mpi_tests_programs_gradients_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_gradients_LDADD = $(MPI_TEST_LIBS) -lm
 
-check_PROGRAMS += mpi_tests/stalls
-mpi_tests_stalls_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_stalls_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/stalls
+mpi_tests_programs_stalls_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_stalls_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/faults
-mpi_tests_faults_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_faults_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/faults
+mpi_tests_programs_faults_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_faults_LDADD = $(MPI_TEST_LIBS)
 
 check_PROGRAMS += mpi_tests/injection/set_up
 mpi_tests_injection_set_up_SOURCES = \

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Writes the table of docs/settings.md from that of the code. mpi_tests/test_release.py holds it so.
+# Writes the table of docs/settings.md from that of the code. test_release.py checks that they match.
 
 manual_main() {
     need_packages "${TEST_PACKAGES[@]}"

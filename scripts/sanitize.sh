@@ -5,15 +5,15 @@
 # one or two of the MPI tests in each file.
 ASAN_SLOW_SUITES='agg/test_(aid|deal|engine|exchange|loss|plan|scale)$'
 ASAN_SHORT='openmpi-2-tcp or uneven or ab-0 or subsets or dense_then_sparse or (saves_bytes and abc)'
-ASAN_MPI_TESTS=(mpi_tests/test_{aggregated,gradients,placement,planned,sums,workers}.py)
+ASAN_MPI_TESTS=(mpi_tests/cases/test_{aggregated,gradients,placement,planned,sums,workers}.py)
 
 # The tests that have threads: workers, a program's own, and the daemon's. Under TSan the daemon
 # takes too long to open all of its 64 lanes.
 TSAN_UNIT_TESTS=unit_tests/base/test_workers
-TSAN_MPI_TESTS=(mpi_tests/test_{aggd,aggregated,workers}.py
-    --deselect mpi_tests/test_aggd.py::test_jobs_are_limited
-    mpi_tests/test_hosts.py::test_threads_enter_overlapping_communicators_in_a_circle
-    mpi_tests/test_sums.py::test_communicators_and_threads)
+TSAN_MPI_TESTS=(mpi_tests/cases/test_{aggd,aggregated,workers}.py
+    --deselect mpi_tests/cases/test_aggd.py::test_jobs_are_limited
+    mpi_tests/cases/test_hosts.py::test_threads_enter_overlapping_communicators_in_a_circle
+    mpi_tests/cases/test_sums.py::test_communicators_and_threads)
 
 # sanitized_build NAME LIST
 sanitized_build() {

@@ -63,7 +63,7 @@ def test_init_and_finalize_are_never_seen(mpi, ranks, transport):
 
 @pytest.mark.parametrize(("place", "sums_seen"), [("before", 1), ("after", 0)])
 def test_another_tool_sees_what_reaches_it(mpi, place, sums_seen):
-    tool = mpi.program(".libs/hosts_tool.so")
+    tool = mpi.program("programs/.libs/hosts_tool.so")
     preload = f"{tool}:{mpi.library}" if place == "before" else f"{mpi.library}:{tool}"
     job = mpi.run(mpi.program("hosts"), "one_sum", "one_maximum", env={"LD_PRELOAD": preload})
     assert job.report["calls_offloaded"] == 1

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from checks import calls_made, reasons
+from launcher import SOURCE
 
-HERE = Path(__file__).parent
+PROGRAMS = SOURCE / "mpi_tests" / "programs"
 FORTRAN_FLAGS = ["-w", "-ffree-line-length-none", "-fallow-argument-mismatch"]
 SHARED = ["-shared", "-fPIC"]
 
@@ -29,7 +30,7 @@ def compile_with(mpi, wrapper, source, *flags):
     if not compiler or subprocess.call([compiler, "--version"], stdout=subprocess.DEVNULL) != 0:
         pytest.skip(f"{mpicc} has no working {wrapper} beside it")
     output = mpi.scratch / source.replace(".", "_")
-    subprocess.run([compiler, *flags, HERE / source, "-o", output], check=True, cwd=mpi.scratch)
+    subprocess.run([compiler, *flags, PROGRAMS / source, "-o", output], check=True, cwd=mpi.scratch)
     return output
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-SOURCE = Path(__file__).resolve().parent.parent
+SOURCE = Path(__file__).resolve().parents[2]
 
 # Open MPI's ranks yield when they outnumber the cores. Every socket stays on loopback.
 MPIRUN_FLAGS = {
@@ -96,8 +96,8 @@ class Launcher:
         self.library = self.prefix / "lib" / "libwinnow.so"
 
     def program(self, name):
-        """The path of a program built from mpi_tests/."""
-        return self.build.directory / "mpi_tests" / name
+        """The path of a program built from mpi_tests/. A bare name is one in programs/."""
+        return self.build.directory / "mpi_tests" / (name if "/" in name else f"programs/{name}")
 
     def run(
         self,
