@@ -35,3 +35,9 @@ def test_memory_is_bounded_at_eight_ranks(openmpi, transport):
     job = openmpi.run(openmpi.program("guest"), "memory", ranks=8, transport=transport)
     assert_all_offloaded(job)
     assert job.stdout.count("growth") == 8
+
+
+@pytest.mark.parametrize("hosts", [None, "ab"], ids=["one host", "two hosts"])
+def test_the_mpi_keeps_its_memory_hooks(mpi, hosts):
+    """Debian's Open MPI has hooks of its own, and its MPICH uses those of UCX."""
+    assert_all_offloaded(mpi.run(mpi.program("guest"), "memory_hooks", hosts=hosts))

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* Handlers are named by their library, as addresses change from run to run. */
@@ -95,6 +96,72 @@ static void memory(void)
     fence_destroy(&buffer);
 }
 
-static const test_case_t cases[] = {{"surroundings", surroundings}, {"memory", memory}, {0}};
+/* The start of each function that a memory hook would patch. */
+typedef struct {
+    uint8_t code[7][16];
+} entry_points_t;
+
+static entry_points_t read_entry_points(void)
+{
+    static const char *const names[] = {"mmap",  "munmap", "mremap", "madvise",
+                                        "shmat", "shmdt",  "brk"};
+    entry_points_t entry_points;
+
+    for (size_t i = 0; i < WN_COUNT_OF(names); i++) {
+        memcpy(entry_points.code[i], dlsym(RTLD_DEFAULT, names[i]), sizeof entry_points.code[i]);
+    }
+    return entry_points;
+}
+
+static volatile unsigned releases;
+
+/* It serves as the callback of both Open MPI and UCX, whose arguments do not matter here. */
+static void count_release(void)
+{
+    releases++;
+}
+
+/* Subscribes to munmap() as the MPI's registration cache does. */
+static void subscribe_to_releases(void)
+{
+    enum { UCM_EVENT_VM_UNMAPPED = 1 << 17 };
+    int (*open_framework)(void *, int) = dlsym(RTLD_DEFAULT, "mca_base_framework_open");
+    int (*opal_subscribe)(void *, void *) = dlsym(RTLD_DEFAULT, "opal_mem_hooks_register_release");
+    int8_t (*ucm_subscribe)(int, int, void *, void *) =
+        dlsym(RTLD_DEFAULT, "ucm_set_event_handler");
+
+    if (opal_subscribe != NULL) {
+        open_framework(dlsym(RTLD_DEFAULT, "opal_memory_base_framework"), 0);
+        opal_subscribe((void *)count_release, NULL);
+    } else if (ucm_subscribe == NULL ||
+               ucm_subscribe(UCM_EVENT_VM_UNMAPPED, 0, (void *)count_release, NULL) != 0) {
+        test_abort("the MPI has neither Open MPI's memory hooks nor UCX's");
+    }
+}
+
+static bool is_release_heard(void)
+{
+    void *page = mmap(NULL, WN_MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    unsigned before = releases;
+
+    munmap(page, WN_MIB);
+    return releases != before;
+}
+
+static void memory_hooks(void)
+{
+    subscribe_to_releases();
+    test_expect(is_release_heard(), "the MPI does not hear of munmap() to begin with");
+
+    entry_points_t before = read_entry_points();
+    trial_run(trial_make(MPI_INT, 100003, ORACLE_RUNS));
+    entry_points_t after = read_entry_points();
+
+    test_expect(is_release_heard(), "the MPI no longer hears of munmap()");
+    test_expect(memcmp(&before, &after, sizeof before) == 0, "a memory function was patched");
+}
+
+static const test_case_t cases[] = {
+    {"surroundings", surroundings}, {"memory", memory}, {"memory_hooks", memory_hooks}, {0}};
 
 const test_program_t test_program = {MPI_THREAD_SINGLE, cases};

@@ -6,6 +6,7 @@ src_base_libbase_la_SOURCES = \
     src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \
     src/base/median.h \
+    src/base/overlay.c src/base/overlay.h \
     src/base/queue.h \
     src/base/random.h \
     src/base/settings.c src/base/settings.h \

@@ -1,53 +1,42 @@
 #include "net/ucx.h"
 
+#include "base/overlay.h"
+
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
 
 wn_ucx_t wn_ucx;
 
-typedef struct {
-    struct sigaction action[NSIG];
-    stack_t stack;
-} signals_t;
+/* UCX's constructors patch munmap() and its relatives without calling an earlier patch, so the
+ * MPI's registration cache would no longer hear of freed memory. They also take over signals. These
+ * variables are the only way to stop them. Without its memory events, UCX caches no registration.
+ */
+static char *const load_settings[] = {"UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none",
+                                      "UCX_DEBUG_SIGNO=0"};
 
-static void signals_save(signals_t *saved)
-{
-    for (int number = 1; number < NSIG; number++) {
-        sigaction(number, NULL, &saved->action[number]);
-    }
-    sigaltstack(NULL, &saved->stack);
-}
-
-static void signals_restore(const signals_t *saved)
-{
-    struct sigaction now;
-    stack_t stack;
-
-    for (int number = 1; number < NSIG; number++) {
-        if (sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != saved->action[number].sa_handler) {
-            sigaction(number, &saved->action[number], NULL);
-        }
-    }
-    if (sigaltstack(NULL, &stack) == 0 && stack.ss_sp != saved->stack.ss_sp) {
-        sigaltstack(&saved->stack, NULL);
-    }
-}
-
-static bool ucx_open(wn_cause_t *cause)
+static bool ucx_open_library(wn_cause_t *cause)
 {
     static const wn_symbol_t functions[] = {
 #define WN_UCX_ENTRY(name) {#name, (void **)&wn_ucx.name},
         WN_UCX_FUNCTIONS(WN_UCX_ENTRY)
 #undef WN_UCX_ENTRY
     };
-    signals_t signals = {0};
 
-    signals_save(&signals);
-    bool is_loaded =
-        wn_library_load("libucp.so.0", "UCX (libucx0)", functions, WN_COUNT_OF(functions), cause);
-    signals_restore(&signals);
+    return wn_library_load("libucp.so.0", "UCX (libucx0)", functions, WN_COUNT_OF(functions),
+                           cause);
+}
+
+/* A UCX that the MPI has already loaded runs no constructor again, and so keeps its settings. */
+static bool ucx_open(wn_cause_t *cause)
+{
+    wn_overlay_t overlay;
+
+    if (wn_overlay_push(&overlay, load_settings, WN_COUNT_OF(load_settings)) != WN_OK) {
+        return wn_fail(cause, false, "out of memory");
+    }
+
+    bool is_loaded = ucx_open_library(cause);
+    wn_overlay_pop(&overlay);
     return is_loaded;
 }
 

@@ -1,6 +1,6 @@
 /* UCX's entry points. The library is opened when first needed instead of being linked, because
- * loading it takes over signals, and because a host that lacks it must still be able to tell the
- * other ranks so. */
+ * it must be loaded with settings of our own, and because a host that lacks it must still be able
+ * to tell the other ranks so. */
 #ifndef WN_NET_UCX_H
 #define WN_NET_UCX_H
 
@@ -48,7 +48,7 @@ typedef struct {
 
 extern wn_ucx_t wn_ucx;
 
-/* Fills wn_ucx, leaving the process's signals as they were. UCX is never unloaded. */
+/* Fills wn_ucx, leaving the process's signals and memory hooks alone. UCX is never unloaded. */
 wn_status_t wn_ucx_load(wn_cause_t *cause);
 
 /* WN_OK if @status is UCS_OK; or else says that @what failed, and why. */
