@@ -1,38 +1,38 @@
 noinst_LTLIBRARIES += agg/libagg.la
 agg_libagg_la_SOURCES = \
-    agg/aggregator.c agg/aggregator.h \
-    agg/buffer.c agg/buffer.h \
-    agg/call.h \
-    agg/chart.c agg/chart.h \
-    agg/charter.c agg/charter.h \
-    agg/deal.c agg/deal.h \
-    agg/device/batch.h \
-    agg/device/dock.c agg/device/dock.h \
-    agg/device/drain.c agg/device/drain.h \
-    agg/device/feed.c agg/device/feed.h \
-    agg/device/relay.c agg/device/relay.h \
-    agg/dock.h \
-    agg/engine.c agg/engine.h \
-    agg/fit.c \
-    agg/hint.c agg/hint.h \
-    agg/host_dock.c agg/host_dock.h \
-    agg/inbox.c agg/inbox.h \
-    agg/links.c agg/links.h \
-    agg/outlet.c agg/outlet.h \
-    agg/plan.c agg/plan.h \
-    agg/roll.c agg/roll.h \
-    agg/sample.c agg/sample.h \
-    agg/scanner.c agg/scanner.h \
-    agg/schedule.c agg/schedule.h \
-    agg/squeezer.c agg/squeezer.h \
-    agg/trial.c agg/trial.h \
-    agg/vertex.c agg/vertex.h \
-    agg/watch.c agg/watch.h \
-    agg/window.c agg/window.h \
-    agg/wire.c agg/wire.h
+    agg/daemon/aggregator.c agg/daemon/aggregator.h \
+    agg/mem/buffer.c agg/mem/buffer.h \
+    agg/mem/call.h \
+    agg/topo/plan_file.c agg/topo/plan_file.h \
+    agg/client/lane_request.c agg/client/lane_request.h \
+    agg/topo/owner_map.c agg/topo/owner_map.h \
+    agg/mem/gpu/batch.h \
+    agg/mem/gpu/gpu_mem.c agg/mem/gpu/gpu_mem.h \
+    agg/mem/gpu/unpack_queue.c agg/mem/gpu/unpack_queue.h \
+    agg/mem/gpu/pack_queue.c agg/mem/gpu/pack_queue.h \
+    agg/mem/gpu/ipc_reduce.c agg/mem/gpu/ipc_reduce.h \
+    agg/mem/mem.h \
+    agg/coll/engine.c agg/coll/engine.h \
+    agg/topo/plan_mapping.c \
+    agg/mem/hint.c agg/mem/hint.h \
+    agg/mem/host_mem.c agg/mem/host_mem.h \
+    agg/proto/recv_queue.c agg/proto/recv_queue.h \
+    agg/proto/peers.c agg/proto/peers.h \
+    agg/proto/send_batch.c agg/proto/send_batch.h \
+    agg/topo/plan.c agg/topo/plan.h \
+    agg/coll/agreement.c agg/coll/agreement.h \
+    agg/mem/sample.c agg/mem/sample.h \
+    agg/mem/scanner.c agg/mem/scanner.h \
+    agg/topo/schedule.c agg/topo/schedule.h \
+    agg/proto/compressor.c agg/proto/compressor.h \
+    agg/coll/algo_switch.c agg/coll/algo_switch.h \
+    agg/coll/pipeline.c agg/coll/pipeline.h \
+    agg/proto/keepalive.c agg/proto/keepalive.h \
+    agg/coll/chunk_ring.c agg/coll/chunk_ring.h \
+    agg/proto/wire.c agg/proto/wire.h
 
 # These need a real net.
 noinst_LTLIBRARIES += agg/libremote.la agg/daemon/liblane.la
-agg_libremote_la_SOURCES = agg/remote.c agg/remote.h
+agg_libremote_la_SOURCES = agg/client/remote.c agg/client/remote.h
 agg_daemon_liblane_la_SOURCES = agg/daemon/lane.c agg/daemon/lane.h
 agg_daemon_liblane_la_LIBADD = agg/libremote.la

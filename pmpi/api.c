@@ -1,8 +1,8 @@
 #include "pmpi/api.h"
 
-#include "agg/call.h"
+#include "agg/mem/call.h"
 #include "base/counters.h"
-#include "pmpi/allreduce.h"
+#include "pmpi/policy/allreduce.h"
 #include "pmpi/runtime.h"
 
 #include <assert.h>
@@ -17,7 +17,7 @@ static_assert((int)WINNOW_INT8 == WN_TYPE_INT8 && (int)WINNOW_INT16 == WN_TYPE_I
               "the API's types are the codec's");
 
 typedef struct {
-    wn_request_t request;
+    wn_mpi_call_t request;
     wn_type_t type;
 } api_request_t;
 
@@ -26,8 +26,8 @@ static void add_narrow(wn_type_t type, const void *terms, void *sums, size_t cou
     const wn_codec_t *codec = wn_codec_at(0);
     size_t bytes = count * wn_type_size(type);
     uint8_t copies[2][WN_PAGE_LINES * WN_LINE_BYTES] = {0};
-    const wn_piece_t pieces[] = {{.data = copies[0], .packing = WN_PACKING_RAW},
-                                 {.data = copies[1], .packing = WN_PACKING_RAW}};
+    const wn_packed_t operands[] = {{.data = copies[0], .packing = WN_PACKING_RAW},
+                                    {.data = copies[1], .packing = WN_PACKING_RAW}};
     wn_scan_t scan;
 
     for (size_t at = 0; at < bytes; at += sizeof copies[0]) {
@@ -36,7 +36,7 @@ static void add_narrow(wn_type_t type, const void *terms, void *sums, size_t cou
 
         memcpy(copies[0], (const uint8_t *)terms + at, size);
         memcpy(copies[1], (uint8_t *)sums + at, size);
-        codec->sum(type, pieces, 2, wn_div_up(size, WN_LINE_BYTES), sum, &wn_lines_none, &scan);
+        codec->sum(type, operands, 2, wn_div_up(size, WN_LINE_BYTES), sum, &wn_lines_none, &scan);
         memcpy((uint8_t *)sums + at, sum, size);
     }
 }
@@ -62,7 +62,7 @@ static MPI_User_function *const narrow_ops[WN_TYPE_COUNT] = {
     [WN_TYPE_BFLOAT16] = add_bfloat16,
 };
 
-static int forward_in_parts(const wn_request_t *request, size_t size, MPI_Op op)
+static int forward_in_parts(const wn_mpi_call_t *request, size_t size, MPI_Op op)
 {
     const int64_t most = INT64_C(1) << 30;
     int64_t done = 0;
@@ -83,7 +83,7 @@ static int forward_in_parts(const wn_request_t *request, size_t size, MPI_Op op)
 
 /* MPI may have no 16-bit floats, and Open MPI saturates narrow integers where we promise to wrap.
  * So it moves those, and we add them. */
-static int api_forward(const wn_request_t *request)
+static int api_forward(const wn_mpi_call_t *request)
 {
     wn_type_t type = ((const api_request_t *)request)->type;
     size_t size = wn_type_size(type);

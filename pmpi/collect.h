@@ -6,8 +6,8 @@
 #ifndef WN_PMPI_COLLECT_H
 #define WN_PMPI_COLLECT_H
 
-#include "net/net.h"
-#include "pmpi/stall.h"
+#include "net/ucx/net.h"
+#include "pmpi/diag/stall.h"
 
 typedef struct {
     const wn_occasion_t *occasion;

@@ -38,7 +38,7 @@ static void comm_destroy(wn_comm_t *comm)
     pthread_mutex_unlock(&lock);
 
     wn_engine_destroy(comm->engine);
-    wn_aid_destroy(comm->aid);
+    wn_client_destroy(comm->agg);
     wn_schedule_cleanup(&comm->schedule);
     wn_channel_destroy(comm->channel);
     free(comm);

@@ -4,20 +4,21 @@
 #ifndef WN_PMPI_COMM_H
 #define WN_PMPI_COMM_H
 
-#include "agg/device/relay.h"
-#include "agg/engine.h"
+#include "agg/coll/engine.h"
+#include "agg/mem/gpu/ipc_reduce.h"
 #include "base/counters.h"
-#include "pmpi/hybrid.h"
+#include "pmpi/diag/stall.h"
+#include "pmpi/policy/hybrid.h"
 #include "pmpi/runtime.h"
-#include "pmpi/stall.h"
 
-/* For device/ipc.c. A rank's mates are the members of its lowest group, if that lies in a host. */
+/* For device/ipc.c. A rank's local peers are the members of its lowest group, if that lies in a
+ * host. */
 typedef struct {
     bool is_enabled;
-    int mates[WN_JOB_TERMS_MAX];
-    wn_relay_t relay;
-    const struct wn_station *station; /* whose arena they have mapped */
-    const struct wn_station *unable;  /* the latest that could not share, or map theirs */
+    int local_peers[WN_JOB_TERMS_MAX];
+    wn_ipc_reduce_t reduce;
+    const struct wn_gpu_context *gpu_context; /* whose arena they have mapped */
+    const struct wn_gpu_context *unable;      /* the latest that could not share, or map theirs */
 } wn_ipc_t;
 
 typedef struct wn_comm {
@@ -33,7 +34,7 @@ typedef struct wn_comm {
     bool takes_device_memory; /* our input leaves the host at once, and UCX can read a GPU */
     wn_hybrid_t hybrid;
     wn_ipc_t ipc;
-    struct wn_aid_state *aid; /* NULL unless aggregators are named, and could be of use */
+    struct wn_client_state *agg; /* NULL unless aggregators are named, and could be of use */
     wn_channel_t *channel;
     wn_schedule_t schedule;
     wn_engine_t *engine;

@@ -1,10 +1,10 @@
 /* The engine's entry points. Each does Winnow's part, and forwards the rest untouched. */
-#include "pmpi/agree.h"
-#include "pmpi/allreduce.h"
 #include "pmpi/api.h"
 #include "pmpi/comm.h"
 #include "pmpi/fortran.h"
-#include "pmpi/horovod.h"
+#include "pmpi/init_check.h"
+#include "pmpi/policy/allreduce.h"
+#include "pmpi/policy/horovod.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static int after_init(int error)
     has_checked = true;
 
     const wn_runtime_t *runtime = wn_runtime_get(MPI_COMM_WORLD);
-    return runtime->is_valid ? wn_agree(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
+    return runtime->is_valid ? wn_init_check(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
 }
 
 static int entry_init(int *argc, char ***argv)
@@ -79,14 +79,14 @@ static void entry_fortran_finalize(wn_fortran_plain_fn_t *finalize, void *ierror
     wn_fortran_return(ierror, after_finalize(error));
 }
 
-static int forward(const wn_request_t *request)
+static int forward(const wn_mpi_call_t *request)
 {
     return next->allreduce(request->source, request->target, (int)request->count,
                            (wn_handle_t)request->datatype, (wn_handle_t)request->op,
                            (wn_handle_t)request->comm);
 }
 
-static int forward_c(const wn_request_t *request)
+static int forward_c(const wn_mpi_call_t *request)
 {
     return next->allreduce_c(request->source, request->target, request->count,
                              (wn_handle_t)request->datatype, (wn_handle_t)request->op,
@@ -99,15 +99,15 @@ static int entry_allreduce(const void *source, void *target, int count, wn_handl
     if (WN_UNLIKELY(wn_fortran_is_forwarding())) {
         return next->allreduce(source, target, count, datatype, op, comm);
     }
-    return wn_allreduce(&(wn_request_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
-                                        (MPI_Comm)comm, .forward = forward});
+    return wn_allreduce(&(wn_mpi_call_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
+                                         (MPI_Comm)comm, .forward = forward});
 }
 
 static int entry_allreduce_c(const void *source, void *target, int64_t count, wn_handle_t datatype,
                              wn_handle_t op, wn_handle_t comm)
 {
-    return wn_allreduce(&(wn_request_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
-                                        (MPI_Comm)comm, .forward = forward_c});
+    return wn_allreduce(&(wn_mpi_call_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
+                                         (MPI_Comm)comm, .forward = forward_c});
 }
 
 static int entry_op_create(void *function, int commutes, void *op)

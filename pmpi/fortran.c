@@ -1,6 +1,6 @@
 #include "pmpi/fortran.h"
 
-#include "pmpi/allreduce.h"
+#include "pmpi/policy/allreduce.h"
 
 static void call_next(const wn_fortran_allreduce_t *call, void *ierror)
 {
@@ -11,7 +11,7 @@ static void call_next(const wn_fortran_allreduce_t *call, void *ierror)
 #ifdef OPEN_MPI
 
 typedef struct {
-    wn_request_t request;
+    wn_mpi_call_t request;
     const wn_fortran_allreduce_t *call;
 } fortran_request_t;
 
@@ -22,7 +22,7 @@ bool wn_fortran_is_forwarding(void)
     return is_forwarding;
 }
 
-static int fortran_forward(const wn_request_t *request)
+static int fortran_forward(const wn_mpi_call_t *request)
 {
     wn_fortran_allreduce_t call = *((const fortran_request_t *)request)->call;
     MPI_Fint error = MPI_SUCCESS;

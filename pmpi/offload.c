@@ -7,10 +7,10 @@
 
 #include <inttypes.h>
 
-static int refuse_mismatch(MPI_Comm handle, const wn_tally_t *tally)
+static int refuse_mismatch(MPI_Comm handle, const wn_summary_t *summary)
 {
-    const wn_claim_t *a = &tally->least;
-    const wn_claim_t *b = &tally->greatest;
+    const wn_signature_t *a = &summary->least;
+    const wn_signature_t *b = &summary->greatest;
 
     wn_error("the ranks of an MPI_Allreduce disagree: rank %d has %" PRIu64 " values of %s, and "
              "rank %d has %" PRIu64 " of %s",
@@ -21,7 +21,7 @@ static int refuse_mismatch(MPI_Comm handle, const wn_tally_t *tally)
 static int refuse(MPI_Comm handle, wn_status_t status, const wn_outcome_t *outcome)
 {
     if (status == WN_ERR_MISMATCH) {
-        return refuse_mismatch(handle, &outcome->tally);
+        return refuse_mismatch(handle, &outcome->summary);
     }
     if (status == WN_ERR_PEER) {
         wn_error("rank %d gave up on an MPI_Allreduce: %s", outcome->culprit,
@@ -43,7 +43,7 @@ int wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle, wn
 
     wn_status_t status = bytes > 0 && wn_cuda_is_loaded()
                              ? wn_device_sum(runtime, comm, call, &result)
-                             : wn_aid_sum(comm, call, &result);
+                             : wn_client_sum(comm, call, &result);
     wn_outcome_t outcome = result.outcome;
     if (status != WN_OK) {
         return refuse(handle, status, &outcome);

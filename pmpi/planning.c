@@ -1,6 +1,6 @@
 #include "pmpi/planning.h"
 
-#include "agg/schedule.h"
+#include "agg/topo/schedule.h"
 #include "base/json.h"
 
 #include <stdatomic.h>
@@ -65,21 +65,21 @@ static bool fetch_fit(fetch_t *fetch, wn_plan_t *plan, wn_hybrid_rule_t *rule)
 {
     const wn_planning_t *planning = fetch->planning;
     const char **name_of = calloc(planning->ranks, sizeof *name_of);
-    wn_chart_t chart = {0};
+    wn_plan_file_t plan_file = {0};
 
     for (int rank = 0; rank < planning->ranks && name_of != NULL; rank++) {
         name_of[rank] = planning->places[rank].host;
     }
 
-    bool is_well =
-        ((name_of != NULL && planning->host_of != NULL) ||
-         wn_fail(&fetch->cause, false, "out of memory")) &&
-        wn_chart_parse(&chart, planning->settings->plan, fetch->text, fetch->size, &fetch->cause) &&
-        wn_chart_plan(&chart, planning->ranks, planning->host_of, name_of, plan, &fetch->cause) ==
-            WN_OK &&
-        fetch_try(fetch, plan);
-    *rule = chart.hybrid;
-    wn_chart_cleanup(&chart);
+    bool is_well = ((name_of != NULL && planning->host_of != NULL) ||
+                    wn_fail(&fetch->cause, false, "out of memory")) &&
+                   wn_plan_file_parse(&plan_file, planning->settings->plan, fetch->text,
+                                      fetch->size, &fetch->cause) &&
+                   wn_plan_file_plan(&plan_file, planning->ranks, planning->host_of, name_of, plan,
+                                     &fetch->cause) == WN_OK &&
+                   fetch_try(fetch, plan);
+    *rule = plan_file.hybrid;
+    wn_plan_file_cleanup(&plan_file);
     free((void *)name_of);
     return is_well;
 }

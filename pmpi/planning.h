@@ -3,7 +3,7 @@
 #ifndef WN_PMPI_PLANNING_H
 #define WN_PMPI_PLANNING_H
 
-#include "agg/chart.h"
+#include "agg/topo/plan_file.h"
 #include "pmpi/collect.h"
 #include "pmpi/place.h"
 

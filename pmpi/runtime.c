@@ -2,9 +2,9 @@
 
 #include "base/trace.h"
 #include "cuda/load.h"
-#include "pmpi/datatype.h"
+#include "pmpi/diag/report.h"
 #include "pmpi/place.h"
-#include "pmpi/report.h"
+#include "pmpi/policy/datatype.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -105,7 +105,7 @@ wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
     pthread_mutex_lock(&lock);
     if (network.net == NULL && network.status == WN_OK) {
         wn_net_options_t options = {.settings = &runtime.settings,
-                                    .has_annex = wn_cuda_is_loaded()};
+                                    .has_staging = wn_cuda_is_loaded()};
 
         network.status = wn_net_open(&options, &network.net, &network.cause);
     }

@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "base/workers.h"
 #include "codec/codec.h"
-#include "net/net.h"
+#include "net/ucx/net.h"
 
 #include <mpi.h>
 

@@ -1,18 +1,18 @@
 #include "pmpi/setup.h"
 
-#include "agg/charter.h"
+#include "agg/client/lane_request.h"
 #include "base/trace.h"
 #include "pmpi/aid/aid.h"
 #include "pmpi/collect.h"
-#include "pmpi/horovod.h"
 #include "pmpi/planning.h"
+#include "pmpi/policy/horovod.h"
 #include "pmpi/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* How long a connection may take before it counts as failed. */
-#define GREETING_TIMEOUT (20 * WN_SECOND)
+#define WIREUP_TIMEOUT (20 * WN_SECOND)
 
 /* What a rank needs to connect to another; its net's address follows. */
 typedef struct {
@@ -101,13 +101,13 @@ static wn_status_t setup_vote(setup_t *setup, wn_status_t status)
  * and so all stop after the same two collectives. */
 static wn_status_t setup_meet(setup_t *setup)
 {
-    static const ballot_t farewell = {.has_left = true};
+    static const ballot_t fin = {.has_left = true};
     static ballot_t scratch;
 
     if (wn_collect_meet(&setup->collect) != WN_ERR_TIMEOUT) {
         return WN_OK;
     }
-    wn_collect_leave_max(&setup->collect, &farewell, &scratch, BALLOT_VALUES);
+    wn_collect_leave_max(&setup->collect, &fin, &scratch, BALLOT_VALUES);
     return WN_ERR_TIMEOUT;
 }
 
@@ -167,7 +167,7 @@ static wn_workers_t *setup_workers(const setup_t *setup)
     return wn_runtime_workers(local_rank, local_ranks);
 }
 
-static void setup_find_mates(const setup_t *setup, const wn_plan_t *plan)
+static void setup_find_local_peers(const setup_t *setup, const wn_plan_t *plan)
 {
     static_assert((int)WN_PLAN_RADIX <= (int)WN_JOB_TERMS_MAX, "a GPU adds a group at once");
     wn_ipc_t *ipc = &setup->comm->ipc;
@@ -177,20 +177,20 @@ static void setup_find_mates(const setup_t *setup, const wn_plan_t *plan)
         return;
     }
     ipc->is_enabled = setup->runtime->settings.cuda_ipc;
-    ipc->relay.members = wn_plan_group_size(plan, 0, group);
-    ipc->relay.is_partial = plan->levels > 1;
-    for (unsigned i = 0; i < ipc->relay.members; i++) {
-        ipc->mates[i] = wn_plan_member(plan, 0, group, (int)i);
-        if (ipc->mates[i] == setup->rank) {
-            ipc->relay.position = i;
+    ipc->reduce.members = wn_plan_group_size(plan, 0, group);
+    ipc->reduce.is_partial = plan->levels > 1;
+    for (unsigned i = 0; i < ipc->reduce.members; i++) {
+        ipc->local_peers[i] = wn_plan_member(plan, 0, group, (int)i);
+        if (ipc->local_peers[i] == setup->rank) {
+            ipc->reduce.position = i;
         }
     }
 }
 
 /* Two groups exchange their sums directly, and so already send each just once. */
-static bool setup_wants_aid(const setup_t *setup, const wn_plan_t *plan)
+static bool setup_wants_agg(const setup_t *setup, const wn_plan_t *plan)
 {
-    bool can_use = plan->ranks > 1 && plan->ranks <= WN_CHARTER_RANKS_MAX &&
+    bool can_use = plan->ranks > 1 && plan->ranks <= WN_LANE_REQUEST_RANKS_MAX &&
                    (plan->levels == 1 || plan->level[plan->levels - 1].widest > 2);
 
     if (setup->has_aggregators && !can_use && setup->rank == 0) {
@@ -203,12 +203,12 @@ static wn_status_t setup_follow_plan(setup_t *setup, wn_plan_t *plan)
 {
     wn_comm_t *comm = setup->comm;
 
-    plan->may_be_aided = setup_wants_aid(setup, plan);
-    setup_find_mates(setup, plan);
+    plan->may_use_aggregators = setup_wants_agg(setup, plan);
+    setup_find_local_peers(setup, plan);
 
     wn_status_t status = wn_schedule_init(&comm->schedule, plan, setup->rank);
-    if (status == WN_OK && plan->may_be_aided &&
-        (comm->aid = wn_aid_create(&setup->runtime->settings, plan)) == NULL) {
+    if (status == WN_OK && plan->may_use_aggregators &&
+        (comm->agg = wn_client_create(&setup->runtime->settings, plan)) == NULL) {
         status = WN_ERR_NO_MEMORY;
     }
     return status;
@@ -270,10 +270,10 @@ static wn_status_t setup_connect(setup_t *setup)
     return status;
 }
 
-/* UCX connects lazily, so only a greeting shows that a link works. */
-static wn_status_t setup_await_greetings(setup_t *setup)
+/* UCX connects lazily, so only a wireup message shows that a link works. */
+static wn_status_t setup_await_wireups(setup_t *setup)
 {
-    uint64_t deadline = wn_now() + GREETING_TIMEOUT;
+    uint64_t deadline = wn_now() + WIREUP_TIMEOUT;
     wn_wait_t wait = wn_wait_begin(setup->comm->is_crowded);
     wn_status_t status;
     int silent;
@@ -319,13 +319,13 @@ static void setup_choose_gpudirect(const setup_t *setup)
     wn_comm_t *comm = setup->comm;
 
     comm->takes_device_memory =
-        choice != WN_GPUDIRECT_OFF && comm->hosts > 1 && comm->ipc.relay.members <= 1 &&
+        choice != WN_GPUDIRECT_OFF && comm->hosts > 1 && comm->ipc.reduce.members <= 1 &&
         wn_channel_takes_device_memory(comm->channel, choice == WN_GPUDIRECT_AUTO);
 }
 
 static wn_status_t setup_finish(setup_t *setup)
 {
-    wn_status_t status = setup_await_greetings(setup);
+    wn_status_t status = setup_await_wireups(setup);
 
     setup_choose_gpudirect(setup);
     return status == WN_OK ? setup_choose_min_bytes(setup) : status;

@@ -4,9 +4,9 @@
 
 #include "pmpi/comm.h"
 
-/* What ranks tell each other in a roll call. */
+/* What ranks tell each other in an agreement. */
 enum {
-    WN_FLAG_UNLINKED = 1 << 0,  /* its mates have not mapped its CUDA IPC arena */
+    WN_FLAG_UNLINKED = 1 << 0,  /* its local peers have not mapped its CUDA IPC arena */
     WN_FLAG_UNABLE = 1 << 1,    /* it could not share its arena, or map theirs */
     WN_FLAG_OVERFLOW = 1 << 2,  /* its part did not fit in the arena */
     WN_FLAG_LOST = 1 << 3,      /* it could not finish, for want of an aggregator */
@@ -24,7 +24,7 @@ typedef struct {
 
 wn_status_t wn_turn(wn_comm_t *comm, const wn_call_t *call, wn_result_t *result);
 
-/* A roll call alone, which ends once all ranks have come with @status WN_OK. The outcome has the
+/* An agreement alone, which ends once all ranks have come with @status WN_OK. The outcome has the
  * @flags that any raised. */
 static inline wn_status_t wn_turn_vote(wn_comm_t *comm, wn_status_t status, uint16_t flags,
                                        wn_result_t *result)

@@ -3,7 +3,7 @@
 
 # A short run leaves out the engine's slowest suites, for which the simulation stands in, and takes
 # one or two of the MPI tests in each file.
-ASAN_SLOW_SUITES='agg/test_(aid|deal|engine|exchange|loss|plan|scale)$'
+ASAN_SLOW_SUITES='agg/test_(client|owner_map|coll|exchange|loss|plan|scale)$'
 ASAN_SHORT='openmpi-2-tcp or uneven or ab-0 or subsets or dense_then_sparse or (saves_bytes and abc)'
 ASAN_MPI_TESTS=(mpi_tests/cases/test_{aggregated,gradients,placement,planned,sums,workers}.py)
 

@@ -8,7 +8,7 @@ unit_tests_libmain_la_CFLAGS = $(UNIT_CFLAGS)
 
 include unit_tests/base/Makefile.inc
 include unit_tests/codec/Makefile.inc
-include unit_tests/chart/Makefile.inc
+include unit_tests/plan_file/Makefile.inc
 include unit_tests/planner/Makefile.inc
 include unit_tests/cuda/Makefile.inc
 include unit_tests/net/Makefile.inc

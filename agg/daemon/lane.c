@@ -1,7 +1,7 @@
 #include "agg/daemon/lane.h"
 
-#include "agg/aggregator.h"
-#include "agg/remote.h"
+#include "agg/client/remote.h"
+#include "agg/daemon/aggregator.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 #define RANK_TRANSFERS (4U * WN_CREDITS_MAX)
 
 struct wn_lane {
-    wn_charter_t charter;
+    wn_lane_request_t lane_request;
     wn_remote_t remote;
     wn_aggregator_t aggregator;
 };
@@ -24,13 +24,13 @@ struct wn_lane {
 wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
                              wn_cause_t *cause)
 {
-    wn_charter_t charter;
-    wn_status_t status = wn_charter_read(&charter, request, size, cause);
+    wn_lane_request_t lane_request;
+    wn_status_t status = wn_lane_request_read(&lane_request, request, size, cause);
 
     if (status == WN_OK) {
-        appraisal->ranks = charter.plan.ranks;
+        appraisal->ranks = lane_request.plan.ranks;
         appraisal->memory = FIXED_MEMORY + appraisal->ranks * RANK_MEMORY;
-        wn_plan_cleanup(&charter.plan);
+        wn_plan_cleanup(&lane_request.plan);
     }
     return status;
 }
@@ -44,19 +44,20 @@ static const wn_codec_t *choose_codec(const wn_settings_t *settings)
 
 static wn_status_t lane_start(wn_lane_t *lane, wn_net_options_t options, wn_cause_t *cause)
 {
-    wn_charter_t *charter = &lane->charter;
+    wn_lane_request_t *lane_request = &lane->lane_request;
 
     options.can_sleep = true;
 
     wn_status_t status = wn_remote_open(&lane->remote, options, cause);
-    for (int rank = 0; rank < charter->plan.ranks && status == WN_OK; rank++) {
-        status = wn_remote_connect(&lane->remote, rank, charter->cards + rank * charter->card_size,
-                                   charter->card_size, cause);
+    for (int rank = 0; rank < lane_request->plan.ranks && status == WN_OK; rank++) {
+        status = wn_remote_connect(&lane->remote, rank,
+                                   lane_request->cards + rank * lane_request->card_size,
+                                   lane_request->card_size, cause);
     }
     if (status != WN_OK) {
         return status;
     }
-    status = wn_aggregator_init(&lane->aggregator, &charter->plan, charter->sequence,
+    status = wn_aggregator_init(&lane->aggregator, &lane_request->plan, lane_request->sequence,
                                 choose_codec(options.settings), lane->remote.channel);
     return status == WN_OK ? WN_OK : wn_fail(cause, status, "%s", wn_status_string(status));
 }
@@ -70,7 +71,7 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
 
-    wn_status_t status = wn_charter_read(&lane->charter, request, size, cause);
+    wn_status_t status = wn_lane_request_read(&lane->lane_request, request, size, cause);
     if (status == WN_OK) {
         status = lane_start(
             lane, (wn_net_options_t){.settings = options->settings, .device = options->device},
@@ -80,7 +81,7 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
         wn_lane_close(lane);
         return status;
     }
-    lane->charter.cards = NULL;
+    lane->lane_request.cards = NULL;
     *lane_p = lane;
     return WN_OK;
 }
@@ -89,7 +90,7 @@ void wn_lane_close(wn_lane_t *lane)
 {
     wn_aggregator_cleanup(&lane->aggregator);
     wn_remote_close(&lane->remote);
-    wn_plan_cleanup(&lane->charter.plan);
+    wn_plan_cleanup(&lane->lane_request.plan);
     free(lane);
 }
 
@@ -102,7 +103,7 @@ const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
 wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
 {
     /* Credits bound these too, unless a rank returns them for what it has not read. */
-    if (wn_net_count_transfers(lane->remote.net) > lane->charter.plan.ranks * RANK_TRANSFERS) {
+    if (wn_net_count_transfers(lane->remote.net) > lane->lane_request.plan.ranks * RANK_TRANSFERS) {
         wn_error("a job does not read the sums that it acknowledges");
         return WN_ERR_PROTOCOL;
     }
@@ -118,8 +119,8 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
                              .calls = aggregator->calls,
                              .reduced = aggregator->reduced,
                              .steps = wn_aggregator_steps(aggregator),
-                             .bytes_received = aggregator->links.bytes_received,
-                             .bytes_sent = aggregator->links.bytes_sent};
+                             .bytes_received = aggregator->peers.bytes_received,
+                             .bytes_sent = aggregator->peers.bytes_sent};
 }
 
 bool wn_lane_arm(wn_lane_t *lane)

@@ -1,10 +1,10 @@
-/* A lane is one communicator's share of an aggregator: a vertex with no input of its own, and a net
- * of its own, so that nothing of one job's can reach another's. Credits bound its memory. It never
- * blocks, and one thread at a time uses it. */
+/* A lane is one communicator's share of an aggregator: a pipeline with no input of its own, and a
+ * net of its own, so that nothing of one job's can reach another's. Credits bound its memory. It
+ * never blocks, and one thread at a time uses it. */
 #ifndef WN_DAEMON_LANE_H
 #define WN_DAEMON_LANE_H
 
-#include "net/net.h"
+#include "net/ucx/net.h"
 
 typedef struct wn_lane wn_lane_t;
 
@@ -23,7 +23,8 @@ typedef struct {
     uint64_t bytes_sent;
 } wn_lane_state_t;
 
-/* Checks a job's request, which agg/charter.h describes, and says what granting it would take. */
+/* Checks a job's request, which agg/client/lane_request.h describes, and says what granting it
+ * would take. */
 wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
                              wn_cause_t *cause);
 

@@ -13,7 +13,7 @@ from aggregator import Aggregator
 from launcher import SOURCE
 from namespaces import with_shared_memory
 
-SET_UP = {"wn_comm_get", "wn_aid_attach"}
+SET_UP = {"wn_comm_get", "wn_client_attach"}
 JOBS_MAX = 80
 
 # These cannot fail, or serve only a sum or the daemon.
@@ -64,7 +64,7 @@ def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
         *(f"{sum(part.values())} places: {part}" for part in (plain, planned, aggregated)), sep="\n"
     )
 
-    used = re.findall(r"X\((ucp_\w+)\)", (SOURCE / "src/net/ucx.h").read_text())
+    used = re.findall(r"X\((ucp_\w+)\)", (SOURCE / "src/net/ucx/library.h").read_text())
     expected = {name for name in used if not NOT_AT_SET_UP.search(name)} | {"malloc", "calloc"}
     assert expected <= {function for function, _ in plain}
     assert {outcome for _, outcome in plain} >= {"offloaded", "passed on"}

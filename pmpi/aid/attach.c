@@ -23,7 +23,7 @@ static_assert((int)WN_ENDPOINTS_MAX <= (int)WN_AGGREGATORS_MAX, "a seat for each
 
 typedef struct {
     wn_comm_t *comm;
-    wn_aid_state_t *aid;
+    wn_client_state_t *agg;
     wn_collect_t collect;
     size_t card_size; /* ours, and after the first vote the largest */
     uint8_t *request; /* on rank 0 */
@@ -31,23 +31,23 @@ typedef struct {
     seats_t *seats;
 } attach_t;
 
-void wn_aid_detach(wn_aid_state_t *aid)
+void wn_client_detach(wn_client_state_t *agg)
 {
-    for (size_t i = 0; aid->sessions != NULL && i < aid->settings->aggregators.count; i++) {
-        wn_session_close(&aid->sessions[i]);
+    for (size_t i = 0; agg->sessions != NULL && i < agg->settings->aggregators.count; i++) {
+        wn_session_close(&agg->sessions[i]);
     }
-    free(aid->sessions);
-    aid->sessions = NULL;
-    wn_remote_close(&aid->remote);
-    aid->attached = 0;
+    free(agg->sessions);
+    agg->sessions = NULL;
+    wn_remote_close(&agg->remote);
+    agg->attached = 0;
 }
 
 /* Warns the first time; a retry that fails again is no news. */
-static wn_log_level_t attach_news(wn_aid_state_t *aid, size_t bit)
+static wn_log_level_t attach_news(wn_client_state_t *agg, size_t bit)
 {
-    bool is_known = aid->warned >> bit & 1;
+    bool is_known = agg->warned >> bit & 1;
 
-    aid->warned |= UINT32_C(1) << bit;
+    agg->warned |= UINT32_C(1) << bit;
     return is_known ? WN_LOG_INFO : WN_LOG_WARN;
 }
 
@@ -58,7 +58,7 @@ static bool attach_vote(attach_t *attach, wn_status_t status)
     int culprit = wn_collect_vote(&attach->collect, status == WN_OK, ballot, WN_COUNT_OF(ballot));
 
     if (culprit == attach->comm->rank) {
-        wn_log(attach_news(attach->aid, WN_ENDPOINTS_MAX), "going on without aggregators: %s",
+        wn_log(attach_news(attach->agg, WN_ENDPOINTS_MAX), "going on without aggregators: %s",
                attach->collect.cause.text);
     }
     attach->card_size = ballot[1];
@@ -67,48 +67,48 @@ static bool attach_vote(attach_t *attach, wn_status_t status)
 
 static wn_status_t attach_open(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
-    wn_status_t status = wn_remote_open(&aid->remote, (wn_net_options_t){.settings = aid->settings},
+    wn_client_state_t *agg = attach->agg;
+    wn_status_t status = wn_remote_open(&agg->remote, (wn_net_options_t){.settings = agg->settings},
                                         &attach->collect.cause);
 
-    attach->card_size = aid->remote.card_size;
+    attach->card_size = agg->remote.card_size;
     return status;
 }
 
 static wn_status_t attach_allocate(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
-    size_t named = aid->settings->aggregators.count;
+    wn_client_state_t *agg = attach->agg;
+    size_t named = agg->settings->aggregators.count;
 
     attach->request_size =
-        wn_charter_cards_offset(&aid->plan) + attach->comm->ranks * attach->card_size;
+        wn_lane_request_cards_offset(&agg->plan) + attach->comm->ranks * attach->card_size;
     if (attach->comm->rank == 0) {
         attach->request = malloc(attach->request_size);
-        aid->sessions = calloc(named, sizeof *aid->sessions);
+        agg->sessions = calloc(named, sizeof *agg->sessions);
     }
-    for (size_t i = 0; aid->sessions != NULL && i < named; i++) {
-        aid->sessions[i].socket = -1;
+    for (size_t i = 0; agg->sessions != NULL && i < named; i++) {
+        agg->sessions[i].socket = -1;
     }
     attach->seats = calloc(1, sizeof *attach->seats);
     return attach->seats == NULL ||
-                   (attach->comm->rank == 0 && (attach->request == NULL || aid->sessions == NULL))
+                   (attach->comm->rank == 0 && (attach->request == NULL || agg->sessions == NULL))
                ? wn_fail(&attach->collect.cause, WN_ERR_NO_MEMORY, "out of memory")
                : WN_OK;
 }
 
 static void attach_ask(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
-    const wn_endpoints_t *named = &aid->settings->aggregators;
+    wn_client_state_t *agg = attach->agg;
+    const wn_endpoints_t *named = &agg->settings->aggregators;
 
-    wn_charter_write(attach->request, &aid->plan, aid->attached_at, attach->card_size);
-    wn_sessions_open(aid->sessions, aid->settings, attach->request, attach->request_size);
+    wn_lane_request_write(attach->request, &agg->plan, agg->attached_at, attach->card_size);
+    wn_sessions_open(agg->sessions, agg->settings, attach->request, attach->request_size);
     for (size_t i = 0; i < named->count; i++) {
-        const wn_session_t *session = &aid->sessions[i];
+        const wn_session_t *session = &agg->sessions[i];
         seat_t *seat = &attach->seats->seat[attach->seats->count];
 
         if (session->socket < 0) {
-            wn_log(attach_news(aid, i), "going on without the aggregator at %s: %s",
+            wn_log(attach_news(agg, i), "going on without the aggregator at %s: %s",
                    wn_endpoint_text(&named->endpoint[i]).text, session->cause.text);
             continue;
         }
@@ -116,18 +116,18 @@ static void attach_ask(attach_t *attach)
         seat->card_size = WN_MIN(session->reply_size, sizeof seat->card);
         memcpy(seat->card, session->reply, seat->card_size);
         attach->seats->count++;
-        aid->warned &= ~(UINT32_C(1) << i);
+        agg->warned &= ~(UINT32_C(1) << i);
     }
 }
 
 static wn_status_t attach_join(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
+    wn_client_state_t *agg = attach->agg;
     bool is_first = attach->comm->rank == 0;
-    uint8_t *cards = is_first ? attach->request + wn_charter_cards_offset(&aid->plan) : NULL;
+    uint8_t *cards = is_first ? attach->request + wn_lane_request_cards_offset(&agg->plan) : NULL;
 
     wn_status_t status =
-        wn_collect_at_first(&attach->collect, aid->remote.card, cards, attach->card_size);
+        wn_collect_at_first(&attach->collect, agg->remote.card, cards, attach->card_size);
     if (status == WN_OK && is_first) {
         attach_ask(attach);
     }
@@ -141,34 +141,34 @@ static wn_status_t attach_join(attach_t *attach)
  * before 1.14, an assertion fails if the endpoint then fails or is closed. So only the aggregators
  * connect, and we answer over their connections. Nor does the net move before this, while an
  * aggregator may yet drop the lane. */
-static void attach_await_greetings(const attach_t *attach)
+static void attach_await_wireups(const attach_t *attach)
 {
-    const wn_aid_state_t *aid = attach->aid;
-    uint64_t deadline = wn_now() + aid->settings->aggregator_timeout * WN_SECOND;
+    const wn_client_state_t *agg = attach->agg;
+    uint64_t deadline = wn_now() + agg->settings->aggregator_timeout * WN_SECOND;
     wn_wait_t wait = wn_wait_begin(attach->comm->is_crowded);
 
-    while (wn_channel_count_greetings(aid->remote.channel) < attach->seats->count &&
-           wn_net_progress(aid->remote.net) == WN_OK && wn_wait_idle(&wait) < deadline) {
+    while (wn_channel_count_wireups(agg->remote.channel) < attach->seats->count &&
+           wn_net_progress(agg->remote.net) == WN_OK && wn_wait_idle(&wait) < deadline) {
     }
     wn_wait_end(&wait);
 }
 
 static wn_status_t attach_connect(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
+    wn_client_state_t *agg = attach->agg;
 
-    attach_await_greetings(attach);
+    attach_await_wireups(attach);
 
     wn_status_t status =
-        wn_explain(&attach->collect.cause, wn_net_progress(aid->remote.net), "connecting");
+        wn_explain(&attach->collect.cause, wn_net_progress(agg->remote.net), "connecting");
     for (size_t i = 0; i < attach->seats->count && status == WN_OK; i++) {
         const seat_t *seat = &attach->seats->seat[i];
 
-        status = wn_remote_connect(&aid->remote, attach->comm->ranks + (int)i, seat->card,
+        status = wn_remote_connect(&agg->remote, attach->comm->ranks + (int)i, seat->card,
                                    seat->card_size, &attach->collect.cause);
     }
 
-    int silent = status == WN_OK ? wn_channel_find_silent(aid->remote.channel) : -1;
+    int silent = status == WN_OK ? wn_channel_find_silent(agg->remote.channel) : -1;
     if (silent < 0) {
         return status;
     }
@@ -182,20 +182,20 @@ static wn_status_t attach_connect(attach_t *attach)
 
 static wn_status_t attach_reschedule(attach_t *attach)
 {
-    wn_aid_state_t *aid = attach->aid;
+    wn_client_state_t *agg = attach->agg;
     wn_schedule_t *schedule = calloc(1, sizeof *schedule);
 
-    aid->plan.aggregators = attach->seats->count;
+    agg->plan.aggregators = attach->seats->count;
 
     wn_status_t status = schedule != NULL
-                             ? wn_schedule_init(schedule, &aid->plan, attach->comm->rank)
+                             ? wn_schedule_init(schedule, &agg->plan, attach->comm->rank)
                              : WN_ERR_NO_MEMORY;
     if (status == WN_OK) {
-        status = wn_engine_reschedule(attach->comm->engine, schedule, aid->remote.channel);
+        status = wn_engine_reschedule(attach->comm->engine, schedule, agg->remote.channel);
     }
 
-    wn_schedule_t *unused = status == WN_OK ? aid->schedule : schedule;
-    aid->schedule = status == WN_OK ? schedule : aid->schedule;
+    wn_schedule_t *unused = status == WN_OK ? agg->schedule : schedule;
+    agg->schedule = status == WN_OK ? schedule : agg->schedule;
     if (unused != NULL) {
         wn_schedule_cleanup(unused);
         free(unused);
@@ -203,26 +203,26 @@ static wn_status_t attach_reschedule(attach_t *attach)
     return wn_explain(&attach->collect.cause, status, "making a plan");
 }
 
-void wn_aid_attach(wn_comm_t *comm)
+void wn_client_attach(wn_comm_t *comm)
 {
     static wn_status_t (*const steps[])(attach_t *) = {attach_open, attach_allocate, attach_join,
                                                        attach_connect, attach_reschedule};
-    attach_t attach = {.comm = comm, .aid = comm->aid, .collect.occasion = &comm->occasion};
+    attach_t attach = {.comm = comm, .agg = comm->agg, .collect.occasion = &comm->occasion};
     uint64_t start = wn_now();
     bool is_agreed = true;
 
-    wn_aid_detach(attach.aid);
-    attach.aid->attached_at = wn_engine_sequence(comm->engine);
+    wn_client_detach(attach.agg);
+    attach.agg->attached_at = wn_engine_sequence(comm->engine);
     for (size_t i = 0; i < WN_COUNT_OF(steps) && is_agreed; i++) {
         is_agreed = attach_vote(&attach, steps[i](&attach));
     }
-    attach.aid->attached = is_agreed ? attach.seats->count : 0;
-    if (attach.aid->attached == 0) {
-        wn_aid_detach(attach.aid);
+    attach.agg->attached = is_agreed ? attach.seats->count : 0;
+    if (attach.agg->attached == 0) {
+        wn_client_detach(attach.agg);
     } else if (comm->rank == 0) {
-        wn_info("summing with %zu aggregators", attach.aid->attached);
+        wn_info("summing with %zu aggregators", attach.agg->attached);
     }
     free(attach.seats);
     free(attach.request);
-    wn_trace("asking the aggregators", start, wn_now(), "{sI}", "attached", attach.aid->attached);
+    wn_trace("asking the aggregators", start, wn_now(), "{sI}", "attached", attach.agg->attached);
 }

@@ -1,15 +1,15 @@
 /* Asking the aggregators for lanes. */
-#ifndef WN_PMPI_AID_ATTACH_H
-#define WN_PMPI_AID_ATTACH_H
+#ifndef WN_PMPI_AGG_ATTACH_H
+#define WN_PMPI_AGG_ATTACH_H
 
 #include "pmpi/aid/state.h"
 #include "pmpi/comm.h"
 
 /* Collective. Sets comm->aid->attached alike on all ranks; rank 0 says why any aggregator is
  * missing. */
-void wn_aid_attach(wn_comm_t *comm);
+void wn_client_attach(wn_comm_t *comm);
 
 /* Purely local. The engine must have no further use for the aggregators. */
-void wn_aid_detach(wn_aid_state_t *aid);
+void wn_client_detach(wn_client_state_t *agg);
 
 #endif

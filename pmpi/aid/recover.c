@@ -1,13 +1,13 @@
 #include "pmpi/aid/recover.h"
 
-#include "agg/dock.h"
+#include "agg/mem/mem.h"
 #include "pmpi/collect.h"
 
 typedef struct {
     wn_buffer_t buffer;
-    size_t first; /* the spans in doubt */
+    size_t first; /* the chunks in doubt */
     size_t end;
-    int64_t owner[WN_WINDOW_SPANS]; /* of each: a rank that has its sum, or -1 */
+    int64_t owner[WN_RING_CHUNKS]; /* of each: a rank that has its sum, or -1 */
 } doubt_t;
 
 static wn_status_t doubt_agree(doubt_t *doubt, const wn_comm_t *comm, const wn_finished_t *finished)
@@ -17,12 +17,12 @@ static wn_status_t doubt_agree(doubt_t *doubt, const wn_comm_t *comm, const wn_f
 
     wn_status_t status = wn_collect_max(&collect, &negated_base, 1);
     doubt->first = -negated_base;
-    doubt->end = WN_MIN(doubt->first + WN_WINDOW_SPANS, doubt->buffer.spans);
-    for (size_t i = 0; i < WN_WINDOW_SPANS; i++) {
+    doubt->end = WN_MIN(doubt->first + WN_RING_CHUNKS, doubt->buffer.chunks);
+    for (size_t i = 0; i < WN_RING_CHUNKS; i++) {
         doubt->owner[i] = wn_finished_has(finished, doubt->first + i) ? comm->rank : -1;
     }
     if (status == WN_OK) {
-        status = wn_collect_max(&collect, doubt->owner, WN_WINDOW_SPANS);
+        status = wn_collect_max(&collect, doubt->owner, WN_RING_CHUNKS);
     }
     if (status != WN_OK) {
         wn_error("cannot finish a sum without its aggregator: %s", collect.cause.text);
@@ -30,19 +30,19 @@ static wn_status_t doubt_agree(doubt_t *doubt, const wn_comm_t *comm, const wn_f
     return status;
 }
 
-/* Puts in the target what this rank must now add to each span in doubt. */
+/* Puts in the target what this rank must now add to each chunk in doubt. */
 static void doubt_prepare(const doubt_t *doubt, const wn_call_t *call, int rank)
 {
-    static const uint8_t zeros[WN_WIRE_SPAN_MAX];
+    static const uint8_t zeros[WN_WIRE_CHUNK_MAX];
 
-    for (size_t span = doubt->first; span < doubt->end; span++) {
-        size_t start = wn_buffer_offset(&doubt->buffer, span);
-        size_t size = wn_buffer_offset(&doubt->buffer, span + 1) - start;
-        int64_t owner = doubt->owner[span - doubt->first];
+    for (size_t chunk = doubt->first; chunk < doubt->end; chunk++) {
+        size_t start = wn_buffer_offset(&doubt->buffer, chunk);
+        size_t size = wn_buffer_offset(&doubt->buffer, chunk + 1) - start;
+        int64_t owner = doubt->owner[chunk - doubt->first];
 
         if (owner >= 0 ? owner != rank : call->source != call->target) {
-            wn_dock_copy(call->dock, doubt->buffer.target + start,
-                         owner >= 0 ? zeros : doubt->buffer.source + start, size);
+            wn_mem_copy(call->mem, doubt->buffer.target + start,
+                        owner >= 0 ? zeros : doubt->buffer.source + start, size);
         }
     }
 }
@@ -57,7 +57,7 @@ static wn_status_t sum_part(wn_comm_t *comm, const wn_call_t *whole, const uint8
                       .workers = whole->workers,
                       .lossless = whole->lossless,
                       .drop_limit = whole->drop_limit,
-                      .dock = whole->dock};
+                      .mem = whole->mem};
 
     return start < end ? wn_turn(comm, &part, result) : WN_OK;
 }
@@ -77,7 +77,7 @@ wn_status_t wn_recover(wn_comm_t *comm, const wn_call_t *call, const wn_finished
 
     size_t start = wn_buffer_offset(&doubt.buffer, doubt.first);
     size_t middle = wn_buffer_offset(&doubt.buffer, doubt.end);
-    size_t end = wn_buffer_offset(&doubt.buffer, doubt.buffer.spans);
+    size_t end = wn_buffer_offset(&doubt.buffer, doubt.buffer.chunks);
     wn_call_t exact = *call; /* whole sums must not be dropped */
 
     exact.drop_limit = 0;

@@ -1,11 +1,11 @@
 /* Finishing a call that was broken off.
  *
- * A span of the target is only ever written with its whole sum. So where no rank has finished a
- * span, all still have their input; and where one has, the sum of its copy and the others' zeros
- * is the same sum. The spans in doubt all lie in one window, since a rank can finish only what
+ * A chunk of the target is only ever written with its whole sum. So where no rank has finished a
+ * chunk, all still have their input; and where one has, the sum of its copy and the others' zeros
+ * is the same sum. The chunks in doubt all lie in one window, since a rank can finish only what
  * every other has read. */
-#ifndef WN_PMPI_AID_RECOVER_H
-#define WN_PMPI_AID_RECOVER_H
+#ifndef WN_PMPI_AGG_RECOVER_H
+#define WN_PMPI_AGG_RECOVER_H
 
 #include "pmpi/turn.h"
 

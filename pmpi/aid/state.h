@@ -1,12 +1,12 @@
 /* What a communicator knows of its aggregators. */
-#ifndef WN_PMPI_AID_STATE_H
-#define WN_PMPI_AID_STATE_H
+#ifndef WN_PMPI_AGG_STATE_H
+#define WN_PMPI_AGG_STATE_H
 
+#include "agg/client/remote.h"
 #include "agg/control/client.h"
-#include "agg/remote.h"
-#include "agg/schedule.h"
+#include "agg/topo/schedule.h"
 
-typedef struct wn_aid_state {
+typedef struct wn_client_state {
     const wn_settings_t *settings;
     wn_plan_t plan;
     wn_schedule_t *schedule; /* the engine's, once it has had aggregators */
@@ -15,7 +15,7 @@ typedef struct wn_aid_state {
 
     /* The same on all ranks. */
     size_t attached;
-    wn_aid_t share;       /* for the next call */
+    wn_agg_share_t share; /* for the next call */
     bool wants_attach;    /* before the next call */
     uint32_t attached_at; /* the call's sequence number */
 
@@ -23,6 +23,6 @@ typedef struct wn_aid_state {
     uint64_t retry_at;
     uint64_t pause;  /* before the retry after that */
     uint32_t warned; /* bit i: of aggregator i, since it last took us on */
-} wn_aid_state_t;
+} wn_client_state_t;
 
 #endif

@@ -5,31 +5,32 @@
 
 #include <stdlib.h>
 
-static bool ipc_has_mates(const wn_ipc_t *ipc)
+static bool ipc_has_local_peers(const wn_ipc_t *ipc)
 {
-    return ipc->relay.members > 1;
+    return ipc->reduce.members > 1;
 }
 
-static bool ipc_share(const wn_ipc_t *ipc, wn_station_t *station)
+static bool ipc_share(const wn_ipc_t *ipc, wn_gpu_context_t *gpu_context)
 {
-    wn_device_t *device = station->device;
+    wn_device_t *device = gpu_context->device;
 
-    if (ipc_has_mates(ipc) && station->arena == NULL) {
-        station->arena = device->ops->share(device, sizeof *station->arena, &station->handle);
+    if (ipc_has_local_peers(ipc) && gpu_context->arena == NULL) {
+        gpu_context->arena =
+            device->ops->share(device, sizeof *gpu_context->arena, &gpu_context->handle);
     }
-    return !ipc_has_mates(ipc) || station->arena != NULL;
+    return !ipc_has_local_peers(ipc) || gpu_context->arena != NULL;
 }
 
-static bool ipc_map(wn_ipc_t *ipc, wn_station_t *station, const wn_ipc_handle_t *handles)
+static bool ipc_map(wn_ipc_t *ipc, wn_gpu_context_t *gpu_context, const wn_ipc_handle_t *handles)
 {
-    wn_relay_t *relay = &ipc->relay;
+    wn_ipc_reduce_t *reduce = &ipc->reduce;
 
-    for (unsigned i = 0; i < relay->members && ipc_has_mates(ipc); i++) {
-        relay->arenas[i] =
-            i == relay->position
-                ? station->arena
-                : station->device->ops->map(station->device, &handles[ipc->mates[i]]);
-        if (relay->arenas[i] == NULL) {
+    for (unsigned i = 0; i < reduce->members && ipc_has_local_peers(ipc); i++) {
+        reduce->arenas[i] =
+            i == reduce->position
+                ? gpu_context->arena
+                : gpu_context->device->ops->map(gpu_context->device, &handles[ipc->local_peers[i]]);
+        if (reduce->arenas[i] == NULL) {
             return false;
         }
     }
@@ -37,21 +38,21 @@ static bool ipc_map(wn_ipc_t *ipc, wn_station_t *station, const wn_ipc_handle_t 
 }
 
 /* WN_IN_PROGRESS if all ranks are able. One that is not stops deferring, so none tries again. */
-static wn_status_t ipc_vote(wn_comm_t *comm, const wn_station_t *station, bool is_able,
+static wn_status_t ipc_vote(wn_comm_t *comm, const wn_gpu_context_t *gpu_context, bool is_able,
                             wn_result_t *result)
 {
     if (!is_able) {
-        wn_info("adding through the host, not CUDA IPC: %s", station->device->cause.text);
-        comm->ipc.unable = station;
+        wn_info("adding through the host, not CUDA IPC: %s", gpu_context->device->cause.text);
+        comm->ipc.unable = gpu_context;
     }
 
     wn_status_t status = wn_turn_vote(comm, WN_OK, is_able ? 0 : WN_FLAG_UNABLE, result);
     return status == WN_OK && !(result->outcome.flags & WN_FLAG_UNABLE) ? WN_IN_PROGRESS : status;
 }
 
-/* Sets comm->ipc.station on all ranks, or clears it on all. A sum of tables in which each rank
+/* Sets comm->ipc.GPU context on all ranks, or clears it on all. A sum of tables in which each rank
  * fills one row gathers the rows. */
-static wn_status_t ipc_link(wn_comm_t *comm, wn_station_t *station, wn_result_t *result)
+static wn_status_t ipc_link(wn_comm_t *comm, wn_gpu_context_t *gpu_context, wn_result_t *result)
 {
     wn_ipc_handle_t *handles = calloc(comm->ranks, sizeof *handles);
     wn_call_t gather = {.type = WN_TYPE_INT8,
@@ -59,19 +60,19 @@ static wn_status_t ipc_link(wn_comm_t *comm, wn_station_t *station, wn_result_t 
                         .source = handles,
                         .target = handles};
 
-    comm->ipc.station = NULL;
+    comm->ipc.gpu_context = NULL;
     if (handles == NULL) {
         wn_error("no memory for the CUDA IPC handles of %d ranks", comm->ranks);
         return wn_turn_vote(comm, WN_ERR_NO_MEMORY, 0, result);
     }
 
-    wn_status_t status = ipc_vote(comm, station, ipc_share(&comm->ipc, station), result);
-    handles[comm->rank] = station->handle;
+    wn_status_t status = ipc_vote(comm, gpu_context, ipc_share(&comm->ipc, gpu_context), result);
+    handles[comm->rank] = gpu_context->handle;
     if (status == WN_IN_PROGRESS && (status = wn_turn(comm, &gather, result)) == WN_OK) {
-        status = ipc_vote(comm, station, ipc_map(&comm->ipc, station, handles), result);
+        status = ipc_vote(comm, gpu_context, ipc_map(&comm->ipc, gpu_context, handles), result);
     }
     if (status == WN_IN_PROGRESS) {
-        comm->ipc.station = station;
+        comm->ipc.gpu_context = gpu_context;
         status = WN_OK;
     }
     free(handles);
@@ -92,45 +93,46 @@ static wn_status_t await_device(const wn_comm_t *comm, wn_device_t *device)
 }
 
 /* The vote after the last round frees the arenas for any other call. */
-static wn_status_t ipc_relay(wn_comm_t *comm, wn_relay_run_t *run, wn_result_t *result)
+static wn_status_t ipc_ipc_reduce(wn_comm_t *comm, wn_ipc_reduce_run_t *run, wn_result_t *result)
 {
     wn_status_t status;
 
     do {
-        wn_relay_queue(run);
+        wn_ipc_reduce_queue(run);
         status = await_device(comm, run->device);
 
-        bool has_fitted = wn_relay_has_fitted(run);
+        bool has_fitted = wn_ipc_reduce_has_fitted(run);
         if (status == WN_OK) {
             status = run->device->ops->test(run->device, 0);
         }
         status = wn_turn_vote(comm, status, has_fitted ? 0 : WN_FLAG_OVERFLOW, result);
-    } while (status == WN_OK && wn_relay_advance(run, !(result->outcome.flags & WN_FLAG_OVERFLOW)));
+    } while (status == WN_OK &&
+             wn_ipc_reduce_advance(run, !(result->outcome.flags & WN_FLAG_OVERFLOW)));
     return status;
 }
 
-static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t *call,
+static wn_status_t ipc_finish(wn_comm_t *comm, wn_gpu_context_t *gpu_context, wn_call_t *call,
                               wn_result_t *result)
 {
-    const wn_relay_t *relay = &comm->ipc.relay;
-    wn_relay_run_t run;
+    const wn_ipc_reduce_t *reduce = &comm->ipc.reduce;
+    wn_ipc_reduce_run_t run;
 
-    wn_relay_begin(&run, relay, station->device, call, &station->totals);
+    wn_ipc_reduce_begin(&run, reduce, gpu_context->device, call, &gpu_context->totals);
 
-    wn_status_t status = ipc_relay(comm, &run, result);
-    if (status == WN_OK && relay->is_partial) {
-        if (ipc_has_mates(&comm->ipc)) {
+    wn_status_t status = ipc_ipc_reduce(comm, &run, result);
+    if (status == WN_OK && reduce->is_partial) {
+        if (ipc_has_local_peers(&comm->ipc)) {
             call->source = call->target;
             call->drop_limit = 0;
         }
-        status = wn_aid_sum(comm, call, result);
+        status = wn_client_sum(comm, call, result);
     }
-    /* What the mates have read from our arena counts as sent. */
-    if (ipc_has_mates(&comm->ipc)) {
+    /* What the local peers have read from our arena counts as sent. */
+    if (ipc_has_local_peers(&comm->ipc)) {
         result->outcome.live_bytes = run.totals.words * sizeof(uint32_t);
         result->outcome.dropped_bytes = run.totals.dropped * sizeof(uint32_t);
         result->outcome.bytes_sent +=
-            run.totals.bytes * (relay->members - 1) / (relay->is_partial ? relay->members : 1);
+            run.totals.bytes * (reduce->members - 1) / (reduce->is_partial ? reduce->members : 1);
     }
     if (status == WN_OK) {
         wn_counter_add(WN_CALLS_IPC, 1);
@@ -138,22 +140,23 @@ static wn_status_t ipc_finish(wn_comm_t *comm, wn_station_t *station, wn_call_t 
     return status;
 }
 
-wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call, wn_result_t *result)
+wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_gpu_context_t *gpu_context, wn_call_t *call,
+                       wn_result_t *result)
 {
-    call->defers = comm->ipc.is_enabled && comm->ipc.unable != station;
-    call->flags = WN_FLAG_ON_DEVICE | (comm->ipc.station == station ? 0 : WN_FLAG_UNLINKED);
+    call->defers = comm->ipc.is_enabled && comm->ipc.unable != gpu_context;
+    call->flags = WN_FLAG_ON_DEVICE | (comm->ipc.gpu_context == gpu_context ? 0 : WN_FLAG_UNLINKED);
 
-    wn_status_t status = wn_aid_sum(comm, call, result);
+    wn_status_t status = wn_client_sum(comm, call, result);
     if (status != WN_OK || !result->outcome.is_deferred) {
         return status;
     }
     call->defers = false;
     if (result->outcome.flags & WN_FLAG_UNLINKED) {
-        status = ipc_link(comm, station, result);
+        status = ipc_link(comm, gpu_context, result);
     }
     if (status != WN_OK) {
         return status;
     }
-    return comm->ipc.station != NULL ? ipc_finish(comm, station, call, result)
-                                     : wn_aid_sum(comm, call, result);
+    return comm->ipc.gpu_context != NULL ? ipc_finish(comm, gpu_context, call, result)
+                                         : wn_client_sum(comm, call, result);
 }

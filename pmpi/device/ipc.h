@@ -5,11 +5,11 @@
 #ifndef WN_PMPI_DEVICE_IPC_H
 #define WN_PMPI_DEVICE_IPC_H
 
-#include "pmpi/device/station.h"
+#include "pmpi/device/gpu_context.h"
 #include "pmpi/turn.h"
 
-/* Makes the whole of @call, whose dock is the station's, with IPC if all ranks can. */
-wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_station_t *station, wn_call_t *call,
+/* Makes the whole of @call, whose dock is the GPU context's, with IPC if all ranks can. */
+wn_status_t wn_ipc_sum(wn_comm_t *comm, wn_gpu_context_t *gpu_context, wn_call_t *call,
                        wn_result_t *result);
 
 #endif

@@ -12,10 +12,10 @@ static bool is_same_place(wn_location_t a, wn_location_t b)
 /* An empty session waits for what the program has queued at @location. */
 static wn_status_t await_program(const wn_runtime_t *runtime, wn_location_t location)
 {
-    wn_station_t *station;
-    wn_status_t status = wn_station_take(location, runtime->codec, &station);
+    wn_gpu_context_t *gpu_context;
+    wn_status_t status = wn_gpu_context_take(location, runtime->codec, &gpu_context);
 
-    return status == WN_OK ? wn_station_give_back(station) : status;
+    return status == WN_OK ? wn_gpu_context_give_back(gpu_context) : status;
 }
 
 /* Makes a call whose buffers lie in different places into one that is in place. The copy follows
@@ -23,54 +23,57 @@ static wn_status_t await_program(const wn_runtime_t *runtime, wn_location_t loca
 static wn_status_t move_source(const wn_runtime_t *runtime, wn_location_t source,
                                wn_location_t target, wn_call_t *call)
 {
-    wn_station_t *station;
+    wn_gpu_context_t *gpu_context;
     wn_status_t status =
         source.is_on_device && target.is_on_device ? await_program(runtime, source) : WN_OK;
 
     if (status == WN_OK) {
-        status = wn_station_take(target.is_on_device ? target : source, runtime->codec, &station);
+        status = wn_gpu_context_take(target.is_on_device ? target : source, runtime->codec,
+                                     &gpu_context);
     }
     if (status != WN_OK) {
         return status;
     }
-    station->device->ops->copy(station->device, call->target, call->source, wn_call_bytes(call));
+    gpu_context->device->ops->copy(gpu_context->device, call->target, call->source,
+                                   wn_call_bytes(call));
     call->source = call->target;
-    return wn_station_give_back(station);
+    return wn_gpu_context_give_back(gpu_context);
 }
 
-/* Only one station of a process gets the annex. */
-static bool station_has_annex(wn_station_t *station)
+/* Only one GPU context of a process gets the staging area. */
+static bool gpu_context_has_staging(wn_gpu_context_t *gpu_context)
 {
-    wn_feed_t *feed = &station->dock.feed;
-    wn_annex_t *annex;
+    wn_pack_queue_t *pack_queue = &gpu_context->mem.pack_queue;
+    wn_staging_t *staging;
     wn_cause_t cause;
     wn_net_t *net;
 
-    if (feed->annex == NULL && wn_runtime_net(&net, &cause) == WN_OK &&
-        (annex = wn_net_claim_annex(net)) != NULL &&
-        station->device->ops->pin(station->device, annex->parts, sizeof annex->parts)) {
-        feed->annex = annex;
+    if (pack_queue->staging == NULL && wn_runtime_net(&net, &cause) == WN_OK &&
+        (staging = wn_net_claim_staging(net)) != NULL &&
+        gpu_context->device->ops->pin(gpu_context->device, staging->parts, sizeof staging->parts)) {
+        pack_queue->staging = staging;
     }
-    return feed->annex != NULL;
+    return pack_queue->staging != NULL;
 }
 
 /* On one host, copying is all that takes time. Across hosts, fuller messages matter more. */
-static wn_lending_t choose_lending(wn_station_t *station, const wn_comm_t *comm)
+static wn_lending_t choose_lending(wn_gpu_context_t *gpu_context, const wn_comm_t *comm)
 {
     if (comm->takes_device_memory) {
         return WN_LENDING_DEVICE;
     }
-    return comm->hosts == 1 && station_has_annex(station) ? WN_LENDING_ANNEX : WN_LENDING_NONE;
+    return comm->hosts == 1 && gpu_context_has_staging(gpu_context) ? WN_LENDING_STAGING
+                                                                    : WN_LENDING_NONE;
 }
 
-static wn_status_t sum_at(wn_station_t *station, wn_comm_t *comm, wn_call_t *call,
+static wn_status_t sum_at(wn_gpu_context_t *gpu_context, wn_comm_t *comm, wn_call_t *call,
                           wn_result_t *result)
 {
-    station->dock.lending = choose_lending(station, comm);
-    call->dock = &station->dock.super;
+    gpu_context->mem.lending = choose_lending(gpu_context, comm);
+    call->mem = &gpu_context->mem.super;
 
-    wn_status_t status = wn_ipc_sum(comm, station, call, result);
-    wn_status_t end_status = wn_station_give_back(station);
+    wn_status_t status = wn_ipc_sum(comm, gpu_context, call, result);
+    wn_status_t end_status = wn_gpu_context_give_back(gpu_context);
     if (status == WN_OK && end_status == WN_OK) {
         wn_counter_add(WN_CALLS_ON_DEVICE, 1);
     }
@@ -82,13 +85,14 @@ wn_status_t wn_device_sum(const wn_runtime_t *runtime, wn_comm_t *comm, wn_call_
 {
     wn_location_t target = wn_cuda_locate(call->target);
     wn_location_t source = call->source == call->target ? target : wn_cuda_locate(call->source);
-    wn_station_t *station = NULL;
+    wn_gpu_context_t *gpu_context = NULL;
 
     if (!is_same_place(source, target)) {
         call->failure = move_source(runtime, source, target, call);
     }
     if (target.is_on_device && call->failure == WN_OK) {
-        call->failure = wn_station_take(target, runtime->codec, &station);
+        call->failure = wn_gpu_context_take(target, runtime->codec, &gpu_context);
     }
-    return station != NULL ? sum_at(station, comm, call, result) : wn_aid_sum(comm, call, result);
+    return gpu_context != NULL ? sum_at(gpu_context, comm, call, result)
+                               : wn_client_sum(comm, call, result);
 }

@@ -4,7 +4,7 @@
 
 #include "pmpi/turn.h"
 
-/* As wn_aid_sum(), but for buffers in any memory. Call it once CUDA is loaded. */
+/* As wn_client_sum(), but for buffers in any memory. Call it once CUDA is loaded. */
 wn_status_t wn_device_sum(const wn_runtime_t *runtime, wn_comm_t *comm, wn_call_t *call,
                           wn_result_t *result);
 

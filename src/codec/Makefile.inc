@@ -9,7 +9,7 @@ codec_kernel_sources = \
     src/codec/line.h \
     src/codec/pack.c \
     src/codec/scan.c \
-    src/codec/squeeze.c \
+    src/codec/exponent.c \
     src/codec/stream.h \
     src/codec/sum.c \
     src/codec/thin.c \

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-_Static_assert(WN_SPAN_PAGES == 8, "a word for each page");
+_Static_assert(WN_CHUNK_PAGES == 8, "a word for each page");
 const wn_lines_t wn_lines_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,
                                   UINT64_MAX, UINT64_MAX, UINT64_MAX}};
 const wn_lines_t wn_lines_none;
@@ -83,8 +83,8 @@ const wn_codec_t *wn_codec_named(const char *name)
     return NULL;
 }
 
-/* AMD's cores lie in groups that share no cache. Through memory, a piece reaches another group
- * much sooner, and its own group a little later. No other maker's have been measured. */
+/* AMD's cores lie in groups that share no cache. Through memory, a packed chunk reaches another
+ * group much sooner, and its own group a little later. No other maker's have been measured. */
 bool wn_codec_streaming_pays(void)
 {
 #ifdef __x86_64__

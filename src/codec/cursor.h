@@ -1,5 +1,5 @@
-/* Reads a well-formed piece of any packing, a page at a time. The reader turns to each of the
- * piece's pages in order, and takes every line of that page's map in order. */
+/* Reads a well-formed packed chunk of any packing, a page at a time. The reader turns to each of
+ * the packed chunk's pages in order, and takes every line of that page's map in order. */
 #ifndef WN_CODEC_CURSOR_H
 #define WN_CODEC_CURSOR_H
 
@@ -8,16 +8,16 @@
 typedef struct {
     const uint8_t *maps;   /* the next map; for a view, its set of live lines */
     const uint8_t *masks;  /* the next mask */
-    const uint8_t *values; /* the next line or word; for a raw piece or a view, the span */
-    uint64_t map;          /* the lines that the piece has in the current page */
+    const uint8_t *values; /* the next line or word; for a raw chunk or a view, the chunk */
+    uint64_t map;          /* the lines that the packed chunk has in the current page */
     unsigned pages;        /* the pages in which it has any */
     wn_packing_t packing;
 } wn_cursor_t;
 
-WN_INLINE bool wn_piece_is_empty(const wn_piece_t *piece)
+WN_INLINE bool wn_packed_is_empty(const wn_packed_t *packed)
 {
-    return piece->packing == WN_PACKING_EMPTY ||
-           (piece->packing == WN_PACKING_VIEW && !wn_lines_any(&piece->scan->live));
+    return packed->packing == WN_PACKING_EMPTY ||
+           (packed->packing == WN_PACKING_VIEW && !wn_lines_any(&packed->scan->live));
 }
 
 WN_INLINE void wn_cursor_skip_masks(wn_cursor_t *cursor)
@@ -30,26 +30,26 @@ WN_INLINE void wn_cursor_skip_masks(wn_cursor_t *cursor)
     cursor->values += wn_masks_bytes(live);
 }
 
-/* @piece must not be empty. */
-WN_INLINE void wn_cursor_open(wn_cursor_t *cursor, const wn_piece_t *piece, unsigned lines)
+/* @packed must not be empty. */
+WN_INLINE void wn_cursor_open(wn_cursor_t *cursor, const wn_packed_t *packed, unsigned lines)
 {
-    cursor->maps = piece->data;
-    cursor->masks = cursor->maps + wn_maps_bytes(piece->pages);
+    cursor->maps = packed->data;
+    cursor->masks = cursor->maps + wn_maps_bytes(packed->pages);
     cursor->values = cursor->masks;
-    cursor->pages = piece->pages;
-    cursor->packing = piece->packing;
+    cursor->pages = packed->pages;
+    cursor->packing = packed->packing;
 
-    if (piece->packing == WN_PACKING_WORDS) {
+    if (packed->packing == WN_PACKING_WORDS) {
         wn_cursor_skip_masks(cursor);
-    } else if (piece->packing == WN_PACKING_RAW) {
-        cursor->pages = (1U << wn_span_pages(lines)) - 1;
-    } else if (piece->packing == WN_PACKING_VIEW) {
-        cursor->maps = (const uint8_t *)&piece->scan->live;
-        cursor->pages = wn_lines_pages(&piece->scan->live);
+    } else if (packed->packing == WN_PACKING_RAW) {
+        cursor->pages = (1U << wn_chunk_pages(lines)) - 1;
+    } else if (packed->packing == WN_PACKING_VIEW) {
+        cursor->maps = (const uint8_t *)&packed->scan->live;
+        cursor->pages = wn_lines_pages(&packed->scan->live);
     }
 }
 
-/* Whether each line lies at its own place in the span, and not straight after the last. */
+/* Whether each line lies at its own place in the chunk, and not straight after the last. */
 WN_INLINE bool wn_cursor_is_spread(const wn_cursor_t *cursor)
 {
     return cursor->packing == WN_PACKING_RAW || cursor->packing == WN_PACKING_VIEW;
@@ -68,8 +68,8 @@ WN_INLINE void wn_cursor_turn(wn_cursor_t *cursor, unsigned lines, size_t page)
     }
 }
 
-/* Takes all the lines of the current page at once, from a piece that holds them whole. Returns
- * where they start, or where the page starts if they are spread. */
+/* Takes all the lines of the current page at once, from a packed chunk that holds them whole.
+ * Returns where they start, or where the page starts if they are spread. */
 WN_INLINE const uint8_t *wn_cursor_take_page(wn_cursor_t *cursor, size_t page)
 {
     const uint8_t *values = cursor->values;
@@ -81,11 +81,11 @@ WN_INLINE const uint8_t *wn_cursor_take_page(wn_cursor_t *cursor, size_t page)
     return values;
 }
 
-/* Takes the next line of a piece that is packed as words. */
+/* Takes the next line of a packed chunk that is packed as words. */
 WN_INLINE wn_line_t wn_cursor_take_words(wn_cursor_t *cursor)
 {
     unsigned mask = wn_mask_load(cursor->masks);
-    wn_line_t line = wn_line_expand(cursor->values, mask);
+    wn_line_t line = wn_line_decompress(cursor->values, mask);
 
     cursor->masks += WN_MASK_BYTES;
     cursor->values += wn_mask_bytes(mask);

@@ -24,7 +24,7 @@ WN_INLINE uint32_t drop_as(wn_type_t type, size_t width, const uint8_t *source, 
 {
     uint32_t dropped = 0;
 
-    for (size_t page = 0; page < WN_SPAN_PAGES; page++) {
+    for (size_t page = 0; page < WN_CHUNK_PAGES; page++) {
         for (uint64_t map = scan->live.page[page]; map != 0;) {
             size_t i = wn_bits_take(&map);
             wn_line_t line = wn_line_load(source + page * WN_PAGE_BYTES + i * WN_LINE_BYTES);

@@ -10,6 +10,6 @@ const wn_codec_t WN_KERNEL(kernels) = {
     .sum = WN_KERNEL(sum),
     .unpack = WN_KERNEL(unpack),
     .drop = WN_KERNEL(drop),
-    .squeeze = WN_KERNEL(squeeze),
-    .expand = WN_KERNEL(expand),
+    .compress = WN_KERNEL(compress),
+    .decompress = WN_KERNEL(decompress),
 };

@@ -47,26 +47,26 @@ extern const wn_codec_t wn_codec_neon_kernels;
 extern const wn_codec_t wn_codec_portable_kernels;
 
 void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
-wn_piece_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
+wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                     const wn_piece_t *piece, void *body);
+                     const wn_packed_t *packed, void *body);
 void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                       const wn_piece_t *piece, void *body);
-bool WN_KERNEL(check)(const wn_piece_t *piece, unsigned lines);
-void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+                       const wn_packed_t *packed, void *body);
+bool WN_KERNEL(check)(const wn_packed_t *packed, unsigned lines);
+void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                     void *target, const wn_lines_t *stale, wn_scan_t *scan);
-void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
+void WN_KERNEL(unpack)(const wn_packed_t *packed, unsigned lines, void *target,
                        const wn_lines_t *stale);
 uint32_t WN_KERNEL(drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);
-size_t WN_KERNEL(squeeze)(wn_type_t type, const void *source, size_t size, void *target,
-                          size_t room);
-bool WN_KERNEL(expand)(wn_type_t type, const void *source, size_t squeezed, void *target,
-                       size_t size);
+size_t WN_KERNEL(compress)(wn_type_t type, const void *source, size_t size, void *target,
+                           size_t room);
+bool WN_KERNEL(decompress)(wn_type_t type, const void *source, size_t compressed, void *target,
+                           size_t size);
 
-/* Does all that sum() does, if it is in place and all its pieces are thin. Otherwise it writes
- * nothing, and returns false. */
-bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
-                         void *target, const wn_lines_t *stale, wn_scan_t *scan);
+/* Does all that sum() does, if it is in place and all its packed chunks are thin. Otherwise it
+ * writes nothing, and returns false. */
+bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_packed_t *operands, unsigned count,
+                         unsigned lines, void *target, const wn_lines_t *stale, wn_scan_t *scan);
 
 /* Clears the lines of @target that are in @stale but not in @live. */
 void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale,

@@ -1,11 +1,11 @@
-/* Works out the size of a piece: from a scan, to choose its packing, and from its own maps and
- * masks, to see that it is well formed. */
+/* Works out the size of a packed chunk: from a scan, to choose its packing, and from its own maps
+ * and masks, to see that it is well formed. */
 #include "codec/layout.h"
 
-wn_piece_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines)
+wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines)
 {
     if (scan->words == 0) {
-        return (wn_piece_t){.packing = WN_PACKING_EMPTY};
+        return (wn_packed_t){.packing = WN_PACKING_EMPTY};
     }
 
     unsigned pages = wn_lines_pages(&scan->live);
@@ -17,16 +17,16 @@ wn_piece_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines)
     size_t as_mapped = WN_MIN(as_lines, as_words);
 
     if (as_raw <= as_mapped) {
-        return (wn_piece_t){.size = (uint16_t)as_raw, .packing = WN_PACKING_RAW};
+        return (wn_packed_t){.size = (uint16_t)as_raw, .packing = WN_PACKING_RAW};
     }
-    return (wn_piece_t){
+    return (wn_packed_t){
         .size = (uint16_t)as_mapped,
         .packing = as_lines <= as_words ? WN_PACKING_LINES : WN_PACKING_WORDS,
         .pages = (uint8_t)pages,
     };
 }
 
-/* The number of lines that the maps name, or 0 if one of them is empty or leaves the span. */
+/* The number of lines that the maps name, or 0 if one of them is empty or leaves the chunk. */
 static size_t check_maps(const uint8_t *maps, uint64_t pages, unsigned lines)
 {
     size_t live = 0;
@@ -77,36 +77,36 @@ static bool check_words(const uint8_t *masks, size_t live, size_t size)
     return check_masks(masks, live, size - wn_masks_bytes(live));
 }
 
-static bool check_mapped(const wn_piece_t *piece, unsigned lines)
+static bool check_mapped(const wn_packed_t *packed, unsigned lines)
 {
-    const uint8_t *data = piece->data;
-    size_t maps = wn_maps_bytes(piece->pages);
+    const uint8_t *data = packed->data;
+    size_t maps = wn_maps_bytes(packed->pages);
 
-    if (piece->size < maps || piece->size > WN_SPAN_BYTES ||
-        piece->pages >> wn_span_pages(lines) != 0) {
+    if (packed->size < maps || packed->size > WN_CHUNK_BYTES ||
+        packed->pages >> wn_chunk_pages(lines) != 0) {
         return false;
     }
 
-    size_t live = check_maps(data, piece->pages, lines);
+    size_t live = check_maps(data, packed->pages, lines);
     if (live == 0) {
         return false;
     }
-    if (piece->packing == WN_PACKING_LINES) {
-        return piece->size - maps == live * WN_LINE_BYTES;
+    if (packed->packing == WN_PACKING_LINES) {
+        return packed->size - maps == live * WN_LINE_BYTES;
     }
-    return check_words(data + maps, live, piece->size - maps);
+    return check_words(data + maps, live, packed->size - maps);
 }
 
-bool WN_KERNEL(check)(const wn_piece_t *piece, unsigned lines)
+bool WN_KERNEL(check)(const wn_packed_t *packed, unsigned lines)
 {
-    switch (piece->packing) {
+    switch (packed->packing) {
     case WN_PACKING_EMPTY:
-        return piece->pages == 0 && piece->size == 0;
+        return packed->pages == 0 && packed->size == 0;
     case WN_PACKING_RAW:
-        return piece->pages == 0 && piece->size == lines * WN_LINE_BYTES;
+        return packed->pages == 0 && packed->size == lines * WN_LINE_BYTES;
     case WN_PACKING_LINES:
     case WN_PACKING_WORDS:
-        return check_mapped(piece, lines);
+        return check_mapped(packed, lines);
     default:
         return false;
     }

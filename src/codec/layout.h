@@ -1,4 +1,5 @@
-/* The arithmetic of spans and pieces: sets of lines, and where the parts of a piece lie. */
+/* The arithmetic of chunks and packed chunks: sets of lines, and where the parts of a packed chunk
+ * lie. */
 #ifndef WN_CODEC_LAYOUT_H
 #define WN_CODEC_LAYOUT_H
 
@@ -36,13 +37,13 @@ WN_INLINE size_t wn_bits_take(uint64_t *bits)
     return place;
 }
 
-/* The number of pages that a span of @lines reaches into. */
-WN_INLINE size_t wn_span_pages(unsigned lines)
+/* The number of pages that a chunk of @lines reaches into. */
+WN_INLINE size_t wn_chunk_pages(unsigned lines)
 {
     return wn_div_up(lines, WN_PAGE_LINES);
 }
 
-/* How many lines a span has in one of those pages. */
+/* How many lines a chunk has in one of those pages. */
 WN_INLINE size_t wn_page_lines(unsigned lines, size_t page)
 {
     return WN_MIN(lines - page * WN_PAGE_LINES, WN_PAGE_LINES);
@@ -59,7 +60,7 @@ WN_INLINE bool wn_lines_any(const wn_lines_t *set)
     uint64_t any = 0;
 
 #pragma GCC unroll 8
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         any |= set->page[page];
     }
     return any != 0;
@@ -71,7 +72,7 @@ WN_INLINE unsigned wn_lines_pages(const wn_lines_t *set)
     unsigned pages = 0;
 
 #pragma GCC unroll 8
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         pages |= (unsigned)(set->page[page] != 0) << page;
     }
     return pages;
@@ -82,7 +83,7 @@ WN_INLINE unsigned wn_lines_count(const wn_lines_t *set)
     unsigned count = 0;
 
 #pragma GCC unroll 8
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         count += wn_bits_count(set->page[page]);
     }
     return count;

@@ -105,7 +105,7 @@ WN_INLINE unsigned wn_line_mask(wn_line_t line);
 WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line);
 
 /* Undoes wn_line_compress(), and reads not a byte more. */
-WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask);
+WN_INLINE wn_line_t wn_line_decompress(const uint8_t *words, unsigned mask);
 
 #include WN_ISA_HEADER
 

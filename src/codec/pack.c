@@ -1,4 +1,4 @@
-/* Writes a scanned span as a piece. Every packing writes -0.0 as +0.0. */
+/* Writes a scanned chunk as a packed chunk. Every packing writes -0.0 as +0.0. */
 #include "codec/line.h"
 #include "codec/stream.h"
 
@@ -78,16 +78,16 @@ WN_INLINE void stream_raw(wn_type_t type, const uint8_t *source, unsigned lines,
     wn_stream_finish();
 }
 
-WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
-                         const wn_lines_t *live, const wn_piece_t *piece, uint8_t *body,
-                         bool is_streamed)
+WN_INLINE void pack_chunk(wn_type_t type, const uint8_t *source, unsigned lines,
+                          const wn_lines_t *live, const wn_packed_t *packed, uint8_t *body,
+                          bool is_streamed)
 {
-    switch (piece->packing) {
+    switch (packed->packing) {
     case WN_PACKING_LINES:
-        pack_lines(type, source, live, piece->pages, body);
+        pack_lines(type, source, live, packed->pages, body);
         break;
     case WN_PACKING_WORDS:
-        pack_words(type, source, live, piece->pages, body);
+        pack_words(type, source, live, packed->pages, body);
         break;
     case WN_PACKING_RAW:
         if (is_streamed) {
@@ -102,33 +102,33 @@ WN_INLINE void pack_span(wn_type_t type, const uint8_t *source, unsigned lines,
 }
 
 static void pack(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                 const wn_piece_t *piece, void *body, bool is_streamed)
+                 const wn_packed_t *packed, void *body, bool is_streamed)
 {
     switch (type) {
     case WN_TYPE_FLOAT32:
-        pack_span(WN_TYPE_FLOAT32, source, lines, &scan->live, piece, body, is_streamed);
+        pack_chunk(WN_TYPE_FLOAT32, source, lines, &scan->live, packed, body, is_streamed);
         break;
     case WN_TYPE_FLOAT64:
-        pack_span(WN_TYPE_FLOAT64, source, lines, &scan->live, piece, body, is_streamed);
+        pack_chunk(WN_TYPE_FLOAT64, source, lines, &scan->live, packed, body, is_streamed);
         break;
     case WN_TYPE_FLOAT16:
     case WN_TYPE_BFLOAT16:
-        pack_span(WN_TYPE_FLOAT16, source, lines, &scan->live, piece, body, is_streamed);
+        pack_chunk(WN_TYPE_FLOAT16, source, lines, &scan->live, packed, body, is_streamed);
         break;
     default: /* Integers of every width have the same zero. */
-        pack_span(WN_TYPE_INT32, source, lines, &scan->live, piece, body, is_streamed);
+        pack_chunk(WN_TYPE_INT32, source, lines, &scan->live, packed, body, is_streamed);
         break;
     }
 }
 
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                     const wn_piece_t *piece, void *body)
+                     const wn_packed_t *packed, void *body)
 {
-    pack(type, source, lines, scan, piece, body, false);
+    pack(type, source, lines, scan, packed, body, false);
 }
 
 void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                       const wn_piece_t *piece, void *body)
+                       const wn_packed_t *packed, void *body)
 {
-    pack(type, source, lines, scan, piece, body, (uintptr_t)body % WN_STREAM_ALIGNMENT == 0);
+    pack(type, source, lines, scan, packed, body, (uintptr_t)body % WN_STREAM_ALIGNMENT == 0);
 }

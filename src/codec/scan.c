@@ -1,4 +1,4 @@
-/* Finds the lines of a span that hold anything. On sparse data this is most of a call's time. */
+/* Finds the lines of a chunk that hold anything. On sparse data this is most of a call's time. */
 #include "codec/line.h"
 
 /* No branch in these loops depends on the data: with scattered non-zeros it would often be
@@ -62,12 +62,12 @@ WN_INLINE bool scan_page_quickly(wn_type_t type, const uint8_t *source, size_t l
     return true;
 }
 
-WN_INLINE void scan_span(wn_type_t type, const uint8_t *source, unsigned lines, wn_scan_t *scan)
+WN_INLINE void scan_chunk(wn_type_t type, const uint8_t *source, unsigned lines, wn_scan_t *scan)
 {
     bool is_plain = true;
 
     wn_scan_reset(scan);
-    for (size_t page = 0; page < wn_span_pages(lines); page++, source += WN_PAGE_BYTES) {
+    for (size_t page = 0; page < wn_chunk_pages(lines); page++, source += WN_PAGE_BYTES) {
         if (!scan_page_quickly(type, source, wn_page_lines(lines, page), page, scan)) {
             scan_page_exactly(type, source, wn_page_lines(lines, page), page, scan);
             is_plain = false;
@@ -81,17 +81,17 @@ void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan
 {
     switch (type) {
     case WN_TYPE_FLOAT32:
-        scan_span(WN_TYPE_FLOAT32, source, lines, scan);
+        scan_chunk(WN_TYPE_FLOAT32, source, lines, scan);
         break;
     case WN_TYPE_FLOAT64:
-        scan_span(WN_TYPE_FLOAT64, source, lines, scan);
+        scan_chunk(WN_TYPE_FLOAT64, source, lines, scan);
         break;
     case WN_TYPE_FLOAT16:
     case WN_TYPE_BFLOAT16:
-        scan_span(WN_TYPE_FLOAT16, source, lines, scan);
+        scan_chunk(WN_TYPE_FLOAT16, source, lines, scan);
         break;
     default: /* Integers of every width have the same zero. */
-        scan_span(WN_TYPE_INT32, source, lines, scan);
+        scan_chunk(WN_TYPE_INT32, source, lines, scan);
         break;
     }
 }

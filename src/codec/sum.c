@@ -1,21 +1,21 @@
-/* Adds pieces a page at a time. A dense page is added in registers, a line of every piece at once.
- * So is a well-filled page of two pieces. Any other is added a piece at a time, into an accumulator
- * that stays in the L1 cache.
+/* Adds packed chunks a page at a time. A dense page is added in registers, a line of every packed
+ * chunk at once. So is a well-filled page of two packed chunks. Any other is added a packed chunk
+ * at a time, into an accumulator that stays in the L1 cache.
  *
  * Both give the same bits. A sum that starts from +0 is never -0.0, so adding a zero to it changes
- * nothing, and it does not matter which zeros a piece leaves out. */
+ * nothing, and it does not matter which zeros a packed chunk leaves out. */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
 #include "codec/total.h"
 
 enum {
     /* More streams than the L1 cache has ways would evict each other. */
-    DENSE_MAX_PIECES = 8,
+    DENSE_MAX_OPERANDS = 8,
 };
 
-/* The pieces that have lines in one page. */
+/* The packed chunks that have lines in one page. */
 typedef struct {
-    wn_cursor_t *cursors[WN_SUM_MAX_PIECES];
+    wn_cursor_t *cursors[WN_SUM_MAX_TERMS];
     unsigned count;
     uint64_t map; /* the lines that any of them has */
     bool dense;   /* they are few, and each has every line whole */
@@ -44,7 +44,7 @@ WN_INLINE void terms_gather(terms_t *terms, wn_cursor_t *cursors, unsigned count
             whole &= cursor->packing == WN_PACKING_WORDS ? 0 : cursor->map;
         }
     }
-    terms->dense = whole == wn_page_map(lines, page) && terms->count <= DENSE_MAX_PIECES;
+    terms->dense = whole == wn_page_map(lines, page) && terms->count <= DENSE_MAX_OPERANDS;
     terms->is_pair = terms->count == 2 && terms->cursors[0]->packing != WN_PACKING_WORDS &&
                      terms->cursors[1]->packing != WN_PACKING_WORDS;
 }
@@ -85,13 +85,13 @@ WN_INLINE void sum_lines(wn_type_t type, const uint8_t *const *sources, unsigned
 
 WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
 {
-    const uint8_t *sources[DENSE_MAX_PIECES];
+    const uint8_t *sources[DENSE_MAX_OPERANDS];
     size_t lines = wn_bits_count(terms->map);
 
     for (unsigned term = 0; term < terms->count; term++) {
         sources[term] = wn_cursor_take_page(terms->cursors[term], page);
     }
-    /* An exchange between two adds every span, so it gets a loop of its own. */
+    /* An exchange between two adds every chunk, so it gets a loop of its own. */
     if (terms->count == 2) {
         sum_lines(type, (const uint8_t *const[]){sources[0], sources[1]}, 2, lines, output);
     } else {
@@ -99,7 +99,7 @@ WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, outp
     }
 }
 
-/* One piece's lines in a page, read in step with another's. */
+/* One packed chunk's lines in a page, read in step with another's. */
 typedef struct {
     const uint8_t *values;
     uint64_t map;
@@ -244,8 +244,9 @@ WN_INLINE void sum_page(wn_type_t type, const terms_t *terms, size_t page, outpu
 
 /* Writes the lines where the sum is not zero, and adds them to scan->live. It is never inlined,
  * for the reason that float_mode.h gives. */
-static __attribute__((noinline)) void sum_span(wn_type_t type, wn_cursor_t *cursors, unsigned count,
-                                               unsigned lines, void *target, wn_scan_t *scan)
+static __attribute__((noinline)) void sum_chunk(wn_type_t type, wn_cursor_t *cursors,
+                                                unsigned count, unsigned lines, void *target,
+                                                wn_scan_t *scan)
 {
     uint64_t pages = 0;
 
@@ -264,19 +265,19 @@ static __attribute__((noinline)) void sum_span(wn_type_t type, wn_cursor_t *curs
     }
 }
 
-void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
+void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                     void *target, const wn_lines_t *stale, wn_scan_t *scan)
 {
-    wn_cursor_t cursors[WN_SUM_MAX_PIECES];
+    wn_cursor_t cursors[WN_SUM_MAX_TERMS];
     unsigned opened = 0;
     wn_scan_t result; /* @stale and the views' sets may be parts of @scan */
 
-    if (WN_KERNEL(sum_thin)(type, pieces, count, lines, target, stale, scan)) {
+    if (WN_KERNEL(sum_thin)(type, operands, count, lines, target, stale, scan)) {
         return;
     }
     for (unsigned i = 0; i < count; i++) {
-        if (!wn_piece_is_empty(&pieces[i])) {
-            wn_cursor_open(&cursors[opened++], &pieces[i], lines);
+        if (!wn_packed_is_empty(&operands[i])) {
+            wn_cursor_open(&cursors[opened++], &operands[i], lines);
         }
     }
 
@@ -285,7 +286,7 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_piece_t *pieces, unsigned count, un
         wn_float_mode_t mode;
 
         wn_float_mode_enter(&mode);
-        sum_span(type, cursors, opened, lines, target, &result);
+        sum_chunk(type, cursors, opened, lines, target, &result);
         wn_float_mode_leave(&mode);
     }
     if (wn_lines_any(stale)) {

@@ -1,9 +1,10 @@
-/* Adds thin pieces to a span in place, a word at a time. By now the span has left the cache, and
- * this touches only the words that the pieces name: about half the cache lines that adding whole
- * lines would.
+/* Adds thin packed chunks to a chunk in place, a word at a time. By now the chunk has left the
+ * cache, and this touches only the words that the packed chunks name: about half the cache lines
+ * that adding whole lines would.
  *
- * It gives the same bits. Two terms add alike in either order, so a word that only one piece names
- * is added straight to the span. The few that several name, the clashes, are added in order. */
+ * It gives the same bits. Two terms add alike in either order, so a word that only one packed chunk
+ * names is added straight to the chunk. The few that several name, the clashes, are added in order.
+ */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
 
@@ -12,12 +13,12 @@ enum {
     MAX_CLASHES = 32, /* each costs a search of all the terms */
 };
 
-/* The words of all the pieces but the view, in order. A place counts words from the start of the
- * span. */
+/* The words of all the packed chunks but the view, in order. A place counts words from the start of
+ * the chunk. */
 typedef struct {
     uint32_t places[MAX_TERMS + WN_LINE_WORDS];
     uint32_t values[MAX_TERMS];
-    uint16_t named[WN_SPAN_LINES]; /* for each line, a mask of the places */
+    uint16_t named[WN_CHUNK_LINES]; /* for each line, a mask of the places */
     wn_lines_t lines;
     uint32_t clashes[MAX_CLASHES]; /* places, once for each repeat */
     size_t clash_count;
@@ -26,7 +27,7 @@ typedef struct {
 } terms_t;
 
 typedef struct {
-    uint8_t *span;
+    uint8_t *chunk;
     uint32_t words;  /* that are not zero */
     bool has_cancel; /* some word came to zero */
 } output_t;
@@ -50,7 +51,7 @@ WN_INLINE uint32_t *list_bits(uint32_t *list, unsigned mask, size_t first)
     return list + wn_bits_count(mask);
 }
 
-/* Lists the lines of a piece, and adds them to @set. Returns how many there are. */
+/* Lists the lines of a packed chunk, and adds them to @set. Returns how many there are. */
 WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines, wn_lines_t *set)
 {
     uint32_t *end = list;
@@ -69,9 +70,9 @@ WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines,
 }
 
 /* Lists the places that @masks name in the lines of @list. False if too many clash. Asking for the
- * span's words here hides their misses behind this work. Inlined, it runs out of registers. */
+ * chunk's words here hides their misses behind this work. Inlined, it runs out of registers. */
 static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t *list, size_t live,
-                                                  const uint8_t *masks, const uint8_t *span)
+                                                  const uint8_t *masks, const uint8_t *chunk)
 {
     uint32_t *end = &terms->places[terms->count];
 
@@ -81,7 +82,7 @@ static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t
         unsigned named = terms->named[list[i]];
         size_t first = (size_t)list[i] * WN_LINE_WORDS;
 
-        __builtin_prefetch(span + (first + (unsigned)__builtin_ctz(mask)) * WN_WORD_BYTES, 1);
+        __builtin_prefetch(chunk + (first + (unsigned)__builtin_ctz(mask)) * WN_WORD_BYTES, 1);
         terms->named[list[i]] = (uint16_t)(named | mask);
         end = list_bits(end, mask, first);
         if (WN_UNLIKELY(named & mask)) {
@@ -97,19 +98,19 @@ static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t
     return true;
 }
 
-/* False if the piece is not thin, or does not fit. */
-WN_INLINE bool terms_append(terms_t *terms, const wn_piece_t *piece, unsigned lines,
-                            const uint8_t *span)
+/* False if the packed chunk is not thin, or does not fit. */
+WN_INLINE bool terms_append(terms_t *terms, const wn_packed_t *packed, unsigned lines,
+                            const uint8_t *chunk)
 {
-    uint32_t list[WN_SPAN_LINES];
+    uint32_t list[WN_CHUNK_LINES];
     wn_cursor_t cursor;
 
-    wn_cursor_open(&cursor, piece, lines);
-    size_t bytes = piece->size - (size_t)(cursor.values - (const uint8_t *)piece->data);
+    wn_cursor_open(&cursor, packed, lines);
+    size_t bytes = packed->size - (size_t)(cursor.values - (const uint8_t *)packed->data);
     size_t words = bytes / WN_WORD_BYTES;
     size_t live = list_lines(list, &cursor, lines, &terms->lines);
     if (!wn_is_thin(live, words) || terms->count + words > MAX_TERMS ||
-        !terms_place(terms, list, live, cursor.masks, span)) {
+        !terms_place(terms, list, live, cursor.masks, chunk)) {
         return false;
     }
     memcpy(&terms->values[terms->count], cursor.values, bytes);
@@ -117,22 +118,23 @@ WN_INLINE bool terms_append(terms_t *terms, const wn_piece_t *piece, unsigned li
     return true;
 }
 
-WN_INLINE bool terms_gather(terms_t *terms, const wn_piece_t *pieces, unsigned count,
-                            unsigned lines, const uint8_t *span)
+WN_INLINE bool terms_gather(terms_t *terms, const wn_packed_t *operands, unsigned count,
+                            unsigned lines, const uint8_t *chunk)
 {
     terms->count = 0;
     terms->clash_count = 0;
     terms->early = 0;
     wn_line_store(&terms->lines, wn_line_zero());
 #pragma GCC unroll 16
-    for (size_t i = 0; i < WN_SPAN_LINES; i += WN_LINE_BYTES / WN_MASK_BYTES) {
+    for (size_t i = 0; i < WN_CHUNK_LINES; i += WN_LINE_BYTES / WN_MASK_BYTES) {
         wn_line_store(&terms->named[i], wn_line_zero());
     }
 
-    for (const wn_piece_t *piece = pieces; piece < pieces + count; piece++) {
-        if (piece->packing == WN_PACKING_VIEW) {
+    for (const wn_packed_t *packed = operands; packed < operands + count; packed++) {
+        if (packed->packing == WN_PACKING_VIEW) {
             terms->early = terms->count;
-        } else if (piece->packing == WN_PACKING_WORDS && !terms_append(terms, piece, lines, span)) {
+        } else if (packed->packing == WN_PACKING_WORDS &&
+                   !terms_append(terms, packed, lines, chunk)) {
             return false;
         }
     }
@@ -157,7 +159,7 @@ WN_INLINE uint32_t output_load(const output_t *output, size_t place)
 {
     uint32_t word;
 
-    memcpy(&word, output->span + place * WN_WORD_BYTES, sizeof(word));
+    memcpy(&word, output->chunk + place * WN_WORD_BYTES, sizeof(word));
     return word;
 }
 
@@ -171,7 +173,7 @@ WN_INLINE void output_store(output_t *output, size_t place, uint32_t own, uint32
         output->words--;
     }
     output->words += own == 0;
-    memcpy(output->span + place * WN_WORD_BYTES, &sum, sizeof(sum));
+    memcpy(output->chunk + place * WN_WORD_BYTES, &sum, sizeof(sum));
 }
 
 /* Adds all the terms at @place in order, and leaves zeros in their stead, which change nothing when
@@ -230,46 +232,46 @@ static __attribute__((noinline)) output_t add_terms(wn_type_t type, terms_t *ter
 }
 
 /* Takes the lines that came to zero out of @live. */
-WN_INLINE void drop_cancelled(const terms_t *terms, const uint8_t *span, wn_lines_t *live)
+WN_INLINE void drop_cancelled(const terms_t *terms, const uint8_t *chunk, wn_lines_t *live)
 {
     for (size_t i = 0; i < terms->count; i++) {
         size_t line = terms->places[i] / WN_LINE_WORDS;
 
-        if (!wn_line_any(wn_line_load(span + line * WN_LINE_BYTES))) {
+        if (!wn_line_any(wn_line_load(chunk + line * WN_LINE_BYTES))) {
             live->page[line / WN_PAGE_LINES] &= ~(UINT64_C(1) << line % WN_PAGE_LINES);
         }
     }
 }
 
-/* The only view among @pieces, if the others are empty or packed as words, and not all empty. */
-WN_INLINE const wn_piece_t *find_view(const wn_piece_t *pieces, unsigned count)
+/* The only view among @operands, if the others are empty or packed as words, and not all empty. */
+WN_INLINE const wn_packed_t *find_view(const wn_packed_t *operands, unsigned count)
 {
-    const wn_piece_t *view = NULL;
+    const wn_packed_t *view = NULL;
     bool has_words = false;
 
-    for (const wn_piece_t *piece = pieces; piece < pieces + count; piece++) {
-        if (piece->packing == WN_PACKING_VIEW && view == NULL) {
-            view = piece;
-        } else if (piece->packing == WN_PACKING_WORDS) {
+    for (const wn_packed_t *packed = operands; packed < operands + count; packed++) {
+        if (packed->packing == WN_PACKING_VIEW && view == NULL) {
+            view = packed;
+        } else if (packed->packing == WN_PACKING_WORDS) {
             has_words = true;
-        } else if (piece->packing != WN_PACKING_EMPTY) {
+        } else if (packed->packing != WN_PACKING_EMPTY) {
             return NULL;
         }
     }
     return has_words ? view : NULL;
 }
 
-bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned count, unsigned lines,
-                         void *target, const wn_lines_t *stale, wn_scan_t *scan)
+bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_packed_t *operands, unsigned count,
+                         unsigned lines, void *target, const wn_lines_t *stale, wn_scan_t *scan)
 {
-    const wn_piece_t *view = find_view(pieces, count);
+    const wn_packed_t *view = find_view(operands, count);
     _Alignas(WN_LINE_BYTES) terms_t terms;
     wn_float_mode_t mode;
 
     if (view == NULL || view->data != target || !view->scan->is_thin ||
         wn_type_size(type) > WN_WORD_BYTES || wn_type_is_half(type) ||
         memcmp(stale, &view->scan->live, sizeof(*stale)) != 0 ||
-        !terms_gather(&terms, pieces, count, lines, target)) {
+        !terms_gather(&terms, operands, count, lines, target)) {
         return false;
     }
 
@@ -277,7 +279,7 @@ bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_piece_t *pieces, unsigned coun
     output_t output = add_terms(type, &terms, (output_t){target, view->scan->words, false});
     wn_float_mode_leave(&mode);
 
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         scan->live.page[page] = view->scan->live.page[page] | terms.lines.page[page];
     }
     if (output.has_cancel) {

@@ -1,4 +1,4 @@
-/* Copies a piece into a span, and clears what the span held before. */
+/* Copies a packed chunk into a chunk, and clears what the chunk held before. */
 #include "codec/cursor.h"
 
 WN_INLINE void clear_line(uint8_t *line, const wn_lines_t *stale)
@@ -20,13 +20,13 @@ WN_INLINE void clear_page(uint8_t *target, uint64_t map, const wn_lines_t *stale
 
 void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale, const wn_lines_t *live)
 {
-    for (size_t page = 0; page < wn_span_pages(lines); page++) {
+    for (size_t page = 0; page < wn_chunk_pages(lines); page++) {
         clear_page((uint8_t *)target + page * WN_PAGE_BYTES,
                    stale->page[page] & ~live->page[page] & wn_page_map(lines, page), stale);
     }
 }
 
-/* A raw piece may hold lines of zeros, which are written only where the target is stale. */
+/* A raw chunk may hold lines of zeros, which are written only where the target is stale. */
 WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target,
                           const wn_lines_t *stale)
 {
@@ -71,13 +71,13 @@ WN_INLINE void prefetch_page(uint8_t *target, uint64_t map)
     }
 }
 
-/* Writes the lines that @piece has, and adds them to @live. */
-WN_INLINE void unpack_mapped(const wn_piece_t *piece, unsigned lines, uint8_t *target,
+/* Writes the lines that @packed has, and adds them to @live. */
+WN_INLINE void unpack_mapped(const wn_packed_t *packed, unsigned lines, uint8_t *target,
                              wn_lines_t *live)
 {
     wn_cursor_t cursor;
 
-    wn_cursor_open(&cursor, piece, lines);
+    wn_cursor_open(&cursor, packed, lines);
     for (uint64_t pages = cursor.pages; pages != 0;) {
         size_t page = wn_bits_take(&pages);
         uint8_t *start = target + page * WN_PAGE_BYTES;
@@ -93,17 +93,17 @@ WN_INLINE void unpack_mapped(const wn_piece_t *piece, unsigned lines, uint8_t *t
     }
 }
 
-void WN_KERNEL(unpack)(const wn_piece_t *piece, unsigned lines, void *target,
+void WN_KERNEL(unpack)(const wn_packed_t *packed, unsigned lines, void *target,
                        const wn_lines_t *stale)
 {
     wn_lines_t live = {{0}};
 
-    if (piece->packing == WN_PACKING_RAW) {
-        unpack_raw(piece->data, lines, target, stale);
+    if (packed->packing == WN_PACKING_RAW) {
+        unpack_raw(packed->data, lines, target, stale);
         return;
     }
-    if (!wn_piece_is_empty(piece)) {
-        unpack_mapped(piece, lines, target, &live);
+    if (!wn_packed_is_empty(packed)) {
+        unpack_mapped(packed, lines, target, &live);
     }
     if (wn_lines_any(stale)) {
         WN_KERNEL(clear)(target, lines, stale, &live);

@@ -1,22 +1,22 @@
-/* Unpacks pieces into registers, adds them, and writes the span. The pieces are well formed: the
- * host has checked them, or the pack kernel made them. */
+/* Unpacks packed chunks into registers, adds them, and writes the chunk. The packed chunks are well
+ * formed: the host has checked them, or the pack kernel made them. */
 #ifndef WN_CUDA_ADD_CUH
 #define WN_CUDA_ADD_CUH
 
 #include "cuda/drop.cuh"
 #include "cuda/total.cuh"
 
-/* Gives, for each page, the number of this thread's line among the piece's live lines, or -1.
- * Returns how many are live. */
-WN_DEVICE unsigned wn_piece_find_lines(const uint8_t *data, unsigned pages,
-                                       int (&lines)[WN_SPAN_PAGES])
+/* Gives, for each page, the number of this thread's line among the packed chunk's live lines, or
+ * -1. Returns how many are live. */
+WN_DEVICE unsigned wn_packed_find_lines(const uint8_t *data, unsigned pages,
+                                        int (&lines)[WN_CHUNK_PAGES])
 {
     const uint64_t *maps = (const uint64_t *)data;
     uint64_t own = 1ULL << threadIdx.x / WN_LINE_QUADS;
     unsigned live = 0;
 
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         uint64_t map = pages >> page & 1 ? maps[__popc(pages & ((1 << page) - 1))] : 0;
 
         lines[page] = map & own ? (int)live + __popcll(map & (own - 1)) : -1;
@@ -25,7 +25,7 @@ WN_DEVICE unsigned wn_piece_find_lines(const uint8_t *data, unsigned pages,
     return live;
 }
 
-WN_DEVICE uint4 wn_piece_line_quad(const uint8_t *body, int line)
+WN_DEVICE uint4 wn_packed_line_quad(const uint8_t *body, int line)
 {
     const uint2 *halves =
         (const uint2 *)(body + line * WN_LINE_BYTES) + threadIdx.x % WN_LINE_QUADS * 2;
@@ -34,7 +34,7 @@ WN_DEVICE uint4 wn_piece_line_quad(const uint8_t *body, int line)
 }
 
 /* @words are those of the line whose mask is @mask. */
-WN_DEVICE uint4 wn_piece_word_quad(const uint32_t *words, unsigned mask)
+WN_DEVICE uint4 wn_packed_word_quad(const uint32_t *words, unsigned mask)
 {
     unsigned first = threadIdx.x % WN_LINE_QUADS * WN_QUAD_WORDS;
     uint32_t quad[WN_QUAD_WORDS];
@@ -47,13 +47,14 @@ WN_DEVICE uint4 wn_piece_word_quad(const uint32_t *words, unsigned mask)
     return {quad[0], quad[1], quad[2], quad[3]};
 }
 
-WN_DEVICE void wn_piece_read_words(const uint8_t *body, unsigned live,
-                                   const int (&lines)[WN_SPAN_PAGES], uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE void wn_packed_read_words(const uint8_t *body, unsigned live,
+                                    const int (&lines)[WN_CHUNK_PAGES],
+                                    uint4 (&quads)[WN_CHUNK_PAGES])
 {
-    static_assert(2 * WN_JOB_THREADS == WN_SPAN_LINES, "two masks a thread");
-    __shared__ uint16_t masks[WN_SPAN_LINES];
-    __shared__ uint16_t starts[WN_SPAN_LINES];
-    const uint32_t *words = (const uint32_t *)(body + wn_piece_masks_bytes(live));
+    static_assert(2 * WN_JOB_THREADS == WN_CHUNK_LINES, "two masks a thread");
+    __shared__ uint16_t masks[WN_CHUNK_LINES];
+    __shared__ uint16_t starts[WN_CHUNK_LINES];
+    const uint32_t *words = (const uint32_t *)(body + wn_packed_masks_bytes(live));
     unsigned two = 2 * threadIdx.x < live ? ((const uint32_t *)body)[threadIdx.x] : 0;
     unsigned start = wn_block_prefix(__popc(two));
 
@@ -63,90 +64,90 @@ WN_DEVICE void wn_piece_read_words(const uint8_t *body, unsigned live,
     starts[2 * threadIdx.x + 1] = start + __popc(two & 0xffff);
     __syncthreads();
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         int line = lines[page];
 
-        quads[page] = line >= 0 ? wn_piece_word_quad(words + starts[line], masks[line]) : uint4{};
+        quads[page] = line >= 0 ? wn_packed_word_quad(words + starts[line], masks[line]) : uint4{};
     }
 }
 
-WN_DEVICE void wn_piece_read(const uint8_t *data, const wn_entry_t &entry,
-                             uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE void wn_packed_read(const uint8_t *data, const wn_entry_t &entry,
+                              uint4 (&quads)[WN_CHUNK_PAGES])
 {
-    const uint8_t *body = data + wn_piece_maps_bytes(entry.pages);
-    int lines[WN_SPAN_PAGES];
+    const uint8_t *body = data + wn_packed_maps_bytes(entry.pages);
+    int lines[WN_CHUNK_PAGES];
 
     if (entry.packing == WN_PACKING_RAW) {
-        wn_span_load(data, entry.size, quads);
+        wn_chunk_load(data, entry.size, quads);
         return;
     }
 
-    unsigned live = wn_piece_find_lines(data, entry.pages, lines);
+    unsigned live = wn_packed_find_lines(data, entry.pages, lines);
     if (entry.packing == WN_PACKING_WORDS) {
-        wn_piece_read_words(body, live, lines, quads);
+        wn_packed_read_words(body, live, lines, quads);
         return;
     }
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
-        quads[page] = lines[page] >= 0 ? wn_piece_line_quad(body, lines[page]) : uint4{};
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
+        quads[page] = lines[page] >= 0 ? wn_packed_line_quad(body, lines[page]) : uint4{};
     }
 }
 
 /* Bit i says whether quad i has any bit set. */
-WN_DEVICE unsigned wn_quads_mask(const uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE unsigned wn_quads_mask(const uint4 (&quads)[WN_CHUNK_PAGES])
 {
     unsigned mask = 0;
 
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         mask |= wn_quad_any(quads[page]) << page;
     }
     return mask;
 }
 
-/* An entry may lie across PCIe, so it is read once for the block. Gives the span. */
+/* An entry may lie across PCIe, so it is read once for the block. Gives the chunk. */
 WN_DEVICE unsigned wn_entries_fetch(const wn_add_job_t &job, wn_entry_t *entries)
 {
     if (threadIdx.x < job.term_count && job.terms[threadIdx.x].entries != nullptr) {
         entries[threadIdx.x] = job.terms[threadIdx.x].entries[blockIdx.x];
     }
     __syncthreads();
-    return entries[job.terms[0].entries == nullptr].span;
+    return entries[job.terms[0].entries == nullptr].chunk;
 }
 
-template <wn_type_t type> WN_DEVICE void wn_add_span(const wn_add_job_t &job)
+template <wn_type_t type> WN_DEVICE void wn_add_chunk(const wn_add_job_t &job)
 {
     __shared__ wn_entry_t entries[WN_JOB_TERMS_MAX];
-    unsigned span = wn_entries_fetch(job, entries);
-    unsigned term_count = span % job.shares == job.share ? job.term_count : 0;
-    wn_extent_t extent = wn_extent_of(job.buffer, span);
-    wn_total_t<type> totals[WN_SPAN_PAGES] = {};
-    uint4 quads[WN_SPAN_PAGES];
+    unsigned chunk = wn_entries_fetch(job, entries);
+    unsigned term_count = chunk % job.shares == job.share ? job.term_count : 0;
+    wn_extent_t extent = wn_extent_of(job.buffer, chunk);
+    wn_total_t<type> totals[WN_CHUNK_PAGES] = {};
+    uint4 quads[WN_CHUNK_PAGES];
     unsigned stale = ~0U; /* our quads of the target that may not be +0 */
 
     for (unsigned i = 0; i < term_count; i++) {
         if (job.terms[i].entries == nullptr) {
-            wn_span_load(job.buffer.source + extent.start, extent.bytes, quads);
+            wn_chunk_load(job.buffer.source + extent.start, extent.bytes, quads);
             stale = job.buffer.source == job.buffer.target ? wn_quads_mask(quads) : stale;
             if (job.buffer.drop_limit != 0) {
-                wn_span_drop(job.buffer, quads);
+                wn_chunk_drop(job.buffer, quads);
             }
         } else if (entries[i].packing != WN_PACKING_EMPTY) {
-            wn_piece_read(job.terms[i].data + entries[i].offset, entries[i], quads);
+            wn_packed_read(job.terms[i].data + entries[i].offset, entries[i], quads);
         } else {
             continue;
         }
 #pragma unroll
-        for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+        for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
             totals[page].add(quads[page]);
         }
     }
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         uint4 sum = totals[page].finish();
 
         if (wn_quad_any(sum) || stale >> page & 1) {
-            wn_span_store(job.buffer.target + extent.start, extent.bytes, page, sum);
+            wn_chunk_store(job.buffer.target + extent.start, extent.bytes, page, sum);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* How a block holds a span. A quad is four words. Thread t has quad t of every page in registers,
+/* How a block holds a chunk. A quad is four words. Thread t has quad t of every page in registers,
  * so a warp has eight lines of each. */
 #ifndef WN_CUDA_BLOCK_CUH
 #define WN_CUDA_BLOCK_CUH
@@ -21,18 +21,18 @@ struct wn_extent_t {
     unsigned bytes;
 };
 
-WN_DEVICE wn_extent_t wn_extent_of(const wn_job_buffer_t &buffer, unsigned span)
+WN_DEVICE wn_extent_t wn_extent_of(const wn_job_buffer_t &buffer, unsigned chunk)
 {
     size_t whole = buffer.bytes / WN_LINE_BYTES * WN_LINE_BYTES;
-    size_t start = (size_t)span * buffer.span_bytes;
+    size_t start = (size_t)chunk * buffer.chunk_bytes;
 
     if (start >= whole) {
         return {whole, (unsigned)(buffer.bytes - whole)};
     }
-    return {start, (unsigned)min((size_t)buffer.span_bytes, whole - start)};
+    return {start, (unsigned)min((size_t)buffer.chunk_bytes, whole - start)};
 }
 
-/* Where in the span this thread's quad of @page lies. */
+/* Where in the chunk this thread's quad of @page lies. */
 WN_DEVICE unsigned wn_quad_offset(unsigned page)
 {
     return (page * WN_JOB_THREADS + threadIdx.x) * WN_QUAD_BYTES;
@@ -85,39 +85,39 @@ static __device__ __noinline__ void wn_quad_scatter(uint8_t *target, unsigned le
     }
 }
 
-WN_DEVICE bool wn_span_is_even(const uint8_t *span, unsigned bytes)
+WN_DEVICE bool wn_chunk_is_even(const uint8_t *chunk, unsigned bytes)
 {
-    return ((uintptr_t)span | bytes) % WN_QUAD_BYTES == 0;
+    return ((uintptr_t)chunk | bytes) % WN_QUAD_BYTES == 0;
 }
 
-WN_DEVICE void wn_span_load(const uint8_t *span, unsigned bytes, uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE void wn_chunk_load(const uint8_t *chunk, unsigned bytes, uint4 (&quads)[WN_CHUNK_PAGES])
 {
     /* Two loops, so that the usual one has all its loads in flight at once. */
-    if (wn_span_is_even(span, bytes)) {
+    if (wn_chunk_is_even(chunk, bytes)) {
 #pragma unroll
-        for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+        for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
             unsigned at = wn_quad_offset(page);
 
-            quads[page] = at < bytes ? *(const uint4 *)(span + at) : uint4{};
+            quads[page] = at < bytes ? *(const uint4 *)(chunk + at) : uint4{};
         }
         return;
     }
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         unsigned at = wn_quad_offset(page);
 
-        quads[page] = at < bytes ? wn_quad_gather(span + at, bytes - at) : uint4{};
+        quads[page] = at < bytes ? wn_quad_gather(chunk + at, bytes - at) : uint4{};
     }
 }
 
-WN_DEVICE void wn_span_store(uint8_t *span, unsigned bytes, unsigned page, uint4 quad)
+WN_DEVICE void wn_chunk_store(uint8_t *chunk, unsigned bytes, unsigned page, uint4 quad)
 {
     unsigned at = wn_quad_offset(page);
 
-    if (at < bytes && wn_span_is_even(span, bytes)) {
-        *(uint4 *)(span + at) = quad;
+    if (at < bytes && wn_chunk_is_even(chunk, bytes)) {
+        *(uint4 *)(chunk + at) = quad;
     } else if (at < bytes) {
-        wn_quad_scatter(span + at, bytes - at, quad);
+        wn_quad_scatter(chunk + at, bytes - at, quad);
     }
 }
 
@@ -152,12 +152,12 @@ WN_DEVICE unsigned wn_block_prefix(unsigned value)
     return prefix;
 }
 
-WN_DEVICE unsigned wn_piece_maps_bytes(unsigned pages)
+WN_DEVICE unsigned wn_packed_maps_bytes(unsigned pages)
 {
     return __popc(pages) * sizeof(uint64_t);
 }
 
-WN_DEVICE unsigned wn_piece_masks_bytes(unsigned live)
+WN_DEVICE unsigned wn_packed_masks_bytes(unsigned live)
 {
     return (live + 1) / 2 * 2 * sizeof(uint16_t);
 }

@@ -42,8 +42,8 @@ typedef struct {
     /* Between any kinds of memory. One from the device to unpinned memory is done on return. */
     void (*copy)(wn_device_t *device, void *target, const void *source, size_t size);
 
-    void (*pack)(wn_device_t *device, const wn_pack_job_t *job, unsigned spans);
-    void (*add)(wn_device_t *device, const wn_add_job_t *job, unsigned spans);
+    void (*pack)(wn_device_t *device, const wn_pack_job_t *job, unsigned chunks);
+    void (*add)(wn_device_t *device, const wn_add_job_t *job, unsigned chunks);
 
     /* A mark stands for all the work queued so far, and 0 for none. test() gives WN_IN_PROGRESS
      * until that is done. */

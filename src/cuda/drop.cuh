@@ -18,7 +18,7 @@ WN_DEVICE bool wn_pair_exceeds(unsigned type, uint32_t low, uint32_t high, uint6
 }
 
 /* All threads must call it. Gives the number of words with a bit set that this one has cleared. */
-WN_DEVICE unsigned wn_span_drop(const wn_job_buffer_t &buffer, uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE unsigned wn_chunk_drop(const wn_job_buffer_t &buffer, uint4 (&quads)[WN_CHUNK_PAGES])
 {
     unsigned line = 0xf << threadIdx.x % WN_WARP / WN_LINE_QUADS * WN_LINE_QUADS;
     unsigned dropped = 0;

@@ -6,17 +6,17 @@
 #include "codec/codec.h"
 
 enum {
-    WN_JOB_THREADS = 256, /* in a block, which takes one span */
+    WN_JOB_THREADS = 256, /* in a block, which takes one chunk */
     WN_JOB_TERMS_MAX = 8,
 };
 
-/* The caller's buffers, of any alignment. Spans are cut as agg/buffer.h says. */
+/* The caller's buffers, of any alignment. Chunks are cut as agg/mem/buffer.h says. */
 typedef struct {
     const uint8_t *source;
     uint8_t *target; /* the source, when in place */
     uint64_t bytes;
     uint64_t drop_limit; /* as for the codec's drop(), of the source; 0 drops nothing */
-    uint32_t span_bytes;
+    uint32_t chunk_bytes;
     uint32_t type; /* a wn_type_t */
 } wn_job_buffer_t;
 
@@ -26,9 +26,9 @@ typedef enum {
     WN_ENTRY_MISSING, /* there was no room for its data */
 } wn_entry_state_t;
 
-/* Describes one span's piece. */
+/* Describes one packed chunk. */
 typedef struct __attribute__((aligned(16))) {
-    uint32_t span;
+    uint32_t chunk;
     uint32_t offset; /* of its data; a multiple of WN_LINE_BYTES */
     uint16_t size;
     uint16_t words; /* that are not zero */
@@ -38,7 +38,8 @@ typedef struct __attribute__((aligned(16))) {
     uint16_t dropped : 14; /* words */
 } wn_entry_t;
 
-/* Some spans' pieces. A piece takes its size rounded up to whole lines, in no set order. */
+/* Some chunks' packed chunks. A packed chunk takes its size rounded up to whole lines, in no set
+ * order. */
 typedef struct {
     wn_entry_t *entries;
     uint8_t *data;
@@ -51,23 +52,23 @@ typedef struct {
     unsigned long long bytes;   /* of room, whether or not there was any */
 } wn_job_totals_t;
 
-/* Scans and packs some spans of the source, one for each block. */
+/* Scans and packs some chunks of the source, one for each block. */
 typedef struct {
     wn_job_buffer_t buffer;
-    uint32_t first_span;
+    uint32_t first_chunk;
     uint32_t capacity; /* of the batch's data, and of the keep */
     wn_batch_t batch;
-    uint8_t *keep;           /* or NULL; takes the pieces from keep_bytes up, at their offsets */
+    uint8_t *keep; /* or NULL; takes the packed chunks from keep_bytes up, at their offsets */
     wn_job_totals_t *totals; /* or NULL */
     uint32_t keep_bytes;
-    uint32_t gap;      /* bytes, in whole lines, left free before each piece that has data */
+    uint32_t gap;      /* bytes, in whole lines, left free before each packed chunk that has data */
     uint32_t turn;     /* set by the device: the cursor to use, while the other is cleared */
     uint32_t *cursors; /* set by the device */
 } wn_pack_job_t;
 
-/* Block i adds entry i of each term, in order from +0, and writes the span of the target that they
+/* Block i adds entry i of each term, in order from +0, and writes the chunk of the target that they
  * name. A term with no entries stands for the source; at least one has them. One term alone
- * unpacks. Only spans equal to @share modulo @shares are added: the others are cleared. */
+ * unpacks. Only chunks equal to @share modulo @shares are added: the others are cleared. */
 typedef struct {
     wn_job_buffer_t buffer;
     wn_batch_t terms[WN_JOB_TERMS_MAX];

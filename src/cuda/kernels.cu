@@ -6,13 +6,13 @@
 
 WN_KERNEL wn_pack(const __grid_constant__ wn_pack_job_t job)
 {
-    wn_pack_span(job);
+    wn_pack_chunk(job);
 }
 
 #define WN_ADD_KERNEL(name, type)                                     \
     WN_KERNEL wn_add_##name(const __grid_constant__ wn_add_job_t job) \
     {                                                                 \
-        wn_add_span<type>(job);                                       \
+        wn_add_chunk<type>(job);                                      \
     }
 
 WN_ADD_KERNEL(int8, WN_TYPE_INT8)

@@ -137,27 +137,27 @@ static void cuda_copy(wn_device_t *device, void *target, const void *source, siz
     }
 }
 
-static bool cuda_launch(cuda_device_t *self, CUfunction kernel, void *job, unsigned spans)
+static bool cuda_launch(cuda_device_t *self, CUfunction kernel, void *job, unsigned chunks)
 {
-    return TRY(self, cuLaunchKernel, kernel, spans, 1, 1, WN_JOB_THREADS, 1, 1, 0, self->stream,
+    return TRY(self, cuLaunchKernel, kernel, chunks, 1, 1, WN_JOB_THREADS, 1, 1, 0, self->stream,
                &job, NULL);
 }
 
-static void cuda_pack(wn_device_t *device, const wn_pack_job_t *job, unsigned spans)
+static void cuda_pack(wn_device_t *device, const wn_pack_job_t *job, unsigned chunks)
 {
     cuda_device_t *self = cuda_device(device);
     wn_pack_job_t complete = *job;
 
     complete.cursors = self->cursors;
     complete.turn = self->turn;
-    self->turn ^= cuda_launch(self, self->pack, &complete, spans);
+    self->turn ^= cuda_launch(self, self->pack, &complete, chunks);
 }
 
-static void cuda_add(wn_device_t *device, const wn_add_job_t *job, unsigned spans)
+static void cuda_add(wn_device_t *device, const wn_add_job_t *job, unsigned chunks)
 {
     cuda_device_t *self = cuda_device(device);
 
-    cuda_launch(self, self->add[job->buffer.type], (void *)job, spans);
+    cuda_launch(self, self->add[job->buffer.type], (void *)job, chunks);
 }
 
 static uint64_t cuda_mark(wn_device_t *device)

@@ -1,23 +1,23 @@
-/* Scans a span and packs it, reading it once. The piece is put together in shared memory, so that
- * it crosses PCIe in whole lines. */
+/* Scans a chunk and packs it, reading it once. The packed chunk is put together in shared memory,
+ * so that it crosses PCIe in whole lines. */
 #ifndef WN_CUDA_PACK_CUH
 #define WN_CUDA_PACK_CUH
 
 #include "cuda/drop.cuh"
 
 /* A cell is one warp's lines of one page. */
-constexpr unsigned WN_CELLS = WN_SPAN_PAGES * WN_WARPS;
+constexpr unsigned WN_CELLS = WN_CHUNK_PAGES * WN_WARPS;
 
 struct wn_census_t {
     union {
         uint8_t live[WN_CELLS];
-        uint64_t maps[WN_SPAN_PAGES];
+        uint64_t maps[WN_CHUNK_PAGES];
     };
     uint16_t words[WN_CELLS];
     struct {
         uint16_t lines;
         uint16_t words;
-    } before[WN_CELLS + 1]; /* the last has the whole span's */
+    } before[WN_CELLS + 1]; /* the last has the whole chunk's */
 };
 
 WN_DEVICE uint32_t wn_word_clean(unsigned type, uint32_t word)
@@ -61,10 +61,10 @@ WN_DEVICE unsigned wn_cell_words(uint4 quad, unsigned lanes)
            __popc(__ballot_sync(WN_ALL_LANES, quad.w != 0) & lanes);
 }
 
-WN_DEVICE void wn_census_take(wn_census_t &census, const uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE void wn_census_take(wn_census_t &census, const uint4 (&quads)[WN_CHUNK_PAGES])
 {
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         unsigned live = __ballot_sync(WN_ALL_LANES, wn_quad_any(quads[page]));
         unsigned words = live != 0 ? wn_cell_words(quads[page], WN_ALL_LANES) : 0;
 
@@ -91,15 +91,15 @@ WN_DEVICE void wn_census_measure(const wn_census_t &census, unsigned bytes, wn_e
     unsigned pages = 0;
 
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         pages |= (census.maps[page] != 0) << page;
     }
     entry.words = census.before[WN_CELLS].words;
 
     unsigned as_raw = (bytes + WN_LINE_BYTES - 1) / WN_LINE_BYTES * WN_LINE_BYTES;
-    unsigned as_lines = wn_piece_maps_bytes(pages) + live * WN_LINE_BYTES;
+    unsigned as_lines = wn_packed_maps_bytes(pages) + live * WN_LINE_BYTES;
     unsigned as_words =
-        wn_piece_maps_bytes(pages) + wn_piece_masks_bytes(live) + entry.words * sizeof(uint32_t);
+        wn_packed_maps_bytes(pages) + wn_packed_masks_bytes(live) + entry.words * sizeof(uint32_t);
 
     entry.size = min(as_raw, min(as_lines, as_words));
     if (entry.size == as_raw) {
@@ -122,7 +122,8 @@ WN_DEVICE void wn_body_put_words(uint32_t *words, uint4 quad)
     }
 }
 
-/* Writes what this thread has of @page to a piece packed as lines or words, after its maps. */
+/* Writes what this thread has of @page to a packed chunk packed as lines or words, after its maps.
+ */
 WN_DEVICE void wn_body_put(uint8_t *body, const wn_census_t &census, unsigned packing,
                            unsigned page, uint4 quad)
 {
@@ -152,44 +153,44 @@ WN_DEVICE void wn_body_put(uint8_t *body, const wn_census_t &census, unsigned pa
     if (is_live && lane % WN_LINE_QUADS == 0) {
         ((uint16_t *)body)[line] = mask;
     }
-    wn_body_put_words((uint32_t *)(body + wn_piece_masks_bytes(census.before[WN_CELLS].lines)) +
+    wn_body_put_words((uint32_t *)(body + wn_packed_masks_bytes(census.before[WN_CELLS].lines)) +
                           census.before[cell].words + wn_cell_words(quad, (1U << lane) - 1),
                       quad);
 }
 
-WN_DEVICE void wn_piece_write(uint8_t *data, const wn_census_t &census, const wn_entry_t &entry,
-                              const uint4 (&quads)[WN_SPAN_PAGES])
+WN_DEVICE void wn_packed_write(uint8_t *data, const wn_census_t &census, const wn_entry_t &entry,
+                               const uint4 (&quads)[WN_CHUNK_PAGES])
 {
-    __shared__ uint4 piece[WN_SPAN_BYTES / WN_QUAD_BYTES];
-    uint8_t *body = (uint8_t *)piece + wn_piece_maps_bytes(entry.pages);
+    __shared__ uint4 packed[WN_CHUNK_BYTES / WN_QUAD_BYTES];
+    uint8_t *body = (uint8_t *)packed + wn_packed_maps_bytes(entry.pages);
     unsigned live = census.before[WN_CELLS].lines;
 
     if (entry.packing == WN_PACKING_RAW) {
 #pragma unroll
-        for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
-            wn_span_store(data, entry.size, page, quads[page]);
+        for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
+            wn_chunk_store(data, entry.size, page, quads[page]);
         }
         return;
     }
-    if (threadIdx.x < WN_SPAN_PAGES && entry.pages >> threadIdx.x & 1) {
-        ((uint64_t *)piece)[__popc(entry.pages & ((1 << threadIdx.x) - 1))] =
+    if (threadIdx.x < WN_CHUNK_PAGES && entry.pages >> threadIdx.x & 1) {
+        ((uint64_t *)packed)[__popc(entry.pages & ((1 << threadIdx.x) - 1))] =
             census.maps[threadIdx.x];
     }
     if (threadIdx.x == 0 && entry.packing == WN_PACKING_WORDS && live % 2 != 0) {
         ((uint16_t *)body)[live] = 0;
     }
 #pragma unroll
-    for (unsigned page = 0; page < WN_SPAN_PAGES; page++) {
+    for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         wn_body_put(body, census, entry.packing, page, quads[page]);
     }
     __syncthreads();
     for (unsigned i = threadIdx.x; i * WN_QUAD_BYTES < entry.size; i += WN_JOB_THREADS) {
-        ((uint4 *)data)[i] = piece[i];
+        ((uint4 *)data)[i] = packed[i];
     }
 }
 
-/* Finds room for the piece, and says where its data goes; NULL if nowhere. */
-WN_DEVICE uint8_t *wn_piece_place(const wn_pack_job_t &job, wn_entry_t &entry)
+/* Finds room for the packed chunk, and says where its data goes; NULL if nowhere. */
+WN_DEVICE uint8_t *wn_packed_place(const wn_pack_job_t &job, wn_entry_t &entry)
 {
     __shared__ unsigned offset;
     unsigned room = job.gap + (entry.size + WN_LINE_BYTES - 1) / WN_LINE_BYTES * WN_LINE_BYTES;
@@ -215,10 +216,10 @@ WN_DEVICE uint8_t *wn_piece_place(const wn_pack_job_t &job, wn_entry_t &entry)
 }
 
 /* Only the last thread gets the count into its entry. */
-WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_SPAN_PAGES],
+WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_CHUNK_PAGES],
                             wn_entry_t &entry)
 {
-    unsigned own = wn_span_drop(job.buffer, quads);
+    unsigned own = wn_chunk_drop(job.buffer, quads);
 
     entry.dropped = wn_block_prefix(own) + own;
     if (threadIdx.x == WN_JOB_THREADS - 1 && job.totals != nullptr) {
@@ -226,15 +227,15 @@ WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_SPAN_PAG
     }
 }
 
-WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)
+WN_DEVICE void wn_pack_chunk(const wn_pack_job_t &job)
 {
     __shared__ wn_census_t census;
-    wn_entry_t entry = {job.first_span + blockIdx.x};
-    wn_extent_t extent = wn_extent_of(job.buffer, entry.span);
-    uint4 quads[WN_SPAN_PAGES];
+    wn_entry_t entry = {job.first_chunk + blockIdx.x};
+    wn_extent_t extent = wn_extent_of(job.buffer, entry.chunk);
+    uint4 quads[WN_CHUNK_PAGES];
     bool has_any = false;
 
-    wn_span_load(job.buffer.source + extent.start, extent.bytes, quads);
+    wn_chunk_load(job.buffer.source + extent.start, extent.bytes, quads);
 #pragma unroll
     for (uint4 &quad : quads) {
         if (wn_quad_any(quad)) {
@@ -252,9 +253,9 @@ WN_DEVICE void wn_pack_span(const wn_pack_job_t &job)
         wn_census_take(census, quads);
         wn_census_measure(census, extent.bytes, entry);
 
-        uint8_t *data = wn_piece_place(job, entry);
+        uint8_t *data = wn_packed_place(job, entry);
         if (data != nullptr) {
-            wn_piece_write(data, census, entry, quads);
+            wn_packed_write(data, census, entry, quads);
         }
     }
     if (threadIdx.x == WN_JOB_THREADS - 1) {

@@ -1,14 +1,14 @@
 noinst_LTLIBRARIES += src/net/libnet.la
 src_net_libnet_la_SOURCES = \
     src/net/channel.h \
-    src/net/connect.c \
-    src/net/fabric.c src/net/fabric.h \
-    src/net/internal.h \
-    src/net/memlock.c src/net/memlock.h \
-    src/net/net.c src/net/net.h \
-    src/net/pool.c src/net/pool.h \
-    src/net/port.c src/net/port.h \
-    src/net/receive.c \
-    src/net/send.c \
-    src/net/ucx.c src/net/ucx.h
+    src/net/ucx/connect.c \
+    src/net/ucx/fabric.c src/net/ucx/fabric.h \
+    src/net/ucx/internal.h \
+    src/net/ucx/memlock.c src/net/ucx/memlock.h \
+    src/net/ucx/net.c src/net/ucx/net.h \
+    src/net/ucx/pool.c src/net/ucx/pool.h \
+    src/net/ucx/port.c src/net/ucx/port.h \
+    src/net/ucx/receive.c \
+    src/net/ucx/send.c \
+    src/net/ucx/library.c src/net/ucx/library.h
 src_net_libnet_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)

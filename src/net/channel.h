@@ -27,17 +27,18 @@ typedef struct {
     void *data;         /* NULL if there are none */
     atomic_uint *loans; /* counted down when they are no longer read */
     uint32_t size;
-    bool is_on_device; /* only for a channel that takes device memory; else it is in the annex */
+    bool is_on_device; /* only for a channel that takes device memory; else it is in the staging
+                          area */
 } wn_attachment_t;
 
-enum { WN_ANNEX_PARTS = 3, WN_ANNEX_PART_BYTES = 8 * 1024 * 1024 };
+enum { WN_STAGING_PARTS = 3, WN_STAGING_PART_BYTES = 8 * 1024 * 1024 };
 
 /* Memory for attachments that the other ranks of the host read where they lie. The net puts the
  * packet's own bytes in the WN_HEADER_MAX that must be free before each. */
 typedef struct {
-    alignas(4096) uint8_t parts[WN_ANNEX_PARTS][WN_ANNEX_PART_BYTES];
-    atomic_uint loans[WN_ANNEX_PARTS];
-} wn_annex_t;
+    alignas(4096) uint8_t parts[WN_STAGING_PARTS][WN_STAGING_PART_BYTES];
+    atomic_uint loans[WN_STAGING_PARTS];
+} wn_staging_t;
 
 /* A counted reference to some bytes, aligned to a cache line. Once sent, they are read-only. */
 typedef struct wn_packet {

@@ -1,5 +1,5 @@
 /* winnow-codec-bench: how near the codec comes to the speed of memory. */
-#include "agg/window.h"
+#include "agg/coll/chunk_ring.h"
 #include "base/log.h"
 #include "base/median.h"
 #include "base/thread.h"
@@ -28,7 +28,7 @@ static double time_pass(wn_rig_t *rig, wn_pass_t *pass)
     pass(rig);
 
     uint64_t elapsed = wn_now() - start;
-    return (double)(rig->input.spans * WN_SPAN_BYTES) / (double)WN_MAX(elapsed, 1);
+    return (double)(rig->input.chunks * WN_CHUNK_BYTES) / (double)WN_MAX(elapsed, 1);
 }
 
 static void print_heading(const bench_t *bench)
@@ -57,7 +57,7 @@ static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigne
     printf(bench->options.csv ? "%s,%s,%u,%u,%g,%zu,%.2f,%.2f,%.0f\n"
                               : "%-9s%-10s%8u%11u%9g%11zu%10.2f%11.2f%16.0f\n",
            rig->codec->name, name, workers, bench->run_length, bench->density,
-           rig->input.spans * WN_SPAN_BYTES, speed, read, 100 * speed / read);
+           rig->input.chunks * WN_CHUNK_BYTES, speed, read, 100 * speed / read);
     fflush(stdout);
 }
 
@@ -91,7 +91,7 @@ static wn_status_t bench_workers(bench_t *bench, unsigned count)
     }
     rig->workers = NULL;
 
-    wn_status_t status = wn_scanner_init(&rig->scanner, rig->codec, WN_WINDOW_SPANS);
+    wn_status_t status = wn_scanner_init(&rig->scanner, rig->codec, WN_RING_CHUNKS);
     if (status == WN_OK && count > 0) {
         status = wn_workers_create(cores, count, &rig->workers);
     }
@@ -141,7 +141,7 @@ static wn_status_t bench_sweep(bench_t *bench)
 /* We keep to the first of our cores, and leave the others to the workers. */
 static wn_status_t bench_init(bench_t *bench)
 {
-    size_t spans = bench->options.spans;
+    size_t chunks = bench->options.chunks;
 
     if (sched_getaffinity(0, sizeof bench->cores, &bench->cores) != 0) {
         wn_error("cannot tell which cores this process may use");
@@ -149,10 +149,10 @@ static wn_status_t bench_init(bench_t *bench)
     }
     wn_thread_pin(pthread_self(), bench_core(bench, 0));
 
-    if (wn_sample_init(&bench->rig.input, spans) != WN_OK ||
-        wn_sample_init(&bench->rig.other, spans) != WN_OK ||
-        wn_sample_init(&bench->rig.target, spans) != WN_OK) {
-        wn_error("no memory for buffers of %zu bytes: lower --size", spans * WN_SPAN_BYTES);
+    if (wn_sample_init(&bench->rig.input, chunks) != WN_OK ||
+        wn_sample_init(&bench->rig.other, chunks) != WN_OK ||
+        wn_sample_init(&bench->rig.target, chunks) != WN_OK) {
+        wn_error("no memory for buffers of %zu bytes: lower --size", chunks * WN_CHUNK_BYTES);
         return WN_ERR_NO_MEMORY;
     }
     return WN_OK;

@@ -73,8 +73,8 @@ static const char *options_take(wn_codec_options_t *options, int option, const c
 
     switch (option) {
     case 's':
-        options->spans = wn_parse_size(text, &bytes) ? bytes / WN_SPAN_BYTES : 0;
-        return options->spans > 0 ? NULL : "a size of at least 32K";
+        options->chunks = wn_parse_size(text, &bytes) ? bytes / WN_CHUNK_BYTES : 0;
+        return options->chunks > 0 ? NULL : "a size of at least 32K";
     case 'i':
         return wn_parse_number(text, WN_ROUNDS_MAX, &options->rounds) && options->rounds > 0
                    ? NULL
@@ -103,7 +103,7 @@ static void options_preset(wn_codec_options_t *options)
 {
     wn_list_t *kernels = &options->kernels;
 
-    *options = (wn_codec_options_t){.spans = 64 * WN_MIB / WN_SPAN_BYTES, .rounds = 9};
+    *options = (wn_codec_options_t){.chunks = 64 * WN_MIB / WN_CHUNK_BYTES, .rounds = 9};
     parse_list("1%,10%,1", parse_density, &options->densities);
     parse_list("1,256", parse_run_length, &options->run_lengths);
     while ((kernels->item[kernels->count].codec = wn_codec_at(kernels->count)) != NULL) {

@@ -17,7 +17,7 @@ typedef struct {
 } wn_list_t;
 
 typedef struct {
-    size_t spans;
+    size_t chunks;
     unsigned rounds;
     bool csv;
     wn_list_t kernels;

@@ -12,7 +12,7 @@ static volatile uint64_t sink; /* keeps the compiler from dropping the read */
 void wn_pass_read(wn_rig_t *rig)
 {
     const uint64_t *word = (const uint64_t *)wn_sample_values(&rig->input, 0);
-    const uint64_t *end = (const uint64_t *)wn_sample_values(&rig->input, rig->input.spans);
+    const uint64_t *end = (const uint64_t *)wn_sample_values(&rig->input, rig->input.chunks);
     uint64_t bits = 0;
 
     for (; word < end; word += WN_LINE_BYTES / sizeof *word) {
@@ -26,23 +26,24 @@ void wn_pass_scan(wn_rig_t *rig)
 {
     wn_scan_t scan;
 
-    for (size_t span = 0; span < rig->input.spans; span++) {
-        rig->codec->scan(WN_TYPE_FLOAT32, wn_sample_values(&rig->input, span), WN_SPAN_LINES,
+    for (size_t chunk = 0; chunk < rig->input.chunks; chunk++) {
+        rig->codec->scan(WN_TYPE_FLOAT32, wn_sample_values(&rig->input, chunk), WN_CHUNK_LINES,
                          &scan);
     }
 }
 
-/* Every piece goes to the same memory, as send buffers are used again and again. */
+/* Every packed chunk goes to the same memory, as send buffers are used again and again. */
 void wn_pass_scan_and_pack(wn_rig_t *rig)
 {
     wn_scan_t scan;
 
-    for (size_t span = 0; span < rig->input.spans; span++) {
-        const void *source = wn_sample_values(&rig->input, span);
+    for (size_t chunk = 0; chunk < rig->input.chunks; chunk++) {
+        const void *source = wn_sample_values(&rig->input, chunk);
 
-        rig->codec->scan(WN_TYPE_FLOAT32, source, WN_SPAN_LINES, &scan);
-        wn_piece_t piece = rig->codec->measure(&scan, WN_SPAN_LINES);
-        rig->codec->pack(WN_TYPE_FLOAT32, source, WN_SPAN_LINES, &scan, &piece, rig->target.packed);
+        rig->codec->scan(WN_TYPE_FLOAT32, source, WN_CHUNK_LINES, &scan);
+        wn_packed_t packed = rig->codec->measure(&scan, WN_CHUNK_LINES);
+        rig->codec->pack(WN_TYPE_FLOAT32, source, WN_CHUNK_LINES, &scan, &packed,
+                         rig->target.measured);
     }
 }
 
@@ -50,19 +51,20 @@ void wn_pass_sum(wn_rig_t *rig)
 {
     wn_scan_t scan;
 
-    for (size_t span = 0; span < rig->input.spans; span++) {
-        wn_piece_t pieces[] = {rig->input.pieces[span], rig->other.pieces[span]};
+    for (size_t chunk = 0; chunk < rig->input.chunks; chunk++) {
+        wn_packed_t operands[] = {rig->input.operands[chunk], rig->other.operands[chunk]};
 
-        rig->codec->sum(WN_TYPE_FLOAT32, pieces, WN_COUNT_OF(pieces), WN_SPAN_LINES,
-                        wn_sample_values(&rig->target, span), &rig->input.scans[span].dirty, &scan);
+        rig->codec->sum(WN_TYPE_FLOAT32, operands, WN_COUNT_OF(operands), WN_CHUNK_LINES,
+                        wn_sample_values(&rig->target, chunk), &rig->input.scans[chunk].dirty,
+                        &scan);
     }
 }
 
 void wn_pass_unpack(wn_rig_t *rig)
 {
-    for (size_t span = 0; span < rig->input.spans; span++) {
-        rig->codec->unpack(&rig->input.pieces[span], WN_SPAN_LINES,
-                           wn_sample_values(&rig->target, span), &rig->input.scans[span].dirty);
+    for (size_t chunk = 0; chunk < rig->input.chunks; chunk++) {
+        rig->codec->unpack(&rig->input.operands[chunk], WN_CHUNK_LINES,
+                           wn_sample_values(&rig->target, chunk), &rig->input.scans[chunk].dirty);
     }
 }
 
@@ -70,7 +72,7 @@ void wn_pass_scanner(wn_rig_t *rig)
 {
     wn_call_t call = {
         .type = WN_TYPE_FLOAT32,
-        .count = rig->input.spans * WN_SPAN_BYTES / sizeof(float),
+        .count = rig->input.chunks * WN_CHUNK_BYTES / sizeof(float),
         .source = rig->input.values,
         .target = rig->input.values,
     };
@@ -78,11 +80,11 @@ void wn_pass_scanner(wn_rig_t *rig)
 
     wn_buffer_begin(&buffer, &call, 1);
     wn_scanner_begin(&rig->scanner, &buffer, rig->workers);
-    for (size_t span = 0; span < buffer.spans; span++) {
-        while (!wn_scanner_reach(&rig->scanner, span)) {
+    for (size_t chunk = 0; chunk < buffer.chunks; chunk++) {
+        while (!wn_scanner_reach(&rig->scanner, chunk)) {
             sched_yield();
         }
-        wn_scanner_advance(&rig->scanner, span + 1);
+        wn_scanner_advance(&rig->scanner, chunk + 1);
     }
     wn_scanner_end(&rig->scanner);
 }

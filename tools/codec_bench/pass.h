@@ -2,7 +2,7 @@
 #ifndef WN_CODEC_BENCH_PASS_H
 #define WN_CODEC_BENCH_PASS_H
 
-#include "agg/scanner.h"
+#include "agg/mem/scanner.h"
 #include "tools/codec_bench/sample.h"
 
 typedef struct {
@@ -22,7 +22,7 @@ void wn_pass_read(wn_rig_t *rig);
 void wn_pass_scan(wn_rig_t *rig);
 void wn_pass_scan_and_pack(wn_rig_t *rig);
 
-/* These start from packed pieces, and write only non-zero lines, as in an in-place call. */
+/* These start from packed chunks, and write only non-zero lines, as in an in-place call. */
 void wn_pass_sum(wn_rig_t *rig);
 void wn_pass_unpack(wn_rig_t *rig);
 

@@ -7,14 +7,14 @@
 #include <vector>
 
 constexpr size_t BYTES = 256 << 20;
-constexpr unsigned SPAN_BYTES = 31 << 10;
-constexpr unsigned SPANS = (BYTES + SPAN_BYTES - 1) / SPAN_BYTES;
+constexpr unsigned CHUNK_BYTES = 31 << 10;
+constexpr unsigned CHUNKS = (BYTES + CHUNK_BYTES - 1) / CHUNK_BYTES;
 constexpr unsigned READ_QUADS = 4; /* a thread */
 constexpr unsigned ROUNDS = 51;
 
 static __global__ __launch_bounds__(WN_JOB_THREADS) void pack(const wn_pack_job_t job)
 {
-    wn_pack_span(job);
+    wn_pack_chunk(job);
 }
 
 static __global__ void plain_read(const uint4 *quads, uint32_t *sink)
@@ -88,16 +88,16 @@ int main()
         double density;
     } cases[] = {{256, 0}, {256, 0.01}, {16, 0.01}, {1, 0.01}, {256, 1}};
     uint8_t *source = allocate<uint8_t>(BYTES);
-    wn_pack_job_t job = {{source, source, BYTES, 0, SPAN_BYTES, WN_TYPE_FLOAT32}, 0, BYTES};
+    wn_pack_job_t job = {{source, source, BYTES, 0, CHUNK_BYTES, WN_TYPE_FLOAT32}, 0, BYTES};
 
-    job.batch = {allocate<wn_entry_t>(SPANS), allocate<uint8_t>(BYTES)};
+    job.batch = {allocate<wn_entry_t>(CHUNKS), allocate<uint8_t>(BYTES)};
     job.cursors = allocate<uint32_t>(2);
     printf("run_length  density  scan_and_pack_ms  read_ms  percent_of_read\n");
     for (auto data : cases) {
         fill(source, data.run, data.density);
 
         float packing = median_milliseconds([&] {
-            pack<<<SPANS, WN_JOB_THREADS>>>(job);
+            pack<<<CHUNKS, WN_JOB_THREADS>>>(job);
             job.turn ^= 1;
         });
         float reading = median_milliseconds([&] {

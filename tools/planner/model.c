@@ -1,7 +1,7 @@
 #include "tools/planner/model.h"
 
-#include "agg/deal.h"
-#include "agg/wire.h"
+#include "agg/proto/wire.h"
+#include "agg/topo/owner_map.h"
 #include "base/util.h"
 
 #include <math.h>
@@ -61,12 +61,12 @@ static bool is_exchange(const wn_plan_t *plan, int level)
     return level == plan->levels - 1 && plan->level[level].widest == 2;
 }
 
-/* Charges @span, which stands for @count spans of @bytes in all. Groups are numbered by their first
- * members, so a group's speaker can take the place of a member's that is done with. */
-static void model_follow(wn_model_t *model, const wn_deal_t *deal, size_t span, double bytes,
+/* Charges @chunk, which stands for @count chunks of @bytes in all. Groups are numbered by their
+ * first members, so a group's speaker can take the place of a member's that is done with. */
+static void model_follow(wn_model_t *model, const wn_owner_map_t *map, size_t chunk, double bytes,
                          double count)
 {
-    const wn_plan_t *plan = deal->plan;
+    const wn_plan_t *plan = map->plan;
     double sum = 1 - model->zeros[plan->levels][0];
 
     for (int host = 0; host < plan->ranks; host++) {
@@ -78,7 +78,7 @@ static void model_follow(wn_model_t *model, const wn_deal_t *deal, size_t span, 
 
         for (int group = 0; group < tier->groups; group++) {
             int parent =
-                wn_plan_member(plan, level, group, wn_deal_parent(deal, level, group, span));
+                wn_plan_member(plan, level, group, wn_owner_map_parent(map, level, group, chunk));
             double answer = is_exchange(plan, level) ? 1 - zeros[parent] : sum;
 
             for (int i = tier->first[group]; i < tier->first[group + 1]; i++) {
@@ -99,7 +99,7 @@ static double load_time(const wn_load_t *load, double rate)
     return (WN_MAX(load->out, load->in) + load->messages / 2 * header_bytes) / rate;
 }
 
-/* Each rank passes over its buffer, handles its share of the host's messages, and trades spans
+/* Each rank passes over its buffer, handles its share of the host's messages, and trades chunks
  * with the host's other ranks. */
 static double core_time(const wn_host_t *host, const wn_load_t *load, double bytes, double sum)
 {
@@ -110,9 +110,9 @@ static double core_time(const wn_host_t *host, const wn_load_t *load, double byt
            2 * (ranks - 1) / ranks * (bytes * sum / host->local_rate + host->local_latency);
 }
 
-/* The busiest link or core sets the pace. To that comes the first span's way through the levels:
- * a latency for each hop, and on average half a span's time on the wire for each but the first. */
-static double model_time(const wn_model_t *model, const wn_plan_t *plan, double bytes, double span)
+/* The busiest link or core sets the pace. To that comes the first chunk's way through the levels:
+ * a latency for each hop, and on average half a chunk's time on the wire for each but the first. */
+static double model_time(const wn_model_t *model, const wn_plan_t *plan, double bytes, double chunk)
 {
     const wn_topology_t *topology = model->topology;
     double sum = 1 - model->zeros[plan->levels][0];
@@ -136,11 +136,11 @@ static double model_time(const wn_model_t *model, const wn_plan_t *plan, double 
         farthest = fmax(farthest, topology->switches[i].latency);
     }
     return busiest + hops * latency + WN_MIN(hops, 2) * (farthest - latency) +
-           WN_MAX(hops - 1, 0) * span * sum / slowest / 2;
+           WN_MAX(hops - 1, 0) * chunk * sum / slowest / 2;
 }
 
 /* As wn_buffer_cut() does, with one root for each host that has a weight. */
-static size_t span_bytes(const wn_topology_t *topology, const wn_class_t *class, size_t bytes)
+static size_t chunk_bytes(const wn_topology_t *topology, const wn_class_t *class, size_t bytes)
 {
     size_t roots = 0;
 
@@ -149,28 +149,28 @@ static size_t span_bytes(const wn_topology_t *topology, const wn_class_t *class,
     }
     roots = WN_MAX(roots, 1);
 
-    size_t turns = WN_MAX(wn_div_up(bytes, roots * class->span_max), 1);
-    return WN_MAX(wn_round_up(wn_div_up(bytes, roots * turns), WN_LINE_BYTES), WN_WIRE_SPAN_MIN);
+    size_t turns = WN_MAX(wn_div_up(bytes, roots * class->chunk_max), 1);
+    return WN_MAX(wn_round_up(wn_div_up(bytes, roots * turns), WN_LINE_BYTES), WN_WIRE_CHUNK_MIN);
 }
 
 double wn_model_predict(wn_model_t *model, const wn_plan_t *plan, const wn_class_t *class,
                         size_t bytes, double density)
 {
-    size_t length = span_bytes(model->topology, class, bytes);
-    size_t spans = wn_div_up(bytes, length);
-    wn_deal_t deal;
+    size_t length = chunk_bytes(model->topology, class, bytes);
+    size_t chunks = wn_div_up(bytes, length);
+    wn_owner_map_t map;
 
-    if (wn_deal_init(&deal, plan, class->weights) != WN_OK) {
+    if (wn_owner_map_init(&map, plan, class->weights) != WN_OK) {
         return INFINITY;
     }
     memset(model->link, 0, plan->ranks * sizeof *model->link);
     memset(model->uplink, 0, model->topology->switch_count * sizeof *model->uplink);
     model_fill_in(model, plan, density);
-    for (size_t span = 0; span < WN_MIN(spans, deal.period); span++) {
-        double count = (double)wn_div_up(spans - span, deal.period);
+    for (size_t chunk = 0; chunk < WN_MIN(chunks, map.period); chunk++) {
+        double count = (double)wn_div_up(chunks - chunk, map.period);
 
-        model_follow(model, &deal, span, count * (double)bytes / (double)spans, count);
+        model_follow(model, &map, chunk, count * (double)bytes / (double)chunks, count);
     }
-    wn_deal_cleanup(&deal);
-    return model_time(model, plan, (double)bytes, (double)bytes / (double)spans);
+    wn_owner_map_cleanup(&map);
+    return model_time(model, plan, (double)bytes, (double)bytes / (double)chunks);
 }

@@ -1,5 +1,6 @@
-/* Predicts the time of a sum. It follows the spans as the engine's own deal sends them, and charges
- * each message to the links that it crosses. In the planner's plans, a "rank" is a whole host. */
+/* Predicts the time of a sum. It follows the chunks as the engine's own deal sends them, and
+ * charges each message to the links that it crosses. In the planner's plans, a "rank" is a whole
+ * host. */
 #ifndef WN_PLANNER_MODEL_H
 #define WN_PLANNER_MODEL_H
 

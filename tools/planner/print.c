@@ -52,7 +52,7 @@ static void print_classes(const wn_draft_t *draft, FILE *stream)
         if (!is_last) {
             fprintf(stream, "\"up_to_bytes\": %zu, ", class->up_to);
         }
-        fprintf(stream, "\"span_bytes\": %zu", class->span_max);
+        fprintf(stream, "\"span_bytes\": %zu", class->chunk_max);
         if (class->weights != NULL) {
             print_weights(draft, class->weights, stream);
         }
@@ -62,8 +62,9 @@ static void print_classes(const wn_draft_t *draft, FILE *stream)
 
 void wn_draft_print_plan(const wn_draft_t *draft, FILE *stream)
 {
-    fprintf(stream, "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"tree\": ", WN_CHART_FORMAT,
-            WN_CHART_VERSION);
+    fprintf(stream,
+            "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"tree\": ", WN_PLAN_FILE_FORMAT,
+            WN_PLAN_FILE_VERSION);
     print_group(draft, draft->plan.levels - 1, 0, stream);
     fputs(",\n  \"classes\": [\n", stream);
     print_classes(draft, stream);

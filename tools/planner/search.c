@@ -1,6 +1,6 @@
 #include "tools/planner/search.h"
 
-#include "agg/schedule.h"
+#include "agg/topo/schedule.h"
 #include "base/median.h"
 #include "tools/planner/model.h"
 
@@ -25,7 +25,7 @@ static const struct {
 };
 
 typedef struct {
-    size_t span_max;
+    size_t chunk_max;
     uint8_t weights[HOSTS_MAX];
 } choice_t;
 
@@ -87,13 +87,13 @@ static bool is_uniform(const choice_t *choice, int hosts)
 
 static bool is_same(const choice_t *a, const choice_t *b, int hosts)
 {
-    return a->span_max == b->span_max && memcmp(a->weights, b->weights, hosts) == 0;
+    return a->chunk_max == b->chunk_max && memcmp(a->weights, b->weights, hosts) == 0;
 }
 
 static void search_try(search_t *search, choice_t *choice)
 {
     int hosts = search->calm.host_count;
-    wn_class_t class = {0, choice->span_max, is_uniform(choice, hosts) ? NULL : choice->weights};
+    wn_class_t class = {0, choice->chunk_max, is_uniform(choice, hosts) ? NULL : choice->weights};
 
     if (search->time < INFINITY &&
         (is_same(choice, &search->last, hosts) || is_same(choice, &search->best, hosts))) {
@@ -126,7 +126,7 @@ static double host_capacity(const wn_topology_t *topology, const wn_host_t *host
 static void search_weights(search_t *search, bool shares_uplinks)
 {
     const wn_topology_t *topology = &search->calm;
-    choice_t choice = {.span_max = WN_WIRE_SPAN_MAX};
+    choice_t choice = {.chunk_max = WN_WIRE_CHUNK_MAX};
     double most = 0;
 
     for (int host = 0; host < topology->host_count; host++) {
@@ -145,7 +145,7 @@ static void search_weights(search_t *search, bool shares_uplinks)
     }
 }
 
-/* Fewer roots make fewer and longer spans of a small sum. */
+/* Fewer roots make fewer and longer chunks of a small sum. */
 static void search_roots(search_t *search)
 {
     choice_t choice = search->best;
@@ -164,7 +164,7 @@ static void search_roots(search_t *search)
 
 static void search_class(search_t *search, const wn_plan_t *plan, size_t bytes)
 {
-    choice_t choice = {.span_max = WN_WIRE_SPAN_MAX};
+    choice_t choice = {.chunk_max = WN_WIRE_CHUNK_MAX};
 
     search->plan = plan;
     search->bytes = bytes;
@@ -179,8 +179,9 @@ static void search_class(search_t *search, const wn_plan_t *plan, size_t bytes)
         search_roots(search);
     }
     choice = search->best;
-    for (size_t span = 16 * WN_KIB; span >= WN_WIRE_SPAN_MIN && bytes <= 8 * WN_MIB; span /= 2) {
-        choice.span_max = span;
+    for (size_t chunk = 16 * WN_KIB; chunk >= WN_WIRE_CHUNK_MIN && bytes <= 8 * WN_MIB;
+         chunk /= 2) {
+        choice.chunk_max = chunk;
         search_try(search, &choice);
     }
 }
@@ -198,7 +199,7 @@ static double search_classes(search_t *search, wn_plan_t *plan)
         product *= search->time;
         if (i > 0 && is_same(best, &before, plan->ranks)) {
             plan->classes[plan->class_count - 1].up_to = sizes[i].up_to;
-        } else if (wn_plan_add_class(plan, sizes[i].up_to, best->span_max,
+        } else if (wn_plan_add_class(plan, sizes[i].up_to, best->chunk_max,
                                      is_uniform(best, plan->ranks) ? NULL : best->weights) !=
                    WN_OK) {
             return INFINITY;
@@ -258,7 +259,8 @@ static bool tree_is_feasible(const wn_plan_t *plan, const wn_topology_t *topolog
         period *= plan->level[level].widest;
         others += plan->level[level].widest - 1;
     }
-    return plan->levels <= WN_CHART_DEPTH_MAX && period <= WN_PERIOD_MAX && others <= WN_FANOUT_MAX;
+    return plan->levels <= WN_PLAN_FILE_DEPTH_MAX && period <= WN_PERIOD_MAX &&
+           others <= WN_FANOUT_MAX;
 }
 
 /* Groups by the switches down to @depth. */
@@ -294,7 +296,7 @@ static void search_trees(search_t *search, wn_draft_t *draft)
                 draft->plan = plan;
                 draft->is_default = depth == 0 && radix == WN_PLAN_RADIX && plan.class_count == 1 &&
                                     plan.classes[0].weights == NULL &&
-                                    plan.classes[0].span_max == WN_WIRE_SPAN_MAX;
+                                    plan.classes[0].chunk_max == WN_WIRE_CHUNK_MAX;
                 best = time;
             } else {
                 wn_plan_cleanup(&plan);

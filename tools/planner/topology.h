@@ -3,7 +3,7 @@
 #ifndef WN_PLANNER_TOPOLOGY_H
 #define WN_PLANNER_TOPOLOGY_H
 
-#include "agg/chart.h"
+#include "agg/topo/plan_file.h"
 
 enum { WN_TOPOLOGY_HOSTS_MAX = 4096, WN_TOPOLOGY_DEPTH_MAX = 6 };
 

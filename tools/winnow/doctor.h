@@ -3,7 +3,7 @@
 #define WN_CLI_DOCTOR_H
 
 #include "base/settings.h"
-#include "net/port.h"
+#include "net/ucx/port.h"
 #include "tools/winnow/install.h"
 
 typedef enum {

@@ -1,6 +1,6 @@
 /* Whether a rank could open its net here, and on what. */
-#include "net/memlock.h"
-#include "net/net.h"
+#include "net/ucx/memlock.h"
+#include "net/ucx/net.h"
 #include "tools/winnow/doctor.h"
 
 #include <string.h>

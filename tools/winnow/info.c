@@ -1,7 +1,7 @@
 /* winnow info: what is installed, what this host can run, and the settings in force. */
 #include "base/settings.h"
 #include "codec/codec.h"
-#include "net/net.h"
+#include "net/ucx/net.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/install.h"
 #include "tools/winnow/words.h"

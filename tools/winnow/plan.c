@@ -107,7 +107,7 @@ static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *
 {
     const char *name_of[WN_TOPOLOGY_HOSTS_MAX];
     int host_of[WN_TOPOLOGY_HOSTS_MAX];
-    wn_chart_t chart;
+    wn_plan_file_t plan_file;
     wn_plan_t plan = {0};
 
     for (int host = 0; host < topology->host_count; host++) {
@@ -115,11 +115,11 @@ static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *
         host_of[host] = host;
     }
 
-    bool is_sound =
-        wn_chart_parse(&chart, "the new plan", text, strlen(text), cause) &&
-        wn_chart_plan(&chart, topology->host_count, host_of, name_of, &plan, cause) == WN_OK;
+    bool is_sound = wn_plan_file_parse(&plan_file, "the new plan", text, strlen(text), cause) &&
+                    wn_plan_file_plan(&plan_file, topology->host_count, host_of, name_of, &plan,
+                                      cause) == WN_OK;
     wn_plan_cleanup(&plan);
-    wn_chart_cleanup(&chart);
+    wn_plan_file_cleanup(&plan_file);
     return is_sound;
 }
 

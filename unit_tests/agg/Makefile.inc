@@ -1,35 +1,35 @@
 # The in-memory cluster needs no Check, so that other programs can link it too.
 check_LTLIBRARIES += unit_tests/agg/libsim.la
 unit_tests_agg_libsim_la_SOURCES = \
-    unit_tests/agg/aid.c unit_tests/agg/aid.h \
-    unit_tests/agg/cluster.c unit_tests/agg/cluster.h \
-    unit_tests/agg/input.c unit_tests/agg/input.h \
-    unit_tests/agg/judge.c unit_tests/agg/judge.h \
-    unit_tests/agg/network.c unit_tests/agg/network.h \
-    unit_tests/agg/oracle.c unit_tests/agg/oracle.h \
-    unit_tests/agg/part.c unit_tests/agg/part.h \
-    unit_tests/agg/run.c \
-    unit_tests/agg/support.h \
-    unit_tests/agg/trial.c unit_tests/agg/trial.h
+    unit_tests/agg/support/daemons.c unit_tests/agg/support/daemons.h \
+    unit_tests/agg/support/cluster.c unit_tests/agg/support/cluster.h \
+    unit_tests/agg/support/input.c unit_tests/agg/support/input.h \
+    unit_tests/agg/support/verify.c unit_tests/agg/support/verify.h \
+    unit_tests/agg/support/network.c unit_tests/agg/support/network.h \
+    unit_tests/agg/support/oracle.c unit_tests/agg/support/oracle.h \
+    unit_tests/agg/support/part.c unit_tests/agg/support/part.h \
+    unit_tests/agg/support/run.c \
+    unit_tests/agg/support/support.h \
+    unit_tests/agg/support/testbed.c unit_tests/agg/support/testbed.h
 unit_tests_agg_libsim_la_CFLAGS = $(BASE_CFLAGS)
 unit_tests_agg_libsim_la_LIBADD = -lm
 
 # These need $(agg_wrap_allocations).
 check_LTLIBRARIES += unit_tests/agg/libheap.la
 unit_tests_agg_libheap_la_SOURCES = \
-    unit_tests/agg/heap.c unit_tests/agg/heap.h \
-    unit_tests/agg/mishap.c unit_tests/agg/mishap.h
+    unit_tests/agg/support/heap.c unit_tests/agg/support/heap.h \
+    unit_tests/agg/support/fault.c unit_tests/agg/support/fault.h
 unit_tests_agg_libheap_la_CFLAGS = $(BASE_CFLAGS)
 
 agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/codec/libcodec.la src/base/libbase.la
 agg_test_libs = $(agg_sim_libs) $(UNIT_LIBS)
 agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
-agg_scale_sources = unit_tests/agg/scale.c unit_tests/agg/scale.h
+agg_scale_sources = unit_tests/agg/support/scale.c unit_tests/agg/support/scale.h
 agg_tests = \
     unit_tests/agg/test_aggregator \
-    unit_tests/agg/test_aid \
-    unit_tests/agg/test_deal \
-    unit_tests/agg/test_engine \
+    unit_tests/agg/test_client \
+    unit_tests/agg/test_owner_map \
+    unit_tests/agg/test_coll \
     unit_tests/agg/test_exchange \
     unit_tests/agg/test_faults \
     unit_tests/agg/test_hint \
@@ -44,17 +44,17 @@ unit_tests_agg_test_aggregator_SOURCES = unit_tests/agg/test_aggregator.c
 unit_tests_agg_test_aggregator_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_aggregator_LDADD = $(agg_test_libs)
 
-unit_tests_agg_test_aid_SOURCES = unit_tests/agg/test_aid.c
-unit_tests_agg_test_aid_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_agg_test_aid_LDADD = $(agg_test_libs)
+unit_tests_agg_test_client_SOURCES = unit_tests/agg/test_client.c
+unit_tests_agg_test_client_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_client_LDADD = $(agg_test_libs)
 
-unit_tests_agg_test_deal_SOURCES = unit_tests/agg/test_deal.c
-unit_tests_agg_test_deal_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_agg_test_deal_LDADD = $(agg_test_libs)
+unit_tests_agg_test_owner_map_SOURCES = unit_tests/agg/test_owner_map.c
+unit_tests_agg_test_owner_map_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_owner_map_LDADD = $(agg_test_libs)
 
-unit_tests_agg_test_engine_SOURCES = unit_tests/agg/test_engine.c
-unit_tests_agg_test_engine_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_agg_test_engine_LDADD = $(agg_test_libs)
+unit_tests_agg_test_coll_SOURCES = unit_tests/agg/test_coll.c
+unit_tests_agg_test_coll_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_coll_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_exchange_SOURCES = unit_tests/agg/test_exchange.c
 unit_tests_agg_test_exchange_CFLAGS = $(UNIT_CFLAGS)

@@ -1,6 +1,6 @@
 /* Prints what a call costs each of 64 to 1024 simulated ranks, as a Markdown table. */
 #include "base/util.h"
-#include "unit_tests/agg/scale.h"
+#include "unit_tests/agg/support/scale.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,24 +1,24 @@
 /* One aggregator, and ranks that the test plays by hand, some of which break the rules. */
-#include "unit_tests/agg/trial.h"
+#include "unit_tests/agg/support/testbed.h"
 #include "unit_tests/unit.h"
 
-/* With a seat for each rank, the even spans are the first seat's. */
-enum { RANKS = 2, SEATS = 2, SPANS = 4 * WN_WINDOW_SLOTS };
+/* With a seat for each rank, the even chunks are the first seat's. */
+enum { RANKS = 2, SEATS = 2, CHUNKS = 4 * WN_RING_SLOTS };
 
 static wn_plan_t plan;
-static sim_aid_t *aid;
+static sim_agg_t *agg;
 
 static void set_up(void)
 {
-    plan = trial_plan((trial_shape_t){RANKS, SIM_FLAT, WN_PLAN_RADIX, 0});
+    plan = testbed_plan((testbed_shape_t){RANKS, SIM_FLAT, WN_PLAN_RADIX, 0});
     plan.aggregators = SEATS;
-    aid = sim_aid_create(&plan, 0, 0);
-    sim_network_hurry(aid->network, true);
+    agg = sim_agg_create(&plan, 0, 0);
+    sim_network_hurry(agg->network, true);
 }
 
 static void tear_down(void)
 {
-    ck_assert_uint_eq(sim_aid_destroy(aid), 0);
+    ck_assert_uint_eq(sim_agg_destroy(agg), 0);
     wn_plan_cleanup(&plan);
 }
 
@@ -27,43 +27,44 @@ static wn_header_t header_of(unsigned kind)
     return (wn_header_t){.kind = kind,
                          .type = WN_TYPE_INT8,
                          .sequence = 1,
-                         .count = (uint64_t)SPANS * WN_WIRE_SPAN_MAX,
+                         .count = (uint64_t)CHUNKS * WN_WIRE_CHUNK_MAX,
                          .credits = WN_CREDITS_MAX};
 }
 
 /* Gives what the first aggregator makes of it. */
 static wn_status_t tell(int rank, wn_header_t header, wn_packet_t *packet)
 {
-    wn_channel_t *channel = sim_network_channel(aid->network, rank);
+    wn_channel_t *channel = sim_network_channel(agg->network, rank);
 
     ck_assert_int_eq(
         channel->ops->send(channel, RANKS, &header, wn_wire_header_size(&header), packet), WN_OK);
     wn_packet_release(packet);
     channel->ops->progress(channel);
-    sim_aid_step(aid, 0, true);
-    return aid->seat[0].failure;
+    sim_agg_step(agg, 0, true);
+    return agg->seat[0].failure;
 }
 
-static wn_status_t brief(uint32_t sequence, wn_briefing_t briefing)
+static wn_status_t announce(uint32_t sequence, wn_announcement_t announcement)
 {
-    wn_header_t header = header_of(WN_KIND_BRIEFING);
+    wn_header_t header = header_of(WN_KIND_ANNOUNCEMENT);
 
     header.sequence = sequence;
-    header.briefing = briefing;
+    header.announcement = announcement;
     return tell(0, header, NULL);
 }
 
-static void brief_well(uint32_t first_span)
+static void announce_well(uint32_t first_chunk)
 {
-    ck_assert_int_eq(brief(1, (wn_briefing_t){first_span, WN_AID_DENSE, SEATS, 0, 0}), WN_OK);
+    ck_assert_int_eq(announce(1, (wn_announcement_t){first_chunk, WN_AGG_SHARE_DENSE, SEATS, 0, 0}),
+                     WN_OK);
 }
 
-static wn_status_t send_span(int rank, unsigned kind, size_t span)
+static wn_status_t send_chunk(int rank, unsigned kind, size_t chunk)
 {
-    wn_channel_t *channel = sim_network_channel(aid->network, rank);
+    wn_channel_t *channel = sim_network_channel(agg->network, rank);
     wn_packet_t *packet = channel->ops->allocate(channel);
 
-    wn_wire_append(packet, span, &(wn_piece_t){.packing = WN_PACKING_EMPTY});
+    wn_wire_append(packet, chunk, &(wn_packed_t){.packing = WN_PACKING_EMPTY});
     return tell(rank, header_of(kind), packet);
 }
 
@@ -71,71 +72,71 @@ static wn_status_t send_span(int rank, unsigned kind, size_t span)
 START_TEST(a_rank_may_not_exceed_its_credits)
 {
     if (_i == 1) {
-        brief_well(0);
+        announce_well(0);
     }
     for (size_t i = 0; i < WN_CREDITS_MAX; i++) {
-        ck_assert_int_eq(send_span(1, WN_FLOW_UP, SEATS * i), WN_OK);
+        ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, SEATS * i), WN_OK);
     }
-    ck_assert_int_eq(send_span(1, WN_FLOW_UP, (size_t)SEATS * WN_CREDITS_MAX), WN_ERR_PROTOCOL);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, (size_t)SEATS * WN_CREDITS_MAX), WN_ERR_PROTOCOL);
 }
 END_TEST
 
-START_TEST(a_span_must_be_due_here)
+START_TEST(a_chunk_must_be_due_here)
 {
-    static const size_t spans[] = {
-        2,                   /* left to the trial */
-        4,                   /* finished */
-        6,                   /* sent before */
-        7,                   /* the other seat's, and passed over */
-        WN_WINDOW_SLOTS - 1, /* the other seat's, and yet to be */
-        6 + WN_WINDOW_SLOTS, /* out of reach */
-        SPANS,
+    static const size_t chunks[] = {
+        2,                 /* left to the trial */
+        4,                 /* finished */
+        6,                 /* sent before */
+        7,                 /* the other seat's, and passed over */
+        WN_RING_SLOTS - 1, /* the other seat's, and yet to be */
+        6 + WN_RING_SLOTS, /* out of reach */
+        CHUNKS,
     };
 
-    brief_well(4);
-    ck_assert_int_eq(send_span(0, WN_FLOW_UP, 4), WN_OK);
-    ck_assert_int_eq(send_span(1, WN_FLOW_UP, 4), WN_OK);
-    ck_assert_int_eq(send_span(1, WN_FLOW_UP, 6), WN_OK);
-    ck_assert_int_eq(send_span(1, WN_FLOW_UP, spans[_i]), WN_ERR_PROTOCOL);
+    announce_well(4);
+    ck_assert_int_eq(send_chunk(0, WN_FLOW_UP, 4), WN_OK);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, 4), WN_OK);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, 6), WN_OK);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, chunks[_i]), WN_ERR_PROTOCOL);
 }
 END_TEST
 
 START_TEST(what_is_meant_for_ranks_is_refused)
 {
-    brief_well(0);
-    ck_assert_int_eq(_i < WN_FLOW_COUNT ? send_span(1, _i, 0) : tell(1, header_of(_i), NULL),
+    announce_well(0);
+    ck_assert_int_eq(_i < WN_FLOW_COUNT ? send_chunk(1, _i, 0) : tell(1, header_of(_i), NULL),
                      WN_ERR_PROTOCOL);
 }
 END_TEST
 
 /* After a good one. Another seat would take a new schedule, which can be long in the making. */
-START_TEST(a_briefing_must_be_sound_and_keep_the_seat)
+START_TEST(a_announcement_must_be_sound_and_keep_the_seat)
 {
-    static const wn_briefing_t briefings[] = {
-        {0, WN_AID_NONE, SEATS, 0, 0},
-        {0, WN_AID_COUNT, SEATS, 0, 0},
-        {0, WN_AID_DENSE, SEATS, SEATS, 0},
-        {0, WN_AID_DENSE, SEATS, 0, 1},
-        {0, WN_AID_DENSE, WN_AGGREGATORS_MAX + 1, 0, 0},
-        {0, WN_AID_DENSE, SEATS, 1, 0},
-        {0, WN_AID_DENSE, SEATS + 1, 0, 0},
+    static const wn_announcement_t announcements[] = {
+        {0, WN_AGG_SHARE_NONE, SEATS, 0, 0},
+        {0, WN_AGG_SHARE_COUNT, SEATS, 0, 0},
+        {0, WN_AGG_SHARE_DENSE, SEATS, SEATS, 0},
+        {0, WN_AGG_SHARE_DENSE, SEATS, 0, 1},
+        {0, WN_AGG_SHARE_DENSE, WN_AGGREGATORS_MAX + 1, 0, 0},
+        {0, WN_AGG_SHARE_DENSE, SEATS, 1, 0},
+        {0, WN_AGG_SHARE_DENSE, SEATS + 1, 0, 0},
     };
 
-    brief_well(0);
-    ck_assert_int_eq(brief(2, briefings[_i]), WN_ERR_PROTOCOL);
+    announce_well(0);
+    ck_assert_int_eq(announce(2, announcements[_i]), WN_ERR_PROTOCOL);
 }
 END_TEST
 
-START_TEST(a_later_briefing_ends_a_call_and_an_earlier_does_not)
+START_TEST(a_later_announcement_ends_a_call_and_an_earlier_does_not)
 {
-    const wn_briefing_t briefing = {0, WN_AID_DENSE, SEATS, 0, 0};
-    const sim_traffic_t *held = sim_network_traffic(aid->network, RANKS);
+    const wn_announcement_t announcement = {0, WN_AGG_SHARE_DENSE, SEATS, 0, 0};
+    const sim_traffic_t *held = sim_network_traffic(agg->network, RANKS);
 
-    brief_well(0);
-    ck_assert_int_eq(send_span(1, WN_FLOW_UP, 0), WN_OK);
-    ck_assert_int_eq(brief(0, briefing), WN_OK);
+    announce_well(0);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, 0), WN_OK);
+    ck_assert_int_eq(announce(0, announcement), WN_OK);
     ck_assert_uint_eq(held->packets, 1);
-    ck_assert_int_eq(brief(3, briefing), WN_OK);
+    ck_assert_int_eq(announce(3, announcement), WN_OK);
     ck_assert_uint_eq(held->packets, 0);
 }
 END_TEST
@@ -145,7 +146,7 @@ static wn_status_t read_comb(int ranks)
 {
     uint8_t bytes[256];
     int group_of[WN_PLAN_MAX_LEVELS + 1] = {0};
-    wn_charter_t charter;
+    wn_lane_request_t lane_request;
     wn_cause_t cause;
     wn_plan_t comb;
 
@@ -156,11 +157,12 @@ static wn_status_t read_comb(int ranks)
     while (!wn_plan_is_whole(&comb)) {
         ck_assert_int_eq(wn_plan_add_level(&comb, group_of), WN_OK);
     }
-    ck_assert_int_eq(wn_plan_add_class(&comb, SIZE_MAX, WN_WIRE_SPAN_MAX, NULL), WN_OK);
-    wn_charter_write(bytes, &comb, 0, 0);
+    ck_assert_int_eq(wn_plan_add_class(&comb, SIZE_MAX, WN_WIRE_CHUNK_MAX, NULL), WN_OK);
+    wn_lane_request_write(bytes, &comb, 0, 0);
 
-    wn_status_t status = wn_charter_read(&charter, bytes, wn_charter_cards_offset(&comb), &cause);
-    wn_plan_cleanup(&charter.plan);
+    wn_status_t status =
+        wn_lane_request_read(&lane_request, bytes, wn_lane_request_cards_offset(&comb), &cause);
+    wn_plan_cleanup(&lane_request.plan);
     wn_plan_cleanup(&comb);
     return status;
 }
@@ -179,12 +181,12 @@ Suite *unit_suite(void)
 
     tcase_add_checked_fixture(tcase, set_up, tear_down);
     tcase_add_loop_test(tcase, a_rank_may_not_exceed_its_credits, 0, 2);
-    tcase_add_loop_test(tcase, a_span_must_be_due_here, 0, 7);
+    tcase_add_loop_test(tcase, a_chunk_must_be_due_here, 0, 7);
     tcase_add_loop_test(tcase, what_is_meant_for_ranks_is_refused, WN_FLOW_ACROSS, WN_FLOW_COUNT);
-    tcase_add_loop_test(tcase, what_is_meant_for_ranks_is_refused, WN_KIND_ROLL_CHILD,
-                        WN_KIND_BRIEFING);
-    tcase_add_loop_test(tcase, a_briefing_must_be_sound_and_keep_the_seat, 0, 7);
-    tcase_add_test(tcase, a_later_briefing_ends_a_call_and_an_earlier_does_not);
+    tcase_add_loop_test(tcase, what_is_meant_for_ranks_is_refused, WN_KIND_AGREEMENT_CHILD,
+                        WN_KIND_ANNOUNCEMENT);
+    tcase_add_loop_test(tcase, a_announcement_must_be_sound_and_keep_the_seat, 0, 7);
+    tcase_add_test(tcase, a_later_announcement_ends_a_call_and_an_earlier_does_not);
     tcase_add_test(tcase, a_lopsided_plan_is_refused);
     return suite;
 }

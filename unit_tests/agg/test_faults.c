@@ -1,7 +1,7 @@
 /* What the engine does with malformed messages, without memory, and when a send fails. */
-#include "unit_tests/agg/heap.h"
-#include "unit_tests/agg/judge.h"
-#include "unit_tests/agg/mishap.h"
+#include "unit_tests/agg/support/fault.h"
+#include "unit_tests/agg/support/heap.h"
+#include "unit_tests/agg/support/verify.h"
 #include "unit_tests/unit.h"
 
 #include <string.h>
@@ -11,12 +11,13 @@ enum { RANKS = 5, COUNT = 12000 };
 static int32_t buffers[RANKS][COUNT];
 static sim_call_t parts[RANKS];
 
-/* A call that uses @flow. Separate hosts exchange this data directly; one host has a forest. */
+/* A call that uses @flow. Separate hosts exchange this data directly; one host has a tree pipeline.
+ */
 static void cluster_prepare(sim_cluster_t *cluster, wn_flow_t flow, uint64_t seed)
 {
     sim_layout_t layout = flow == WN_FLOW_ACROSS ? SIM_FLAT : SIM_ONE_HOST;
 
-    trial_cluster_init(cluster, (trial_shape_t){RANKS, layout, WN_PLAN_RADIX, seed});
+    testbed_cluster_init(cluster, (testbed_shape_t){RANKS, layout, WN_PLAN_RADIX, seed});
     for (int rank = 0; rank < RANKS; rank++) {
         for (int i = 0; i < COUNT; i++) {
             buffers[rank][i] = i % 50 == rank;
@@ -52,13 +53,13 @@ typedef enum {
     FLAW_NO_PACKET,
     FLAW_CUT_RECORD,
     FLAW_CUT_DATA,
-    FLAW_SPAN_PAST_THE_END,
+    FLAW_CHUNK_PAST_THE_END,
     FLAW_UNKNOWN_PACKING,
     FLAW_VIEW,
     FLAW_WRONG_PAGES,
     FLAW_COUNT,
     FLAW_VETO, /* these two are not flaws on every flow */
-    FLAW_FIRST_SPAN
+    FLAW_FIRST_CHUNK
 } flaw_t;
 
 typedef struct {
@@ -71,11 +72,11 @@ static void damage_record(flaw_t flaw, wn_packet_t *packet)
     wn_record_t record;
 
     memcpy(&record, packet->data, sizeof record);
-    record.span = flaw == FLAW_SPAN_PAST_THE_END ? 100 : record.span;
+    record.chunk = flaw == FLAW_CHUNK_PAST_THE_END ? 100 : record.chunk;
     record.packing = flaw == FLAW_UNKNOWN_PACKING ? WN_RECORD_VETO - 1 : record.packing;
     record.packing = flaw == FLAW_VIEW ? WN_PACKING_VIEW : record.packing;
     record.packing = flaw == FLAW_VETO ? WN_RECORD_VETO : record.packing;
-    record.span = flaw == FLAW_FIRST_SPAN ? 0 : record.span;
+    record.chunk = flaw == FLAW_FIRST_CHUNK ? 0 : record.chunk;
     record.pages = flaw == FLAW_WRONG_PAGES ? UINT8_MAX : record.pages;
     memcpy(packet->data, &record, sizeof record);
 }
@@ -130,16 +131,16 @@ START_TEST(a_malformed_message_is_a_protocol_error)
 }
 END_TEST
 
-START_TEST(a_veto_in_the_forest_is_a_protocol_error)
+START_TEST(a_veto_in_the_tree_is_a_protocol_error)
 {
     expect_refusal((damage_t){FLAW_VETO, WN_FLOW_UP}, 1);
     expect_refusal((damage_t){FLAW_VETO, WN_FLOW_DOWN}, 2);
 }
 END_TEST
 
-START_TEST(a_second_sum_for_a_span_is_a_protocol_error)
+START_TEST(a_second_sum_for_a_chunk_is_a_protocol_error)
 {
-    expect_refusal((damage_t){FLAW_FIRST_SPAN, WN_FLOW_DOWN}, _i);
+    expect_refusal((damage_t){FLAW_FIRST_CHUNK, WN_FLOW_DOWN}, _i);
 }
 END_TEST
 
@@ -148,10 +149,12 @@ static const struct disguise {
     wn_flow_t flow;
     uint8_t kind, shown_as;
 } disguises[] = {
-    {WN_FLOW_UP, WN_FLOW_UP, WN_FLOW_DOWN},              /* a sum, to the span's own root */
-    {WN_FLOW_ACROSS, WN_FLOW_ACROSS, WN_FLOW_DOWN},      /* a sum, where all add for themselves */
-    {WN_FLOW_UP, WN_KIND_ROLL_REST, WN_KIND_ROLL_CHILD}, /* a child's tally, to a leaf */
-    {WN_FLOW_UP, WN_KIND_ROLL_CHILD, WN_KIND_ROLL_REST}, /* that of the rest, to the root */
+    {WN_FLOW_UP, WN_FLOW_UP, WN_FLOW_DOWN},         /* a sum, to the chunk's own root */
+    {WN_FLOW_ACROSS, WN_FLOW_ACROSS, WN_FLOW_DOWN}, /* a sum, where all add for themselves */
+    {WN_FLOW_UP, WN_KIND_AGREEMENT_REST,
+     WN_KIND_AGREEMENT_CHILD}, /* a child's summary, to a leaf */
+    {WN_FLOW_UP, WN_KIND_AGREEMENT_CHILD,
+     WN_KIND_AGREEMENT_REST}, /* that of the rest, to the root */
 };
 
 static void disguise_message(void *context, wn_message_t *message)
@@ -162,7 +165,7 @@ static void disguise_message(void *context, wn_message_t *message)
     *kind = *kind == disguise->kind ? disguise->shown_as : *kind;
 }
 
-START_TEST(a_stray_sum_or_tally_is_a_protocol_error)
+START_TEST(a_stray_sum_or_summary_is_a_protocol_error)
 {
     struct disguise disguise = disguises[_i];
     sim_cluster_t cluster;
@@ -183,35 +186,35 @@ START_TEST(lack_of_a_packet_is_an_error)
 }
 END_TEST
 
-/* Whether the mishap struck. The second call's messages reach ranks that are leaving the first. */
-static bool strike_once(trial_shape_t shape, mishap_t mishap)
+/* Whether the fault struck. The second call's messages reach ranks that are leaving the first. */
+static bool strike_once(testbed_shape_t shape, fault_t fault)
 {
-    const trial_call_t call = {
+    const testbed_call_t call = {
         .type = WN_TYPE_FLOAT32, .count = 4000, .habits = {{.lossless = WN_LOSSLESS_ALWAYS}}};
-    const trial_call_t calls[] = {call, call};
-    wn_plan_t plan = trial_plan(shape);
-    trial_t trial;
+    const testbed_call_t calls[] = {call, call};
+    wn_plan_t plan = testbed_plan(shape);
+    testbed_t testbed;
 
-    trial_open(&trial, shape, &plan);
-    ck_assert_int_ne(mishap_attempt(&mishap, &trial, calls, WN_COUNT_OF(calls)), SIM_DEADLOCKED);
+    testbed_open(&testbed, shape, &plan);
+    ck_assert_int_ne(fault_attempt(&fault, &testbed, calls, WN_COUNT_OF(calls)), SIM_DEADLOCKED);
     for (size_t i = 0; i < WN_COUNT_OF(calls); i++) {
-        trial_judge_safe(&trial, i, &call);
+        testbed_verify_safe(&testbed, i, &call);
     }
-    trial_close(&trial);
-    return mishap.has_struck;
+    testbed_close(&testbed);
+    return fault.has_struck;
 }
 
 /* Above all while a rank is leaving: its last messages must still go out. The index is a seed. */
 START_TEST(no_failed_request_leaves_a_rank_waiting)
 {
-    static const mishap_kind_t kinds[] = {MISHAP_SEND, MISHAP_MALLOC, MISHAP_PACKETS};
-    trial_shape_t shape = {2 + _i / 3 % 2, SIM_FLAT, WN_PLAN_RADIX, _i};
-    mishap_t mishap = {.kind = kinds[_i % WN_COUNT_OF(kinds)]};
+    static const fault_kind_t kinds[] = {FAULT_SEND, FAULT_MALLOC, FAULT_PACKETS};
+    testbed_shape_t shape = {2 + _i / 3 % 2, SIM_FLAT, WN_PLAN_RADIX, _i};
+    fault_t fault = {.kind = kinds[_i % WN_COUNT_OF(kinds)]};
 
-    while (strike_once(shape, mishap)) {
-        mishap.delay++;
+    while (strike_once(shape, fault)) {
+        fault.delay++;
     }
-    ck_assert_uint_gt(mishap.delay, 2);
+    ck_assert_uint_gt(fault.delay, 2);
 }
 END_TEST
 
@@ -302,9 +305,10 @@ Suite *unit_suite(void)
 
     tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0,
                         WN_FLOW_COUNT * FLAW_COUNT);
-    tcase_add_test(tcase, a_veto_in_the_forest_is_a_protocol_error);
-    tcase_add_loop_test(tcase, a_second_sum_for_a_span_is_a_protocol_error, 0, 8);
-    tcase_add_loop_test(tcase, a_stray_sum_or_tally_is_a_protocol_error, 0, WN_COUNT_OF(disguises));
+    tcase_add_test(tcase, a_veto_in_the_tree_is_a_protocol_error);
+    tcase_add_loop_test(tcase, a_second_sum_for_a_chunk_is_a_protocol_error, 0, 8);
+    tcase_add_loop_test(tcase, a_stray_sum_or_summary_is_a_protocol_error, 0,
+                        WN_COUNT_OF(disguises));
     tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS + 1);
     tcase_add_loop_test(tcase, no_failed_request_leaves_a_rank_waiting, 0, 24);
     tcase_add_loop_test(tcase, a_rank_that_cannot_take_part_fails_only_that_call, 0, 4 * RANKS);

@@ -1,12 +1,12 @@
 /* A scan that follows a bitmap finds what a full scan does, and reads no page that it need not.
  * Each test runs once for each kernel set. */
-#include "agg/hint.h"
+#include "agg/mem/hint.h"
 #include "unit_tests/codec/fixture.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { MOST_BYTES = 4 * WN_SPAN_BYTES, ROUNDS = 4 * WN_TYPE_COUNT, BITMAP_SLOT = 0 };
+enum { MOST_BYTES = 4 * WN_CHUNK_BYTES, ROUNDS = 4 * WN_TYPE_COUNT, BITMAP_SLOT = 0 };
 
 /* In elements. */
 static const size_t block_sizes[] = {1,   2,    3,    7,    15,   16,    17,    63,    64,
@@ -39,8 +39,8 @@ static void fill_flagged(uint64_t *random, const wn_call_t *call, size_t bytes)
 {
     size_t block_bytes = call->hint.block_bytes;
 
-    for (size_t at = 0; at < bytes; at += WN_SPAN_BYTES) {
-        fixture_fill(random, call->type, plain + at, WN_SPAN_LINES);
+    for (size_t at = 0; at < bytes; at += WN_CHUNK_BYTES) {
+        fixture_fill(random, call->type, plain + at, WN_CHUNK_LINES);
     }
     for (size_t at = 0; at < bytes; at += block_bytes) {
         if (!is_flagged(&call->hint, at / block_bytes)) {
@@ -71,18 +71,18 @@ static size_t fence_unflagged(const wn_hint_t *hint, size_t bytes)
 
 static void expect_as_full_scan(const wn_codec_t *codec, const wn_buffer_t *buffer)
 {
-    for (size_t span = 0; span < buffer->whole_spans; span++) {
+    for (size_t chunk = 0; chunk < buffer->whole_chunks; chunk++) {
         wn_scan_t expected;
         wn_scan_t scan;
 
         memset(&scan, FIXTURE_JUNK, sizeof(scan));
-        wn_hint_scan(codec, buffer, span, &scan);
-        codec->scan(buffer->type, plain + span * buffer->span_bytes, wn_buffer_lines(buffer, span),
-                    &expected);
-        /* A sum may read any line of a thin span. */
+        wn_hint_scan(codec, buffer, chunk, &scan);
+        codec->scan(buffer->type, plain + chunk * buffer->chunk_bytes,
+                    wn_buffer_lines(buffer, chunk), &expected);
+        /* A sum may read any line of a thin chunk. */
         ck_assert_msg(fixture_scans_equal(&scan, &expected) && !scan.is_thin,
-                      "%s: wrong scan of span %zu of %zu bytes of %s, in blocks of %zu bytes",
-                      codec->name, span, buffer->whole_bytes, wn_type_name(buffer->type),
+                      "%s: wrong scan of chunk %zu of %zu bytes of %s, in blocks of %zu bytes",
+                      codec->name, chunk, buffer->whole_bytes, wn_type_name(buffer->type),
                       buffer->hint.block_bytes);
     }
 }

@@ -1,16 +1,16 @@
 /* Plans, and the schedules that ranks take from them. */
 #include "base/util.h"
-#include "unit_tests/agg/cluster.h"
-#include "unit_tests/agg/support.h"
+#include "unit_tests/agg/support/cluster.h"
+#include "unit_tests/agg/support/support.h"
 #include "unit_tests/unit.h"
 
 /* An even deal holds no memory. */
-static wn_deal_t deal_make(const wn_plan_t *plan)
+static wn_owner_map_t owner_map_make(const wn_plan_t *plan)
 {
-    wn_deal_t deal;
+    wn_owner_map_t map;
 
-    ck_assert_int_eq(wn_deal_init(&deal, plan, NULL), WN_OK);
-    return deal;
+    ck_assert_int_eq(wn_owner_map_init(&map, plan, NULL), WN_OK);
+    return map;
 }
 
 static void plan_make(wn_plan_t *plan, int ranks, sim_layout_t layout, int radix)
@@ -92,18 +92,18 @@ START_TEST(too_deep_a_plan_is_refused)
 }
 END_TEST
 
-/* The most and the fewest spans of a period that any rank is the root of. */
+/* The most and the fewest chunks of a period that any rank is the root of. */
 static void roots_count(int ranks, size_t *fewest, size_t *most)
 {
     size_t *roots = sim_zeros(ranks, sizeof *roots);
     wn_plan_t plan;
 
     plan_make(&plan, ranks, SIM_FLAT, WN_PLAN_RADIX);
-    wn_deal_t deal = deal_make(&plan);
-    for (size_t span = 0; span < deal.period; span++) {
+    wn_owner_map_t map = owner_map_make(&plan);
+    for (size_t chunk = 0; chunk < map.period; chunk++) {
         int top = plan.levels - 1;
 
-        roots[wn_deal_speaker(&deal, top, 0, wn_deal_parent(&deal, top, 0, span), span)]++;
+        roots[wn_owner_map_leader(&map, top, 0, wn_owner_map_parent(&map, top, 0, chunk), chunk)]++;
     }
     *fewest = *most = roots[0];
     for (int rank = 1; rank < ranks; rank++) {
@@ -129,20 +129,20 @@ START_TEST(roots_are_dealt_evenly)
         size_t ratio = ranks <= 64 ? 2 : 4;
 
         roots_count(ranks, &fewest, &most);
-        ck_assert_msg(most <= ratio * fewest, "%d ranks: %zu to %zu spans", ranks, fewest, most);
+        ck_assert_msg(most <= ratio * fewest, "%d ranks: %zu to %zu chunks", ranks, fewest, most);
     }
 }
 END_TEST
 
-/* Counts the spans that cross between hosts for one group: up from each member, and back. */
-static void group_load(const wn_deal_t *deal, const int *host_of, int level, int group, size_t span,
-                       size_t *load)
+/* Counts the chunks that cross between hosts for one group: up from each member, and back. */
+static void group_load(const wn_owner_map_t *map, const int *host_of, int level, int group,
+                       size_t chunk, size_t *load)
 {
-    int parent = wn_deal_parent(deal, level, group, span);
-    int adder = host_of[wn_deal_speaker(deal, level, group, parent, span)];
+    int parent = wn_owner_map_parent(map, level, group, chunk);
+    int adder = host_of[wn_owner_map_leader(map, level, group, parent, chunk)];
 
-    for (int i = 0; i < wn_plan_group_size(deal->plan, level, group); i++) {
-        int member = host_of[wn_deal_speaker(deal, level, group, i, span)];
+    for (int i = 0; i < wn_plan_group_size(map->plan, level, group); i++) {
+        int member = host_of[wn_owner_map_leader(map, level, group, i, chunk)];
 
         load[member] += member != adder;
         load[adder] += member != adder;
@@ -158,11 +158,11 @@ static double busiest_link(int ranks, sim_layout_t layout)
     wn_plan_t plan;
 
     plan_make(&plan, ranks, layout, WN_PLAN_RADIX);
-    wn_deal_t deal = deal_make(&plan);
-    for (size_t span = 0; span < deal.period; span++) {
+    wn_owner_map_t map = owner_map_make(&plan);
+    for (size_t chunk = 0; chunk < map.period; chunk++) {
         for (int level = 0; level < plan.levels; level++) {
             for (int group = 0; group < plan.level[level].groups; group++) {
-                group_load(&deal, host_of, level, group, span, load);
+                group_load(&map, host_of, level, group, chunk, load);
             }
         }
     }
@@ -170,7 +170,7 @@ static double busiest_link(int ranks, sim_layout_t layout)
         most = WN_MAX(most, load[host]);
     }
 
-    double ring = 2.0 * (double)deal.period * (plan.hosts - 1) / plan.hosts;
+    double ring = 2.0 * (double)map.period * (plan.hosts - 1) / plan.hosts;
     wn_plan_cleanup(&plan);
     free(load);
     free(host_of);

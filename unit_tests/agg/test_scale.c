@@ -1,6 +1,6 @@
 /* What a rank's costs do as the cluster grows. scale_report.c prints the larger cases. */
 #include "base/util.h"
-#include "unit_tests/agg/scale.h"
+#include "unit_tests/agg/support/scale.h"
 #include "unit_tests/unit.h"
 
 enum { BYTES = 256 * 1024 };

@@ -1,5 +1,5 @@
 /* Headers and records read back as they were written, and are refused when cut short. */
-#include "agg/wire.h"
+#include "agg/proto/wire.h"
 #include "base/util.h"
 #include "unit_tests/unit.h"
 
@@ -16,11 +16,12 @@ START_TEST(headers_round_trip)
     wn_header_t read;
 
     sent.consumed[WN_FLOW_DOWN] = UINT16_MAX;
-    if (_i == WN_KIND_ROLL_CHILD || _i == WN_KIND_ROLL_REST) {
-        sent.tally = (wn_tally_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
+    if (_i == WN_KIND_AGREEMENT_CHILD || _i == WN_KIND_AGREEMENT_REST) {
+        sent.summary = (wn_summary_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
     }
-    if (_i == WN_KIND_BRIEFING) {
-        sent.briefing = (wn_briefing_t){.first_span = 9, .aid = 1, .aggregators = 3, .seat = 2};
+    if (_i == WN_KIND_ANNOUNCEMENT) {
+        sent.announcement =
+            (wn_announcement_t){.first_chunk = 9, .agg = 1, .aggregators = 3, .seat = 2};
     }
     memset(message.header, 0xff, sizeof message.header);
     memcpy(message.header, &sent, message.header_size);
@@ -37,13 +38,13 @@ START_TEST(headers_round_trip)
 }
 END_TEST
 
-static wn_piece_t piece_random(uint64_t *random)
+static wn_packed_t packed_random(uint64_t *random)
 {
-    wn_piece_t piece = {.packing = unit_below(random, WN_PACKING_VIEW)};
+    wn_packed_t packed = {.packing = unit_below(random, WN_PACKING_VIEW)};
 
-    piece.size = 4 * unit_below(random, 1000);
-    piece.pages = unit_below(random, 256);
-    return piece;
+    packed.size = 4 * unit_below(random, 1000);
+    packed.pages = unit_below(random, 256);
+    return packed;
 }
 
 START_TEST(records_round_trip)
@@ -52,25 +53,26 @@ START_TEST(records_round_trip)
     uint64_t random = _i;
     size_t offset = 0;
     size_t count = 0;
-    wn_piece_t read;
-    size_t span;
+    wn_packed_t read;
+    size_t chunk;
 
-    for (wn_piece_t piece; piece = piece_random(&random), wn_wire_has_room(&packet, piece.size);) {
-        memset(wn_wire_append(&packet, UINT32_MAX - count, &piece), (int)count, piece.size);
+    for (wn_packed_t packed;
+         packed = packed_random(&random), wn_wire_has_room(&packet, packed.size);) {
+        memset(wn_wire_append(&packet, UINT32_MAX - count, &packed), (int)count, packed.size);
         count++;
     }
     ck_assert_uint_le(packet.size, WN_PACKET_MAX);
 
     random = _i;
     for (size_t i = 0; i < count; i++) {
-        wn_piece_t piece = piece_random(&random);
+        wn_packed_t packed = packed_random(&random);
         const uint8_t *data;
 
-        ck_assert(wn_wire_read_record(&packet, &offset, &span, &read));
+        ck_assert(wn_wire_read_record(&packet, &offset, &chunk, &read));
         data = read.data;
-        ck_assert_uint_eq(span, UINT32_MAX - i);
-        ck_assert(read.size == piece.size && read.packing == piece.packing &&
-                  read.pages == piece.pages);
+        ck_assert_uint_eq(chunk, UINT32_MAX - i);
+        ck_assert(read.size == packed.size && read.packing == packed.packing &&
+                  read.pages == packed.pages);
         ck_assert(read.size == 0 || (data[0] == i && data[read.size - 1] == i));
         ck_assert(read.packing != WN_PACKING_RAW || (data - bytes) % WN_LINE_BYTES == 0);
     }
@@ -80,14 +82,14 @@ END_TEST
 
 START_TEST(a_cut_record_is_refused)
 {
-    wn_piece_t piece = {.size = WN_LINE_BYTES, .packing = WN_PACKING_RAW};
+    wn_packed_t packed = {.size = WN_LINE_BYTES, .packing = WN_PACKING_RAW};
     wn_packet_t packet = {.data = bytes};
     size_t offset = 0;
-    size_t span;
+    size_t chunk;
 
-    wn_wire_append(&packet, 0, &piece);
+    wn_wire_append(&packet, 0, &packed);
     while (packet.size-- > 0) {
-        ck_assert(!wn_wire_read_record(&packet, &offset, &span, &piece));
+        ck_assert(!wn_wire_read_record(&packet, &offset, &chunk, &packed));
     }
 }
 END_TEST

@@ -11,7 +11,7 @@ codec_tests = \
     unit_tests/codec/test_drop \
     unit_tests/codec/test_half \
     unit_tests/codec/test_pack \
-    unit_tests/codec/test_squeeze \
+    unit_tests/codec/test_exponent \
     unit_tests/codec/test_sum
 check_PROGRAMS += $(codec_tests)
 TESTS += $(codec_tests)
@@ -40,6 +40,6 @@ unit_tests_codec_test_drop_SOURCES = unit_tests/codec/test_drop.c
 unit_tests_codec_test_drop_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_codec_test_drop_LDADD = $(codec_test_libs)
 
-unit_tests_codec_test_squeeze_SOURCES = unit_tests/codec/test_squeeze.c
-unit_tests_codec_test_squeeze_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_codec_test_squeeze_LDADD = $(codec_test_libs)
+unit_tests_codec_test_exponent_SOURCES = unit_tests/codec/test_exponent.c
+unit_tests_codec_test_exponent_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_codec_test_exponent_LDADD = $(codec_test_libs)

@@ -8,7 +8,7 @@
 #endif
 
 enum {
-    SLOT_BYTES = 2 * WN_SPAN_BYTES, /* a multiple of any page size */
+    SLOT_BYTES = 2 * WN_CHUNK_BYTES, /* a multiple of any page size */
     MARGIN_BYTES = 2 * WN_LINE_BYTES,
 };
 
@@ -33,7 +33,7 @@ unsigned fixture_lines(uint64_t *random)
     static const unsigned edges[] = {1, 2, 3, 63, 64, 65, 128, 129, 511, 512};
 
     if (unit_below(random, 3) == 0) {
-        return 1 + (unsigned)unit_below(random, WN_SPAN_LINES);
+        return 1 + (unsigned)unit_below(random, WN_CHUNK_LINES);
     }
     return edges[unit_below(random, WN_COUNT_OF(edges))];
 }
@@ -81,7 +81,7 @@ static uint64_t random_chance(uint64_t *random)
     return chances[unit_below(random, WN_COUNT_OF(chances))];
 }
 
-void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned lines)
+void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *chunk, unsigned lines)
 {
     size_t size = wn_type_size(type);
     uint64_t pages = unit_below(random, 3) == 0 ? unit_random(random) : UINT64_MAX;
@@ -89,8 +89,8 @@ void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned line
     uint64_t element_chance = random_chance(random);
     uint64_t zero = unit_below(random, 4) == 0 ? UINT64_C(1) << (8 * size - 1) : 0;
 
-    memset(span, 0, (size_t)lines * WN_LINE_BYTES);
-    for (size_t i = 0; i < lines; i++, span += WN_LINE_BYTES) {
+    memset(chunk, 0, (size_t)lines * WN_LINE_BYTES);
+    for (size_t i = 0; i < lines; i++, chunk += WN_LINE_BYTES) {
         if ((pages >> i / WN_PAGE_LINES & 1) == 0 || unit_below(random, 256) >= line_chance) {
             continue;
         }
@@ -98,7 +98,7 @@ void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned line
             bool set = unit_below(random, 256) < element_chance;
             uint64_t element = set ? fixture_element(random, type) : zero;
 
-            memcpy(span + at, &element, size);
+            memcpy(chunk + at, &element, size);
         }
     }
 }
@@ -108,7 +108,7 @@ wn_lines_t fixture_stale(uint64_t *random)
     uint64_t kind = unit_below(random, 4);
     wn_lines_t stale;
 
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         uint64_t maps[] = {0, UINT64_MAX, unit_random(random)};
 
         stale.page[page] = maps[kind < 2 ? kind : unit_below(random, 3)];
@@ -116,11 +116,11 @@ wn_lines_t fixture_stale(uint64_t *random)
     return stale;
 }
 
-void fixture_spoil(uint8_t *span, unsigned lines, const wn_lines_t *live)
+void fixture_spoil(uint8_t *chunk, unsigned lines, const wn_lines_t *live)
 {
     for (size_t i = 0; i < lines; i++) {
         if (!oracle_has(live, i)) {
-            memset(span + i * WN_LINE_BYTES, FIXTURE_JUNK, WN_LINE_BYTES);
+            memset(chunk + i * WN_LINE_BYTES, FIXTURE_JUNK, WN_LINE_BYTES);
         }
     }
 }
@@ -166,10 +166,10 @@ bool fixture_is_intact(unsigned slot)
            is_junk(slots[slot].base, slots[slot].end, slots[slot].junk_end);
 }
 
-wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece)
+wn_packed_t fixture_place_packed(uint64_t *random, unsigned slot, wn_packed_t packed)
 {
-    piece.data = memcpy(fixture_place(random, slot, piece.size), piece.data, piece.size);
-    return piece;
+    packed.data = memcpy(fixture_place(random, slot, packed.size), packed.data, packed.size);
+    return packed;
 }
 
 void fixture_flush_denormals(void)

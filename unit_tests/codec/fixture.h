@@ -1,4 +1,4 @@
-/* Random spans, and memory that catches a stray access. */
+/* Random chunks, and memory that catches a stray access. */
 #ifndef WN_UNIT_CODEC_FIXTURE_H
 #define WN_UNIT_CODEC_FIXTURE_H
 
@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-    FIXTURE_SLOTS = WN_SUM_MAX_PIECES + 1,
+    FIXTURE_SLOTS = WN_SUM_MAX_TERMS + 1,
     FIXTURE_JUNK = 0xa5,
     FIXTURE_ODD_MODES = 5,
 };
@@ -23,14 +23,14 @@ unsigned fixture_lines(uint64_t *random);
 /* The bits of an ordinary value, or of an awkward one. */
 uint64_t fixture_element(uint64_t *random, wn_type_t type);
 
-/* Fills a span at a random density, with ordinary values and awkward ones. */
-void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *span, unsigned lines);
+/* Fills a chunk at a random density, with ordinary values and awkward ones. */
+void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *chunk, unsigned lines);
 
-/* No line, every line, or some; lines past the end of the span too. */
+/* No line, every line, or some; lines past the end of the chunk too. */
 wn_lines_t fixture_stale(uint64_t *random);
 
 /* Fills the lines that are not in @live with junk. */
-void fixture_spoil(uint8_t *span, unsigned lines, const wn_lines_t *live);
+void fixture_spoil(uint8_t *chunk, unsigned lines, const wn_lines_t *live);
 
 /* Room for @size bytes, with junk in and around it: straight before a guard page, straight after
  * one, or at any alignment. It lasts until @slot is next used. */
@@ -39,8 +39,8 @@ uint8_t *fixture_place(uint64_t *random, unsigned slot, size_t size);
 /* Whether the junk around the room in @slot is still there. */
 bool fixture_is_intact(unsigned slot);
 
-/* @piece, with its data copied to @slot. */
-wn_piece_t fixture_place_piece(uint64_t *random, unsigned slot, wn_piece_t piece);
+/* @packed, with its data copied to @slot. */
+wn_packed_t fixture_place_packed(uint64_t *random, unsigned slot, wn_packed_t packed);
 
 void fixture_flush_denormals(void);
 

@@ -12,7 +12,7 @@ typedef union {
 } element_t;
 
 typedef struct {
-    uint8_t bytes[2 * WN_SPAN_BYTES];
+    uint8_t bytes[2 * WN_CHUNK_BYTES];
     size_t size;
 } body_t;
 
@@ -47,15 +47,15 @@ static uint16_t mask_of(wn_type_t type, const uint8_t *line)
     return mask;
 }
 
-wn_scan_t oracle_scan(wn_type_t type, const uint8_t *span, unsigned lines)
+wn_scan_t oracle_scan(wn_type_t type, const uint8_t *chunk, unsigned lines)
 {
     wn_scan_t scan = {0};
 
-    for (size_t i = 0; i < lines; i++, span += WN_LINE_BYTES) {
-        if (memcmp(span, zeros, WN_LINE_BYTES) == 0) {
+    for (size_t i = 0; i < lines; i++, chunk += WN_LINE_BYTES) {
+        if (memcmp(chunk, zeros, WN_LINE_BYTES) == 0) {
             continue;
         }
-        uint16_t mask = mask_of(type, span);
+        uint16_t mask = mask_of(type, chunk);
 
         oracle_include(&scan.dirty, i);
         if (mask != 0) {
@@ -76,7 +76,7 @@ static uint8_t append_maps(body_t *body, const wn_lines_t *live)
 {
     uint8_t pages = 0;
 
-    for (int page = 0; page < WN_SPAN_PAGES; page++) {
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         if (live->page[page] != 0) {
             append(body, &live->page[page], sizeof(live->page[page]));
             pages |= (uint8_t)(1 << page);
@@ -85,10 +85,10 @@ static uint8_t append_maps(body_t *body, const wn_lines_t *live)
     return pages;
 }
 
-static void append_masks(body_t *body, wn_type_t type, const uint8_t *span, unsigned lines)
+static void append_masks(body_t *body, wn_type_t type, const uint8_t *chunk, unsigned lines)
 {
     for (size_t i = 0; i < lines; i++) {
-        uint16_t mask = mask_of(type, span + i * WN_LINE_BYTES);
+        uint16_t mask = mask_of(type, chunk + i * WN_LINE_BYTES);
 
         if (mask != 0) {
             append(body, &mask, sizeof(mask));
@@ -108,42 +108,42 @@ static void append_line(body_t *body, wn_type_t type, const uint8_t *line, bool 
     }
 }
 
-wn_piece_t oracle_pack(wn_type_t type, const uint8_t *span, unsigned lines, wn_packing_t packing)
+wn_packed_t oracle_pack(wn_type_t type, const uint8_t *chunk, unsigned lines, wn_packing_t packing)
 {
     static body_t body;
-    wn_scan_t scan = oracle_scan(type, span, lines);
-    wn_piece_t piece = {.data = body.bytes, .packing = WN_PACKING_EMPTY};
+    wn_scan_t scan = oracle_scan(type, chunk, lines);
+    wn_packed_t packed = {.data = body.bytes, .packing = WN_PACKING_EMPTY};
 
     if (scan.words == 0 && packing != WN_PACKING_RAW) {
-        return piece;
+        return packed;
     }
     body.size = 0;
     if (packing != WN_PACKING_RAW) {
-        piece.pages = append_maps(&body, &scan.live);
+        packed.pages = append_maps(&body, &scan.live);
     }
     if (packing == WN_PACKING_WORDS) {
-        append_masks(&body, type, span, lines);
+        append_masks(&body, type, chunk, lines);
     }
     for (size_t i = 0; i < lines; i++) {
         if (packing == WN_PACKING_RAW || oracle_has(&scan.live, i)) {
-            append_line(&body, type, span + i * WN_LINE_BYTES, packing != WN_PACKING_WORDS);
+            append_line(&body, type, chunk + i * WN_LINE_BYTES, packing != WN_PACKING_WORDS);
         }
     }
-    piece.packing = (uint8_t)packing;
-    piece.size = (uint16_t)body.size;
-    return piece;
+    packed.packing = (uint8_t)packing;
+    packed.size = (uint16_t)body.size;
+    return packed;
 }
 
-wn_piece_t oracle_pack_smallest(wn_type_t type, const uint8_t *span, unsigned lines)
+wn_packed_t oracle_pack_smallest(wn_type_t type, const uint8_t *chunk, unsigned lines)
 {
-    size_t as_lines = oracle_pack(type, span, lines, WN_PACKING_LINES).size;
-    size_t as_words = oracle_pack(type, span, lines, WN_PACKING_WORDS).size;
+    size_t as_lines = oracle_pack(type, chunk, lines, WN_PACKING_LINES).size;
+    size_t as_words = oracle_pack(type, chunk, lines, WN_PACKING_WORDS).size;
     size_t as_raw = (size_t)lines * WN_LINE_BYTES;
 
     if (as_words < as_lines && as_words < as_raw) {
-        return oracle_pack(type, span, lines, WN_PACKING_WORDS);
+        return oracle_pack(type, chunk, lines, WN_PACKING_WORDS);
     }
-    return oracle_pack(type, span, lines, as_lines < as_raw ? WN_PACKING_LINES : WN_PACKING_RAW);
+    return oracle_pack(type, chunk, lines, as_lines < as_raw ? WN_PACKING_LINES : WN_PACKING_RAW);
 }
 
 static uint64_t add_elements(wn_type_t type, element_t a, element_t b)

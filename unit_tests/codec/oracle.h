@@ -17,18 +17,18 @@ static inline void oracle_include(wn_lines_t *set, size_t line)
 
 /* A sum so far. It starts as all zeros. */
 typedef struct {
-    uint8_t bytes[WN_SPAN_BYTES];
-    float unrounded[WN_SPAN_BYTES / 2]; /* for half types */
+    uint8_t bytes[WN_CHUNK_BYTES];
+    float unrounded[WN_CHUNK_BYTES / 2]; /* for half types */
 } oracle_sum_t;
 
-wn_scan_t oracle_scan(wn_type_t type, const uint8_t *span, unsigned lines);
+wn_scan_t oracle_scan(wn_type_t type, const uint8_t *chunk, unsigned lines);
 
-/* Packs @span as lines, words or raw, even if that is not smallest. The piece's data lasts until
- * the next call. Its size may exceed what the contract allows. */
-wn_piece_t oracle_pack(wn_type_t type, const uint8_t *span, unsigned lines, wn_packing_t packing);
+/* Packs @chunk as lines, words or raw, even if that is not smallest. The packed chunk's data lasts
+ * until the next call. Its size may exceed what the contract allows. */
+wn_packed_t oracle_pack(wn_type_t type, const uint8_t *chunk, unsigned lines, wn_packing_t packing);
 
 /* The same, in the packing that measure() must choose. */
-wn_piece_t oracle_pack_smallest(wn_type_t type, const uint8_t *span, unsigned lines);
+wn_packed_t oracle_pack_smallest(wn_type_t type, const uint8_t *chunk, unsigned lines);
 
 /* Adds @term to @sum, in the calling thread's floating-point mode. */
 void oracle_add(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned lines);

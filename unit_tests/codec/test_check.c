@@ -4,7 +4,7 @@
 enum { ROUNDS = 4000 };
 enum { BODY_SLOT, TARGET_SLOT };
 
-/* A piece for a span of 70 lines. Its data is the map, the masks, and then zeros. */
+/* A packed chunk for a chunk of 70 lines. Its data is the map, the masks, and then zeros. */
 typedef struct {
     const char *fault; /* NULL if it is well formed */
     uint64_t map;
@@ -47,50 +47,51 @@ static const example_t examples[] = {
 
 START_TEST(each_fault_is_refused)
 {
-    static uint8_t body[WN_SPAN_BYTES];
+    static uint8_t body[WN_CHUNK_BYTES];
     uint64_t random = 1;
 
     for (size_t round = 0; round < 10 * WN_COUNT_OF(examples); round++) {
         const example_t *example = &examples[round % WN_COUNT_OF(examples)];
-        wn_piece_t piece = {body, NULL, example->size, example->packing, example->pages};
+        wn_packed_t packed = {body, NULL, example->size, example->packing, example->pages};
 
         memcpy(body, &example->map, sizeof(example->map));
         memcpy(body + sizeof(example->map), example->masks, sizeof(example->masks));
-        piece = fixture_place_piece(&random, BODY_SLOT, piece);
-        ck_assert_msg(wn_codec_at(_i)->check(&piece, 70) == (example->fault == NULL),
-                      "wrong verdict on %s", example->fault ? example->fault : "a good piece");
+        packed = fixture_place_packed(&random, BODY_SLOT, packed);
+        ck_assert_msg(wn_codec_at(_i)->check(&packed, 70) == (example->fault == NULL),
+                      "wrong verdict on %s",
+                      example->fault ? example->fault : "a good packed chunk");
     }
 }
 END_TEST
 
-START_TEST(a_piece_larger_than_any_span_is_refused)
+START_TEST(a_packed_larger_than_any_chunk_is_refused)
 {
-    static uint8_t span[WN_SPAN_BYTES];
+    static uint8_t chunk[WN_CHUNK_BYTES];
 
-    memset(span, 1, sizeof(span));
+    memset(chunk, 1, sizeof(chunk));
     for (wn_packing_t packing = WN_PACKING_LINES; packing <= WN_PACKING_RAW; packing++) {
-        wn_piece_t piece = oracle_pack(WN_TYPE_INT8, span, WN_SPAN_LINES, packing);
+        wn_packed_t packed = oracle_pack(WN_TYPE_INT8, chunk, WN_CHUNK_LINES, packing);
 
-        ck_assert(wn_codec_at(_i)->check(&piece, WN_SPAN_LINES) == (packing == WN_PACKING_RAW));
+        ck_assert(wn_codec_at(_i)->check(&packed, WN_CHUNK_LINES) == (packing == WN_PACKING_RAW));
     }
 }
 END_TEST
 
-static wn_piece_t damage(uint64_t *random, wn_piece_t piece)
+static wn_packed_t damage(uint64_t *random, wn_packed_t packed)
 {
-    static uint8_t body[2 * WN_SPAN_BYTES];
+    static uint8_t body[2 * WN_CHUNK_BYTES];
     uint8_t bit = (uint8_t)(1U << unit_below(random, 8));
 
-    piece.data = memcpy(body, piece.data, piece.size);
+    packed.data = memcpy(body, packed.data, packed.size);
     switch (unit_below(random, 5)) {
     case 0:
-        piece.pages ^= bit;
+        packed.pages ^= bit;
         break;
     case 1:
-        piece.size ^= bit;
+        packed.size ^= bit;
         break;
     case 2:
-        piece.packing = (uint8_t)unit_below(random, 6);
+        packed.packing = (uint8_t)unit_below(random, 6);
         break;
     default: /* Rotating a byte of a map or mask keeps the size right. */
         for (size_t at = 0; at < 96; at += 1 + unit_below(random, 8)) {
@@ -98,24 +99,24 @@ static wn_piece_t damage(uint64_t *random, wn_piece_t piece)
         }
         break;
     }
-    return fixture_place_piece(random, BODY_SLOT, piece);
+    return fixture_place_packed(random, BODY_SLOT, packed);
 }
 
-static void expect_in_bounds(const wn_codec_t *codec, uint64_t *random, const wn_piece_t *piece,
+static void expect_in_bounds(const wn_codec_t *codec, uint64_t *random, const wn_packed_t *packed,
                              unsigned lines)
 {
     uint8_t *target = fixture_place(random, TARGET_SLOT, (size_t)lines * WN_LINE_BYTES);
     wn_lines_t stale = fixture_stale(random);
     wn_scan_t scan;
 
-    codec->unpack(piece, lines, target, &stale);
-    codec->sum(WN_TYPE_INT32, piece, 1, lines, target, &stale, &scan);
+    codec->unpack(packed, lines, target, &stale);
+    codec->sum(WN_TYPE_INT32, packed, 1, lines, target, &stale, &scan);
     ck_assert(fixture_is_intact(TARGET_SLOT));
 }
 
-START_TEST(a_damaged_piece_is_refused_or_harmless)
+START_TEST(a_damaged_packed_is_refused_or_harmless)
 {
-    static uint8_t span[WN_SPAN_BYTES];
+    static uint8_t chunk[WN_CHUNK_BYTES];
     const wn_codec_t *codec = wn_codec_at(_i);
     unsigned refused = 0;
     uint64_t random = 2;
@@ -123,14 +124,14 @@ START_TEST(a_damaged_piece_is_refused_or_harmless)
     for (unsigned round = 0; round < ROUNDS; round++) {
         unsigned lines = 1 + (unsigned)unit_below(&random, 140);
 
-        fixture_fill(&random, WN_TYPE_INT32, span, lines);
-        wn_piece_t piece = oracle_pack(WN_TYPE_INT32, span, lines, WN_PACKING_LINES + round % 3);
-        piece = fixture_place_piece(&random, BODY_SLOT, piece);
-        ck_assert(codec->check(&piece, lines));
+        fixture_fill(&random, WN_TYPE_INT32, chunk, lines);
+        wn_packed_t packed = oracle_pack(WN_TYPE_INT32, chunk, lines, WN_PACKING_LINES + round % 3);
+        packed = fixture_place_packed(&random, BODY_SLOT, packed);
+        ck_assert(codec->check(&packed, lines));
 
-        piece = damage(&random, piece);
-        if (codec->check(&piece, lines)) {
-            expect_in_bounds(codec, &random, &piece, lines);
+        packed = damage(&random, packed);
+        if (codec->check(&packed, lines)) {
+            expect_in_bounds(codec, &random, &packed, lines);
         } else {
             refused++;
         }
@@ -147,7 +148,7 @@ Suite *unit_suite(void)
     int codecs = fixture_codec_count();
 
     tcase_add_loop_test(tcase, each_fault_is_refused, 0, codecs);
-    tcase_add_loop_test(tcase, a_piece_larger_than_any_span_is_refused, 0, codecs);
-    tcase_add_loop_test(tcase, a_damaged_piece_is_refused_or_harmless, 0, codecs);
+    tcase_add_loop_test(tcase, a_packed_larger_than_any_chunk_is_refused, 0, codecs);
+    tcase_add_loop_test(tcase, a_damaged_packed_is_refused_or_harmless, 0, codecs);
     return suite;
 }

@@ -49,8 +49,8 @@ static bool line_exceeds(wn_type_t type, const uint8_t *line, double threshold)
 
 START_TEST(a_line_goes_only_if_nothing_in_it_exceeds_the_threshold)
 {
-    static uint8_t values[WN_SPAN_BYTES];
-    static uint8_t kept[WN_SPAN_BYTES];
+    static uint8_t values[WN_CHUNK_BYTES];
+    static uint8_t kept[WN_CHUNK_BYTES];
     uint64_t random = _i;
     uint64_t dropped = 0;
 

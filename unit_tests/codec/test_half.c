@@ -5,15 +5,15 @@
 
 #include <fenv.h>
 
-enum { TERMS = 3, SPAN_HALVES = WN_SPAN_BYTES / 2 };
+enum { TERMS = 3, CHUNK_HALVES = WN_CHUNK_BYTES / 2 };
 
 static const wn_codec_t *codec;
 static wn_type_t type;
 
-/* Sums that wait to be checked, a span at a time. */
+/* Sums that wait to be checked, a chunk at a time. */
 static struct {
-    uint16_t terms[TERMS][SPAN_HALVES];
-    uint16_t expected[SPAN_HALVES];
+    uint16_t terms[TERMS][CHUNK_HALVES];
+    uint16_t expected[CHUNK_HALVES];
     size_t count;
 } batch;
 
@@ -27,19 +27,19 @@ static void batch_begin(int loop)
 /* The mode after the odd ones is the default. */
 static void batch_check_in_mode(unsigned mode)
 {
-    static uint16_t sums[SPAN_HALVES];
+    static uint16_t sums[CHUNK_HALVES];
     const wn_lines_t none = {{0}};
-    wn_piece_t pieces[TERMS];
+    wn_packed_t operands[TERMS];
     wn_scan_t scan;
 
     for (int i = 0; i < TERMS; i++) {
-        pieces[i] = (wn_piece_t){batch.terms[i], NULL, WN_SPAN_BYTES, WN_PACKING_RAW, 0};
+        operands[i] = (wn_packed_t){batch.terms[i], NULL, WN_CHUNK_BYTES, WN_PACKING_RAW, 0};
     }
     memset(sums, 0, sizeof(sums));
     if (mode < FIXTURE_ODD_MODES) {
         fixture_set_odd_mode(mode);
     }
-    codec->sum(type, pieces, TERMS, WN_SPAN_LINES, sums, &none, &scan);
+    codec->sum(type, operands, TERMS, WN_CHUNK_LINES, sums, &none, &scan);
     fesetenv(FE_DFL_ENV);
     for (size_t i = 0; i < batch.count; i++) {
         if (sums[i] != batch.expected[i]) {
@@ -61,7 +61,7 @@ static void batch_check(void)
 
 static void expect_sum(unsigned a, unsigned b, unsigned c, unsigned sum)
 {
-    if (batch.count == SPAN_HALVES) {
+    if (batch.count == CHUNK_HALVES) {
         batch_check();
     }
     batch.terms[0][batch.count] = (uint16_t)a;

@@ -4,50 +4,51 @@
 enum { ROUNDS = 1200 };
 enum { SOURCE_SLOT, BODY_SLOT, TARGET_SLOT };
 
-static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t type, uint8_t *span,
-                          unsigned lines, const wn_piece_t *expected)
+static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t type, uint8_t *chunk,
+                          unsigned lines, const wn_packed_t *expected)
 {
-    wn_scan_t expected_scan = oracle_scan(type, span, lines);
+    wn_scan_t expected_scan = oracle_scan(type, chunk, lines);
     wn_scan_t scan;
 
     memset(&scan, FIXTURE_JUNK, sizeof(scan));
-    codec->scan(type, span, lines, &scan);
+    codec->scan(type, chunk, lines, &scan);
     ck_assert_msg(fixture_scans_equal(&scan, &expected_scan), "%s: wrong scan of %u lines of %s",
                   codec->name, lines, wn_type_name(type));
 
-    wn_piece_t piece = codec->measure(&scan, lines);
-    ck_assert_uint_eq(piece.packing, expected->packing);
-    ck_assert_uint_eq(piece.size, expected->size);
-    ck_assert_uint_eq(piece.pages, expected->pages);
+    wn_packed_t packed = codec->measure(&scan, lines);
+    ck_assert_uint_eq(packed.packing, expected->packing);
+    ck_assert_uint_eq(packed.size, expected->size);
+    ck_assert_uint_eq(packed.pages, expected->pages);
 
-    fixture_spoil(span, lines, &scan.live);
+    fixture_spoil(chunk, lines, &scan.live);
     for (int is_streamed = 0; is_streamed <= 1; is_streamed++) {
-        uint8_t *body = fixture_place(random, BODY_SLOT, piece.size);
+        uint8_t *body = fixture_place(random, BODY_SLOT, packed.size);
 
-        (is_streamed ? codec->stream : codec->pack)(type, span, lines, &scan, &piece, body);
-        ck_assert_msg(memcmp(body, expected->data, piece.size) == 0 && fixture_is_intact(BODY_SLOT),
+        (is_streamed ? codec->stream : codec->pack)(type, chunk, lines, &scan, &packed, body);
+        ck_assert_msg(memcmp(body, expected->data, packed.size) == 0 &&
+                          fixture_is_intact(BODY_SLOT),
                       "%s: wrong bytes for %u lines of %s in packing %u, streamed: %d", codec->name,
-                      lines, wn_type_name(type), piece.packing, is_streamed);
+                      lines, wn_type_name(type), packed.packing, is_streamed);
     }
 }
 
-static void expect_unpacked(const wn_codec_t *codec, uint64_t *random, const wn_piece_t *piece,
-                            const uint8_t *span, unsigned lines)
+static void expect_unpacked(const wn_codec_t *codec, uint64_t *random, const wn_packed_t *packed,
+                            const uint8_t *chunk, unsigned lines)
 {
-    static uint8_t expected[WN_SPAN_BYTES];
+    static uint8_t expected[WN_CHUNK_BYTES];
     size_t size = (size_t)lines * WN_LINE_BYTES;
     uint8_t *target = fixture_place(random, TARGET_SLOT, size);
     wn_lines_t stale = fixture_stale(random);
 
     memcpy(expected, target, size);
-    oracle_write(span, lines, expected, &stale);
-    codec->unpack(piece, lines, target, &stale);
+    oracle_write(chunk, lines, expected, &stale);
+    codec->unpack(packed, lines, target, &stale);
     ck_assert_msg(memcmp(target, expected, size) == 0 && fixture_is_intact(TARGET_SLOT),
                   "%s: wrong unpacking of %u lines in packing %u", codec->name, lines,
-                  piece->packing);
+                  packed->packing);
 }
 
-START_TEST(random_spans_pack_as_the_oracle_does)
+START_TEST(random_chunks_pack_as_the_oracle_does)
 {
     unsigned seen[WN_PACKING_RAW + 1] = {0};
     uint64_t random = 1;
@@ -55,11 +56,11 @@ START_TEST(random_spans_pack_as_the_oracle_does)
     for (unsigned round = 0; round < ROUNDS; round++) {
         wn_type_t type = round % WN_TYPE_COUNT;
         unsigned lines = fixture_lines(&random);
-        uint8_t *span = fixture_place(&random, SOURCE_SLOT, (size_t)lines * WN_LINE_BYTES);
+        uint8_t *chunk = fixture_place(&random, SOURCE_SLOT, (size_t)lines * WN_LINE_BYTES);
 
-        fixture_fill(&random, type, span, lines);
-        wn_piece_t expected = oracle_pack_smallest(type, span, lines);
-        expect_packed(wn_codec_at(_i), &random, type, span, lines, &expected);
+        fixture_fill(&random, type, chunk, lines);
+        wn_packed_t expected = oracle_pack_smallest(type, chunk, lines);
+        expect_packed(wn_codec_at(_i), &random, type, chunk, lines, &expected);
         seen[expected.packing]++;
     }
     for (size_t packing = 0; packing < WN_COUNT_OF(seen); packing++) {
@@ -70,16 +71,16 @@ END_TEST
 
 START_TEST(unpacking_writes_only_live_and_stale_lines)
 {
-    static uint8_t span[WN_SPAN_BYTES];
+    static uint8_t chunk[WN_CHUNK_BYTES];
     uint64_t random = 2;
 
     for (unsigned round = 0; round < ROUNDS; round++) {
         unsigned lines = fixture_lines(&random);
 
-        fixture_fill(&random, WN_TYPE_INT32, span, lines);
-        wn_piece_t piece = oracle_pack(WN_TYPE_INT32, span, lines, WN_PACKING_LINES + round % 3);
-        piece = fixture_place_piece(&random, BODY_SLOT, piece);
-        expect_unpacked(wn_codec_at(_i), &random, &piece, span, lines);
+        fixture_fill(&random, WN_TYPE_INT32, chunk, lines);
+        wn_packed_t packed = oracle_pack(WN_TYPE_INT32, chunk, lines, WN_PACKING_LINES + round % 3);
+        packed = fixture_place_packed(&random, BODY_SLOT, packed);
+        expect_unpacked(wn_codec_at(_i), &random, &packed, chunk, lines);
     }
 }
 END_TEST
@@ -88,7 +89,7 @@ START_TEST(every_mask_packs_and_unpacks)
 {
     enum { LINES = 256 };
     static uint32_t words[LINES][WN_LINE_WORDS];
-    uint8_t *span = (uint8_t *)words;
+    uint8_t *chunk = (uint8_t *)words;
     uint64_t random = 3;
 
     for (unsigned high = 0; high < 256; high++) {
@@ -97,9 +98,9 @@ START_TEST(every_mask_packs_and_unpacks)
                 words[line][i] = ((high << 8 | line) >> i & 1) * (line << 8 | (i + 1));
             }
         }
-        wn_piece_t piece = oracle_pack(WN_TYPE_INT32, span, LINES, WN_PACKING_WORDS);
-        expect_unpacked(wn_codec_at(_i), &random, &piece, span, LINES);
-        expect_packed(wn_codec_at(_i), &random, WN_TYPE_INT32, span, LINES, &piece);
+        wn_packed_t packed = oracle_pack(WN_TYPE_INT32, chunk, LINES, WN_PACKING_WORDS);
+        expect_unpacked(wn_codec_at(_i), &random, &packed, chunk, LINES);
+        expect_packed(wn_codec_at(_i), &random, WN_TYPE_INT32, chunk, LINES, &packed);
     }
 }
 END_TEST
@@ -108,12 +109,12 @@ START_TEST(the_wire_format_is_as_documented)
 {
     static const uint8_t bytes[] = {0x04, 0, 0, 0, 0,    0,    0, 0, 0x02, 0x80,
                                     0,    0, 0, 0, 0x80, 0x3f, 0, 0, 0,    0xc0};
-    static float span[67][WN_LINE_WORDS] = {[0][0] = -0.0F, [66] = {-0.0F, 1.0F, [15] = -2.0F}};
-    wn_piece_t expected = {
+    static float chunk[67][WN_LINE_WORDS] = {[0][0] = -0.0F, [66] = {-0.0F, 1.0F, [15] = -2.0F}};
+    wn_packed_t expected = {
         .data = bytes, .size = sizeof(bytes), .packing = WN_PACKING_WORDS, .pages = 0x02};
     uint64_t random = 4;
 
-    expect_packed(wn_codec_at(_i), &random, WN_TYPE_FLOAT32, (uint8_t *)span, 67, &expected);
+    expect_packed(wn_codec_at(_i), &random, WN_TYPE_FLOAT32, (uint8_t *)chunk, 67, &expected);
 }
 END_TEST
 
@@ -130,8 +131,8 @@ START_TEST(a_tie_goes_to_the_cheaper_packing)
 
     memset(&scan.live, 0xff, sizeof(scan.live));
     scan.live.page[0]--;
-    scan.words = (WN_SPAN_LINES - 1) * WN_LINE_WORDS;
-    ck_assert_uint_eq(codec->measure(&scan, WN_SPAN_LINES).packing, WN_PACKING_RAW);
+    scan.words = (WN_CHUNK_LINES - 1) * WN_LINE_WORDS;
+    ck_assert_uint_eq(codec->measure(&scan, WN_CHUNK_LINES).packing, WN_PACKING_RAW);
 }
 END_TEST
 
@@ -141,7 +142,7 @@ Suite *unit_suite(void)
     TCase *tcase = unit_case(suite, "pack");
     int codecs = fixture_codec_count();
 
-    tcase_add_loop_test(tcase, random_spans_pack_as_the_oracle_does, 0, codecs);
+    tcase_add_loop_test(tcase, random_chunks_pack_as_the_oracle_does, 0, codecs);
     tcase_add_loop_test(tcase, unpacking_writes_only_live_and_stale_lines, 0, codecs);
     tcase_add_loop_test(tcase, every_mask_packs_and_unpacks, 0, codecs);
     tcase_add_loop_test(tcase, the_wire_format_is_as_documented, 0, codecs);

@@ -9,41 +9,41 @@
 #include <xmmintrin.h>
 #endif
 
-enum { ROUNDS = 600, TARGET_SLOT = WN_SUM_MAX_PIECES };
+enum { ROUNDS = 600, TARGET_SLOT = WN_SUM_MAX_TERMS };
 
 /* One call of sum(), and what it must give. */
 typedef struct {
     wn_type_t type;
     unsigned lines;
     unsigned count;
-    wn_piece_t pieces[WN_SUM_MAX_PIECES];
-    wn_scan_t scans[WN_SUM_MAX_PIECES];
+    wn_packed_t operands[WN_SUM_MAX_TERMS];
+    wn_scan_t scans[WN_SUM_MAX_TERMS];
     uint8_t *target;
     wn_lines_t stale;
-    uint8_t expected[WN_SPAN_BYTES];
+    uint8_t expected[WN_CHUNK_BYTES];
     wn_scan_t expected_scan;
 } call_t;
 
 static call_t call;
 
-static void add_piece(uint64_t *random, const uint8_t *term, wn_packing_t packing, bool in_place)
+static void add_packed(uint64_t *random, const uint8_t *term, wn_packing_t packing, bool in_place)
 {
     unsigned index = call.count++;
     size_t size = (size_t)call.lines * WN_LINE_BYTES;
-    wn_piece_t *piece = &call.pieces[index];
+    wn_packed_t *packed = &call.operands[index];
 
     if (in_place || packing == WN_PACKING_VIEW) {
-        uint8_t *span = in_place ? call.target : fixture_place(random, index, size);
+        uint8_t *chunk = in_place ? call.target : fixture_place(random, index, size);
 
         call.scans[index] = oracle_scan(call.type, term, call.lines);
-        fixture_spoil(memcpy(span, term, size), call.lines, &call.scans[index].live);
-        *piece = (wn_piece_t){span, &call.scans[index], 0, WN_PACKING_VIEW, 0};
+        fixture_spoil(memcpy(chunk, term, size), call.lines, &call.scans[index].live);
+        *packed = (wn_packed_t){chunk, &call.scans[index], 0, WN_PACKING_VIEW, 0};
     } else if (packing == WN_PACKING_RAW) { /* as it is, with any -0.0 */
-        *piece = (wn_piece_t){term, NULL, (uint16_t)size, WN_PACKING_RAW, 0};
-        *piece = fixture_place_piece(random, index, *piece);
+        *packed = (wn_packed_t){term, NULL, (uint16_t)size, WN_PACKING_RAW, 0};
+        *packed = fixture_place_packed(random, index, *packed);
     } else {
-        *piece = oracle_pack(call.type, term, call.lines, packing);
-        *piece = fixture_place_piece(random, index, *piece);
+        *packed = oracle_pack(call.type, term, call.lines, packing);
+        *packed = fixture_place_packed(random, index, *packed);
     }
 }
 
@@ -69,7 +69,7 @@ static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
  * -0.0, infinity or NaN. Some elements cancel those of @sum. */
 static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint64_t stride)
 {
-    static uint8_t dense[WN_SPAN_BYTES];
+    static uint8_t dense[WN_CHUNK_BYTES];
     size_t size = wn_type_size(call.type);
     size_t bytes = (size_t)call.lines * WN_LINE_BYTES;
     bool is_finite = unit_below(random, 4) != 0;
@@ -93,12 +93,12 @@ static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint6
     }
 }
 
-/* What a direct exchange of scattered elements asks for: a sum in place, of a span as scan() saw it
- * and of pieces packed as words. */
+/* What a direct exchange of scattered elements asks for: a sum in place, of a chunk as scan() saw
+ * it and of packed chunks packed as words. */
 static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t type)
 {
     static const uint64_t strides[] = {1, 1, 7, 13, 23, 101};
-    static uint8_t term[WN_SPAN_BYTES];
+    static uint8_t term[WN_CHUNK_BYTES];
     static oracle_sum_t sum;
     uint64_t stride = strides[unit_below(random, WN_COUNT_OF(strides))];
 
@@ -115,10 +115,10 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
         oracle_add(type, &sum, term, call.lines);
         if (i == in_place) {
             codec->scan(type, memcpy(call.target, term, size), call.lines, &call.scans[i]);
-            call.pieces[i] = (wn_piece_t){call.target, &call.scans[i], 0, WN_PACKING_VIEW, 0};
+            call.operands[i] = (wn_packed_t){call.target, &call.scans[i], 0, WN_PACKING_VIEW, 0};
             call.stale = call.scans[i].dirty;
         } else {
-            call.pieces[i] = fixture_place_piece(
+            call.operands[i] = fixture_place_packed(
                 random, i, oracle_pack(type, term, call.lines, WN_PACKING_WORDS));
         }
     }
@@ -128,8 +128,8 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
 
 static void draw_call(uint64_t *random, wn_type_t type)
 {
-    static const unsigned counts[] = {1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 8, 9, WN_SUM_MAX_PIECES};
-    static uint8_t term[WN_SPAN_BYTES];
+    static const unsigned counts[] = {1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 8, 9, WN_SUM_MAX_TERMS};
+    static uint8_t term[WN_CHUNK_BYTES];
     static oracle_sum_t sum;
     unsigned count = counts[unit_below(random, WN_COUNT_OF(counts))];
     uint64_t in_place = unit_below(random, (uint64_t)2 * count);
@@ -149,7 +149,7 @@ static void draw_call(uint64_t *random, wn_type_t type)
             cancel_lines(random, term, sum.bytes);
         }
         oracle_add(type, &sum, term, call.lines);
-        add_piece(random, term, packing, i == in_place);
+        add_packed(random, term, packing, i == in_place);
     }
     memcpy(call.expected, call.target, (size_t)call.lines * WN_LINE_BYTES);
     oracle_write(sum.bytes, call.lines, call.expected, &call.stale);
@@ -161,7 +161,7 @@ static bool call_is_right(const wn_codec_t *codec)
     wn_scan_t scan;
 
     memset(&scan, FIXTURE_JUNK, sizeof(scan));
-    codec->sum(call.type, call.pieces, call.count, call.lines, call.target, &call.stale, &scan);
+    codec->sum(call.type, call.operands, call.count, call.lines, call.target, &call.stale, &scan);
     return memcmp(call.target, call.expected, (size_t)call.lines * WN_LINE_BYTES) == 0 &&
            fixture_is_intact(TARGET_SLOT) && fixture_scans_equal(&scan, &call.expected_scan);
 }
@@ -173,8 +173,9 @@ START_TEST(random_sums_match_the_oracle)
 
     for (unsigned round = 0; round < ROUNDS; round++) {
         draw_call(&random, round % WN_TYPE_COUNT);
-        ck_assert_msg(call_is_right(codec), "%s, round %u: wrong sum of %u pieces, %u lines of %s",
-                      codec->name, round, call.count, call.lines, wn_type_name(call.type));
+        ck_assert_msg(call_is_right(codec),
+                      "%s, round %u: wrong sum of %u packed chunks, %u lines of %s", codec->name,
+                      round, call.count, call.lines, wn_type_name(call.type));
     }
 }
 END_TEST
@@ -186,8 +187,9 @@ START_TEST(thin_sums_match_the_oracle)
 
     for (unsigned round = 0; round < 2 * ROUNDS; round++) {
         draw_thin_call(&random, codec, round % 2 ? WN_TYPE_FLOAT32 : round / 2 % WN_TYPE_COUNT);
-        ck_assert_msg(call_is_right(codec), "%s, round %u: wrong sum of %u pieces, %u lines of %s",
-                      codec->name, round, call.count, call.lines, wn_type_name(call.type));
+        ck_assert_msg(call_is_right(codec),
+                      "%s, round %u: wrong sum of %u packed chunks, %u lines of %s", codec->name,
+                      round, call.count, call.lines, wn_type_name(call.type));
     }
 }
 END_TEST
@@ -240,8 +242,8 @@ START_TEST(a_lone_denormal_is_packed_in_any_mode)
         wn_scan_t scan;
 
         codec->scan(type, line, 1, &scan);
-        wn_piece_t piece = codec->measure(&scan, 1);
-        codec->pack(type, line, 1, &scan, &piece, body);
+        wn_packed_t packed = codec->measure(&scan, 1);
+        codec->pack(type, line, 1, &scan, &packed, body);
         ck_assert_mem_eq(body, expected, sizeof(expected));
     }
     fesetenv(FE_DFL_ENV);
@@ -274,15 +276,15 @@ START_TEST(awkward_values_have_known_sums)
 
     for (size_t row = 0; row < WN_COUNT_OF(known); row++) {
         uint64_t lines[3][WN_LINE_BYTES / 8] = {0};
-        wn_piece_t pieces[3];
+        wn_packed_t operands[3];
         wn_scan_t scan;
 
         for (int i = 0; i < 3; i++) {
             lines[i][0] = known[row].terms[i];
-            pieces[i] = (wn_piece_t){lines[i], NULL, WN_LINE_BYTES, WN_PACKING_RAW, 0};
+            operands[i] = (wn_packed_t){lines[i], NULL, WN_LINE_BYTES, WN_PACKING_RAW, 0};
         }
         uint64_t sum[WN_LINE_BYTES / 8] = {FIXTURE_JUNK};
-        wn_codec_at(_i)->sum(known[row].type, pieces, 3, 1, sum, &stale, &scan);
+        wn_codec_at(_i)->sum(known[row].type, operands, 3, 1, sum, &stale, &scan);
         ck_assert_msg(sum[0] == known[row].sum, "wrong sum in row %zu", row);
     }
 }
@@ -290,16 +292,16 @@ END_TEST
 
 START_TEST(a_sum_may_overwrite_the_scan_of_its_view)
 {
-    uint32_t span[3][WN_LINE_WORDS] = {{0x3f800000}, {0x80000000}};
+    uint32_t chunk[3][WN_LINE_WORDS] = {{0x3f800000}, {0x80000000}};
     const uint32_t expected[3][WN_LINE_WORDS] = {{0x40000000}};
     const wn_codec_t *codec = wn_codec_at(_i);
     wn_scan_t scan;
-    wn_piece_t view = {.data = span, .scan = &scan, .packing = WN_PACKING_VIEW};
-    wn_piece_t pieces[] = {view, view};
+    wn_packed_t view = {.data = chunk, .scan = &scan, .packing = WN_PACKING_VIEW};
+    wn_packed_t operands[] = {view, view};
 
-    codec->scan(WN_TYPE_FLOAT32, span, 3, &scan);
-    codec->sum(WN_TYPE_FLOAT32, pieces, 2, 3, span, &scan.dirty, &scan);
-    ck_assert_mem_eq(span, expected, sizeof(span));
+    codec->scan(WN_TYPE_FLOAT32, chunk, 3, &scan);
+    codec->sum(WN_TYPE_FLOAT32, operands, 2, 3, chunk, &scan.dirty, &scan);
+    ck_assert_mem_eq(chunk, expected, sizeof(chunk));
     ck_assert_uint_eq(scan.dirty.page[0], 1);
 }
 END_TEST
@@ -307,21 +309,21 @@ END_TEST
 /* The target is read-only, so any write to it ends the test. */
 START_TEST(zeros_that_stay_zero_are_not_written)
 {
-    static uint8_t plus[WN_SPAN_BYTES] = {1};
-    static uint8_t minus[WN_SPAN_BYTES] = {0xff};
-    void *target = mmap(NULL, WN_SPAN_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    static uint8_t plus[WN_CHUNK_BYTES] = {1};
+    static uint8_t minus[WN_CHUNK_BYTES] = {0xff};
+    void *target = mmap(NULL, WN_CHUNK_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     const wn_lines_t none = {{0}};
     wn_scan_t scan;
 
     ck_assert_ptr_ne(target, MAP_FAILED);
     for (wn_packing_t packing = WN_PACKING_LINES; packing <= WN_PACKING_RAW; packing++) {
-        wn_piece_t pieces[] = {oracle_pack(WN_TYPE_INT8, plus, WN_SPAN_LINES, packing),
-                               {minus, NULL, WN_SPAN_BYTES, WN_PACKING_RAW, 0}};
+        wn_packed_t operands[] = {oracle_pack(WN_TYPE_INT8, plus, WN_CHUNK_LINES, packing),
+                                  {minus, NULL, WN_CHUNK_BYTES, WN_PACKING_RAW, 0}};
 
-        wn_codec_at(_i)->sum(WN_TYPE_INT8, pieces, 2, WN_SPAN_LINES, target, &none, &scan);
+        wn_codec_at(_i)->sum(WN_TYPE_INT8, operands, 2, WN_CHUNK_LINES, target, &none, &scan);
         ck_assert_uint_eq(scan.words, 0);
     }
-    munmap(target, WN_SPAN_BYTES);
+    munmap(target, WN_CHUNK_BYTES);
 }
 END_TEST
 
@@ -333,16 +335,16 @@ START_TEST(thin_terms_that_cancel_are_not_written)
     void *target = mmap(NULL, WN_LINE_BYTES, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     uint64_t random = 4;
     wn_scan_t scan;
-    wn_piece_t pieces[3] = {{.data = target, .scan = &scan, .packing = WN_PACKING_VIEW}};
+    wn_packed_t operands[3] = {{.data = target, .scan = &scan, .packing = WN_PACKING_VIEW}};
 
     ck_assert_ptr_ne(target, MAP_FAILED);
     for (unsigned i = 0; i < 2; i++) {
-        pieces[1 + i] = fixture_place_piece(
+        operands[1 + i] = fixture_place_packed(
             &random, i, oracle_pack(WN_TYPE_INT32, (const uint8_t *)terms[i], 1, WN_PACKING_WORDS));
     }
     codec->scan(WN_TYPE_INT32, target, 1, &scan);
     ck_assert(scan.is_thin);
-    codec->sum(WN_TYPE_INT32, pieces, 3, 1, target, &scan.dirty, &scan);
+    codec->sum(WN_TYPE_INT32, operands, 3, 1, target, &scan.dirty, &scan);
     ck_assert_uint_eq(scan.words, 0);
     ck_assert_uint_eq(scan.live.page[0], 0);
     munmap(target, WN_LINE_BYTES);

@@ -1,5 +1,5 @@
 /* The GPU's kernels against the portable codec, byte for byte. Run it in the build directory. */
-#include "agg/device/batch.h"
+#include "agg/mem/gpu/batch.h"
 #include "unit_tests/codec/fixture.h"
 
 #include <dlfcn.h>
@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 enum {
-    SPANS = 5, /* and a tail */
-    BYTES = (SPANS + 1) * WN_SPAN_BYTES,
+    CHUNKS = 5, /* and a tail */
+    BYTES = (CHUNKS + 1) * WN_CHUNK_BYTES,
     MARGIN = 64,
     ROOM = BYTES + 2 * MARGIN,
     ROUNDS = 40,
@@ -67,32 +67,32 @@ static void set_up(void)
         input->room = device->ops->allocate(device, WN_MEMORY_DEVICE, ROOM);
         input->batch.data = device->ops->allocate(device, WN_MEMORY_PINNED, ROOM);
         input->batch.entries =
-            device->ops->allocate(device, WN_MEMORY_PINNED, (SPANS + 1) * sizeof(wn_entry_t));
+            device->ops->allocate(device, WN_MEMORY_PINNED, (CHUNKS + 1) * sizeof(wn_entry_t));
     }
     target_room = device->ops->allocate(device, WN_MEMORY_DEVICE, ROOM);
     finish();
 }
 
-/* Up to SPANS whole spans, the last perhaps shorter, and perhaps a tail. */
+/* Up to SPANS whole chunks, the last perhaps shorter, and perhaps a tail. */
 static wn_buffer_t random_shape(uint64_t *random, wn_type_t type)
 {
     unsigned lines = fixture_lines(random);
-    wn_buffer_t shape = {.type = type, .span_bytes = (size_t)lines * WN_LINE_BYTES};
+    wn_buffer_t shape = {.type = type, .chunk_bytes = (size_t)lines * WN_LINE_BYTES};
 
-    shape.whole_bytes = unit_below(random, SPANS * lines + 1) * WN_LINE_BYTES;
+    shape.whole_bytes = unit_below(random, CHUNKS * lines + 1) * WN_LINE_BYTES;
     shape.tail_bytes = unit_below(random, WN_LINE_BYTES / wn_type_size(type)) * wn_type_size(type);
     shape.tail_bytes += shape.whole_bytes + shape.tail_bytes == 0 ? wn_type_size(type) : 0;
-    shape.whole_spans = wn_div_up(shape.whole_bytes, shape.span_bytes);
-    shape.spans = shape.whole_spans + (shape.tail_bytes > 0);
+    shape.whole_chunks = wn_div_up(shape.whole_bytes, shape.chunk_bytes);
+    shape.chunks = shape.whole_chunks + (shape.tail_bytes > 0);
     if (unit_below(random, 3) == 0) {
         shape.drop_limit = wn_type_floor(type, (double)(1 << unit_below(random, 12)) / 16);
     }
     return shape;
 }
 
-static size_t span_start(const wn_buffer_t *shape, size_t span)
+static size_t chunk_start(const wn_buffer_t *shape, size_t chunk)
 {
-    return WN_MIN(span * shape->span_bytes, shape->whole_bytes);
+    return WN_MIN(chunk * shape->chunk_bytes, shape->whole_bytes);
 }
 
 static size_t random_offset(uint64_t *random)
@@ -141,9 +141,9 @@ static void fill_and_pack(uint64_t *random, input_t *input, wn_buffer_t shape, s
 {
     size_t bytes = shape.whole_bytes + shape.tail_bytes;
 
-    for (size_t span = 0; span < shape.spans; span++) {
-        fixture_fill(random, shape.type, input->values + span_start(&shape, span),
-                     wn_buffer_lines(&shape, span));
+    for (size_t chunk = 0; chunk < shape.chunks; chunk++) {
+        fixture_fill(random, shape.type, input->values + chunk_start(&shape, chunk),
+                     wn_buffer_lines(&shape, chunk));
     }
     memset(input->values + bytes, 0, BYTES - bytes);
     upload(input->room, &shape, offset, input->values);
@@ -151,35 +151,35 @@ static void fill_and_pack(uint64_t *random, input_t *input, wn_buffer_t shape, s
     shape.source = input->room + offset;
     wn_pack_job_t job = {
         .buffer = wn_job_buffer(&shape), .capacity = capacity, .batch = input->batch};
-    device->ops->pack(device, &job, shape.spans);
+    device->ops->pack(device, &job, shape.chunks);
     finish();
 }
 
-/* Gives the room that the piece takes. */
-static size_t expect_piece(const input_t *input, const wn_buffer_t *shape, size_t span)
+/* Gives the room that the packed chunk takes. */
+static size_t expect_packed(const input_t *input, const wn_buffer_t *shape, size_t chunk)
 {
-    static uint8_t body[WN_SPAN_BYTES];
-    const uint8_t *values = input->values + span_start(shape, span);
-    const wn_entry_t *entry = &input->batch.entries[span];
-    unsigned lines = wn_buffer_lines(shape, span);
+    static uint8_t body[WN_CHUNK_BYTES];
+    const uint8_t *values = input->values + chunk_start(shape, chunk);
+    const wn_entry_t *entry = &input->batch.entries[chunk];
+    unsigned lines = wn_buffer_lines(shape, chunk);
     wn_scan_t scan;
 
     codec->scan(shape->type, values, lines, &scan);
     ck_assert_uint_eq(entry->dropped, codec->drop(shape->type, values, shape->drop_limit, &scan));
 
-    wn_piece_t piece = codec->measure(&scan, lines);
-    codec->pack(shape->type, values, lines, &scan, &piece, body);
-    ck_assert_uint_eq(entry->span, span);
+    wn_packed_t packed = codec->measure(&scan, lines);
+    codec->pack(shape->type, values, lines, &scan, &packed, body);
+    ck_assert_uint_eq(entry->chunk, chunk);
     ck_assert_uint_eq(entry->words, scan.words);
-    ck_assert_uint_eq(entry->packing, piece.packing);
-    ck_assert_uint_eq(entry->pages, piece.pages);
-    ck_assert_uint_eq(entry->size, piece.size);
+    ck_assert_uint_eq(entry->packing, packed.packing);
+    ck_assert_uint_eq(entry->pages, packed.pages);
+    ck_assert_uint_eq(entry->size, packed.size);
     ck_assert(entry->state == WN_ENTRY_MISSING ||
-              memcmp(input->batch.data + entry->offset, body, piece.size) == 0);
-    return wn_round_up(piece.size, WN_LINE_BYTES);
+              memcmp(input->batch.data + entry->offset, body, packed.size) == 0);
+    return wn_round_up(packed.size, WN_LINE_BYTES);
 }
 
-START_TEST(pieces_are_the_codecs_and_stay_within_the_capacity)
+START_TEST(operands_are_the_codecs_and_stay_within_the_capacity)
 {
     uint64_t random = _i;
 
@@ -192,9 +192,9 @@ START_TEST(pieces_are_the_codecs_and_stay_within_the_capacity)
 
         memset(inputs->batch.data, FIXTURE_JUNK, ROOM);
         fill_and_pack(&random, inputs, shape, offset, capacity);
-        for (size_t span = 0; span < shape.spans; span++) {
-            needed += expect_piece(inputs, &shape, span);
-            is_short |= inputs->batch.entries[span].state == WN_ENTRY_MISSING;
+        for (size_t chunk = 0; chunk < shape.chunks; chunk++) {
+            needed += expect_packed(inputs, &shape, chunk);
+            is_short |= inputs->batch.entries[chunk].state == WN_ENTRY_MISSING;
         }
         ck_assert(is_short == (needed > capacity));
         ck_assert(inputs->batch.data[capacity] == FIXTURE_JUNK &&
@@ -207,20 +207,20 @@ END_TEST
 
 static void sum_on_host(const wn_buffer_t *shape, const wn_add_job_t *job, uint8_t *sums)
 {
-    wn_piece_t pieces[WN_JOB_TERMS_MAX];
+    wn_packed_t operands[WN_JOB_TERMS_MAX];
     wn_scan_t scans[WN_JOB_TERMS_MAX + 1];
 
     memset(sums, 0, BYTES);
-    for (size_t span = job->share; span < shape->spans; span += job->shares) {
-        unsigned lines = wn_buffer_lines(shape, span);
-        size_t start = span_start(shape, span);
+    for (size_t chunk = job->share; chunk < shape->chunks; chunk += job->shares) {
+        unsigned lines = wn_buffer_lines(shape, chunk);
+        size_t start = chunk_start(shape, chunk);
 
         for (unsigned i = 0; i < job->term_count; i++) {
             codec->scan(shape->type, inputs[i].values + start, lines, &scans[i]);
             codec->drop(shape->type, inputs[i].values + start, shape->drop_limit, &scans[i]);
-            pieces[i] = wn_piece_view(codec, inputs[i].values + start, &scans[i], lines);
+            operands[i] = wn_packed_view(codec, inputs[i].values + start, &scans[i], lines);
         }
-        codec->sum(shape->type, pieces, job->term_count, lines, sums + start, &wn_lines_all,
+        codec->sum(shape->type, operands, job->term_count, lines, sums + start, &wn_lines_all,
                    &scans[WN_JOB_TERMS_MAX]);
     }
 }
@@ -246,7 +246,7 @@ static void check_sum(uint64_t *random, wn_type_t type)
     shape.target = room + target_offset;
     job.buffer = wn_job_buffer(&shape);
     job.share = unit_below(random, job.shares);
-    device->ops->add(device, &job, shape.spans);
+    device->ops->add(device, &job, shape.chunks);
 
     sum_on_host(&shape, &job, sums);
     expect_image(room, &shape, target_offset, sums);
@@ -279,7 +279,7 @@ Suite *unit_suite(void)
     TCase *tcase = unit_case(suite, "kernels");
 
     tcase_add_unchecked_fixture(tcase, set_up, NULL);
-    tcase_add_loop_test(tcase, pieces_are_the_codecs_and_stay_within_the_capacity, 0,
+    tcase_add_loop_test(tcase, operands_are_the_codecs_and_stay_within_the_capacity, 0,
                         WN_TYPE_COUNT);
     tcase_add_loop_test(tcase, sums_have_the_codecs_bits, 0, WN_TYPE_COUNT);
     return suite;

@@ -1,4 +1,5 @@
-/* What the libFuzzer targets share: reading an input piece by piece, and writing seeds. */
+/* What the libFuzzer targets share: reading an input packed chunk by packed chunk, and writing
+ * seeds. */
 #ifndef WN_UNIT_FUZZ_H
 #define WN_UNIT_FUZZ_H
 

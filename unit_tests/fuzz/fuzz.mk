@@ -23,11 +23,12 @@ BITS = -mbmi -mbmi2 -mpopcnt -mprfchw
 all: $(addprefix $(OUT)/,aggregator codec frame plans settings)
 
 $(OUT)/aggregator: $(codec) $(call objects,src/base/workers.c src/base/json.c src/base/library.c \
-    unit_tests/agg/network.c \
-    $(filter-out agg/remote.c,$(wildcard agg/*.c)))
+    unit_tests/agg/support/network.c \
+    agg/client/lane_request.c agg/daemon/aggregator.c agg/coll/*.c agg/mem/*.c agg/proto/*.c \
+    agg/topo/*.c)
 $(OUT)/codec: $(codec)
 $(OUT)/frame: $(call objects,agg/control/census.c agg/control/frame.c tools/winnow/status_format.c)
-$(OUT)/plans: $(call objects,agg/chart.c agg/fit.c agg/plan.c src/base/json.c src/base/library.c \
+$(OUT)/plans: $(call objects,agg/topo/plan_file.c agg/topo/plan_mapping.c agg/topo/plan.c src/base/json.c src/base/library.c \
     tools/planner/topology.c)
 $(OUT)/settings: $(call objects,src/base/inifile.c src/base/settings.c src/base/settings/*.c \
     src/base/library.c src/base/value.c)

@@ -1,20 +1,20 @@
-/* Any bytes as a charter, and then any messages to an aggregator on its plan. It must come to rest
- * after each, hold no more than its credits and routes allow, send only what is well formed, and
- * let go of everything.
+/* Any bytes as a lane request, and then any messages to an aggregator on its plan. It must come to
+ * rest after each, hold no more than its credits and routes allow, send only what is well formed,
+ * and let go of everything.
  *
- *   the charter's size (2 bytes), and the charter
+ *   the lane request's size (2 bytes), and the lane request
  *   for each message: its sender (2), flags (1), its header's size (1), the header,
  *                     and perhaps a packet's size (2) and the packet */
-#include "agg/aggregator.h"
-#include "agg/charter.h"
-#include "unit_tests/agg/network.h"
+#include "agg/client/lane_request.h"
+#include "agg/daemon/aggregator.h"
+#include "unit_tests/agg/support/network.h"
 #include "unit_tests/fuzz/fuzz.h"
 
 #include <stdlib.h>
 
 enum { FLAG_PACKET = 1, FLAG_HELD = 2, ROUNDS_MAX = 1000 };
 
-enum { SEED_RANKS = 4, SEED_SEATS = 2, SEED_SPANS = 4 };
+enum { SEED_RANKS = 4, SEED_SEATS = 2, SEED_CHUNKS = 4 };
 
 typedef struct {
     wn_aggregator_t aggregator;
@@ -25,7 +25,7 @@ typedef struct {
 static void put_message(FILE *seed, int rank, wn_header_t header, const wn_packet_t *packet)
 {
     header.type = WN_TYPE_FLOAT32;
-    header.count = (size_t)SEED_SPANS * WN_WIRE_SPAN_MIN / sizeof(float);
+    header.count = (size_t)SEED_CHUNKS * WN_WIRE_CHUNK_MIN / sizeof(float);
     header.credits = WN_CREDITS_MAX;
     fuzz_put(seed, rank, 2);
     fuzz_put(seed, packet != NULL ? FLAG_PACKET : 0, 1);
@@ -37,48 +37,50 @@ static void put_message(FILE *seed, int rank, wn_header_t header, const wn_packe
     }
 }
 
-/* One word in each of the first seat's spans, from the rank that speaks for @position. */
-static void put_inputs(FILE *seed, const wn_deal_t *deal, int position, uint32_t sequence)
+/* One word in each of the first seat's chunks, from the rank that speaks for @position. */
+static void put_inputs(FILE *seed, const wn_owner_map_t *map, int position, uint32_t sequence)
 {
     static const uint32_t body[] = {1, 0, 1, 0x3f800000};
-    const wn_piece_t piece = {.size = sizeof body, .packing = WN_PACKING_WORDS, .pages = 1};
-    int top = deal->plan->levels - 1;
+    const wn_packed_t packed = {.size = sizeof body, .packing = WN_PACKING_WORDS, .pages = 1};
+    int top = map->plan->levels - 1;
 
-    for (size_t span = 0; span < SEED_SPANS; span++) {
+    for (size_t chunk = 0; chunk < SEED_CHUNKS; chunk++) {
         uint8_t data[2 * WN_LINE_BYTES];
         wn_packet_t packet = {.data = data};
 
-        if (wn_deal_parent(deal, top, 0, span) == deal->plan->level[top].widest) {
-            memcpy(wn_wire_append(&packet, span, &piece), body, sizeof body);
-            put_message(seed, wn_deal_speaker(deal, top, 0, position, span),
+        if (wn_owner_map_parent(map, top, 0, chunk) == map->plan->level[top].widest) {
+            memcpy(wn_wire_append(&packet, chunk, &packed), body, sizeof body);
+            put_message(seed, wn_owner_map_leader(map, top, 0, position, chunk),
                         (wn_header_t){.kind = WN_FLOW_UP, .sequence = sequence}, &packet);
         }
     }
 }
 
-/* Two whole calls, with one member's data ahead of the briefing. */
+/* Two whole calls, with one member's data ahead of the announcement. */
 static void write_seed(const wn_plan_t *plan)
 {
-    uint8_t charter[256] = {0};
-    size_t size = wn_charter_cards_offset(plan) + plan->ranks * sizeof(wn_card_t);
-    wn_header_t briefing = {.kind = WN_KIND_BRIEFING, .briefing = {0, WN_AID_DENSE, SEED_SEATS}};
+    uint8_t lane_request[256] = {0};
+    size_t size = wn_lane_request_cards_offset(plan) + plan->ranks * sizeof(wn_card_t);
+    wn_header_t announcement = {.kind = WN_KIND_ANNOUNCEMENT,
+                                .announcement = {0, WN_AGG_SHARE_DENSE, SEED_SEATS}};
     FILE *seed = fuzz_seed();
-    wn_deal_t deal;
+    wn_owner_map_t map;
 
-    wn_charter_write(charter, plan, 0, sizeof(wn_card_t));
+    wn_lane_request_write(lane_request, plan, 0, sizeof(wn_card_t));
     fuzz_put(seed, size, 2);
-    fwrite(charter, size, 1, seed);
-    fuzz_require(wn_deal_init(&deal, plan, plan->classes[plan->class_count - 1].weights) == WN_OK);
-    wn_deal_aid(&deal, SEED_SEATS, WN_AID_DENSE);
-    for (briefing.sequence = 1; briefing.sequence <= 2; briefing.sequence++) {
-        put_inputs(seed, &deal, 0, briefing.sequence);
-        put_message(seed, 0, briefing, NULL);
+    fwrite(lane_request, size, 1, seed);
+    fuzz_require(wn_owner_map_init(&map, plan, plan->classes[plan->class_count - 1].weights) ==
+                 WN_OK);
+    wn_owner_map_add_aggregators(&map, SEED_SEATS, WN_AGG_SHARE_DENSE);
+    for (announcement.sequence = 1; announcement.sequence <= 2; announcement.sequence++) {
+        put_inputs(seed, &map, 0, announcement.sequence);
+        put_message(seed, 0, announcement, NULL);
         for (int position = 1; position < plan->level[plan->levels - 1].widest; position++) {
-            put_inputs(seed, &deal, position, briefing.sequence);
+            put_inputs(seed, &map, position, announcement.sequence);
         }
         put_message(seed, 1, (wn_header_t){.kind = WN_KIND_PING, .consumed = {0, 0, 1}}, NULL);
     }
-    wn_deal_cleanup(&deal);
+    wn_owner_map_cleanup(&map);
     fclose(seed);
 }
 
@@ -92,7 +94,7 @@ void fuzz_write_seeds(void)
 
         fuzz_require(wn_plan_init(&plan, SEED_RANKS, hosts[i], WN_PLAN_RADIX) == WN_OK);
         write_seed(&plan);
-        fuzz_require(wn_plan_add_class(&plan, SIZE_MAX, WN_WIRE_SPAN_MIN, weights) == WN_OK);
+        fuzz_require(wn_plan_add_class(&plan, SIZE_MAX, WN_WIRE_CHUNK_MIN, weights) == WN_OK);
         write_seed(&plan);
         wn_plan_cleanup(&plan);
     }
@@ -102,17 +104,17 @@ static void rig_inspect(void *context, wn_message_t *message)
 {
     const rig_t *rig = context;
     wn_header_t header;
-    wn_piece_t piece;
-    size_t span;
+    wn_packed_t packed;
+    size_t chunk;
 
     if (message->source != rig->own) {
         return;
     }
     fuzz_require(wn_wire_read_header(message, &header));
     for (size_t offset = 0; message->packet != NULL && offset < message->packet->size;) {
-        fuzz_require(wn_wire_read_record(message->packet, &offset, &span, &piece));
-        fuzz_require(rig->aggregator.codec->check(&piece, WN_SPAN_LINES) ||
-                     piece.packing == WN_PACKING_RAW);
+        fuzz_require(wn_wire_read_record(message->packet, &offset, &chunk, &packed));
+        fuzz_require(rig->aggregator.codec->check(&packed, WN_CHUNK_LINES) ||
+                     packed.packing == WN_PACKING_RAW);
     }
 }
 
@@ -153,17 +155,17 @@ static wn_status_t rig_settle(rig_t *rig, bool may_add)
     return status;
 }
 
-static void serve(wn_charter_t *charter, fuzz_input_t *input)
+static void serve(wn_lane_request_t *lane_request, fuzz_input_t *input)
 {
-    rig_t rig = {.own = charter->plan.ranks + 1};
+    rig_t rig = {.own = lane_request->plan.ranks + 1};
 
     rig.network = sim_network_create(rig.own + 1, 0);
     sim_network_hurry(rig.network, true);
     sim_network_tamper(rig.network, rig_inspect, &rig);
 
     wn_status_t status =
-        wn_aggregator_init(&rig.aggregator, &charter->plan, charter->sequence, wn_codec_at(0),
-                           sim_network_channel(rig.network, rig.own));
+        wn_aggregator_init(&rig.aggregator, &lane_request->plan, lane_request->sequence,
+                           wn_codec_at(0), sim_network_channel(rig.network, rig.own));
     while (status == WN_OK && input->left > 0) {
         status = rig_settle(&rig, !(rig_send(&rig, input) & FLAG_HELD));
     }
@@ -175,19 +177,19 @@ void fuzz_try(fuzz_input_t input)
 {
     size_t size = fuzz_number(&input, 2);
     uint8_t *bytes = fuzz_take(&input, size);
-    wn_charter_t charter;
+    wn_lane_request_t lane_request;
     wn_cause_t cause;
     wn_card_t card;
 
-    if (wn_charter_read(&charter, bytes, size, &cause) == WN_OK) {
-        for (int rank = 0; rank < charter.plan.ranks; rank++) {
-            const uint8_t *start = charter.cards + rank * charter.card_size;
-            const uint8_t *address = wn_card_read(&card, start, charter.card_size);
+    if (wn_lane_request_read(&lane_request, bytes, size, &cause) == WN_OK) {
+        for (int rank = 0; rank < lane_request.plan.ranks; rank++) {
+            const uint8_t *start = lane_request.cards + rank * lane_request.card_size;
+            const uint8_t *address = wn_card_read(&card, start, lane_request.card_size);
 
             fuzz_require(address == NULL || card.address_size <= (size_t)(bytes + size - address));
         }
-        serve(&charter, &input);
-        wn_plan_cleanup(&charter.plan);
+        serve(&lane_request, &input);
+        wn_plan_cleanup(&lane_request.plan);
     }
     free(bytes);
 }

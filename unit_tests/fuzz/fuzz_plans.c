@@ -1,5 +1,5 @@
 /* Any bytes as a plan, a topology and a sketch. A plan that is accepted must fit its own hosts. */
-#include "agg/chart.h"
+#include "agg/topo/plan_file.h"
 #include "tools/planner/topology.h"
 #include "unit_tests/fuzz/fuzz.h"
 
@@ -31,7 +31,7 @@ void fuzz_write_seeds(void)
     }
 }
 
-static void expect_fit(const wn_chart_t *chart)
+static void expect_fit(const wn_plan_file_t *plan_file)
 {
     const char *name_of[RANKS];
     int host_of[RANKS];
@@ -39,10 +39,10 @@ static void expect_fit(const wn_chart_t *chart)
     wn_plan_t plan;
 
     for (int rank = 0; rank < RANKS; rank++) {
-        host_of[rank] = (int)(rank % chart->host_count);
-        name_of[rank] = chart->hosts[host_of[rank]].name;
+        host_of[rank] = (int)(rank % plan_file->host_count);
+        name_of[rank] = plan_file->hosts[host_of[rank]].name;
     }
-    fuzz_require(wn_chart_plan(chart, RANKS, host_of, name_of, &plan, &cause) == WN_OK);
+    fuzz_require(wn_plan_file_plan(plan_file, RANKS, host_of, name_of, &plan, &cause) == WN_OK);
     wn_plan_cleanup(&plan);
 }
 
@@ -50,13 +50,13 @@ void fuzz_try(fuzz_input_t input)
 {
     const char *text = (const char *)input.next;
     wn_topology_t topology;
-    wn_chart_t chart;
+    wn_plan_file_t plan_file;
     wn_cause_t cause;
 
-    if (wn_chart_parse(&chart, "plan", text, input.left, &cause)) {
-        expect_fit(&chart);
+    if (wn_plan_file_parse(&plan_file, "plan", text, input.left, &cause)) {
+        expect_fit(&plan_file);
     }
-    wn_chart_cleanup(&chart);
+    wn_plan_file_cleanup(&plan_file);
     wn_topology_parse(&topology, "topology", text, input.left, &cause);
     wn_topology_cleanup(&topology);
     fuzz_require(wn_topology_parse(&topology, "", topology_text, strlen(topology_text), &cause));

@@ -1,5 +1,5 @@
 /* The packet pool, and its loans to other processes. */
-#include "net/pool.h"
+#include "net/ucx/pool.h"
 #include "unit_tests/unit.h"
 
 #include <string.h>

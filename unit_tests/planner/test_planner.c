@@ -1,6 +1,6 @@
 /* The model against the engine's deal, and the plans that the search finds. */
-#include "agg/deal.h"
-#include "agg/wire.h"
+#include "agg/proto/wire.h"
+#include "agg/topo/owner_map.h"
 #include "tools/planner/model.h"
 #include "tools/planner/search.h"
 #include "unit_tests/unit.h"
@@ -66,16 +66,16 @@ START_TEST(a_large_cluster_is_grouped_by_rack)
 }
 END_TEST
 
-START_TEST(loads_are_those_of_the_deal)
+START_TEST(loads_are_those_of_the_owner_map)
 {
-    enum { HOSTS = 22, ROOTS = 16, RACKS = 3, SPANS = 40 * ROOTS, SPAN = WN_WIRE_SPAN_MIN };
+    enum { HOSTS = 22, ROOTS = 16, RACKS = 3, CHUNKS = 40 * ROOTS, CHUNK = WN_WIRE_CHUNK_MIN };
     static wn_model_t model = {.topology = &topology};
     uint8_t weights[HOSTS] = {0};
     double link[HOSTS] = {0};
     double uplink[RACKS] = {0};
     int host_of[HOSTS];
     wn_plan_t plan;
-    wn_deal_t deal;
+    wn_owner_map_t map;
 
     plan_cluster(HOSTS, RACKS, 0);
     for (int host = 0; host < HOSTS; host++) {
@@ -83,15 +83,15 @@ START_TEST(loads_are_those_of_the_deal)
         weights[host] = host < ROOTS ? 1 + host % 5 : 0;
     }
     ck_assert_int_eq(wn_plan_init(&plan, HOSTS, host_of, 2 + _i), WN_OK);
-    ck_assert_int_eq(wn_deal_init(&deal, &plan, weights), WN_OK);
-    for (size_t span = 0; span < SPANS; span++) {
+    ck_assert_int_eq(wn_owner_map_init(&map, &plan, weights), WN_OK);
+    for (size_t chunk = 0; chunk < CHUNKS; chunk++) {
         for (int level = 0; level < plan.levels; level++) {
             for (int group = 0; group < plan.level[level].groups; group++) {
-                int parent = wn_deal_parent(&deal, level, group, span);
-                int to = wn_deal_speaker(&deal, level, group, parent, span);
+                int parent = wn_owner_map_parent(&map, level, group, chunk);
+                int to = wn_owner_map_leader(&map, level, group, parent, chunk);
 
                 for (int i = 0; i < wn_plan_group_size(&plan, level, group); i++) {
-                    int from = wn_deal_speaker(&deal, level, group, i, span);
+                    int from = wn_owner_map_leader(&map, level, group, i, chunk);
 
                     link[from] += from != to;
                     link[to] += from != to;
@@ -101,13 +101,13 @@ START_TEST(loads_are_those_of_the_deal)
             }
         }
     }
-    wn_model_predict(&model, &plan, &(wn_class_t){0, SPAN, weights}, (size_t)SPANS * SPAN, 1);
+    wn_model_predict(&model, &plan, &(wn_class_t){0, CHUNK, weights}, (size_t)CHUNKS * CHUNK, 1);
     for (int host = 0; host < HOSTS; host++) {
-        ck_assert_double_eq_tol(model.link[host].out, link[host] * SPAN, 1);
+        ck_assert_double_eq_tol(model.link[host].out, link[host] * CHUNK, 1);
         ck_assert_double_eq_tol(model.uplink[topology.hosts[host].behind].in,
-                                uplink[host % RACKS] * SPAN, 1);
+                                uplink[host % RACKS] * CHUNK, 1);
     }
-    wn_deal_cleanup(&deal);
+    wn_owner_map_cleanup(&map);
     wn_plan_cleanup(&plan);
 }
 END_TEST
@@ -120,6 +120,6 @@ Suite *unit_suite(void)
     tcase_add_checked_fixture(tests, NULL, clean_up);
     tcase_add_loop_test(tests, jitter_leaves_the_default_plan, 0, 25);
     tcase_add_test(tests, a_large_cluster_is_grouped_by_rack);
-    tcase_add_loop_test(tests, loads_are_those_of_the_deal, 0, 7);
+    tcase_add_loop_test(tests, loads_are_those_of_the_owner_map, 0, 7);
     return suite;
 }

@@ -12,35 +12,36 @@ struct CUmod_st {
     } pack, add[WN_TYPE_COUNT];
 };
 
-/* A span of the buffer, padded to whole lines. */
+/* A chunk of the buffer, padded to whole lines. */
 typedef struct {
     size_t start;
     size_t size;
     unsigned lines;
     wn_scan_t scan;
     uint32_t dropped;
-    uint8_t values[WN_SPAN_BYTES];
-} span_t;
+    uint8_t values[WN_CHUNK_BYTES];
+} chunk_t;
 
-static void span_find(span_t *span, const wn_job_buffer_t *buffer, size_t index)
+static void chunk_find(chunk_t *chunk, const wn_job_buffer_t *buffer, size_t index)
 {
     size_t whole = buffer->bytes / WN_LINE_BYTES * WN_LINE_BYTES;
-    size_t whole_spans = wn_div_up(whole, buffer->span_bytes);
+    size_t whole_chunks = wn_div_up(whole, buffer->chunk_bytes);
 
-    emu_require(index < whole_spans + (whole < buffer->bytes), "a span lies beyond the buffer");
-    span->start = index < whole_spans ? index * buffer->span_bytes : whole;
-    span->size = index < whole_spans ? WN_MIN(buffer->span_bytes, whole - span->start)
-                                     : buffer->bytes - whole;
-    span->lines = wn_div_up(span->size, WN_LINE_BYTES);
+    emu_require(index < whole_chunks + (whole < buffer->bytes), "a chunk lies beyond the buffer");
+    chunk->start = index < whole_chunks ? index * buffer->chunk_bytes : whole;
+    chunk->size = index < whole_chunks ? WN_MIN(buffer->chunk_bytes, whole - chunk->start)
+                                       : buffer->bytes - whole;
+    chunk->lines = wn_div_up(chunk->size, WN_LINE_BYTES);
 }
 
-static void span_load(span_t *span, CUcontext context, const wn_job_buffer_t *buffer)
+static void chunk_load(chunk_t *chunk, CUcontext context, const wn_job_buffer_t *buffer)
 {
-    memset(span->values, 0, WN_LINE_BYTES);
-    memcpy(span->values, emu_reach(context, buffer->source + span->start, span->size), span->size);
-    wn_codec_at(0)->scan(buffer->type, span->values, span->lines, &span->scan);
-    span->dropped =
-        wn_codec_at(0)->drop(buffer->type, span->values, buffer->drop_limit, &span->scan);
+    memset(chunk->values, 0, WN_LINE_BYTES);
+    memcpy(chunk->values, emu_reach(context, buffer->source + chunk->start, chunk->size),
+           chunk->size);
+    wn_codec_at(0)->scan(buffer->type, chunk->values, chunk->lines, &chunk->scan);
+    chunk->dropped =
+        wn_codec_at(0)->drop(buffer->type, chunk->values, buffer->drop_limit, &chunk->scan);
 }
 
 /* Gives the place for the data of @entry, if it has any and there is room. */
@@ -68,22 +69,22 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
 {
     wn_entry_t *entry = emu_reach(context, &job->batch.entries[block], sizeof *entry);
     const wn_codec_t *codec = wn_codec_at(0);
-    span_t span;
+    chunk_t chunk;
 
-    span_find(&span, &job->buffer, job->first_span + block);
-    span_load(&span, context, &job->buffer);
+    chunk_find(&chunk, &job->buffer, job->first_chunk + block);
+    chunk_load(&chunk, context, &job->buffer);
 
-    wn_piece_t piece = codec->measure(&span.scan, span.lines);
-    *entry = (wn_entry_t){.span = job->first_span + block,
-                          .size = piece.size,
-                          .words = span.scan.words,
-                          .dropped = span.dropped,
-                          .packing = piece.packing,
-                          .pages = piece.pages};
+    wn_packed_t packed = codec->measure(&chunk.scan, chunk.lines);
+    *entry = (wn_entry_t){.chunk = job->first_chunk + block,
+                          .size = packed.size,
+                          .words = chunk.scan.words,
+                          .dropped = chunk.dropped,
+                          .packing = packed.packing,
+                          .pages = packed.pages};
 
     void *data = pack_place(context, job, entry);
     if (data != NULL) {
-        codec->pack(job->buffer.type, span.values, span.lines, &span.scan, &piece, data);
+        codec->pack(job->buffer.type, chunk.values, chunk.lines, &chunk.scan, &packed, data);
     }
     if (job->totals != NULL) {
         wn_job_totals_t *totals = emu_reach(context, job->totals, sizeof *totals);
@@ -95,7 +96,7 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
 }
 
 /* Like a GPU's, the blocks run only roughly in order: shuffled within each wave. Every other
- * launch has just one wave, so that even the first piece may find no room. */
+ * launch has just one wave, so that even the first packed chunk may find no room. */
 static void run_pack(const emu_work_t *work)
 {
     enum { WAVE = 64, STRIDE = 1000003 /* a prime, so it reaches all of a wave */ };
@@ -116,44 +117,44 @@ static wn_entry_t add_entry(CUcontext context, const wn_batch_t *term, unsigned 
     return *(wn_entry_t *)emu_reach(context, &term->entries[block], sizeof(wn_entry_t));
 }
 
-static wn_piece_t add_piece(CUcontext context, const wn_batch_t *term, wn_entry_t entry,
-                            unsigned lines)
+static wn_packed_t add_packed(CUcontext context, const wn_batch_t *term, wn_entry_t entry,
+                              unsigned lines)
 {
-    wn_piece_t piece = {.size = entry.size, .packing = entry.packing, .pages = entry.pages};
+    wn_packed_t packed = {.size = entry.size, .packing = entry.packing, .pages = entry.pages};
 
-    piece.data = emu_reach(context, term->data + entry.offset, entry.size);
+    packed.data = emu_reach(context, term->data + entry.offset, entry.size);
     emu_require(entry.state == WN_ENTRY_STORED && entry.offset % WN_LINE_BYTES == 0 &&
-                    wn_codec_at(0)->check(&piece, lines),
-                "a term's piece is malformed");
-    return piece;
+                    wn_codec_at(0)->check(&packed, lines),
+                "a term's packed chunk is malformed");
+    return packed;
 }
 
 static void add_block(CUcontext context, const wn_add_job_t *job, unsigned block)
 {
-    size_t index = add_entry(context, &job->terms[job->terms[0].entries == NULL], block).span;
+    size_t index = add_entry(context, &job->terms[job->terms[0].entries == NULL], block).chunk;
     unsigned count = index % job->shares == job->share ? job->term_count : 0;
-    wn_piece_t pieces[WN_JOB_TERMS_MAX];
-    uint8_t sum[WN_SPAN_BYTES] = {0};
+    wn_packed_t operands[WN_JOB_TERMS_MAX];
+    uint8_t sum[WN_CHUNK_BYTES] = {0};
     wn_scan_t scan;
-    span_t span;
+    chunk_t chunk;
 
-    span_find(&span, &job->buffer, index);
+    chunk_find(&chunk, &job->buffer, index);
     for (unsigned i = 0; i < count; i++) {
         if (job->terms[i].entries == NULL) {
-            span_load(&span, context, &job->buffer);
-            pieces[i] = wn_piece_view(wn_codec_at(0), span.values, &span.scan, span.lines);
+            chunk_load(&chunk, context, &job->buffer);
+            operands[i] = wn_packed_view(wn_codec_at(0), chunk.values, &chunk.scan, chunk.lines);
         } else {
             wn_entry_t entry = add_entry(context, &job->terms[i], block);
 
-            emu_require(entry.span == index, "the terms of a block name different spans");
-            pieces[i] = add_piece(context, &job->terms[i], entry, span.lines);
+            emu_require(entry.chunk == index, "the terms of a block name different chunks");
+            operands[i] = add_packed(context, &job->terms[i], entry, chunk.lines);
         }
     }
     if (count > 0) {
-        wn_codec_at(0)->sum(job->buffer.type, pieces, count, span.lines, sum, &wn_lines_none,
+        wn_codec_at(0)->sum(job->buffer.type, operands, count, chunk.lines, sum, &wn_lines_none,
                             &scan);
     }
-    memcpy(emu_reach(context, job->buffer.target + span.start, span.size), sum, span.size);
+    memcpy(emu_reach(context, job->buffer.target + chunk.start, chunk.size), sum, chunk.size);
 }
 
 static void run_add(const emu_work_t *work)

@@ -2,15 +2,15 @@ check_LTLIBRARIES += unit_tests/agg/sim/libscenario.la
 unit_tests_agg_sim_libscenario_la_SOURCES = \
     unit_tests/agg/sim/campaign.c unit_tests/agg/sim/campaign.h \
     unit_tests/agg/sim/draw.c unit_tests/agg/sim/draw.h \
-    unit_tests/agg/sim/ledger.c unit_tests/agg/sim/ledger.h \
+    unit_tests/agg/sim/coverage.c unit_tests/agg/sim/coverage.h \
     unit_tests/agg/sim/scenario.c unit_tests/agg/sim/scenario.h \
-    unit_tests/agg/sim/story.c unit_tests/agg/sim/story.h \
+    unit_tests/agg/sim/replay.c unit_tests/agg/sim/replay.h \
     unit_tests/agg/sim/world.c unit_tests/agg/sim/world.h
 unit_tests_agg_sim_libscenario_la_CFLAGS = $(BASE_CFLAGS)
 
 agg_scenario_libs = unit_tests/agg/sim/libscenario.la unit_tests/agg/libheap.la $(agg_sim_libs)
 agg_scenario_wraps = $(agg_wrap_allocations) \
-    -Wl,--wrap=clock_gettime,--wrap=wn_log,--wrap=wn_links_have_credit
+    -Wl,--wrap=clock_gettime,--wrap=wn_log,--wrap=wn_peers_have_credit
 
 check_PROGRAMS += unit_tests/agg/sim/scenarios unit_tests/agg/sim/test_scenarios
 TESTS += unit_tests/agg/sim/test_scenarios

@@ -18,7 +18,7 @@ enum { WORKERS_MAX = 256, SCENARIO_CPU_SECONDS = 60, PROGRESS_STEPS = 20 };
 typedef struct {
     pid_t pid;
     uint64_t seed;
-    ledger_t ledger;
+    coverage_t coverage;
 } worker_t;
 
 /* Shared with the workers. */
@@ -50,12 +50,12 @@ static void worker_work(worker_t *worker, board_t *board)
     mallopt(M_MMAP_THRESHOLD, 32 * WN_MIB);
     mallopt(M_TRIM_THRESHOLD, 512 * WN_MIB);
     while (!board->has_failed && board->collectives < board->campaign.collectives) {
-        uint64_t before = worker->ledger.collectives;
+        uint64_t before = worker->coverage.collectives;
 
         worker->seed = atomic_fetch_add(&board->next_seed, 1);
         setitimer(ITIMER_VIRTUAL, &limit, NULL);
-        scenario_play(worker->seed, &worker->ledger, false);
-        board_count(board, worker->ledger.collectives - before);
+        scenario_play(worker->seed, &worker->coverage, false);
+        board_count(board, worker->coverage.collectives - before);
     }
 }
 
@@ -104,7 +104,7 @@ static bool board_wait(board_t *board)
     return pid > 0 || errno == EINTR;
 }
 
-bool campaign_run(campaign_t campaign, ledger_t *ledger)
+bool campaign_run(campaign_t campaign, coverage_t *coverage)
 {
     board_t *board =
         mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -120,9 +120,9 @@ bool campaign_run(campaign_t campaign, ledger_t *ledger)
     }
 
     bool has_passed = !board->has_failed;
-    *ledger = (ledger_t){0};
+    *coverage = (coverage_t){0};
     for (unsigned i = 0; i < campaign.workers; i++) {
-        ledger_add(ledger, &board->workers[i].ledger);
+        coverage_add(coverage, &board->workers[i].coverage);
     }
     if (has_passed) {
         printf("Seeds %" PRIu64 " to %" PRIu64 " keep every invariant.\n", campaign.first_seed,

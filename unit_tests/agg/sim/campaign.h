@@ -3,7 +3,7 @@
 #ifndef WN_UNIT_AGG_SIM_CAMPAIGN_H
 #define WN_UNIT_AGG_SIM_CAMPAIGN_H
 
-#include "unit_tests/agg/sim/ledger.h"
+#include "unit_tests/agg/sim/coverage.h"
 
 typedef struct {
     uint64_t first_seed;
@@ -13,6 +13,6 @@ typedef struct {
 } campaign_t;
 
 /* False if a scenario fails. */
-bool campaign_run(campaign_t campaign, ledger_t *ledger);
+bool campaign_run(campaign_t campaign, coverage_t *coverage);
 
 #endif

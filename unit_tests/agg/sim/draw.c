@@ -57,7 +57,7 @@ static void draw_tree(uint64_t *random, wn_plan_t *plan, const int *host_of, int
         sim_must(wn_plan_add_level(plan, group_of));
         items = plan->level[plan->levels - 1].groups;
     }
-    sim_must(wn_plan_add_class(plan, SIZE_MAX, WN_WIRE_SPAN_MAX, NULL));
+    sim_must(wn_plan_add_class(plan, SIZE_MAX, WN_WIRE_CHUNK_MAX, NULL));
 }
 
 wn_plan_t draw_plan(uint64_t *random)
@@ -75,9 +75,9 @@ wn_plan_t draw_plan(uint64_t *random)
         sim_must(wn_plan_init(&plan, ranks, host_of, radix));
     }
     if (!sim_one_in(random, 3)) {
-        trial_plan_classes_random(&plan, random);
+        testbed_plan_classes_random(&plan, random);
     }
-    plan.may_be_aided = ranks > 1 && sim_one_in(random, 2);
+    plan.may_use_aggregators = ranks > 1 && sim_one_in(random, 2);
     free(host_of);
     return plan;
 }
@@ -92,9 +92,9 @@ static void draw_delays(uint64_t *random, sim_network_t *network)
 void draw_timing(uint64_t *random, sim_cluster_t *cluster)
 {
     draw_delays(random, cluster->network);
-    if (cluster->aid != NULL) {
-        draw_delays(random, cluster->aid->network);
-        cluster->aid->is_shared = sim_one_in(random, 4);
+    if (cluster->agg != NULL) {
+        draw_delays(random, cluster->agg->network);
+        cluster->agg->is_shared = sim_one_in(random, 4);
     }
     cluster->stall_max = draw_scaled(random, 127);
     cluster->slowness = 1 + draw_scaled(random, 7);
@@ -106,21 +106,21 @@ static size_t draw_share(uint64_t *random, const wn_plan_t *plan, size_t bytes)
     return sim_below(random, bytes / plan->ranks);
 }
 
-/* Once or twice round the window's ring. Only short spans, on few ranks, are affordable. */
-static bool draw_long_call(uint64_t *random, const wn_plan_t *plan, trial_call_t *call)
+/* Once or twice round the chunk ring's ring. Only short chunks, on few ranks, are affordable. */
+static bool draw_long_call(uint64_t *random, const wn_plan_t *plan, testbed_call_t *call)
 {
-    static const trial_data_t kinds[] = {TRIAL_BLOCKS, TRIAL_DISJOINT, TRIAL_SHARED,
-                                         TRIAL_ONE_HEAVY};
-    size_t span = plan->classes[plan->class_count - 1].span_max;
+    static const testbed_data_t kinds[] = {TESTBED_BLOCKS, TESTBED_DISJOINT, TESTBED_SHARED,
+                                           TESTBED_ONE_HEAVY};
+    size_t chunk = plan->classes[plan->class_count - 1].chunk_max;
 
-    if (plan->ranks > 5 || span > 2 * (size_t)WN_WIRE_SPAN_MIN || !sim_one_in(random, 1000)) {
+    if (plan->ranks > 5 || chunk > 2 * (size_t)WN_WIRE_CHUNK_MIN || !sim_one_in(random, 1000)) {
         return false;
     }
 
     size_t laps = plan->ranks <= 3 ? 2 : 1;
     call->type = wn_type_is_half(call->type) ? WN_TYPE_FLOAT64 : call->type;
     call->count =
-        (laps * WN_WINDOW_SLOTS * span + sim_below(random, WN_MIB)) / wn_type_size(call->type);
+        (laps * WN_RING_SLOTS * chunk + sim_below(random, WN_MIB)) / wn_type_size(call->type);
     call->data = DRAW_FROM(random, kinds);
     call->rarity = 0;
     call->dense_tail = sim_one_in(random, 2) ? sim_below(random, call->count / 16) : 0;
@@ -137,8 +137,8 @@ static size_t draw_count(uint64_t *random, const wn_plan_t *plan, wn_type_t type
     if (chance < 30) {
         return 0;
     }
-    if (chance < 100) { /* at the edge of a span */
-        return (1 + sim_below(random, 3)) * (size_t)WN_WIRE_SPAN_MIN / size - 1 +
+    if (chance < 100) { /* at the edge of a chunk */
+        return (1 + sim_below(random, 3)) * (size_t)WN_WIRE_CHUNK_MIN / size - 1 +
                sim_below(random, 3);
     }
     if (chance < 104) { /* enough to run out of credits */
@@ -148,9 +148,9 @@ static size_t draw_count(uint64_t *random, const wn_plan_t *plan, wn_type_t type
                         : 1 + draw_scaled(random, 4 * WN_KIB / cost);
 }
 
-static trial_habits_t draw_habits(uint64_t *random)
+static testbed_habits_t draw_habits(uint64_t *random)
 {
-    trial_habits_t habits = {.lossless = sim_below(random, WN_LOSSLESS_ALWAYS + 1)};
+    testbed_habits_t habits = {.lossless = sim_below(random, WN_LOSSLESS_ALWAYS + 1)};
 
     habits.hint_block = sim_one_in(random, 6) ? 1 + draw_scaled(random, 4095) : 0;
     habits.skew = sim_one_in(random, 2) ? sim_below(random, WN_LINE_BYTES) : 0;
@@ -159,29 +159,29 @@ static trial_habits_t draw_habits(uint64_t *random)
     return habits;
 }
 
-static void draw_dissent(uint64_t *random, const wn_plan_t *plan, trial_call_t *call)
+static void draw_dissent(uint64_t *random, const wn_plan_t *plan, testbed_call_t *call)
 {
-    call->dissent = TRIAL_OTHER_COUNT + sim_below(random, 3);
+    call->dissent = TESTBED_OTHER_COUNT + sim_below(random, 3);
     call->dissenter = (int)sim_below(random, plan->ranks);
     call->other_count = sim_one_in(random, 2) ? draw_count(random, plan, call->type) : call->count;
     call->other_count += call->other_count == call->count;
 }
 
-trial_call_t draw_call(uint64_t *random, const sim_cluster_t *cluster)
+testbed_call_t draw_call(uint64_t *random, const sim_cluster_t *cluster)
 {
     const wn_plan_t *plan = &cluster->plan;
-    trial_call_t call = {.type = sim_below(random, WN_TYPE_COUNT)};
+    testbed_call_t call = {.type = sim_below(random, WN_TYPE_COUNT)};
 
     if (!draw_long_call(random, plan, &call)) {
         call.count = draw_count(random, plan, call.type);
-        call.data = sim_one_in(random, 6) ? TRIAL_DENSE : sim_below(random, TRIAL_DATA_COUNT);
+        call.data = sim_one_in(random, 6) ? TESTBED_DENSE : sim_below(random, TESTBED_DATA_COUNT);
         call.rarity = 1 + draw_scaled(random, 511);
         call.dense_tail = sim_one_in(random, 6) ? sim_below(random, call.count + 1) : 0;
     }
     call.seed = sim_bits(random);
-    call.place = sim_below(random, TRIAL_PLACE_COUNT);
-    if (cluster->aid != NULL && !sim_one_in(random, 8)) {
-        call.aid = WN_AID_SPARSE + sim_below(random, 2);
+    call.place = sim_below(random, TESTBED_PLACE_COUNT);
+    if (cluster->agg != NULL && !sim_one_in(random, 8)) {
+        call.agg = WN_AGG_SHARE_SPARSE + sim_below(random, 2);
     }
     call.habits[0] = draw_habits(random);
     call.habits[1] = draw_habits(random);
@@ -191,46 +191,45 @@ trial_call_t draw_call(uint64_t *random, const sim_cluster_t *cluster)
     return call;
 }
 
-void draw_work_for_aid(uint64_t *random, trial_call_t *call)
+void draw_work_for_agg(uint64_t *random, testbed_call_t *call)
 {
     size_t count = (16 * WN_KIB + sim_below(random, 48 * WN_KIB)) / sizeof(double);
 
-    if (call->dissent == TRIAL_AGREE && call->count < count) {
+    if (call->dissent == TESTBED_AGREE && call->count < count) {
         call->type = sim_one_in(random, 2) ? WN_TYPE_FLOAT64 : WN_TYPE_INT64;
         call->count = count;
         call->dense_tail = count;
-        call->aid = WN_AID_SPARSE + sim_below(random, 2);
+        call->agg = WN_AGG_SHARE_SPARSE + sim_below(random, 2);
     }
 }
 
-static mishap_kind_t draw_kind(uint64_t *random, const sim_cluster_t *cluster)
+static fault_kind_t draw_kind(uint64_t *random, const sim_cluster_t *cluster)
 {
-    if (cluster->aid != NULL && !sim_one_in(random, 3)) {
-        return MISHAP_AID_DIES + sim_below(random, MISHAP_KIND_COUNT - MISHAP_AID_DIES);
+    if (cluster->agg != NULL && !sim_one_in(random, 3)) {
+        return FAULT_AGG_DIES + sim_below(random, FAULT_KIND_COUNT - FAULT_AGG_DIES);
     }
-    return MISHAP_PACKET + sim_below(random, MISHAP_AID_DIES - MISHAP_PACKET);
+    return FAULT_PACKET + sim_below(random, FAULT_AGG_DIES - FAULT_PACKET);
 }
 
-mishap_t draw_mishap(uint64_t *random, const sim_cluster_t *cluster, size_t bytes, bool may_fail)
+fault_t draw_fault(uint64_t *random, const sim_cluster_t *cluster, size_t bytes, bool may_fail)
 {
     size_t chances = 16 + bytes / (16 * WN_KIB);
-    mishap_t mishap = {.victim =
-                           sim_below(random, cluster->plan.ranks + cluster->plan.aggregators)};
+    fault_t fault = {.victim = sim_below(random, cluster->plan.ranks + cluster->plan.aggregators)};
 
     /* A long run is rare, and so fails more often. */
     if (may_fail && sim_one_in(random, bytes > 256 * WN_KIB ? 2 : 4)) {
-        mishap.kind = draw_kind(random, cluster);
+        fault.kind = draw_kind(random, cluster);
 
         /* On the aggregators' network, these have far fewer chances than the others. */
-        bool is_rare = mishap.kind == MISHAP_AID_PACKET || mishap.kind == MISHAP_AID_SEND;
-        mishap.delay = sim_below(random, chances << sim_below(random, is_rare ? 2 : 6)) / 4;
+        bool is_rare = fault.kind == FAULT_AGG_PACKET || fault.kind == FAULT_AGG_SEND;
+        fault.delay = sim_below(random, chances << sim_below(random, is_rare ? 2 : 6)) / 4;
     }
     if (sim_one_in(random, 8)) {
-        mishap.sleeper = (int)sim_below(random, cluster->plan.ranks);
-        mishap.sleeps_in = 1 + draw_scaled(random, 8 * chances);
-        mishap.nap_rounds = draw_scaled(random, 2 * SIM_PATIENCE / SIM_TICK);
+        fault.sleeper = (int)sim_below(random, cluster->plan.ranks);
+        fault.sleeps_in = 1 + draw_scaled(random, 8 * chances);
+        fault.nap_rounds = draw_scaled(random, 2 * SIM_PATIENCE / SIM_TICK);
     }
     /* Pings carry credits, so most runs go without, and cannot hide a deadlock that way. */
-    mishap.ping_odds = sim_one_in(random, 8) ? 16 * cluster->plan.ranks : 0;
-    return mishap;
+    fault.ping_odds = sim_one_in(random, 8) ? 16 * cluster->plan.ranks : 0;
+    return fault;
 }

@@ -36,13 +36,13 @@ static int usage(void)
 int main(int argc, char **argv)
 {
     campaign_t campaign = {.collectives = COLLECTIVES, .shows_progress = true};
-    ledger_t ledger = {0};
+    coverage_t coverage = {0};
 
     if (argc > 3 || (argc > 2 && !number_parse(argv[2], &campaign.first_seed))) {
         return usage();
     }
     if (argc == 3 && strcmp(argv[1], "--replay") == 0) {
-        scenario_play(campaign.first_seed, &ledger, true);
+        scenario_play(campaign.first_seed, &coverage, true);
         puts("It keeps every invariant.");
         return EXIT_SUCCESS;
     }
@@ -50,9 +50,9 @@ int main(int argc, char **argv)
         return usage();
     }
     campaign.workers = count_cores();
-    if (!campaign_run(campaign, &ledger)) {
+    if (!campaign_run(campaign, &coverage)) {
         return EXIT_FAILURE;
     }
-    ledger_print(&ledger);
+    coverage_print(&coverage);
     return EXIT_SUCCESS;
 }

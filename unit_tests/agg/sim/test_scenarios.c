@@ -9,12 +9,12 @@ enum { COLLECTIVES = 10000 };
 
 START_TEST(scenarios_keep_the_invariants_and_meet_every_failure)
 {
-    ledger_t ledger;
+    coverage_t coverage;
 
-    ck_assert(campaign_run((campaign_t){.collectives = COLLECTIVES, .workers = 1}, &ledger));
-    ledger_print(&ledger);
-    ck_assert_uint_ge(ledger.collectives, COLLECTIVES);
-    ck_assert_pstr_eq(ledger_find_gap(&ledger), NULL);
+    ck_assert(campaign_run((campaign_t){.collectives = COLLECTIVES, .workers = 1}, &coverage));
+    coverage_print(&coverage);
+    ck_assert_uint_ge(coverage.collectives, COLLECTIVES);
+    ck_assert_pstr_eq(coverage_find_gap(&coverage), NULL);
 }
 END_TEST
 
@@ -22,8 +22,8 @@ END_TEST
 START_TEST(a_scenario_does_not_depend_on_those_before_it)
 {
     campaign_t campaign = {.collectives = COLLECTIVES / 20, .workers = 1};
-    ledger_t together;
-    ledger_t apart = {0};
+    coverage_t together;
+    coverage_t apart = {0};
 
     ck_assert(campaign_run(campaign, &together));
     for (uint64_t seed = together.scenarios; seed-- > 0;) {

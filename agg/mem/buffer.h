@@ -1,0 +1,80 @@
+/* The caller's buffers, cut into chunks. The cut depends only on the size and the plan, so all
+ * ranks make the same one.
+ *
+ * The codec takes whole lines. Bytes left over after the last one are a chunk of their own, which
+ * lives in a padded copy here. */
+#ifndef WN_AGG_MEM_BUFFER_H
+#define WN_AGG_MEM_BUFFER_H
+
+#include "agg/mem/call.h"
+#include "agg/proto/wire.h"
+
+typedef struct {
+    size_t roots; /* that chunks are assigned among */
+    size_t chunk_max;
+} wn_cut_t;
+
+typedef struct {
+    wn_type_t type;
+    const uint8_t *source;
+    uint8_t *target; /* the source, when in place */
+    wn_hint_t hint;
+    uint64_t drop_limit;
+    size_t whole_bytes;
+    size_t tail_bytes;
+    size_t chunk_bytes;
+    size_t whole_chunks;
+    size_t chunks;
+    uint8_t tail[WN_LINE_BYTES];
+} wn_buffer_t;
+
+/* Reads neither buffer. */
+void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut);
+
+/* Where @chunk starts; or for the one after the last, the buffer's size. */
+static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
+{
+    if (chunk >= buffer->chunks) {
+        return buffer->whole_bytes + buffer->tail_bytes;
+    }
+    return chunk < buffer->whole_chunks ? chunk * buffer->chunk_bytes : buffer->whole_bytes;
+}
+
+/* For buffers in host memory, as are the functions after wn_buffer_lines(). */
+void wn_buffer_load_tail(wn_buffer_t *buffer);
+
+static inline void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
+{
+    wn_buffer_cut(buffer, call, (wn_cut_t){roots, WN_WIRE_CHUNK_MAX});
+    wn_buffer_load_tail(buffer);
+}
+
+static inline unsigned wn_buffer_lines(const wn_buffer_t *buffer, size_t chunk)
+{
+    if (chunk + 1 < buffer->whole_chunks) {
+        return buffer->chunk_bytes / WN_LINE_BYTES;
+    }
+    return chunk < buffer->whole_chunks
+               ? (buffer->whole_bytes - chunk * buffer->chunk_bytes) / WN_LINE_BYTES
+               : 1;
+}
+
+static inline const void *wn_buffer_source(const wn_buffer_t *buffer, size_t chunk)
+{
+    return chunk < buffer->whole_chunks ? buffer->source + chunk * buffer->chunk_bytes
+                                        : buffer->tail;
+}
+
+static inline void *wn_buffer_target(wn_buffer_t *buffer, size_t chunk)
+{
+    return chunk < buffer->whole_chunks ? buffer->target + chunk * buffer->chunk_bytes
+                                        : buffer->tail;
+}
+
+/* The lines of a chunk's target that may not be +0, given the @scan of its source. */
+const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, const wn_scan_t *scan);
+
+/* Call once the sum is in the chunk's target. */
+void wn_buffer_commit(wn_buffer_t *buffer, size_t chunk);
+
+#endif

@@ -1,0 +1,48 @@
+/* One rank's arguments to one sum. The buffers stay the caller's. */
+#ifndef WN_AGG_MEM_CALL_H
+#define WN_AGG_MEM_CALL_H
+
+#include "agg/topo/owner_map.h"
+#include "base/workers.h"
+#include "codec/type.h"
+
+#include <stdint.h>
+
+/* Chunks are numbered in 32 bits. A complex element counts once here, and twice in a call. */
+#define WN_COUNT_MAX (INT64_C(1) << 42)
+
+/* The blocks of the source whose bits are clear hold only +0. */
+typedef struct {
+    const uint8_t *bitmap; /* NULL if nothing is known */
+    size_t block_bytes;
+} wn_hint_t;
+
+typedef enum { WN_LOSSLESS_NEVER, WN_LOSSLESS_AUTO, WN_LOSSLESS_ALWAYS } wn_lossless_t;
+
+typedef struct {
+    wn_type_t type;
+    size_t count;
+    const void *source; /* never written, unless it is the target */
+    void *target;
+    wn_workers_t *workers; /* to share the scan with, or NULL */
+    wn_hint_t hint;
+    wn_lossless_t lossless;
+    uint64_t drop_limit; /* as for the codec's drop(); 0 drops nothing */
+    struct wn_mem *mem;  /* NULL for buffers in host memory */
+
+    wn_agg_share_t agg; /* the same on all ranks */
+    uint64_t patience;  /* nanoseconds for which an aggregator may be silent */
+    size_t agg_window;  /* bytes under way to each; 0 leaves that as it is */
+
+    /* If every rank defers, the call ends with its agreement, and no data is moved. */
+    bool defers;
+    uint16_t flags;      /* for the agreement to bring to all ranks */
+    wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
+} wn_call_t;
+
+static inline size_t wn_call_bytes(const wn_call_t *call)
+{
+    return call->count * wn_type_size(call->type);
+}
+
+#endif

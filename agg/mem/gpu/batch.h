@@ -1,0 +1,25 @@
+/* A GPU works on batches of chunks, as long as can be: a launch costs as much as packing a thousand
+ * chunks, and several times that where ranks share the GPU. */
+#ifndef WN_AGG_MEM_GPU_BATCH_H
+#define WN_AGG_MEM_GPU_BATCH_H
+
+#include "agg/mem/buffer.h"
+#include "cuda/device.h"
+
+enum { WN_BATCH_CHUNKS = 16 * 1024 };
+
+/* Allocates @memory unless that has been done. Failing fails the device's session. */
+#define WN_DEVICE_PROVIDE(device, kind, memory, size) \
+    ((memory) = (memory) != NULL ? (memory) : (device)->ops->allocate(device, kind, size))
+
+static inline wn_job_buffer_t wn_job_buffer(const wn_buffer_t *buffer)
+{
+    return (wn_job_buffer_t){.source = buffer->source,
+                             .target = buffer->target,
+                             .bytes = buffer->whole_bytes + buffer->tail_bytes,
+                             .drop_limit = buffer->drop_limit,
+                             .chunk_bytes = buffer->chunk_bytes,
+                             .type = buffer->type};
+}
+
+#endif

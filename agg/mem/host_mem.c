@@ -1,0 +1,115 @@
+#include "agg/mem/host_mem.h"
+
+#include "agg/coll/chunk_ring.h"
+#include "base/util.h"
+
+enum {
+    BURST = 8,
+    DENSE_BURST = 2, /* a packet, so that it is still in the cache when it is added */
+};
+
+static wn_host_mem_t *host_mem(wn_mem_t *mem)
+{
+    return (wn_host_mem_t *)mem;
+}
+
+static void host_begin(wn_mem_t *mem, wn_buffer_t *buffer, const wn_call_t *call)
+{
+    wn_host_mem_t *self = host_mem(mem);
+
+    mem->burst = BURST;
+    self->buffer = buffer;
+    wn_buffer_load_tail(buffer);
+    wn_scanner_begin(&self->scanner, buffer, call->workers);
+}
+
+static void host_end(wn_mem_t *mem)
+{
+    wn_scanner_t *scanner = &host_mem(mem)->scanner;
+
+    wn_scanner_end(scanner);
+    mem->input_stats =
+        (wn_input_stats_t){scanner->live_words, scanner->dropped_words, scanner->helped};
+}
+
+static wn_status_t host_read(wn_mem_t *mem, size_t chunk, wn_packed_t *packed)
+{
+    wn_host_mem_t *self = host_mem(mem);
+
+    if (!wn_scanner_reach(&self->scanner, chunk)) {
+        return WN_IN_PROGRESS;
+    }
+    *packed = wn_packed_view(self->scanner.codec, wn_buffer_source(self->buffer, chunk),
+                             wn_scanner_scan(&self->scanner, chunk),
+                             wn_buffer_lines(self->buffer, chunk));
+    return WN_OK;
+}
+
+static wn_status_t host_reserve(WN_UNUSED wn_mem_t *mem)
+{
+    return WN_OK;
+}
+
+static const wn_lines_t *host_stale(const wn_host_mem_t *self, size_t chunk)
+{
+    return wn_buffer_stale(self->buffer, wn_scanner_scan(&self->scanner, chunk));
+}
+
+static void host_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
+{
+    wn_host_mem_t *self = host_mem(mem);
+
+    self->scanner.codec->unpack(sum, wn_buffer_lines(self->buffer, chunk),
+                                wn_buffer_target(self->buffer, chunk), host_stale(self, chunk));
+    wn_buffer_commit(self->buffer, chunk);
+}
+
+static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *operands,
+                            unsigned count, wn_scan_t *scan)
+{
+    wn_host_mem_t *self = host_mem(mem);
+    void *target = wn_buffer_target(self->buffer, chunk);
+
+    self->scanner.codec->sum(self->buffer->type, operands, count,
+                             wn_buffer_lines(self->buffer, chunk), target, host_stale(self, chunk),
+                             scan);
+    wn_buffer_commit(self->buffer, chunk);
+    return target;
+}
+
+static wn_status_t host_progress(wn_mem_t *mem, size_t base, bool is_idle)
+{
+    wn_scanner_t *scanner = &host_mem(mem)->scanner;
+
+    if (is_idle) {
+        wn_scanner_run_ahead(scanner);
+    } else {
+        wn_scanner_advance(scanner, base);
+    }
+    mem->burst = scanner->is_dense ? DENSE_BURST : BURST;
+    return WN_OK;
+}
+
+wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, bool is_coarse)
+{
+    static const wn_mem_ops_t ops = {
+        .begin = host_begin,
+        .end = host_end,
+        .read = host_read,
+        .reserve = host_reserve,
+        .store = host_store,
+        .add = host_add,
+        .progress = host_progress,
+    };
+
+    *mem = (wn_host_mem_t){.super.ops = &ops};
+
+    wn_status_t status = wn_scanner_init(&mem->scanner, codec, WN_RING_CHUNKS);
+    mem->scanner.is_coarse = is_coarse;
+    return status;
+}
+
+void wn_host_mem_cleanup(wn_host_mem_t *mem)
+{
+    wn_scanner_cleanup(&mem->scanner);
+}

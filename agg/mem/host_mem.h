@@ -1,0 +1,19 @@
+/* The dock for buffers in host memory. It scans the source where it lies, and adds straight into
+ * the target. */
+#ifndef WN_AGG_MEM_HOST_MEM_H
+#define WN_AGG_MEM_HOST_MEM_H
+
+#include "agg/mem/mem.h"
+#include "agg/mem/scanner.h"
+
+typedef struct {
+    wn_mem_t super;
+    wn_buffer_t *buffer;
+    wn_scanner_t scanner;
+} wn_host_mem_t;
+
+/* For @is_coarse, see sample.h. */
+wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, bool is_coarse);
+void wn_host_mem_cleanup(wn_host_mem_t *mem);
+
+#endif

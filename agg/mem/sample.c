@@ -1,0 +1,72 @@
+#include "agg/mem/sample.h"
+
+#include "base/util.h"
+
+#include <string.h>
+
+enum {
+    STRIDE = 15,     /* lines; off any power of two, so that no column of a table is favoured */
+    SAMPLES_MIN = 4, /* a shorter chunk is soon scanned */
+};
+
+typedef uint32_t words_t __attribute__((vector_size(16)));
+
+/* Sign bits are ignored whatever the type, which can only make a line look emptier. */
+static unsigned count_words(const uint8_t *line)
+{
+    words_t counts = {0};
+    words_t words;
+
+#pragma GCC unroll 4
+    for (size_t at = 0; at < WN_LINE_BYTES; at += sizeof words) {
+        memcpy(&words, line + at, sizeof words);
+        counts -= (words_t)((words & UINT32_C(0x7fff7fff)) != 0);
+    }
+    return counts[0] + counts[1] + counts[2] + counts[3];
+}
+
+bool wn_sample_chunk(const uint8_t *source, unsigned lines, bool is_coarse, wn_scan_t *scan,
+                     uint32_t *words)
+{
+    unsigned samples = 0;
+    unsigned counted = 0;
+    unsigned live = 0;
+
+    /* Left to the loop below, the cache misses would come one after another. */
+    for (size_t line = 0; line < lines; line += STRIDE) {
+        __builtin_prefetch(source + line * WN_LINE_BYTES);
+        __builtin_prefetch(source + (line + 1) * WN_LINE_BYTES - 1);
+    }
+    for (size_t line = 0; line < lines; line += STRIDE, samples++) {
+        unsigned count = count_words(source + line * WN_LINE_BYTES);
+
+        if (!is_coarse && count < WN_LINE_WORDS) {
+            return false;
+        }
+        live += count > 0;
+        counted += count;
+    }
+    if (samples < SAMPLES_MIN || 2 * live < samples) {
+        return false;
+    }
+
+    *words = counted * lines / samples;
+    *scan = (wn_scan_t){.words = lines * WN_LINE_WORDS};
+    for (unsigned line = 0; line < lines; line += WN_PAGE_LINES) {
+        scan->live.page[line / WN_PAGE_LINES] =
+            UINT64_MAX >> (WN_PAGE_LINES - WN_MIN(lines - line, WN_PAGE_LINES));
+    }
+    scan->dirty = scan->live;
+    return true;
+}
+
+void wn_sample_coarsen(wn_scan_t *scan)
+{
+    scan->words = 0;
+    scan->is_thin = false;
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
+        if (scan->live.page[page] != 0) {
+            scan->words += __builtin_popcountll(scan->live.page[page]) * WN_LINE_WORDS;
+        }
+    }
+}

@@ -1,0 +1,134 @@
+#include "agg/proto/compressor.h"
+
+#include "base/util.h"
+
+#include <string.h>
+
+enum {
+    VERDICT_BYTES = 1024 * 1024,
+    PACKET_MIN = 4096, /* a smaller one is mostly left over from whole blocks */
+    REST_PACKETS = 64,
+};
+
+/* The link time saved must be this many times the sender's work, as the receiver works too. */
+#define MARGIN 2.0
+
+void wn_compressor_begin(wn_compressor_t *compressor, wn_lossless_t mode)
+{
+    compressor->mode = mode;
+    compressor->bytes_saved = 0;
+    compressor->seen_at = 0;
+}
+
+void wn_compressor_observe(wn_compressor_t *compressor, bool is_starved)
+{
+    if (compressor->mode != WN_LOSSLESS_AUTO) {
+        return;
+    }
+
+    uint64_t now = wn_now();
+    uint64_t passed = compressor->seen_at != 0 ? now - compressor->seen_at : 0;
+    compressor->seen_at = now;
+    compressor->elapsed += passed;
+    compressor->starved += compressor->was_starved ? passed : 0;
+    compressor->was_starved = is_starved;
+    if (compressor->bytes >= VERDICT_BYTES) {
+        bool is_link_bound = 3 * compressor->starved >= compressor->elapsed;
+
+        compressor->link_ns =
+            is_link_bound ? (double)compressor->elapsed / (double)compressor->bytes : 0;
+        compressor->elapsed = compressor->starved = compressor->bytes = 0;
+    }
+}
+
+static bool compressor_wants(wn_compressor_t *compressor, wn_type_t type, const wn_packet_t *packet)
+{
+    if (!wn_type_is_float(type) || packet->attachment.data != NULL || packet->size < PACKET_MIN) {
+        return false;
+    }
+    if (compressor->mode != WN_LOSSLESS_AUTO || compressor->link_ns == 0) {
+        return compressor->mode == WN_LOSSLESS_ALWAYS;
+    }
+    if (compressor->by_type[type].rest > 0) {
+        compressor->by_type[type].rest--;
+        return false;
+    }
+    return true;
+}
+
+static void compressor_learn(wn_compressor_t *compressor, wn_type_t type, double cost_ns,
+                             double saving)
+{
+    __typeof__(compressor->by_type[0]) *known = &compressor->by_type[type];
+    bool is_first = known->cost_ns == 0;
+
+    known->cost_ns = is_first ? cost_ns : WN_MIN(cost_ns, known->cost_ns * 1.01);
+    known->saving = is_first ? saving : (3 * known->saving + saving) / 4;
+    compressor->is_paying = known->saving * compressor->link_ns >= MARGIN * known->cost_ns;
+    if (!is_first && !compressor->is_paying) {
+        known->rest = REST_PACKETS;
+    }
+}
+
+static wn_packet_t *compressor_try(wn_compressor_t *compressor, wn_channel_t *channel,
+                                   wn_type_t type, const wn_packet_t *packet)
+{
+    wn_packet_t *compressed = channel->ops->allocate(channel);
+    uint64_t start = wn_now();
+
+    if (compressed == NULL) {
+        return NULL;
+    }
+
+    uint8_t *body = mempcpy(compressed->data, &packet->size, sizeof packet->size);
+    size_t size = compressor->codec->compress(type, packet->data, packet->size, body,
+                                              WN_PACKET_MAX - sizeof packet->size);
+    compressed->size = size > 0 ? WN_MIN(sizeof packet->size + size, packet->size) : packet->size;
+    compressor_learn(compressor, type, (double)(wn_now() - start) / packet->size,
+                     1 - (double)compressed->size / packet->size);
+    if (compressed->size == packet->size) {
+        wn_packet_release(compressed);
+        return NULL;
+    }
+    return compressed;
+}
+
+wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *channel,
+                                    wn_type_t type, const wn_packet_t *packet, unsigned links)
+{
+    wn_packet_t *compressed = links > 0 && compressor_wants(compressor, type, packet)
+                                  ? compressor_try(compressor, channel, type, packet)
+                                  : NULL;
+    uint64_t size = compressed != NULL ? compressed->size : packet->size;
+
+    compressor->bytes += compressor->seen_at != 0 ? links * size : 0;
+    compressor->bytes_saved += links * (packet->size - size);
+    return compressed;
+}
+
+wn_status_t wn_compressor_decompress(const wn_compressor_t *compressor, wn_channel_t *channel,
+                                     wn_type_t type, const wn_packet_t *packet,
+                                     wn_packet_t **original_p)
+{
+    uint32_t size = UINT32_MAX;
+
+    if (packet->size >= sizeof size) {
+        memcpy(&size, packet->data, sizeof size);
+    }
+    if (size > WN_PACKET_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+
+    wn_packet_t *original = channel->ops->allocate(channel);
+    if (original == NULL) {
+        return WN_ERR_NO_MEMORY;
+    }
+    if (!compressor->codec->decompress(type, packet->data + sizeof size, packet->size - sizeof size,
+                                       original->data, size)) {
+        wn_packet_release(original);
+        return WN_ERR_PROTOCOL;
+    }
+    original->size = size;
+    *original_p = original;
+    return WN_OK;
+}

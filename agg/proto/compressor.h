@@ -1,0 +1,55 @@
+/* The compressor codes the exponents in outgoing packets, for as long as the link, and not the
+ * processor, is what holds this sender back. That is its own affair: a message says whether it was
+ * compressed, and the bits come out the same.
+ *
+ * A compressed packet is its original size, as a uint32_t, and then what the codec made of it. */
+#ifndef WN_AGG_PROTO_COMPRESSOR_H
+#define WN_AGG_PROTO_COMPRESSOR_H
+
+#include "agg/mem/call.h"
+#include "codec/codec.h"
+#include "net/channel.h"
+
+typedef struct {
+    const wn_codec_t *codec;
+    wn_lossless_t mode;
+    uint64_t bytes_saved; /* on all links, in this call */
+
+    /* What has been seen since the last verdict. */
+    uint64_t seen_at; /* 0 between calls */
+    bool was_starved; /* then */
+    uint64_t elapsed;
+    uint64_t starved; /* the part of it spent with nothing to do but wait for credit */
+    uint64_t bytes;
+
+    double link_ns; /* a byte, while the link is the bottleneck; or else 0 */
+    bool is_paying; /* for the latest packet that was tried */
+    struct {
+        double cost_ns; /* a byte: near the least seen, since being preempted only adds to it */
+        double saving;  /* a share of the bytes */
+        unsigned rest;  /* packets to let by before the next try */
+    } by_type[WN_TYPE_COUNT];
+} wn_compressor_t;
+
+void wn_compressor_begin(wn_compressor_t *compressor, wn_lossless_t mode);
+
+/* After each round of progress in which all ranks were there. */
+void wn_compressor_observe(wn_compressor_t *compressor, bool is_starved);
+
+/* Whether the link is the bottleneck, and slow enough for packets to be compressed. */
+static inline bool wn_compressor_is_at_work(const wn_compressor_t *compressor)
+{
+    return compressor->link_ns > 0 && compressor->is_paying;
+}
+
+/* A compressed copy of @packet, which is to go over @links network links; or NULL if that would not
+ * pay. */
+wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *channel,
+                                    wn_type_t type, const wn_packet_t *packet, unsigned links);
+
+/* Gives a new reference to the original of a compressed @packet. */
+wn_status_t wn_compressor_decompress(const wn_compressor_t *compressor, wn_channel_t *channel,
+                                     wn_type_t type, const wn_packet_t *packet,
+                                     wn_packet_t **original_p);
+
+#endif

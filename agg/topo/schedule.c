@@ -1,0 +1,304 @@
+#include "agg/topo/schedule.h"
+
+#include "base/util.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    wn_schedule_t *schedule;
+    const wn_plan_t *plan;
+    wn_owner_map_t map;
+    int level[WN_PLAN_MAX_LEVELS]; /* of each tier in the plan */
+    int group[WN_PLAN_MAX_LEVELS];
+    wn_status_t status; /* the first failure; what is built after it is thrown away */
+} builder_t;
+
+/* Finds @item in a growing array, or appends it, and gives its index in @index. Returns the
+ * array, which may have moved. */
+static void *intern(builder_t *builder, void *array, size_t *count, const void *item, size_t size,
+                    uint16_t *index)
+{
+    for (*index = 0; *index < *count; ++*index) {
+        if (memcmp((char *)array + *index * size, item, size) == 0) {
+            return array;
+        }
+    }
+
+    char *grown = *count + 1 < WN_NOWHERE ? realloc(array, (*count + 1) * size) : NULL;
+    if (grown == NULL) {
+        builder->status = WN_ERR_NO_MEMORY;
+        return array;
+    }
+    memcpy(grown + (*count)++ * size, item, size);
+    return grown;
+}
+
+static uint16_t neighbour_index(builder_t *builder, int rank, unsigned tier, int position)
+{
+    wn_schedule_t *schedule = builder->schedule;
+    wn_neighbour_t neighbour;
+    uint16_t index;
+
+    memset(&neighbour, 0, sizeof neighbour); /* its padding is compared too */
+    neighbour.rank = rank;
+    neighbour.tier = tier;
+    neighbour.position = position;
+    schedule->neighbours = intern(builder, schedule->neighbours, &schedule->neighbour_count,
+                                  &neighbour, sizeof neighbour, &index);
+    return index;
+}
+
+static void fanout_add(builder_t *builder, wn_fanout_t *fanout, unsigned tier, int position,
+                       size_t chunk)
+{
+    int rank = wn_owner_map_leader(&builder->map, builder->level[tier], builder->group[tier],
+                                   position, chunk);
+
+    if (fanout->count == WN_FANOUT_MAX) {
+        builder->status = WN_ERR_INVALID;
+    } else if (builder->schedule->has_input) {
+        fanout->neighbours[fanout->count++] = neighbour_index(builder, rank, tier, position);
+    } else {
+        fanout->neighbours[fanout->count++] = rank;
+    }
+}
+
+/* Starts after our own position, so that the members do not all send to the same one first. */
+static void fanout_add_others(builder_t *builder, wn_fanout_t *fanout, unsigned tier, size_t chunk)
+{
+    wn_tier_t group = builder->schedule->tier[tier];
+
+    for (int i = 1; i <= group.size; i++) {
+        int position = (group.position + i) % group.size;
+
+        if (position != group.position) {
+            fanout_add(builder, fanout, tier, position, chunk);
+        }
+    }
+}
+
+static uint16_t fanout_index(builder_t *builder, const wn_fanout_t *fanout)
+{
+    wn_schedule_t *schedule = builder->schedule;
+    uint16_t index = WN_NOWHERE;
+
+    if (fanout->count > 0) {
+        schedule->fanouts = intern(builder, schedule->fanouts, &schedule->fanout_count, fanout,
+                                   sizeof *fanout, &index);
+    }
+    return index;
+}
+
+/* Follows @chunk up from our own input, for as long as we are the one who adds. */
+static void route_build(builder_t *builder, wn_algo_t algo, size_t chunk, wn_route_t *route)
+{
+    const wn_schedule_t *schedule = builder->schedule;
+    wn_fanout_t down = {.flow = WN_FLOW_DOWN};
+
+    for (unsigned tier = 0; tier < schedule->tiers && route->height == tier; tier++) {
+        bool direct = algo == WN_ALGO_DIRECT && tier == schedule->tiers - 1;
+        int own = schedule->tier[tier].position;
+        int parent = direct ? own
+                            : wn_owner_map_parent(&builder->map, builder->level[tier],
+                                                  builder->group[tier], chunk);
+        wn_fanout_t into = {.flow = direct ? WN_FLOW_ACROSS : WN_FLOW_UP};
+
+        if (parent == own) {
+            route->height++;
+            fanout_add_others(builder, direct ? &into : &down, tier, chunk);
+        }
+        /* The lowest tier reads our input where it lies. */
+        if (schedule->has_input && (parent != own || tier > 0)) {
+            fanout_add(builder, &into, tier, parent, chunk);
+        }
+        route->into[tier] = fanout_index(builder, &into);
+    }
+    route->down = fanout_index(builder, &down);
+}
+
+static void algo_build(builder_t *builder, wn_route_table_t *table, wn_algo_t algo)
+{
+    wn_schedule_t *schedule = builder->schedule;
+    uint16_t *route_of = calloc(table->period, sizeof *route_of);
+
+    table->route_of[algo] = route_of;
+    schedule->has_algo[algo] = true;
+    if (route_of == NULL) {
+        builder->status = WN_ERR_NO_MEMORY;
+        return;
+    }
+    for (size_t chunk = 0; chunk < table->period && builder->status == WN_OK; chunk++) {
+        wn_route_t route = {0};
+
+        route_build(builder, algo, chunk, &route);
+        schedule->routes = intern(builder, schedule->routes, &schedule->route_count, &route,
+                                  sizeof route, &route_of[chunk]);
+    }
+}
+
+/* Between two, an exchange never sends more than the tree pipeline does. In a larger group it has
+ * every member add everything, which pays only where the wire is the limit. A trial weighs the
+ * ranks' own inputs, so a pair of larger members has none, and leaves any aggregators idle. */
+static void table_choose_algo(wn_route_table_t *table, const wn_plan_t *plan)
+{
+    bool is_pair = plan->level[plan->levels - 1].widest == 2;
+
+    if (is_pair) {
+        table->may_switch = table->uses_aggregators && plan->levels == 1;
+    } else {
+        table->may_switch = plan->levels == 1 && plan->ranks > 2 && plan->hosts == plan->ranks;
+    }
+    table->algo = is_pair || table->may_switch ? WN_ALGO_DIRECT : WN_ALGO_TREE;
+}
+
+static void table_build(builder_t *builder, wn_route_table_t *table, const wn_class_t *class,
+                        wn_agg_share_t agg)
+{
+    const wn_plan_t *plan = builder->plan;
+
+    if (builder->status != WN_OK ||
+        (builder->status = wn_owner_map_init(&builder->map, plan, class->weights)) != WN_OK) {
+        return;
+    }
+    if (agg != WN_AGG_SHARE_NONE) {
+        wn_owner_map_add_aggregators(&builder->map, plan->aggregators, agg);
+    }
+    *table = (wn_route_table_t){.up_to = class->up_to,
+                                .cut = {builder->map.roots, class->chunk_max},
+                                .period = builder->map.period,
+                                .uses_aggregators = agg != WN_AGG_SHARE_NONE};
+    if (builder->schedule->has_input) {
+        table_choose_algo(table, plan);
+    }
+    if (table->period > WN_PERIOD_MAX) {
+        builder->status = WN_ERR_INVALID;
+    } else {
+        algo_build(builder, table, table->algo);
+    }
+    /* With aggregators, any member of the top group may be the parent of any chunk. The direct
+     * algorithm meets them all now, so that a later schedule needs no new connections. */
+    if (builder->status == WN_OK &&
+        (table->may_switch ||
+         (plan->may_use_aggregators && !table->uses_aggregators && table->algo == WN_ALGO_TREE))) {
+        algo_build(builder, table, table->may_switch ? WN_ALGO_TREE : WN_ALGO_DIRECT);
+    }
+    wn_owner_map_cleanup(&builder->map);
+}
+
+static wn_status_t schedule_finish(builder_t *builder)
+{
+    const wn_plan_t *plan = builder->plan;
+
+    for (wn_agg_share_t agg = WN_AGG_SHARE_SPARSE;
+         agg < WN_AGG_SHARE_COUNT && plan->aggregators > 0; agg++) {
+        table_build(builder, &builder->schedule->aggregated[agg - WN_AGG_SHARE_SPARSE],
+                    &plan->classes[plan->class_count - 1], agg);
+    }
+    if (builder->status != WN_OK) {
+        wn_schedule_cleanup(builder->schedule);
+    }
+    return builder->status;
+}
+
+/* Where @rank stands in the group above it at each level. */
+static void rank_locate(const wn_plan_t *plan, int rank, int *groups, wn_tier_t *tiers)
+{
+    for (int level = 0, member = rank; level < plan->levels; member = groups[level++]) {
+        groups[level] = plan->level[level].group_of[member];
+        tiers[level] = (wn_tier_t){.size = wn_plan_group_size(plan, level, groups[level])};
+        while (wn_plan_member(plan, level, groups[level], tiers[level].position) != member) {
+            tiers[level].position++;
+        }
+    }
+}
+
+static void tiers_build(builder_t *builder)
+{
+    wn_schedule_t *schedule = builder->schedule;
+    wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
+    int groups[WN_PLAN_MAX_LEVELS];
+
+    rank_locate(builder->plan, schedule->rank, groups, tiers);
+    for (int level = 0; level < builder->plan->levels; level++) {
+        /* A lone rank still adds, to turn its -0.0 and its NaNs into those of any other sum. */
+        if (tiers[level].size > 1 || builder->plan->ranks == 1) {
+            schedule->host_tiers += level < builder->plan->host_levels;
+            builder->level[schedule->tiers] = level;
+            builder->group[schedule->tiers] = groups[level];
+            schedule->tier[schedule->tiers++] = tiers[level];
+        }
+    }
+}
+
+wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank)
+{
+    builder_t builder = {.schedule = schedule, .plan = plan};
+
+    *schedule = (wn_schedule_t){.rank = rank, .ranks = plan->ranks, .has_input = true};
+    schedule->is_on_one_host = plan->hosts == 1;
+    tiers_build(&builder);
+    for (size_t i = 0; i < plan->class_count; i++) {
+        table_build(&builder, &schedule->tables[i], &plan->classes[i], WN_AGG_SHARE_NONE);
+    }
+    schedule->table_count = plan->class_count;
+
+    /* Every rank watches every aggregator, whether or not it speaks to it. */
+    for (size_t seat = 0; seat < plan->aggregators && builder.status == WN_OK; seat++) {
+        unsigned top = schedule->tiers - 1;
+
+        neighbour_index(&builder, plan->ranks + (int)seat, top,
+                        schedule->tier[top].size + (int)seat);
+    }
+    return schedule_finish(&builder);
+}
+
+wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan, int seat)
+{
+    int top = plan->levels - 1;
+    int size = wn_plan_group_size(plan, top, 0);
+    builder_t builder = {.schedule = schedule, .plan = plan, .level = {top}};
+    wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
+    int groups[WN_PLAN_MAX_LEVELS];
+
+    *schedule = (wn_schedule_t){.rank = plan->ranks + seat,
+                                .ranks = plan->ranks,
+                                .tiers = 1,
+                                .tier = {{size, size + seat}}};
+    for (int rank = 0; rank < plan->ranks && builder.status == WN_OK; rank++) {
+        rank_locate(plan, rank, groups, tiers);
+        neighbour_index(&builder, rank, 0, tiers[top].position);
+    }
+    return schedule_finish(&builder);
+}
+
+static void tables_cleanup(wn_route_table_t *tables, size_t count)
+{
+    for (size_t i = 0; i < count * WN_ALGO_COUNT; i++) {
+        free(tables[i / WN_ALGO_COUNT].route_of[i % WN_ALGO_COUNT]);
+    }
+}
+
+void wn_schedule_cleanup(wn_schedule_t *schedule)
+{
+    tables_cleanup(schedule->tables, WN_COUNT_OF(schedule->tables));
+    tables_cleanup(schedule->aggregated, WN_COUNT_OF(schedule->aggregated));
+    free(schedule->routes);
+    free(schedule->fanouts);
+    free(schedule->neighbours);
+    memset(schedule, 0, sizeof *schedule);
+}
+
+const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_call_t *call)
+{
+    const wn_route_table_t *table = schedule->tables;
+
+    if (call->agg != WN_AGG_SHARE_NONE) {
+        return &schedule->aggregated[call->agg - WN_AGG_SHARE_SPARSE];
+    }
+    while (table + 1 < schedule->tables + schedule->table_count &&
+           wn_call_bytes(call) > table->up_to) {
+        table++;
+    }
+    return table;
+}

@@ -1,0 +1,13 @@
+/* The summary of this rank's calls that WINNOW_REPORT asks for. */
+#ifndef WN_PMPI_DIAG_REPORT_H
+#define WN_PMPI_DIAG_REPORT_H
+
+#include "base/settings.h"
+
+/* At the start: anchors a relative path, since the program may change directory, and refuses one
+ * that cannot be written, before a long job is run for it. */
+wn_status_t wn_report_prepare(wn_output_t *output);
+
+void wn_report_write(const wn_output_t *output, int ranks, double threshold);
+
+#endif

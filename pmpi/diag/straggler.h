@@ -1,0 +1,27 @@
+/* Result out which ranks have not come to one of the real MPI's collectives, which itself tells
+ * nothing of that. A rank that has waited long asks those just before it, and whoever waits on the
+ * same communicator answers.
+ *
+ * The notes are empty, and travel on a private copy of the world, where they can match none of the
+ * program's receives. Without that copy, nobody is asked and nobody named. */
+#ifndef WN_PMPI_DIAG_STRAGGLER_H
+#define WN_PMPI_DIAG_STRAGGLER_H
+
+#include <mpi.h>
+#include <stddef.h>
+
+enum { WN_STRAGGLER_RANKS = 8 };
+
+/* Collective over the world, in MPI_Init. MPI_Finalize undoes it. */
+void wn_straggler_open(void);
+
+void wn_straggler_ask(MPI_Comm handle);
+void wn_straggler_answer(MPI_Comm handle);
+
+/* Lists those who were asked and have not answered, in rising order, and gives their number. */
+size_t wn_straggler_list_silent(MPI_Comm handle, int ranks[WN_STRAGGLER_RANKS]);
+
+/* The rank in the world of a @rank of @handle, or MPI_UNDEFINED. */
+int wn_world_rank(MPI_Comm handle, int rank);
+
+#endif

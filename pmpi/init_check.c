@@ -1,0 +1,135 @@
+#include "pmpi/init_check.h"
+
+#include "agg/proto/wire.h"
+#include "pmpi/diag/straggler.h"
+#include "pmpi/wait.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define CURE                                                                                   \
+    "Give it to every rank: use 'winnow run', or mpirun -x (Open MPI), -genv (MPICH) or srun " \
+    "--export. A plain VARIABLE=value before mpirun reaches only the first host"
+
+#define NOTICE_AFTER (5 * WN_SECOND)
+
+/* Tells our exchange from a collective of a rank that has no Winnow. */
+enum { MARK = 0x57494e00 + WN_WIRE_VERSION };
+
+/* MPI_LONG_INT */
+typedef struct {
+    long value;
+    int rank;
+} located_t;
+
+/* After MPI_MAXLOC: the greatest of each value and of its complement, and a rank that has it. */
+typedef struct {
+    located_t greatest;
+    located_t least;
+} range_t;
+
+/* Its size is the same in every version, so that any two can tell that they differ. */
+typedef struct {
+    range_t mark;
+    range_t is_strict;
+    range_t setting[WN_SETTINGS_AGREED_MAX];
+} exchange_t;
+
+static range_t range_of(uint64_t value, int rank)
+{
+    return (range_t){{(long)value, rank}, {~(long)value, rank}};
+}
+
+static bool range_differs(const range_t *range)
+{
+    return range->greatest.value != ~range->least.value;
+}
+
+static int abort_job(const char *why)
+{
+    wn_error("%s. Is LD_PRELOAD missing on some? " CURE
+             ". WINNOW_INIT_TIMEOUT=0 on all ranks skips this check",
+             why);
+    return PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+}
+
+static int exchange_run(const wn_runtime_t *runtime, exchange_t *exchange)
+{
+    uint64_t timeout = runtime->settings.init_timeout * WN_SECOND;
+    uint64_t start = wn_now();
+    wn_wait_t wait = wn_wait_begin(true);
+    bool has_noticed = false;
+    MPI_Request request;
+    int is_done = 0;
+
+    int error = PMPI_Iallreduce(MPI_IN_PLACE, exchange, sizeof *exchange / sizeof(located_t),
+                                MPI_LONG_INT, MPI_MAXLOC, MPI_COMM_WORLD, &request);
+    while (error == MPI_SUCCESS && !is_done && wn_now() - start < timeout) {
+        if (!has_noticed && wn_now() - start > NOTICE_AFTER) {
+            has_noticed = true;
+            wn_warn("still waiting in MPI_Init for some ranks. Is LD_PRELOAD missing on them?");
+        }
+        wn_wait_idle(&wait);
+        error = PMPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    }
+    wn_wait_end(&wait);
+    if (error != MPI_SUCCESS || !is_done) {
+        return abort_job("some ranks did not answer Winnow in MPI_Init");
+    }
+    if (range_differs(&exchange->mark)) {
+        return abort_job("some ranks have another version of Winnow, or none");
+    }
+    return MPI_SUCCESS;
+}
+
+/* The two ranks at the ends of the range each say what they have. */
+static void report_difference(const wn_runtime_t *runtime, const char *name, const range_t *range)
+{
+    char text[512];
+    int one = range->least.rank;
+    int other = range->greatest.rank;
+
+    if (runtime->rank == one || runtime->rank == other) {
+        wn_settings_describe(name, environ, text, sizeof text);
+        wn_error("%s is %s here but differs on rank %d, so Winnow is off on all ranks. " CURE, name,
+                 text, runtime->rank == one ? other : one);
+    }
+}
+
+int wn_init_check(const wn_runtime_t *runtime)
+{
+    const wn_settings_t *settings = &runtime->settings;
+    wn_agreed_t agreed[WN_SETTINGS_AGREED_MAX] = {0};
+    size_t count = wn_settings_list_agreed(settings, agreed);
+    exchange_t exchange = {0};
+    bool differs = false;
+
+    if (settings->init_timeout == 0 || runtime->ranks == 1) {
+        return MPI_SUCCESS;
+    }
+    exchange.mark = range_of(MARK, runtime->rank);
+    exchange.is_strict = range_of(settings->fallback == WN_FALLBACK_ERROR, runtime->rank);
+    for (size_t i = 0; i < WN_SETTINGS_AGREED_MAX; i++) {
+        exchange.setting[i] = range_of(agreed[i].value, runtime->rank);
+    }
+
+    int error = exchange_run(runtime, &exchange);
+    for (size_t i = 0; i < count && error == MPI_SUCCESS; i++) {
+        if (range_differs(&exchange.setting[i])) {
+            report_difference(runtime, agreed[i].name, &exchange.setting[i]);
+            differs = true;
+        }
+    }
+    if (!differs) {
+        if (error == MPI_SUCCESS && !runtime->is_off && settings->mode != WN_MODE_OBSERVE) {
+            wn_straggler_open();
+        }
+        return error;
+    }
+    wn_runtime_turn_off();
+    if (!exchange.is_strict.greatest.value) {
+        return MPI_SUCCESS;
+    }
+    PMPI_Barrier(MPI_COMM_WORLD); /* lest the first rank to abort cut the message short */
+    return wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
+}

@@ -1,0 +1,203 @@
+#include "pmpi/policy/allreduce.h"
+
+#include "base/trace.h"
+#include "cuda/load.h"
+#include "pmpi/diag/observe.h"
+#include "pmpi/offload.h"
+#include "pmpi/policy/horovod.h"
+#include "pmpi/policy/host_copy.h"
+
+static __attribute__((noinline)) int forward_traced(const wn_mpi_call_t *request,
+                                                    wn_counter_t reason)
+{
+    uint64_t start = wn_now();
+    int error = request->forward(request);
+
+    wn_trace("passed on", start, wn_now(), "{ss sI}", "reason", wn_reason_name(reason), "count",
+             request->count);
+    return error;
+}
+
+static int pass_on(const wn_mpi_call_t *request, wn_counter_t reason)
+{
+    wn_counter_add(reason, 1);
+    return wn_trace_is_on() ? forward_traced(request, reason) : request->forward(request);
+}
+
+/* The real MPI names what is wrong with these better than we could. One buffer given twice is
+ * erroneous too, but many builds let it through; passed on by one rank alone it would hang the
+ * others, so it counts as in place. */
+static bool is_erroneous(const wn_mpi_call_t *request)
+{
+    return request->count < 0 || request->count > WN_COUNT_MAX || request->target == MPI_IN_PLACE ||
+           (request->count > 0 && (request->source == NULL || request->target == NULL));
+}
+
+static __attribute__((noinline)) int pass_on_staged(const wn_runtime_t *runtime,
+                                                    wn_mpi_call_t *request, size_t bytes,
+                                                    wn_counter_t reason)
+{
+    wn_host_copy_t stage;
+    int error = wn_host_copy_in(&stage, runtime, request, bytes);
+
+    return wn_host_copy_out(&stage, request,
+                            error == MPI_SUCCESS ? pass_on(request, reason) : error);
+}
+
+/* A program that has Winnow may sum device buffers of any size, whatever its MPI can do. */
+static int pass_on_sum(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+                       const wn_datatype_t *element, wn_counter_t reason)
+{
+    return wn_cuda_is_loaded() && !wn_mpi_knows_cuda()
+               ? pass_on_staged(runtime, request, request->count * element->size, reason)
+               : pass_on(request, reason);
+}
+
+static bool is_small(const wn_mpi_call_t *request, const wn_datatype_t *element, size_t min_bytes)
+{
+    return (size_t)request->count * element->size < min_bytes && !request->is_offloaded_when_small;
+}
+
+static wn_call_t call_of(const wn_mpi_call_t *request, const wn_datatype_t *element)
+{
+    wn_call_t call = {.type = element->type,
+                      .count = (size_t)request->count * element->parts,
+                      .source = request->source == MPI_IN_PLACE ? request->target : request->source,
+                      .target = request->target};
+
+    if (request->blocks != NULL) {
+        call.hint.bitmap = request->blocks->bitmap;
+        call.hint.block_bytes = request->blocks->block_size * element->size;
+    }
+    return call;
+}
+
+static int observe_on_host(const wn_runtime_t *runtime, const wn_mpi_call_t *request,
+                           const wn_datatype_t *element)
+{
+    wn_call_t call = call_of(request, element);
+    wn_observation_t observation;
+
+    if (!wn_comm_is_worth_serving(runtime, request->comm)) {
+        return pass_on(request, WN_PASSED_COMMUNICATOR);
+    }
+    wn_observe_input(runtime, &call, is_small(request, element, runtime->min_bytes), &observation);
+
+    int error = pass_on(request, WN_PASSED_OBSERVED);
+    if (error == MPI_SUCCESS) {
+        wn_observe_result(runtime, &call, request->comm, &observation);
+    }
+    return error;
+}
+
+static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+                   const wn_datatype_t *element)
+{
+    wn_host_copy_t stage;
+
+    if (!wn_cuda_is_loaded()) {
+        return observe_on_host(runtime, request, element);
+    }
+
+    int error = wn_host_copy_in(&stage, runtime, request, request->count * element->size);
+    return wn_host_copy_out(
+        &stage, request, error == MPI_SUCCESS ? observe_on_host(runtime, request, element) : error);
+}
+
+static int offload_unless_dense(const wn_runtime_t *runtime, wn_comm_t *comm,
+                                wn_mpi_call_t *request, const wn_datatype_t *element)
+{
+    wn_call_t call = call_of(request, element);
+
+    if (!wn_hybrid_passes_on(&comm->hybrid, &call)) {
+        return wn_offload(runtime, comm, request->comm, &call);
+    }
+
+    int error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
+    return error == MPI_SUCCESS ? wn_hybrid_note_passed(&comm->hybrid, &call, request->comm)
+                                : error;
+}
+
+static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+                    const wn_datatype_t *element)
+{
+    wn_counter_t reason;
+
+    if (is_erroneous(request)) {
+        return pass_on(request, WN_PASSED_ARGUMENTS);
+    }
+    if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
+        return observe(runtime, request, element);
+    }
+    if (is_small(request, element, runtime->min_bytes)) {
+        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
+    }
+
+    wn_occasion_t first = {request->comm, 1, (size_t)request->count * element->parts,
+                           element->type};
+    wn_comm_t *comm = wn_comm_get(runtime, &first, &reason);
+    if (comm == NULL) {
+        bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(request->op);
+
+        return reason == WN_PASSED_FALLBACK && is_eligible &&
+                       runtime->settings.fallback == WN_FALLBACK_ERROR
+                   ? wn_raise(request->comm, MPI_ERR_OTHER)
+                   : pass_on_sum(runtime, request, element, reason);
+    }
+    if (WN_UNLIKELY(comm->has_timed_out)) {
+        wn_error("cannot offload a sum: this communicator's first one timed out");
+        return wn_raise_status(request->comm, WN_ERR_TIMEOUT);
+    }
+    if (element == &wn_horovod_half && !(comm->knows_horovod && wn_horovod_is_sum(request->op))) {
+        return pass_on_sum(runtime, request, element, WN_PASSED_OP);
+    }
+    if (is_small(request, element, comm->min_bytes)) {
+        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
+    }
+
+    return offload_unless_dense(runtime, comm, request, element);
+}
+
+/* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it
+ * goes as far as set-up, where the ranks compare what they know. */
+static bool may_be_horovod(const wn_runtime_t *runtime, const wn_mpi_call_t *request)
+{
+    if (!runtime->settings.horovod_fp16) {
+        return false;
+    }
+    return (wn_horovod_is_sum(request->op) ||
+            (runtime->settings.mode != WN_MODE_OBSERVE &&
+             !is_small(request, &wn_horovod_half, runtime->min_bytes))) &&
+           wn_horovod_is_half(request->datatype);
+}
+
+static int refuse_or_pass_on(const wn_runtime_t *runtime, const wn_mpi_call_t *request)
+{
+    return runtime->is_valid ? pass_on(request, WN_PASSED_DISABLED)
+                             : wn_raise(request->comm, MPI_ERR_ARG);
+}
+
+int wn_allreduce_sum(wn_mpi_call_t *request, const wn_datatype_t *element)
+{
+    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+
+    return runtime->is_off ? refuse_or_pass_on(runtime, request)
+                           : dispatch(runtime, request, element);
+}
+
+int wn_allreduce(wn_mpi_call_t *request)
+{
+    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+
+    if (runtime->is_off) {
+        return refuse_or_pass_on(runtime, request);
+    }
+    if (request->op != MPI_SUM) {
+        return may_be_horovod(runtime, request) ? dispatch(runtime, request, &wn_horovod_half)
+                                                : pass_on(request, WN_PASSED_OP);
+    }
+
+    const wn_datatype_t *element = wn_datatype_find(request->datatype);
+    return element != NULL ? dispatch(runtime, request, element)
+                           : pass_on(request, WN_PASSED_DATATYPE);
+}

@@ -1,0 +1,34 @@
+/* Staging: a sum that is not offloaded reaches the real MPI through a copy in host memory. */
+#ifndef WN_PMPI_POLICY_HOST_COPY_H
+#define WN_PMPI_POLICY_HOST_COPY_H
+
+#include "cuda/device.h"
+#include "pmpi/policy/allreduce.h"
+#include "pmpi/runtime.h"
+
+/* One buffer of the program's. */
+typedef struct {
+    void *address;
+    wn_location_t location;
+    void *copy; /* NULL if it is in host memory */
+} wn_host_copy_buffer_t;
+
+typedef struct {
+    const wn_runtime_t *runtime;
+    size_t bytes;
+    wn_host_copy_buffer_t source;
+    wn_host_copy_buffer_t target;
+} wn_host_copy_t;
+
+/* Whether the real MPI says that it takes device buffers. */
+bool wn_mpi_knows_cuda(void);
+
+/* Points @request at host copies of those of its buffers, of @bytes each, that are on a device.
+ * Call it once CUDA is loaded. Both give an MPI error code, which has been raised. */
+int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *request,
+                    size_t bytes);
+
+/* After any wn_host_copy_in(). Copies the result back, unless the call has failed with @error. */
+int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *request, int error);
+
+#endif

@@ -1,0 +1,88 @@
+#include "net/ucx/fabric.h"
+
+#include "net/ucx/port.h"
+
+#include <net/if.h>
+#include <stdlib.h>
+
+static wn_status_t config_set(ucp_config_t *config, const char *key, const char *value,
+                              wn_cause_t *cause)
+{
+    ucs_status_t status = wn_ucx.ucp_config_modify(config, key, value);
+
+    if (status != UCS_OK) {
+        return wn_fail(cause, WN_ERR_NETWORK, "UCX %s refuses %s=%s: %s",
+                       wn_ucx.ucp_get_version_string(), key, value,
+                       wn_ucx.ucs_status_string(status));
+    }
+    return WN_OK;
+}
+
+static wn_status_t config_set_number(ucp_config_t *config, const char *key, int number,
+                                     wn_cause_t *cause)
+{
+    char value[16];
+
+    snprintf(value, sizeof value, "%d", number);
+    return number == WN_IB_AUTO ? WN_OK : config_set(config, key, value, cause);
+}
+
+/* Before 1.17, a key in a component's own table goes without the component's prefix. The service
+ * level is in a table that others include, and so has always had it. */
+static const char *gid_index_key(void)
+{
+    unsigned major;
+    unsigned minor;
+    unsigned release;
+
+    wn_ucx.ucp_get_version(&major, &minor, &release);
+    return major == 1 && minor < 17 ? "GID_INDEX" : "IB_GID_INDEX";
+}
+
+/* UCX has one list for tcp's devices and RDMA's, so to restrict either, both must be named. */
+static wn_status_t config_set_devices(ucp_config_t *config, const wn_ports_t *ports,
+                                      const char *interface, wn_cause_t *cause)
+{
+    char list[IF_NAMESIZE + WN_PORTS_MAX * (sizeof ports->port->device + sizeof ",:255")];
+    size_t length = snprintf(list, sizeof list, "%.*s", IF_NAMESIZE, interface ? interface : "");
+
+    for (const wn_port_t *port = ports->port; port < ports->port + ports->count; port++) {
+        length += snprintf(list + length, sizeof list - length, "%s%s:%d", length > 0 ? "," : "",
+                           port->device, port->number);
+    }
+    return config_set(config, "NET_DEVICES", list, cause);
+}
+
+static wn_status_t choose_devices(ucp_config_t *config, const wn_net_options_t *options,
+                                  const wn_ports_t *ports, wn_cause_t *cause)
+{
+    if (wn_ports_are_named(&options->settings->ib)) {
+        return config_set_devices(config, ports, options->device, cause);
+    }
+    if (options->device == NULL || getenv("UCX_NET_DEVICES") != NULL ||
+        getenv("WINNOW_UCX_NET_DEVICES") != NULL) {
+        return WN_OK;
+    }
+
+    /* The user asked for none of these ports, so it is no news if UCX cannot use one. */
+    wn_status_t status =
+        ports->count > 0 ? config_set(config, "WARN_INVALID_CONFIG", "n", cause) : WN_OK;
+    return status == WN_OK ? config_set_devices(config, ports, options->device, cause) : status;
+}
+
+wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_net_options_t *options,
+                                wn_cause_t *cause)
+{
+    const wn_ib_settings_t *ib = &options->settings->ib;
+    wn_ports_t ports;
+
+    wn_status_t status = wn_ports_choose(ib, &ports, cause);
+    if (status == WN_OK) {
+        status = choose_devices(config, options, &ports, cause);
+    }
+    if (status != WN_OK || ports.count == 0) {
+        return status; /* UCX would warn of keys that no device took */
+    }
+    status = config_set_number(config, gid_index_key(), ib->gid_index, cause);
+    return status == WN_OK ? config_set_number(config, "IB_SL", ib->service_level, cause) : status;
+}

@@ -1,0 +1,352 @@
+/* Opening and closing UCX. */
+#include "net/ucx/fabric.h"
+#include "net/ucx/internal.h"
+#include "net/ucx/memlock.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+static wn_status_t net_check_memlock(const wn_net_t *net, wn_cause_t *cause)
+{
+    char transports[4096];
+
+    wn_net_list_transports(net, transports, sizeof transports);
+    return wn_memlock_check(transports, cause);
+}
+
+/* @transports, unless NULL, stands for UCX_TLS. */
+static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
+                                    const char *transports, wn_cause_t *cause)
+{
+    /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
+    ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
+                           .features = UCP_FEATURE_AM | (options->is_remote ? 0 : UCP_FEATURE_RMA) |
+                                       (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
+                           .name = "winnow"};
+    ucp_config_t *config;
+
+    wn_status_t status =
+        wn_ucx_check(wn_ucx.ucp_config_read("WINNOW", NULL, &config), "ucp_config_read", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    status = wn_fabric_configure(config, options, cause);
+    if (status == WN_OK && transports != NULL) {
+        status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
+                              "ucp_config_modify", cause);
+    }
+    if (status == WN_OK) {
+        status = wn_ucx_check(
+            wn_ucx.ucp_init_version(UCP_API_MAJOR, UCP_API_MINOR, &params, config, &net->context),
+            "ucp_init", cause);
+    }
+    wn_ucx.ucp_config_release(config);
+    return status == WN_OK ? net_check_memlock(net, cause) : status;
+}
+
+static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
+{
+    ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucp_am_handler_param_t handler = {
+        .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_CB |
+                      UCP_AM_HANDLER_PARAM_FIELD_ARG | UCP_AM_HANDLER_PARAM_FIELD_FLAGS,
+        .id = WN_AM_ID,
+        .cb = wn_net_on_message,
+        .arg = net,
+        .flags = UCP_AM_FLAG_WHOLE_MSG};
+
+    wn_status_t status = wn_ucx_check(wn_ucx.ucp_worker_create(net->context, &params, &net->worker),
+                                      "ucp_worker_create", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    return wn_ucx_check(wn_ucx.ucp_worker_set_am_recv_handler(net->worker, &handler),
+                        "ucp_worker_set_am_recv_handler", cause);
+}
+
+/* UCX makes no worker at all if a shared-memory transport finds too little room, as in a container.
+ * Unless the user has chosen the transports, the others can do the work. */
+static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
+{
+    wn_status_t status = net_open_context(net, options, NULL, cause);
+
+    if (status != WN_OK) {
+        return status;
+    }
+    status = net_open_worker(net, cause);
+    if (net->worker != NULL || getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL) {
+        return status;
+    }
+
+    wn_info("%s; trying without shared memory", cause->text);
+    wn_ucx.ucp_cleanup(net->context);
+    net->context = NULL;
+    status = net_open_context(net, options, "^posix,sysv", cause);
+    return status == WN_OK ? net_open_worker(net, cause) : status;
+}
+
+/* UCX unlinks a shared segment as soon as it is made, so a crash leaves nothing behind. Without
+ * one, packets are copied: slower, but no error. */
+static wn_segment_t *net_map_segment(wn_net_t *net, bool has_staging)
+{
+    size_t staging_room = has_staging ? alignof(wn_staging_t) + sizeof(wn_staging_t) : 0;
+    ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                                                 UCP_MEM_MAP_PARAM_FIELD_FLAGS,
+                                   .length = sizeof(wn_segment_t) + staging_room,
+                                   .flags = UCP_MEM_MAP_ALLOCATE};
+    ucp_mem_attr_t attributes = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS};
+
+    ucs_status_t status = wn_ucx.ucp_mem_map(net->context, &params, &net->segment_memory);
+    if (status == UCS_OK) {
+        status = wn_ucx.ucp_mem_query(net->segment_memory, &attributes);
+    } else {
+        net->segment_memory = NULL;
+    }
+    if (status != UCS_OK || (uintptr_t)attributes.address % WN_CACHE_LINE != 0) {
+        wn_info("no segment to share: %s", wn_ucx.ucs_status_string(status));
+        return NULL;
+    }
+
+    wn_segment_t *segment = attributes.address;
+    uintptr_t staging = wn_round_up((uintptr_t)(segment + 1), alignof(wn_staging_t));
+    segment->owner = net->process_id;
+    segment->staging_offset = has_staging ? staging - (uintptr_t)segment : 0;
+    for (int i = 0; i < WN_STAGING_PARTS && has_staging; i++) {
+        atomic_init(&wn_segment_staging(segment)->loans[i], 0);
+    }
+    return segment;
+}
+
+static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
+{
+    ucp_address_t *worker;
+    size_t worker_size;
+    void *key = NULL;
+    size_t key_size = 0;
+
+    wn_status_t status =
+        wn_ucx_check(wn_ucx.ucp_worker_get_address(net->worker, &worker, &worker_size),
+                     "ucp_worker_get_address", cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    if (net->pool.segment != NULL &&
+        wn_ucx.ucp_rkey_pack(net->context, net->segment_memory, &key, &key_size) != UCS_OK) {
+        key = NULL;
+        key_size = 0;
+    }
+
+    net->address = malloc(sizeof *net->address + worker_size + key_size);
+    if (net->address != NULL) {
+        *net->address =
+            (wn_address_t){net->process_id, (uintptr_t)net->pool.segment, worker_size, key_size};
+        memcpy(net->address + 1, worker, worker_size);
+        if (key != NULL) {
+            memcpy((char *)(net->address + 1) + worker_size, key, key_size);
+        }
+    }
+    if (key != NULL) {
+        wn_ucx.ucp_rkey_buffer_release(key);
+    }
+    wn_ucx.ucp_worker_release_address(net->worker, worker);
+    return net->address != NULL ? WN_OK : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+}
+
+static bool net_knows_cuda(const wn_net_t *net)
+{
+    ucp_context_attr_t attributes = {.field_mask = UCP_ATTR_FIELD_MEMORY_TYPES};
+
+    return wn_ucx.ucp_context_query(net->context, &attributes) == UCS_OK &&
+           (attributes.memory_types & UCS_BIT(UCS_MEMORY_TYPE_CUDA));
+}
+
+static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
+{
+    if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
+        return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
+    }
+
+    wn_status_t status = wn_ucx_load(cause);
+    if (status == WN_OK) {
+        status = net_open_ucx(net, options, cause);
+    }
+    if (status == WN_OK && options->can_sleep) {
+        status = wn_ucx_check(wn_ucx.ucp_worker_get_efd(net->worker, &net->descriptor),
+                              "ucp_worker_get_efd", cause);
+    }
+    if (status != WN_OK) {
+        return status;
+    }
+    net->knows_cuda = net_knows_cuda(net);
+
+    wn_segment_t *segment = options->is_remote ? NULL : net_map_segment(net, options->has_staging);
+    if (net->segment_memory == NULL && options->has_staging) {
+        segment = net_map_segment(net, false);
+    }
+    wn_pool_init(&net->pool, segment);
+    return net_make_address(net, cause);
+}
+
+const char *wn_net_version(wn_cause_t *cause)
+{
+    return wn_ucx_load(cause) == WN_OK ? wn_ucx.ucp_get_version_string() : NULL;
+}
+
+wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
+{
+    wn_net_t *net = calloc(1, sizeof *net);
+
+    if (net == NULL) {
+        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    }
+    pthread_mutex_init(&net->lock, NULL);
+    net->is_remote = options->is_remote;
+    net->can_sleep = options->can_sleep;
+
+    wn_status_t status = net_init(net, options, cause);
+    if (status != WN_OK) {
+        wn_net_close(net);
+        return status;
+    }
+    wn_debug("opened UCX %s", wn_ucx.ucp_get_version_string());
+    *net_p = net;
+    return WN_OK;
+}
+
+/* Closing by force cancels what is under way, with no word from the peer. */
+static void net_cut_off_peers(wn_net_t *net)
+{
+    ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                 .flags = UCP_EP_CLOSE_FLAG_FORCE};
+    uint64_t deadline = wn_now() + WN_SECOND;
+
+    net->failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
+    for (wn_ep_t *peer = net->peers; peer != NULL; peer = peer->next) {
+        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(peer->endpoint, &param);
+
+        if (UCS_PTR_IS_PTR(request)) {
+            wn_ucx.ucp_request_free(request);
+        }
+    }
+    while ((wn_ucx.ucp_worker_progress(net->worker) != 0 || net->transfers > 0) &&
+           wn_now() < deadline) {
+    }
+}
+
+void wn_net_close(wn_net_t *net)
+{
+    if (net->is_remote && net->peers != NULL) {
+        net_cut_off_peers(net);
+    }
+
+    /* What is still under way is a FIN or a credit for a process that has stopped listening.
+     * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit.
+     * So too if CUDA has pinned the staging area: it would take whatever came to lie there for
+     * pinned. */
+    if (net->transfers > 0 || net->is_staging_claimed) {
+        return;
+    }
+
+    /* Closing an endpoint would talk to its peer, which may be gone. The worker takes them. */
+    while (net->peers != NULL) {
+        wn_ep_t *peer = net->peers;
+
+        net->peers = peer->next;
+        if (peer->key != NULL) {
+            wn_ucx.ucp_rkey_destroy(peer->key);
+        }
+        free(peer);
+    }
+    if (net->worker != NULL) {
+        wn_ucx.ucp_worker_destroy(net->worker);
+    }
+    wn_pool_cleanup(&net->pool);
+    if (net->segment_memory != NULL) {
+        wn_ucx.ucp_mem_unmap(net->context, net->segment_memory);
+    }
+    if (net->context != NULL) {
+        wn_ucx.ucp_cleanup(net->context);
+    }
+    pthread_mutex_destroy(&net->lock);
+    free(net->channels);
+    free(net->address);
+    free(net);
+}
+
+const void *wn_net_address(const wn_net_t *net, size_t *size)
+{
+    *size = sizeof *net->address + net->address->worker_size + net->address->key_size;
+    return net->address;
+}
+
+bool wn_net_is_address(const void *address, size_t size)
+{
+    wn_address_t head;
+
+    if (size < sizeof head) {
+        return false;
+    }
+    memcpy(&head, address, sizeof head);
+    return head.worker_size > 0 && sizeof head + head.worker_size + head.key_size == size;
+}
+
+unsigned wn_net_count_transfers(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    unsigned transfers = net->transfers;
+    pthread_mutex_unlock(&net->lock);
+    return transfers;
+}
+
+bool wn_net_arm(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    bool is_armed = wn_ucx.ucp_worker_arm(net->worker) == UCS_OK;
+    pthread_mutex_unlock(&net->lock);
+    return is_armed;
+}
+
+int wn_net_descriptor(const wn_net_t *net)
+{
+    return net->descriptor;
+}
+
+/* UCX names them only in print, each at the end of a line about a resource. */
+void wn_net_list_transports(const wn_net_t *net, char *list, size_t size)
+{
+    char *text = NULL;
+    size_t text_size;
+    size_t used = 0;
+    FILE *stream = open_memstream(&text, &text_size);
+
+    *list = '\0';
+    if (stream == NULL) {
+        return;
+    }
+    wn_ucx.ucp_context_print_info(net->context, stream);
+    fclose(stream);
+    for (char *rest = text, *line; used < size && (line = strsep(&rest, "\n")) != NULL;) {
+        if (strstr(line, " resource ") != NULL) {
+            used += snprintf(list + used, size - used, "%s", strrchr(line, ' '));
+        }
+    }
+    free(text);
+}
+
+wn_staging_t *wn_net_claim_staging(wn_net_t *net)
+{
+    wn_staging_t *staging = wn_segment_staging(net->pool.segment);
+
+    return staging != NULL && !atomic_exchange(&net->is_staging_claimed, true) ? staging : NULL;
+}
+
+void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
+{
+    if (net->failure == WN_OK) {
+        wn_log(net->is_remote ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
+        net->failure = status;
+    }
+}

@@ -1,0 +1,228 @@
+/* Receiving. Whichever thread progresses the worker sorts arrivals into their channels. */
+#include "net/ucx/internal.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Rounds of UCX's progress in one of ours, while each finds work. */
+enum { PROGRESS_ROUNDS = 4 };
+
+static void arrival_discard(wn_arrival_t *arrival)
+{
+    wn_packet_release(arrival->message.packet);
+    free(arrival);
+}
+
+void wn_arrivals_discard(wn_queue_t *arrivals)
+{
+    for (wn_node_t *node; (node = wn_queue_pop(arrivals)) != NULL;) {
+        arrival_discard((wn_arrival_t *)node);
+    }
+}
+
+static void arrival_deliver(wn_arrival_t *arrival)
+{
+    wn_net_channel_t *channel = wn_net_find_channel(arrival->net, arrival->envelope.channel_id);
+    bool is_wireup = arrival->envelope.kind == WN_ENVELOPE_WIREUP;
+
+    /* Without a channel, its communicator has been freed. */
+    if (channel == NULL || (is_wireup && arrival->net->can_sleep)) {
+        arrival_discard(arrival);
+    } else if (is_wireup) {
+        wn_queue_push(&channel->wireups, &arrival->node);
+    } else {
+        wn_queue_push(&channel->arrived, &arrival->node);
+    }
+}
+
+static void arrival_fail(wn_arrival_t *arrival, wn_status_t status, const char *why)
+{
+    wn_net_fail(arrival->net, status, "a message was lost", why);
+    arrival_discard(arrival);
+}
+
+static void arrival_complete(wn_arrival_t *arrival, ucs_status_t status)
+{
+    arrival->net->transfers--;
+    if (status == UCS_OK) {
+        arrival_deliver(arrival);
+    } else {
+        arrival_fail(arrival, WN_ERR_NETWORK, wn_ucx.ucs_status_string(status));
+    }
+}
+
+static void on_fetched(void *request, ucs_status_t status, WN_UNUSED size_t size, void *user_data)
+{
+    arrival_complete(user_data, status);
+    wn_ucx.ucp_request_free(request);
+}
+
+/* How many of the packet's bytes came in the header. */
+static size_t envelope_head_size(const wn_envelope_t *envelope)
+{
+    return envelope->kind == WN_ENVELOPE_SPLIT ? envelope->size : 0;
+}
+
+static void arrival_fetch(wn_arrival_t *arrival, void *descriptor)
+{
+    wn_packet_t *packet = arrival->message.packet;
+    size_t head = envelope_head_size(&arrival->envelope);
+    ucp_request_param_t param = {.op_attr_mask =
+                                     UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
+                                 .cb.recv_am = on_fetched,
+                                 .user_data = arrival};
+
+    arrival->net->transfers++;
+    ucs_status_ptr_t request = wn_ucx.ucp_am_recv_data_nbx(
+        arrival->net->worker, descriptor, packet->data + head, packet->size - head, &param);
+    if (!UCS_PTR_IS_PTR(request)) {
+        arrival_complete(arrival, UCS_PTR_STATUS(request));
+    }
+}
+
+static wn_status_t arrival_borrow(wn_arrival_t *arrival)
+{
+    const wn_envelope_t *envelope = &arrival->envelope;
+    const wn_ep_t *peer = wn_net_find_peer(arrival->net, envelope->process_id);
+
+    if (peer == NULL || peer->segment == NULL || envelope->size > WN_PACKET_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+
+    wn_staging_t *staging = wn_segment_staging(peer->segment);
+    if (envelope->kind == WN_ENVELOPE_LOAN && envelope->index < WN_SEGMENT_PACKETS) {
+        arrival->message.packet = wn_segment_borrow(peer->segment, envelope->index, envelope->size);
+    } else if (envelope->kind == WN_ENVELOPE_STAGING && staging != NULL &&
+               envelope->index < WN_STAGING_PARTS &&
+               envelope->offset <= (size_t)WN_STAGING_PART_BYTES - envelope->size) {
+        arrival->message.packet =
+            wn_packet_borrow(staging->parts[envelope->index] + envelope->offset, envelope->size,
+                             &staging->loans[envelope->index]);
+    } else {
+        return WN_ERR_PROTOCOL;
+    }
+    return arrival->message.packet != NULL ? WN_OK : WN_ERR_NO_MEMORY;
+}
+
+/* Gives the arrival its packet: a lent one, or an unfilled one of @size bytes. */
+static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
+{
+    if ((arrival->envelope.kind == WN_ENVELOPE_LOAN ||
+         arrival->envelope.kind == WN_ENVELOPE_STAGING) &&
+        size == 0) {
+        return arrival_borrow(arrival);
+    }
+    if (arrival->envelope.kind != WN_ENVELOPE_PACKET &&
+        arrival->envelope.kind != WN_ENVELOPE_SPLIT) {
+        return size == 0 && arrival->envelope.kind <= WN_ENVELOPE_WIREUP ? WN_OK : WN_ERR_PROTOCOL;
+    }
+    if (size > WN_PACKET_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+    if ((arrival->message.packet = wn_pool_get(&arrival->net->pool)) == NULL) {
+        return WN_ERR_NO_MEMORY;
+    }
+    arrival->message.packet->size = size;
+    return WN_OK;
+}
+
+/* Reads the active message's header, which comes with @size bytes of data. */
+static wn_status_t arrival_open(wn_arrival_t *arrival, const uint8_t *header, size_t header_size,
+                                size_t size)
+{
+    wn_message_t *message = &arrival->message;
+    size_t head = envelope_head_size(&arrival->envelope);
+
+    if (header_size - sizeof(wn_envelope_t) - head > WN_HEADER_MAX) {
+        return WN_ERR_PROTOCOL;
+    }
+    message->header_size = header_size - sizeof(wn_envelope_t) - head;
+    memcpy(message->header, header + sizeof(wn_envelope_t), message->header_size);
+
+    wn_status_t status = arrival_get_packet(arrival, head + size);
+    if (status == WN_OK && head > 0) {
+        memcpy(message->packet->data, header + header_size - head, head);
+    }
+    return status;
+}
+
+ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size, void *data,
+                               size_t size, const ucp_am_recv_param_t *param)
+{
+    wn_envelope_t envelope;
+
+    /* A stranger must not be able to fail a remote net. */
+    if (header_size < sizeof envelope) {
+        return UCS_OK;
+    }
+    memcpy(&envelope, header, sizeof envelope);
+    if (((wn_net_t *)net)->is_remote && wn_net_find_channel(net, envelope.channel_id) == NULL) {
+        return UCS_OK;
+    }
+
+    wn_arrival_t *arrival = malloc(sizeof *arrival);
+    if (arrival == NULL) {
+        wn_net_fail(net, WN_ERR_NO_MEMORY, "a message was lost", "out of memory");
+        return UCS_OK;
+    }
+    *arrival = (wn_arrival_t){.net = net, .envelope = envelope};
+
+    wn_status_t status = arrival_open(arrival, header, header_size, size);
+    if (status != WN_OK) {
+        arrival_fail(arrival, status, wn_status_string(status));
+    } else if (size > 0 && (param->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)) {
+        arrival_fetch(arrival, data);
+    } else {
+        /* UCX's copy is misaligned, and over tcp does not outlive this call. */
+        if (size > 0) {
+            memcpy(arrival->message.packet->data + envelope_head_size(&arrival->envelope), data,
+                   size);
+        }
+        arrival_deliver(arrival);
+    }
+    return UCS_OK;
+}
+
+static wn_status_t net_progress_locked(wn_net_t *net)
+{
+    for (int round = 0; round < PROGRESS_ROUNDS; round++) {
+        if (wn_ucx.ucp_worker_progress(net->worker) == 0) {
+            break;
+        }
+    }
+    return net->failure;
+}
+
+wn_status_t wn_net_progress(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    wn_status_t status = net_progress_locked(net);
+    pthread_mutex_unlock(&net->lock);
+    return status;
+}
+
+wn_status_t wn_channel_progress(wn_channel_t *channel)
+{
+    wn_net_channel_t *self = wn_net_channel(channel);
+
+    pthread_mutex_lock(&self->net->lock);
+    wn_status_t status = net_progress_locked(self->net);
+    if (self->taken.head == NULL) {
+        self->taken = wn_queue_take(&self->arrived);
+    }
+    pthread_mutex_unlock(&self->net->lock);
+    return status;
+}
+
+bool wn_channel_receive(wn_channel_t *channel, wn_message_t *message)
+{
+    wn_arrival_t *arrival = (wn_arrival_t *)wn_queue_pop(&wn_net_channel(channel)->taken);
+
+    if (arrival == NULL) {
+        return false;
+    }
+    *message = arrival->message;
+    message->source = wn_channel_find_source(wn_net_channel(channel), &arrival->envelope);
+    free(arrival);
+    return true;
+}
