@@ -39,7 +39,7 @@ build_for() {
 
     [[ $1 == openmpi ]] || options=(--with-check=no --with-cuda-archs=80 CFLAGS=-O1)
     say "Building for $1"
-    build_in "$1" --enable-werror "${options[@]}" "MPICC=mpicc.$1"
+    build_in "$1" --enable-werror --enable-assertions "${options[@]}" "MPICC=mpicc.$1"
 }
 
 build_main() {

@@ -19,7 +19,7 @@ TSAN_MPI_TESTS=(mpi_tests/cases/test_{aggd,aggregated,workers}.py
 sanitized_build() {
     say "Building with -fsanitize=$2"
     build_in "$1" --enable-sanitize="$2" --with-check=yes --without-cuda MPICC=mpicc.openmpi \
-        'CFLAGS=-O1 -g1' || {
+        --enable-assertions 'CFLAGS=-O1 -g1' || {
         tally "$1" 1 0 0
         return 1
     }

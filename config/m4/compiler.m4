@@ -23,6 +23,11 @@ AC_DEFUN([WINNOW_COMPILER], [
     AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
     AS_IF([test "x$enable_werror" = xyes], [WERROR_CFLAGS=-Werror])
 
+    AC_ARG_ENABLE([assertions],
+        [AS_HELP_STRING([--enable-assertions], [check the invariants at run time, as the tests do])])
+    AS_IF([test "x$enable_assertions" = xyes],
+          [AC_DEFINE([WN_ENABLE_ASSERTIONS], [1], [Check the invariants at run time.])])
+
     AC_ARG_ENABLE([sanitize],
         [AS_HELP_STRING([--enable-sanitize=LIST], [build with -fsanitize=LIST])])
     AS_CASE([$enable_sanitize], [yes], [enable_sanitize=address,undefined], [no], [enable_sanitize=])

@@ -3,12 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static wn_log_level_t log_level = WN_LOG_WARN;
+wn_log_level_t wn_log_level = WN_LOG_WARN;
 static char log_origin[32] = "winnow";
 
 void wn_log_set_level(wn_log_level_t level)
 {
-    log_level = level;
+    wn_log_level = level;
 }
 
 void wn_log_set_rank(int rank)
@@ -22,7 +22,7 @@ void wn_log(wn_log_level_t level, const char *format, ...)
     char text[1024];
     va_list arguments;
 
-    if (level > log_level) {
+    if (!wn_log_is_on(level)) {
         return;
     }
     va_start(arguments, format);

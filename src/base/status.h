@@ -5,7 +5,7 @@
 
 typedef enum {
     WN_OK,
-    WN_IN_PROGRESS,
+    WN_IN_PROGRESS, /* the operation has not finished: call the same function again later */
     WN_ERR_NO_MEMORY,
     WN_ERR_INVALID,  /* bad input from the user */
     WN_ERR_NETWORK,  /* UCX is missing, or one of its calls failed */

@@ -7,10 +7,10 @@ CFLAGS = -std=gnu11 -gline-tables-only -pthread -Wall -Werror -ffp-contract=off 
     -DHAVE_INI_H -I. -Isrc $(SANITIZE) -fsanitize=fuzzer-no-link
 
 # With sanitizers, optimizing the kernels would take most of a short run's time.
-CFLAGS += -O0 -DWN_SANITIZED
+CFLAGS += -O0 -DWN_SANITIZED -DWN_ENABLE_ASSERTIONS
 
 objects = $(patsubst %.c,$(OUT)/objects/%.o,$(wildcard $(1)))
-base = $(call objects,src/base/log.c src/base/status.c unit_tests/fuzz/fuzz.c)
+base = $(call objects,src/base/assert.c src/base/log.c src/base/status.c unit_tests/fuzz/fuzz.c)
 codec = $(call objects,src/codec/*.c)
 kernels = $(shell grep -l -w WN_KERNEL src/codec/*.c)
 
