@@ -1,28 +1,35 @@
 #include "agg/control/client.h"
 
-#include "agg/control/dial.h"
+#include "agg/control/rpc.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-static void ask_all(const wn_settings_t *settings, wn_frame_t *question,
-                    wn_answer_handler_t *handler, void *context)
+struct wn_sessions_request {
+    wn_frame_t join;
+    wn_rpc_t rpc;
+};
+
+static void ask_aggregators(wn_rpc_t *rpc, const wn_settings_t *settings, wn_frame_t *request,
+                            wn_rpc_handler_t *handler, void *context)
 {
-    wn_errand_t errand = {
+    wn_rpc_params_t params = {
+        .daemons = &settings->aggregators,
         .token_file = settings->token_file,
         .timeout = settings->aggregator_timeout,
-        .question = question,
+        .request = request,
         .handler = handler,
         .context = context,
     };
 
-    wn_dial(&settings->aggregators, &errand);
+    wn_rpc_start(rpc, &params);
 }
 
-static void session_settle(void *sessions, size_t index, const wn_frame_t *grant, int socket,
-                           const wn_cause_t *cause)
+static void session_set_outcome(void *sessions, size_t index, const wn_frame_t *grant, int socket,
+                                const wn_cause_t *cause)
 {
     wn_session_t *session = (wn_session_t *)sessions + index;
 
@@ -37,24 +44,56 @@ static void session_settle(void *sessions, size_t index, const wn_frame_t *grant
     memcpy(session->reply, grant->cargo, grant->cargo_size);
 }
 
-void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, const void *request,
-                      size_t request_size)
+static void sessions_fail(wn_session_t *sessions, size_t count, const wn_cause_t *cause)
 {
-    wn_frame_t join = {.kind = WN_FRAME_JOIN, .cargo = request, .cargo_size = request_size};
+    for (size_t i = 0; i < count; i++) {
+        session_set_outcome(sessions, i, NULL, -1, cause);
+    }
+}
+
+wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *settings,
+                              const void *request, size_t request_size,
+                              wn_sessions_request_t **pending_p)
+{
+    wn_sessions_request_t *pending = calloc(1, sizeof *pending);
+    size_t count = settings->aggregators.count;
     wn_cause_t cause;
 
+    *pending_p = pending;
+    if (pending == NULL) {
+        sessions_fail(sessions, count, &(wn_cause_t){"out of memory"});
+        return WN_ERR_NO_MEMORY;
+    }
     if (request_size > WN_REQUEST_MAX) {
         wn_cause_set(&cause, "the job takes %zu bytes to describe, and an aggregator accepts %d",
                      request_size, WN_REQUEST_MAX);
-        for (size_t i = 0; i < settings->aggregators.count; i++) {
-            session_settle(sessions, i, NULL, -1, &cause);
-        }
-        return;
+        sessions_fail(sessions, count, &cause);
+        return WN_OK;
     }
-    snprintf(join.join.name, sizeof join.join.name, "%s",
+
+    wn_frame_t *join = &pending->join;
+    *join = (wn_frame_t){.kind = WN_FRAME_JOIN, .cargo = request, .cargo_size = request_size};
+    snprintf(join->join.name, sizeof join->join.name, "%s",
              settings->job_name[0] != '\0' ? settings->job_name : program_invocation_short_name);
-    join.join.work = settings->job_work;
-    ask_all(settings, &join, session_settle, sessions);
+    join->join.work = settings->job_work;
+
+    /* This outcome stands for any attempt that is abandoned. */
+    sessions_fail(sessions, count, &(wn_cause_t){"no answer yet"});
+    ask_aggregators(&pending->rpc, settings, join, session_set_outcome, sessions);
+    return WN_OK;
+}
+
+wn_status_t wn_sessions_test(wn_sessions_request_t *pending)
+{
+    return wn_rpc_test(&pending->rpc);
+}
+
+void wn_sessions_finish(wn_sessions_request_t *pending)
+{
+    if (pending != NULL) {
+        wn_rpc_cleanup(&pending->rpc);
+        free(pending);
+    }
 }
 
 void wn_session_close(wn_session_t *session)
@@ -87,6 +126,12 @@ static void census_deliver(void *context, size_t index, const wn_frame_t *answer
 void wn_census_ask(const wn_settings_t *settings, wn_census_handler_t *handler, void *context)
 {
     wn_frame_t query = {.kind = WN_FRAME_QUERY};
+    hearer_t hearer = {handler, context};
+    wn_rpc_t rpc;
 
-    ask_all(settings, &query, census_deliver, &(hearer_t){handler, context});
+    ask_aggregators(&rpc, settings, &query, census_deliver, &hearer);
+    while (wn_rpc_test(&rpc) == WN_IN_PROGRESS) {
+        wn_rpc_wait(&rpc);
+    }
+    wn_rpc_cleanup(&rpc);
 }

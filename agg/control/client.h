@@ -16,12 +16,28 @@ typedef struct {
     uint8_t reply[WN_REPLY_MAX];
 } wn_session_t;
 
-/* Asks each of settings->aggregators for a lane, all at once, with the job's name and work from
- * @settings. Each side proves to the other that it holds the token in settings->token_file. Returns
- * within settings->aggregator_timeout, with an outcome in each of @sessions. Raises no signal, and
- * no child inherits a socket across exec. */
-void wn_sessions_open(wn_session_t *sessions, const wn_settings_t *settings, const void *request,
-                      size_t request_size);
+/* The requests for lanes that one wn_sessions_start() has under way. */
+typedef struct wn_sessions_request wn_sessions_request_t;
+
+/* Starts to ask each of settings->aggregators for a lane, all at once, with the job's name and work
+ * from @settings. Each side proves to the other that it holds the token in settings->token_file.
+ *
+ * @sessions has one entry for each aggregator, and all are initialised here. @sessions and @request
+ * must last until the request is done or abandoned. The only error is WN_ERR_NO_MEMORY, which sets
+ * *@pending_p to NULL; any other failure is the outcome of a session. No signal is raised, and no
+ * child inherits a socket across exec. */
+wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *settings,
+                              const void *request, size_t request_size,
+                              wn_sessions_request_t **pending_p);
+
+/* Never blocks. Returns WN_IN_PROGRESS until every session has its outcome, which is at the latest
+ * after settings->aggregator_timeout. The handshakes advance only in this call, and a daemon drops
+ * one that takes more than a few seconds, so call it often. */
+wn_status_t wn_sessions_test(wn_sessions_request_t *pending);
+
+/* Frees @pending, which may be NULL, and abandons the attempts that are still open. It does not
+ * touch the sessions: those that have a lane keep it until wn_session_close(). */
+void wn_sessions_finish(wn_sessions_request_t *pending);
 
 /* Gives up the lane, if there is one. */
 void wn_session_close(wn_session_t *session);

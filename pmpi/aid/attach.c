@@ -102,7 +102,17 @@ static void attach_ask(attach_t *attach)
     const wn_endpoints_t *named = &agg->settings->aggregators;
 
     wn_lane_request_write(attach->request, &agg->plan, agg->attached_at, attach->card_size);
-    wn_sessions_open(agg->sessions, agg->settings, attach->request, attach->request_size);
+
+    wn_sessions_request_t *pending;
+    wn_wait_t wait = wn_wait_begin(attach->comm->is_crowded);
+    if (wn_sessions_start(agg->sessions, agg->settings, attach->request, attach->request_size,
+                          &pending) == WN_OK) {
+        while (wn_sessions_test(pending) == WN_IN_PROGRESS) {
+            wn_wait_idle(&wait);
+        }
+    }
+    wn_wait_end(&wait);
+    wn_sessions_finish(pending);
     for (size_t i = 0; i < named->count; i++) {
         const wn_session_t *session = &agg->sessions[i];
         seat_t *seat = &attach->seats->seat[attach->seats->count];

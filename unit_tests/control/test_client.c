@@ -102,6 +102,18 @@ static void write_token(wn_settings_t *settings)
     close(file);
 }
 
+static void open_sessions(wn_session_t *sessions, const wn_settings_t *settings, size_t size)
+{
+    wn_sessions_request_t *pending;
+
+    ck_assert_int_eq(wn_sessions_start(sessions, settings, request, size, &pending), WN_OK);
+    while (wn_sessions_test(pending) == WN_IN_PROGRESS) {
+        poll(NULL, 0, 1);
+    }
+    ck_assert_int_eq(wn_sessions_test(pending), WN_OK);
+    wn_sessions_finish(pending);
+}
+
 START_TEST(each_daemon_has_its_own_outcome)
 {
     static const char *const causes[] = {"",           "refused: no room", "tokens differ",
@@ -121,7 +133,7 @@ START_TEST(each_daemon_has_its_own_outcome)
     }
     settings.aggregators.count = ROLE_COUNT;
     write_token(&settings);
-    wn_sessions_open(sessions, &settings, request, sizeof request);
+    open_sessions(sessions, &settings, sizeof request);
     unlink(settings.token_file);
 
     ck_assert_uint_eq(sessions[GRANTS].reply_size, WN_REPLY_MAX);
@@ -148,11 +160,37 @@ START_TEST(a_local_fault_is_every_sessions_cause)
     static wn_session_t sessions[2];
     wn_settings_t settings = {.aggregator_timeout = 1, .aggregators.count = 2};
 
-    wn_sessions_open(sessions, &settings, request, _i == 0 ? 1 : WN_REQUEST_MAX + 1);
+    open_sessions(sessions, &settings, _i == 0 ? 1 : WN_REQUEST_MAX + 1);
     for (int i = 0; i < 2; i++) {
         ck_assert_int_eq(sessions[i].socket, -1);
         ck_assert_ptr_nonnull(strstr(sessions[i].cause.text, _i == 0 ? "TOKEN_FILE" : "accepts"));
     }
+}
+END_TEST
+
+START_TEST(an_open_attempt_neither_blocks_nor_outlives_its_request)
+{
+    static wn_session_t session;
+    wn_settings_t settings = {.aggregator_timeout = 600, .aggregators.count = 1};
+    wn_sessions_request_t *pending;
+    actor_t actor;
+    char byte;
+
+    actor_start(&actor, IS_SILENT, &settings.aggregators.endpoint[0]);
+    write_token(&settings);
+    ck_assert_int_eq(wn_sessions_start(&session, &settings, request, 1, &pending), WN_OK);
+    unlink(settings.token_file);
+    do {
+        ck_assert_int_eq(wn_sessions_test(pending), WN_IN_PROGRESS);
+    } while (poll(&(struct pollfd){actor.listener, POLLIN, 0}, 1, 1) == 0);
+
+    int accepted = accept(actor.listener, NULL, NULL);
+    wn_sessions_finish(pending);
+    wn_sessions_finish(NULL);
+    ck_assert_int_eq(session.socket, -1);
+    ck_assert_int_eq(read(accepted, &byte, 1), 0);
+    close(accepted);
+    close(actor.listener);
 }
 END_TEST
 
@@ -163,5 +201,6 @@ Suite *unit_suite(void)
 
     tcase_add_test(tcase, each_daemon_has_its_own_outcome);
     tcase_add_loop_test(tcase, a_local_fault_is_every_sessions_cause, 0, 2);
+    tcase_add_test(tcase, an_open_attempt_neither_blocks_nor_outlives_its_request);
     return suite;
 }
