@@ -1,3 +1,5 @@
+include tools/common/Makefile.inc
+
 bin_PROGRAMS += tools/winnow-bench
 tools_winnow_bench_SOURCES = \
     tools/bench/buffers.c tools/bench/buffers.h \
@@ -40,19 +42,17 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/options.c tools/winnow/options.h \
     tools/winnow/osu.c tools/winnow/osu.h \
     tools/winnow/plan.c \
-    tools/winnow/process.c tools/winnow/process.h \
     tools/winnow/record.c tools/winnow/record.h \
     tools/winnow/rewrite.c tools/winnow/rewrite.h \
     tools/winnow/run.c \
     tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
     tools/winnow/step.c tools/winnow/step.h \
     tools/winnow/syntax.c tools/winnow/syntax.h \
-    tools/winnow/trials.c tools/winnow/trials.h \
-    tools/winnow/words.c tools/winnow/words.h
+    tools/winnow/trials.c tools/winnow/trials.h
 tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
     -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
 tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
-tools_winnow_winnow_LDADD = agg/control/libcontrol.la \
+tools_winnow_winnow_LDADD = tools/common/libcommon.la agg/control/libcontrol.la \
     tools/planner/libplanner.la agg/libagg.la \
     src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
 

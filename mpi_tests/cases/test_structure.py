@@ -26,6 +26,7 @@ ROOMS = {
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
     "pmpi": "agg agg/control agg/mem/gpu include pmpi/calls.h src/codec src/cuda src/net",
     "tools/question.h": "",
+    "tools/common": "",
     "tools/aggd": "agg/daemon",
     "tools/bench": "tools/question.h",
     "tools/codec_bench": "agg src/codec",
@@ -33,7 +34,7 @@ ROOMS = {
     "tools/planner": "agg",
     "tools/probe": "include tools/question.h",
     "tools/reference": "",
-    "tools/winnow": "agg/control src/codec src/net tools/planner",
+    "tools/winnow": "agg/control src/codec src/net tools/common tools/planner",
 }
 
 # The rooms and files that may see other projects' headers, directly or through ours.

@@ -1,12 +1,12 @@
 #include "tools/winnow/allocation.h"
 
 #include "base/log.h"
-#include "tools/winnow/process.h"
+#include "tools/common/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static wn_status_t ask_scontrol(char *topic, char *subject, wn_words_t *lines)
+static wn_status_t ask_scontrol(char *topic, char *subject, wn_strvec_t *lines)
 {
     int status =
         wn_process_capture((char *const[]){"scontrol", "show", topic, subject, NULL}, NULL, lines);
@@ -23,26 +23,26 @@ static wn_status_t add_spare(wn_allocation_t *allocation, char *node)
 {
     static const char key[] = "NodeAddr=";
     const char *address = node;
-    wn_words_t lines = {0};
+    wn_strvec_t lines = {0};
     wn_status_t status = ask_scontrol("node", node, &lines);
 
     for (size_t i = 0; i < lines.count && address == node; i++) {
-        const char *field = strstr(lines.word[i], key);
+        const char *field = strstr(lines.items[i], key);
 
         address = field != NULL ? field + strlen(key) : node;
     }
-    wn_words_add(&allocation->spare, "%s", node);
-    wn_words_add(&allocation->addresses, "%.*s", (int)strcspn(address, " "), address);
-    wn_words_cleanup(&lines);
+    wn_strvec_add(&allocation->spare, "%s", node);
+    wn_strvec_add(&allocation->addresses, "%.*s", (int)strcspn(address, " "), address);
+    wn_strvec_cleanup(&lines);
     return status;
 }
 
 /* Cuts the variable @name, a count for each node as in "4(x3),2", down to its first @nodes. Gives
  * their sum. */
-static unsigned long narrow_counts(wn_words_t *narrowed, const char *name, size_t nodes)
+static unsigned long narrow_counts(wn_strvec_t *narrowed, const char *name, size_t nodes)
 {
     char *at = getenv(name);
-    wn_words_t runs = {0};
+    wn_strvec_t runs = {0};
     unsigned long sum = 0;
 
     while (at != NULL && nodes > 0) {
@@ -50,42 +50,43 @@ static unsigned long narrow_counts(wn_words_t *narrowed, const char *name, size_
         size_t repeats = wn_text_after(at, "(x") != NULL ? strtoul(at + 2, &at, 10) : 1;
 
         repeats = WN_MIN(repeats, nodes);
-        wn_words_add(&runs, "%lu(x%zu)", count, repeats);
+        wn_strvec_add(&runs, "%lu(x%zu)", count, repeats);
         sum += count * repeats;
         nodes -= repeats;
         at = strchr(at, ',');
         at = at != NULL ? at + 1 : NULL;
     }
     if (runs.count > 0) {
-        char *list = wn_words_join(runs.word, runs.count);
+        char *list = wn_strvec_join(runs.items, runs.count);
 
-        wn_words_add(narrowed, "%s=%s", name, list);
+        wn_strvec_add(narrowed, "%s=%s", name, list);
         free(list);
     }
-    wn_words_cleanup(&runs);
+    wn_strvec_cleanup(&runs);
     return sum;
 }
 
 /* srun takes its defaults from these, and Open MPI's and MPICH's launchers their hosts. */
-static void narrow(wn_words_t *narrowed, char *const *nodes, size_t count)
+static void narrow(wn_strvec_t *narrowed, char *const *nodes, size_t count)
 {
-    char *list = wn_words_join(nodes, count);
+    char *list = wn_strvec_join(nodes, count);
 
-    wn_words_add(narrowed, "SLURM_JOB_NODELIST=%s", list);
-    wn_words_add(narrowed, "SLURM_NODELIST=%s", list);
-    wn_words_add(narrowed, "SLURM_JOB_NUM_NODES=%zu", count);
-    wn_words_add(narrowed, "SLURM_NNODES=%zu", count);
+    wn_strvec_add(narrowed, "SLURM_JOB_NODELIST=%s", list);
+    wn_strvec_add(narrowed, "SLURM_NODELIST=%s", list);
+    wn_strvec_add(narrowed, "SLURM_JOB_NUM_NODES=%zu", count);
+    wn_strvec_add(narrowed, "SLURM_NNODES=%zu", count);
     narrow_counts(narrowed, "SLURM_JOB_CPUS_PER_NODE", count);
 
     unsigned long tasks = narrow_counts(narrowed, "SLURM_TASKS_PER_NODE", count);
     if (tasks > 0 && getenv("SLURM_NTASKS") != NULL) {
-        wn_words_add(narrowed, "SLURM_NTASKS=%lu", tasks);
-        wn_words_add(narrowed, "SLURM_NPROCS=%lu", tasks);
+        wn_strvec_add(narrowed, "SLURM_NTASKS=%lu", tasks);
+        wn_strvec_add(narrowed, "SLURM_NPROCS=%lu", tasks);
     }
     free(list);
 }
 
-static wn_status_t split(wn_allocation_t *allocation, const wn_words_t *nodes, unsigned spare_count)
+static wn_status_t split(wn_allocation_t *allocation, const wn_strvec_t *nodes,
+                         unsigned spare_count)
 {
     wn_status_t status = WN_OK;
 
@@ -97,9 +98,9 @@ static wn_status_t split(wn_allocation_t *allocation, const wn_words_t *nodes, u
     }
 
     size_t kept = nodes->count - spare_count;
-    narrow(&allocation->narrowed, nodes->word, kept);
+    narrow(&allocation->narrowed, nodes->items, kept);
     for (size_t i = kept; i < nodes->count && status == WN_OK; i++) {
-        status = add_spare(allocation, nodes->word[i]);
+        status = add_spare(allocation, nodes->items[i]);
     }
     return status;
 }
@@ -107,7 +108,7 @@ static wn_status_t split(wn_allocation_t *allocation, const wn_words_t *nodes, u
 wn_status_t wn_allocation_init(wn_allocation_t *allocation, unsigned spare_count)
 {
     char *list = getenv("SLURM_JOB_NODELIST");
-    wn_words_t nodes = {0};
+    wn_strvec_t nodes = {0};
 
     *allocation = (wn_allocation_t){.job_id = getenv("SLURM_JOB_ID")};
     if (allocation->job_id == NULL || list == NULL) {
@@ -123,13 +124,13 @@ wn_status_t wn_allocation_init(wn_allocation_t *allocation, unsigned spare_count
     if (status != WN_OK) {
         wn_allocation_cleanup(allocation);
     }
-    wn_words_cleanup(&nodes);
+    wn_strvec_cleanup(&nodes);
     return status;
 }
 
 void wn_allocation_cleanup(wn_allocation_t *allocation)
 {
-    wn_words_cleanup(&allocation->spare);
-    wn_words_cleanup(&allocation->addresses);
-    wn_words_cleanup(&allocation->narrowed);
+    wn_strvec_cleanup(&allocation->spare);
+    wn_strvec_cleanup(&allocation->addresses);
+    wn_strvec_cleanup(&allocation->narrowed);
 }

@@ -4,13 +4,13 @@
 #define WN_CLI_ALLOCATION_H
 
 #include "base/status.h"
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 typedef struct {
     const char *job_id;
-    wn_words_t spare;     /* the names of the nodes that are set aside */
-    wn_words_t addresses; /* where each of those is reached */
-    wn_words_t narrowed;  /* NAME=VALUE: Slurm's variables, had it given us only the other nodes */
+    wn_strvec_t spare;     /* the names of the nodes that are set aside */
+    wn_strvec_t addresses; /* where each of those is reached */
+    wn_strvec_t narrowed;  /* NAME=VALUE: Slurm's variables, had it given us only the other nodes */
 } wn_allocation_t;
 
 /* On success the caller owes wn_allocation_cleanup(). */

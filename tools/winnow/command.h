@@ -2,7 +2,7 @@
 #ifndef WN_CLI_COMMAND_H
 #define WN_CLI_COMMAND_H
 
-enum { WN_EXIT_USAGE = 2, WN_EXIT_CANNOT_RUN = 126, WN_EXIT_NOT_FOUND = 127 };
+#include "tools/common/exit_status.h"
 
 typedef struct {
     const char *name;

@@ -1,11 +1,11 @@
 /* winnow compare: runs the user's OSU benchmark without and with Winnow. */
 #include "base/log.h"
+#include "tools/common/process.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/install.h"
 #include "tools/winnow/launcher.h"
 #include "tools/winnow/options.h"
 #include "tools/winnow/osu.h"
-#include "tools/winnow/process.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -162,18 +162,18 @@ static int side_judge(const side_t *side, int status)
     return EXIT_SUCCESS;
 }
 
-static int side_run(side_t *side, char *const *argv, const wn_words_t *environment)
+static int side_run(side_t *side, char *const *argv, const wn_strvec_t *environment)
 {
-    wn_words_t lines = {0};
+    wn_strvec_t lines = {0};
 
     fprintf(stderr, "winnow: running %s\n", side->title);
     int status = wn_process_capture(argv, environment, &lines);
     wn_osu_table_init(&side->table, &lines);
     status = side_judge(side, status);
     for (size_t i = 0; status != EXIT_SUCCESS && i < lines.count; i++) {
-        fprintf(stderr, "> %s\n", lines.word[i]);
+        fprintf(stderr, "> %s\n", lines.items[i]);
     }
-    wn_words_cleanup(&lines);
+    wn_strvec_cleanup(&lines);
     return status;
 }
 
@@ -190,7 +190,7 @@ static int compare(char *const *command, const char *report)
 
     int status = side_run(&plain, command, NULL);
     if (status == EXIT_SUCCESS) {
-        status = side_run(&winnow, launch.argv.word, &launch.environment);
+        status = side_run(&winnow, launch.argv.items, &launch.environment);
     }
     if (status == EXIT_SUCCESS &&
         !(print_table(&plain.table, &winnow.table) && print_calls(report))) {

@@ -54,7 +54,7 @@ static void steps_init(wn_fleet_t *fleet)
 
     fleet->count = allocation->spare.count;
     for (size_t i = 0; i < fleet->count; i++) {
-        wn_step_init(&fleet->step[i], allocation->spare.word[i], allocation->addresses.word[i],
+        wn_step_init(&fleet->step[i], allocation->spare.items[i], allocation->addresses.items[i],
                      daemon, fleet->token_file);
     }
     free(daemon);
@@ -62,23 +62,24 @@ static void steps_init(wn_fleet_t *fleet)
 
 static void export_settings(const wn_fleet_t *fleet)
 {
-    wn_words_t endpoints = {0};
+    wn_strvec_t endpoints = {0};
 
     for (size_t i = 0; i < fleet->count; i++) {
-        const char *address = fleet->allocation.addresses.word[i];
+        const char *address = fleet->allocation.addresses.items[i];
         char port[sizeof "4294967295"] = "PORT";
 
         if (fleet->step[i].port != 0) {
             snprintf(port, sizeof port, "%u", fleet->step[i].port);
         }
-        wn_words_add(&endpoints, strchr(address, ':') != NULL ? "[%s]:%s" : "%s:%s", address, port);
+        wn_strvec_add(&endpoints, strchr(address, ':') != NULL ? "[%s]:%s" : "%s:%s", address,
+                      port);
     }
 
-    char *list = wn_words_join(endpoints.word, endpoints.count);
+    char *list = wn_strvec_join(endpoints.items, endpoints.count);
     setenv("WINNOW_AGGREGATORS", list, 1);
     setenv("WINNOW_TOKEN_FILE", fleet->token_file, 1);
     free(list);
-    wn_words_cleanup(&endpoints);
+    wn_strvec_cleanup(&endpoints);
 }
 
 typedef struct {
@@ -131,7 +132,7 @@ void wn_fleet_rehearse(wn_fleet_t *fleet)
 {
     steps_init(fleet);
     for (size_t i = 0; i < fleet->count; i++) {
-        wn_words_print(&fleet->step[i].argv, stdout);
+        wn_strvec_print(&fleet->step[i].argv, stdout);
         printf("&\n");
     }
     export_settings(fleet);

@@ -2,9 +2,9 @@
 #include "base/settings.h"
 #include "codec/codec.h"
 #include "net/ucx/net.h"
+#include "tools/common/text.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/install.h"
-#include "tools/winnow/words.h"
 
 #include <dirent.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 #include "tools/winnow/install.h"
 
 #include "base/log.h"
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 #include <libgen.h>
 #include <stdbool.h>
@@ -30,7 +30,7 @@ char *wn_install_sibling(const char *name)
 {
     char self[PATH_MAX];
 
-    return wn_text_make("%s/%s", own_directory(self), name);
+    return wn_text_format("%s/%s", own_directory(self), name);
 }
 
 wn_status_t wn_install_find(wn_install_t *install)

@@ -1,8 +1,8 @@
 #include "tools/winnow/launcher.h"
 
 #include "base/log.h"
+#include "tools/common/process.h"
 #include "tools/winnow/install.h"
-#include "tools/winnow/process.h"
 #include "tools/winnow/rewrite.h"
 
 #include <stdlib.h>
@@ -50,13 +50,13 @@ static const launcher_t *launcher_by_banner(const char *line)
 static const launcher_t *launcher_by_version(char *path)
 {
     const launcher_t *launcher = NULL;
-    wn_words_t lines = {0};
+    wn_strvec_t lines = {0};
 
     wn_process_capture((char *const[]){path, "--version", NULL}, NULL, &lines);
     for (size_t i = 0; i < lines.count && launcher == NULL; i++) {
-        launcher = launcher_by_banner(lines.word[i]);
+        launcher = launcher_by_banner(lines.items[i]);
     }
-    wn_words_cleanup(&lines);
+    wn_strvec_cleanup(&lines);
     return launcher;
 }
 
@@ -96,12 +96,12 @@ static const launcher_t *launcher_find(char *const **at)
 static void keep_off_spares(wn_launch_t *launch, const wn_allocation_t *allocation, bool is_srun)
 {
     for (size_t i = 0; i < allocation->narrowed.count; i++) {
-        wn_words_add(&launch->environment, "%s", allocation->narrowed.word[i]);
+        wn_strvec_add(&launch->environment, "%s", allocation->narrowed.items[i]);
     }
     if (is_srun && allocation->spare.count > 0) {
-        char *nodes = wn_words_join(allocation->spare.word, allocation->spare.count);
+        char *nodes = wn_strvec_join(allocation->spare.items, allocation->spare.count);
 
-        wn_words_add(&launch->argv, "--exclude=%s", nodes);
+        wn_strvec_add(&launch->argv, "--exclude=%s", nodes);
         free(nodes);
     }
 }
@@ -123,7 +123,7 @@ wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
         return WN_ERR_INVALID;
     }
     for (; command <= name; command++) {
-        wn_words_add(&launch->argv, "%s", *command);
+        wn_strvec_add(&launch->argv, "%s", *command);
     }
     launch->name_at = launch->argv.count - 1;
     keep_off_spares(launch, allocation, launcher->dialect == &wn_dialect_srun);
@@ -144,14 +144,14 @@ void wn_launch_print(const wn_launch_t *launch, FILE *stream)
 {
     if (launch->environment.count > 0) {
         fprintf(stream, "env ");
-        wn_words_print(&launch->environment, stream);
+        wn_strvec_print(&launch->environment, stream);
     }
-    wn_words_print(&launch->argv, stream);
+    wn_strvec_print(&launch->argv, stream);
     fprintf(stream, "\n");
 }
 
 void wn_launch_cleanup(wn_launch_t *launch)
 {
-    wn_words_cleanup(&launch->argv);
-    wn_words_cleanup(&launch->environment);
+    wn_strvec_cleanup(&launch->argv);
+    wn_strvec_cleanup(&launch->environment);
 }

@@ -5,17 +5,17 @@
 #define WN_CLI_LAUNCHER_H
 
 #include "base/status.h"
+#include "tools/common/strvec.h"
 #include "tools/winnow/allocation.h"
-#include "tools/winnow/words.h"
 
 /* These reach the ranks too. They are the program's, not settings, and so lack our prefix. */
 #define WN_TRIAL_NUMBER "TRIAL_NUMBER"
 #define WN_TRIAL_SEED   "TRIAL_SEED"
 
 typedef struct {
-    wn_words_t argv;
-    wn_words_t environment; /* NAME=VALUE: what the launcher itself must be started with */
-    size_t name_at;         /* the launcher's place in argv */
+    wn_strvec_t argv;
+    wn_strvec_t environment; /* NAME=VALUE: what the launcher itself must be started with */
+    size_t name_at;          /* the launcher's place in argv */
 } wn_launch_t;
 
 /* Rewrites @command, in which a launcher may follow wrappers such as `timeout 60`. On success the

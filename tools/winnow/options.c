@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 #include <getopt.h>
 #include <stdlib.h>
@@ -17,22 +17,22 @@ static wn_status_t set_setting(const char *assignment)
 {
     const char *bare = wn_text_after(assignment, "WINNOW_");
     const char *equals = strchr(assignment, '=');
-    wn_words_t entry = {0};
+    wn_strvec_t entry = {0};
     wn_status_t status = WN_ERR_INVALID;
 
     if (equals == NULL) {
         wn_error("--set %s has no value: expected NAME=VALUE", assignment);
         return status;
     }
-    wn_words_add(&entry, "WINNOW_%s", bare != NULL ? bare : assignment);
-    if (wn_settings_warn_unknown(entry.word) > 0) {
+    wn_strvec_add(&entry, "WINNOW_%s", bare != NULL ? bare : assignment);
+    if (wn_settings_warn_unknown(entry.items) > 0) {
         wn_error("--set %s names no setting", assignment);
     } else {
-        entry.word[0][strcspn(entry.word[0], "=")] = '\0';
-        setenv(entry.word[0], equals + 1, 1);
+        entry.items[0][strcspn(entry.items[0], "=")] = '\0';
+        setenv(entry.items[0], equals + 1, 1);
         status = WN_OK;
     }
-    wn_words_cleanup(&entry);
+    wn_strvec_cleanup(&entry);
     return status;
 }
 

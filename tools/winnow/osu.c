@@ -22,15 +22,15 @@ static bool parse_row(const char *line, wn_osu_row_t *row)
     return true;
 }
 
-void wn_osu_table_init(wn_osu_table_t *table, const wn_words_t *lines)
+void wn_osu_table_init(wn_osu_table_t *table, const wn_strvec_t *lines)
 {
     wn_osu_row_t row = {0};
     bool has_heading = false;
 
-    table->rows = wn_allocated(calloc(lines->count + 1, sizeof *table->rows));
+    table->rows = wn_check_alloc(calloc(lines->count + 1, sizeof *table->rows));
     table->count = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        const char *line = lines->word[i];
+        const char *line = lines->items[i];
         const char *datatype = wn_text_after(line, "# Datatype: ");
 
         if (datatype != NULL) {

@@ -2,7 +2,7 @@
 #ifndef WN_CLI_OSU_H
 #define WN_CLI_OSU_H
 
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 /* In rising order of weight. */
 typedef enum { WN_OSU_UNCHECKED, WN_OSU_PASS, WN_OSU_FAIL } wn_osu_check_t;
@@ -20,7 +20,7 @@ typedef struct {
 } wn_osu_table_t;
 
 /* Takes the rows under every heading in @lines, and passes over all else. */
-void wn_osu_table_init(wn_osu_table_t *table, const wn_words_t *lines);
+void wn_osu_table_init(wn_osu_table_t *table, const wn_strvec_t *lines);
 void wn_osu_table_cleanup(wn_osu_table_t *table);
 
 /* The row with the size and datatype of @like, or NULL. */

@@ -1,6 +1,6 @@
 #include "tools/winnow/record.h"
 
-#include "tools/winnow/process.h"
+#include "tools/common/process.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -24,14 +24,14 @@ static void print_host(FILE *stream)
 
 static void print_output(const char *heading, char *const *argv, FILE *stream)
 {
-    wn_words_t lines = {0};
+    wn_strvec_t lines = {0};
 
     wn_process_capture(argv, NULL, &lines);
     fprintf(stream, "\n[%s]\n", heading);
     for (size_t i = 0; i < lines.count; i++) {
-        fprintf(stream, "%s\n", lines.word[i]);
+        fprintf(stream, "%s\n", lines.items[i]);
     }
-    wn_words_cleanup(&lines);
+    wn_strvec_cleanup(&lines);
 }
 
 static void print_variables(FILE *stream)
@@ -55,19 +55,19 @@ static void print_variables(FILE *stream)
 
 void wn_record_print(char *const *command, const wn_launch_t *launch, FILE *stream)
 {
-    wn_words_t words = {0};
+    wn_strvec_t words = {0};
 
     for (; *command != NULL; command++) {
-        wn_words_add(&words, "%s", *command);
+        wn_strvec_add(&words, "%s", *command);
     }
     fprintf(stream, "command: ");
-    wn_words_print(&words, stream);
+    wn_strvec_print(&words, stream);
     fprintf(stream, "\n");
-    wn_words_cleanup(&words);
+    wn_strvec_cleanup(&words);
 
     print_host(stream);
     print_variables(stream);
-    print_output("launcher", (char *const[]){launch->argv.word[launch->name_at], "--version", NULL},
-                 stream);
+    print_output("launcher",
+                 (char *const[]){launch->argv.items[launch->name_at], "--version", NULL}, stream);
     print_output("winnow", (char *const[]){"/proc/self/exe", "info", NULL}, stream);
 }

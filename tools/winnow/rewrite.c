@@ -15,7 +15,7 @@ typedef struct {
     const wn_syntax_t *syntax;
     char *const *arguments; /* the user's, after the launcher's name */
     const char *library;
-    wn_words_t exports; /* NAME=VALUE, the preload first */
+    wn_strvec_t exports; /* NAME=VALUE, the preload first */
 } job_t;
 
 struct wn_dialect {
@@ -29,15 +29,15 @@ static bool is_option(const job_t *job, char *const *at)
 }
 
 /* Adds the word @prefix, then the libraries of @preload (which may be NULL), then ours. */
-static void add_preload(wn_words_t *words, const char *prefix, const char *preload,
+static void add_preload(wn_strvec_t *words, const char *prefix, const char *preload,
                         const char *library)
 {
     if (preload == NULL || *preload == '\0') {
-        wn_words_add(words, "%s%s", prefix, library);
+        wn_strvec_add(words, "%s%s", prefix, library);
     } else if (strstr(preload, WN_LIBRARY_NAME) != NULL) {
-        wn_words_add(words, "%s%s", prefix, preload);
+        wn_strvec_add(words, "%s%s", prefix, preload);
     } else {
-        wn_words_add(words, "%s%s:%s", prefix, preload, library);
+        wn_strvec_add(words, "%s%s:%s", prefix, preload, library);
     }
 }
 
@@ -46,19 +46,19 @@ static void add_preload(wn_words_t *words, const char *prefix, const char *prelo
 static void copy_argument(const job_t *job, char *const *at)
 {
     static const char exporters[] = "-x|--x|-env|-genv|--env|--genv";
-    wn_words_t *argv = &job->launch->argv;
+    wn_strvec_t *argv = &job->launch->argv;
     ptrdiff_t index = at - job->arguments;
     bool is_export = index >= 1 && wn_text_is_among(at[-1], exporters) && is_option(job, at);
 
     if (is_export && wn_text_after(*at, WN_PRELOAD "=") != NULL) {
         add_preload(argv, WN_PRELOAD "=", wn_text_after(*at, WN_PRELOAD "="), job->library);
     } else if (is_export && strcmp(*at, WN_PRELOAD) == 0 && wn_text_is_among(at[-1], "-x|--x")) {
-        wn_words_add(argv, "%s", job->exports.word[0]);
+        wn_strvec_add(argv, "%s", job->exports.items[0]);
     } else if (index >= 2 && strcmp(at[-1], WN_PRELOAD) == 0 &&
                wn_text_is_among(at[-2], "-env|-genv|--env|--genv") && is_option(job, at)) {
         add_preload(argv, "", *at, job->library);
     } else {
-        wn_words_add(argv, "%s", *at);
+        wn_strvec_add(argv, "%s", *at);
     }
 }
 
@@ -70,27 +70,27 @@ static void copy_arguments(const job_t *job)
 }
 
 /* Replaces the last of @words with itself, @separator and @item. */
-static void extend_last(wn_words_t *words, const char *separator, const char *item, size_t length)
+static void extend_last(wn_strvec_t *words, const char *separator, const char *item, size_t length)
 {
-    char *last = words->word[--words->count];
+    char *last = words->items[--words->count];
 
-    wn_words_add(words, "%s%s%.*s", last, separator, (int)length, item);
+    wn_strvec_add(words, "%s%s%.*s", last, separator, (int)length, item);
     free(last);
 }
 
 static void openmpi_add_flags(const job_t *job)
 {
     for (size_t i = 0; i < job->exports.count; i++) {
-        wn_words_add(&job->launch->argv, "-x");
-        wn_words_add(&job->launch->argv, "%s", job->exports.word[i]);
+        wn_strvec_add(&job->launch->argv, "-x");
+        wn_strvec_add(&job->launch->argv, "%s", job->exports.items[i]);
     }
 }
 
 /* Open MPI refuses -x beside this list, so where the user has one, we lengthen it. */
-static void openmpi_extend_list(const job_t *job, wn_words_t *words)
+static void openmpi_extend_list(const job_t *job, wn_strvec_t *words)
 {
     for (size_t i = 0; i < job->exports.count; i++) {
-        extend_last(words, ";", job->exports.word[i], strlen(job->exports.word[i]));
+        extend_last(words, ";", job->exports.items[i], strlen(job->exports.items[i]));
     }
 }
 
@@ -111,7 +111,7 @@ static wn_status_t openmpi_rewrite(const job_t *job)
     bool takes_flags = list == NULL && !has_option(job, ENV_LIST);
 
     if (list != NULL) {
-        wn_words_add(&job->launch->environment, "OMPI_MCA_" ENV_LIST "=%s", list);
+        wn_strvec_add(&job->launch->environment, "OMPI_MCA_" ENV_LIST "=%s", list);
         openmpi_extend_list(job, &job->launch->environment);
     }
     for (char *const *at = job->arguments; *at != NULL; at++) {
@@ -129,12 +129,12 @@ static wn_status_t openmpi_rewrite(const job_t *job)
 static wn_status_t hydra_rewrite(const job_t *job)
 {
     for (size_t i = 0; i < job->exports.count; i++) {
-        const char *entry = job->exports.word[i];
+        const char *entry = job->exports.items[i];
         size_t length = strcspn(entry, "=");
 
-        wn_words_add(&job->launch->argv, "-genv");
-        wn_words_add(&job->launch->argv, "%.*s", (int)length, entry);
-        wn_words_add(&job->launch->argv, "%s", entry + length + 1);
+        wn_strvec_add(&job->launch->argv, "-genv");
+        wn_strvec_add(&job->launch->argv, "%.*s", (int)length, entry);
+        wn_strvec_add(&job->launch->argv, "%s", entry + length + 1);
     }
     copy_arguments(job);
     return WN_OK;
@@ -144,27 +144,27 @@ static wn_status_t hydra_rewrite(const job_t *job)
  * setting's value, so settings go by name and srun takes them from its environment. */
 static void srun_add_export(const job_t *job, const char *list)
 {
-    wn_words_t *argv = &job->launch->argv;
-    char *items = wn_allocated(strdup(list));
+    wn_strvec_t *argv = &job->launch->argv;
+    char *items = wn_check_alloc(strdup(list));
     const char *preload = getenv(WN_PRELOAD);
-    wn_words_t kept = {0};
+    wn_strvec_t kept = {0};
 
     for (char *rest = items, *item; (item = strsep(&rest, ",")) != NULL;) {
         if (wn_text_after(item, WN_PRELOAD "=") != NULL) {
             preload = wn_text_after(item, WN_PRELOAD "=");
         } else if (*item != '\0' && !wn_text_is_among(item, "NONE|NIL|" WN_PRELOAD)) {
-            wn_words_add(&kept, "%s", item);
+            wn_strvec_add(&kept, "%s", item);
         }
     }
     add_preload(&kept, WN_PRELOAD "=", preload, job->library);
-    wn_words_add(argv, "--export");
+    wn_strvec_add(argv, "--export");
     for (size_t i = 0; i < kept.count; i++) {
-        extend_last(argv, i == 0 ? "=" : ",", kept.word[i], strlen(kept.word[i]));
+        extend_last(argv, i == 0 ? "=" : ",", kept.items[i], strlen(kept.items[i]));
     }
     for (size_t i = 1; i < job->exports.count; i++) {
-        extend_last(argv, ",", job->exports.word[i], strcspn(job->exports.word[i], "="));
+        extend_last(argv, ",", job->exports.items[i], strcspn(job->exports.items[i], "="));
     }
-    wn_words_cleanup(&kept);
+    wn_strvec_cleanup(&kept);
     free(items);
 }
 
@@ -174,7 +174,7 @@ static wn_status_t srun_rewrite(const job_t *job)
     const char *inherited = getenv("SLURM_EXPORT_ENV");
 
     for (size_t i = 1; i < job->exports.count; i++) {
-        wn_words_add(&job->launch->environment, "%s", job->exports.word[i]);
+        wn_strvec_add(&job->launch->environment, "%s", job->exports.items[i]);
     }
     for (char *const *at = job->arguments; *at != NULL; at++) {
         if (at == job->arguments || strcmp(at[-1], ":") == 0) {
@@ -185,7 +185,7 @@ static wn_status_t srun_rewrite(const job_t *job)
         } else if (strcmp(*at, "--export") == 0 && at[1] != NULL && is_option(job, at)) {
             srun_add_export(job, *++at);
         } else {
-            wn_words_add(&job->launch->argv, "%s", *at);
+            wn_strvec_add(&job->launch->argv, "%s", *at);
         }
     }
     return WN_OK;
@@ -199,7 +199,7 @@ static wn_status_t horovod_rewrite(const job_t *job)
         return WN_ERR_INVALID;
     }
     for (size_t i = 0; i < job->exports.count; i++) {
-        wn_words_add(&job->launch->environment, "%s", job->exports.word[i]);
+        wn_strvec_add(&job->launch->environment, "%s", job->exports.items[i]);
     }
     copy_arguments(job);
     return WN_OK;
@@ -217,12 +217,12 @@ static bool is_exported(const char *entry)
            wn_text_after(entry, WN_TRIAL_SEED "=") != NULL;
 }
 
-static void list_exports(wn_words_t *exports, const char *library)
+static void list_exports(wn_strvec_t *exports, const char *library)
 {
     add_preload(exports, WN_PRELOAD "=", getenv(WN_PRELOAD), library);
     for (char **entry = environ; *entry != NULL; entry++) {
         if (is_exported(*entry)) {
-            wn_words_add(exports, "%s", *entry);
+            wn_strvec_add(exports, "%s", *entry);
         }
     }
 }
@@ -236,6 +236,6 @@ wn_status_t wn_rewrite(wn_launch_t *launch, const wn_dialect_t *dialect, char *c
     list_exports(&job.exports, library);
 
     wn_status_t status = dialect->rewrite(&job);
-    wn_words_cleanup(&job.exports);
+    wn_strvec_cleanup(&job.exports);
     return status;
 }

@@ -1,9 +1,9 @@
 /* winnow run: starts the user's job under Winnow. */
+#include "tools/common/process.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/fleet.h"
 #include "tools/winnow/launcher.h"
 #include "tools/winnow/options.h"
-#include "tools/winnow/process.h"
 #include "tools/winnow/trials.h"
 
 #include <stdlib.h>
@@ -20,9 +20,9 @@ static int run_once(const wn_options_t *options, const wn_allocation_t *allocati
         wn_launch_print(&launch, stdout);
     } else if (options->aggregators == 0) {
         /* The launcher takes our place, so its status and its signals need no passing on. */
-        wn_process_exec(launch.argv.word, &launch.environment);
+        wn_process_exec(launch.argv.items, &launch.environment);
     } else {
-        status = wn_process_run(launch.argv.word, &launch.environment, -1);
+        status = wn_process_run(launch.argv.items, &launch.environment, -1);
     }
     wn_launch_cleanup(&launch);
     return status;

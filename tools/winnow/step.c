@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/value.h"
-#include "tools/winnow/process.h"
+#include "tools/common/process.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -23,26 +23,26 @@ void wn_step_init(wn_step_t *step, const char *node, const char *address, const 
         "srun",    "--job-name=winnow-aggd", "--nodes=1",  "--ntasks=1",   "--ntasks-per-node=1",
         "--whole", "--cpu-bind=none",        "--mpi=none", "--export=ALL",
     };
-    wn_words_t *argv = &step->argv;
+    wn_strvec_t *argv = &step->argv;
 
     *step = (wn_step_t){.node = node};
     for (size_t i = 0; i < WN_COUNT_OF(srun); i++) {
-        wn_words_add(argv, "%s", srun[i]);
+        wn_strvec_add(argv, "%s", srun[i]);
     }
-    wn_words_add(argv, "--nodelist=%s", node);
+    wn_strvec_add(argv, "--nodelist=%s", node);
     /* srun does not tell a step's id, which a gentle stop needs. */
-    wn_words_add(argv, "sh");
-    wn_words_add(argv, "-c");
-    wn_words_add(argv, "echo " STEP_LINE "$SLURM_JOB_ID.$SLURM_STEP_ID; exec \"$0\" \"$@\"");
-    wn_words_add(argv, "%s", daemon);
+    wn_strvec_add(argv, "sh");
+    wn_strvec_add(argv, "-c");
+    wn_strvec_add(argv, "echo " STEP_LINE "$SLURM_JOB_ID.$SLURM_STEP_ID; exec \"$0\" \"$@\"");
+    wn_strvec_add(argv, "%s", daemon);
     /* Not by name, which many hosts resolve to their own loopback. */
-    wn_words_add(argv, "--listen=%s:0", strchr(address, ':') != NULL ? "[::]" : "0.0.0.0");
-    wn_words_add(argv, "--token-file=%s", token_file);
+    wn_strvec_add(argv, "--listen=%s:0", strchr(address, ':') != NULL ? "[::]" : "0.0.0.0");
+    wn_strvec_add(argv, "--token-file=%s", token_file);
 }
 
 wn_status_t wn_step_start(wn_step_t *step)
 {
-    step->srun = wn_process_start_service(step->argv.word, &step->output);
+    step->srun = wn_process_start_service(step->argv.items, &step->output);
     return step->srun > 0 ? WN_OK : WN_ERR_IO;
 }
 
@@ -130,5 +130,5 @@ void wn_step_cleanup(wn_step_t *step)
         stop(step);
         close(step->output);
     }
-    wn_words_cleanup(&step->argv);
+    wn_strvec_cleanup(&step->argv);
 }

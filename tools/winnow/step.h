@@ -3,13 +3,13 @@
 #define WN_CLI_STEP_H
 
 #include "base/status.h"
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 #include <sys/types.h>
 
 typedef struct {
     const char *node;
-    wn_words_t argv;
+    wn_strvec_t argv;
     pid_t srun;  /* 0 until it is started */
     int output;  /* srun's */
     char id[48]; /* JOB.STEP, once it runs */

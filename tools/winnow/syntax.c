@@ -1,6 +1,6 @@
 #include "tools/winnow/syntax.h"
 
-#include "tools/winnow/words.h"
+#include "tools/common/strvec.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "tools/winnow/trials.h"
 
 #include "base/log.h"
+#include "tools/common/process.h"
 #include "tools/winnow/launcher.h"
-#include "tools/winnow/process.h"
 #include "tools/winnow/record.h"
 
 #include <errno.h>
@@ -35,7 +35,7 @@ static bool series_claim_directory(series_t *series)
 
     for (unsigned run = 1; error == EEXIST; run++) {
         free(series->directory);
-        series->directory = wn_text_make("%s/run-%03u", parent, run);
+        series->directory = wn_text_format("%s/run-%03u", parent, run);
         if (series->options->dry_run) {
             error = access(series->directory, F_OK) == 0 ? EEXIST : 0;
         } else {
@@ -53,7 +53,7 @@ static bool series_claim_directory(series_t *series)
 
 static FILE *series_create(const series_t *series, const char *name)
 {
-    char *path = wn_text_make("%s/%s", series->directory, name);
+    char *path = wn_text_format("%s/%s", series->directory, name);
     FILE *file = fopen(path, "wxe");
 
     if (file == NULL) {
@@ -103,9 +103,9 @@ static void export(const char *name, char *value)
 
 static wn_status_t trial_prepare(const series_t *series, unsigned trial, wn_launch_t *launch)
 {
-    export(WN_TRIAL_NUMBER, wn_text_make("%u", trial));
-    export(WN_TRIAL_SEED, wn_text_make("%u", trial_seed(series, trial)));
-    export("WINNOW_REPORT", wn_text_make("%s/trial-%03u.json", series->directory, trial));
+    export(WN_TRIAL_NUMBER, wn_text_format("%u", trial));
+    export(WN_TRIAL_SEED, wn_text_format("%u", trial_seed(series, trial)));
+    export("WINNOW_REPORT", wn_text_format("%s/trial-%03u.json", series->directory, trial));
     return wn_launch_init_within(launch, series->options->command, series->allocation);
 }
 
@@ -124,7 +124,7 @@ static int trial_launch(const series_t *series, unsigned trial)
         wn_launch_print(&launch, stdout);
         status = EXIT_SUCCESS;
     } else if ((log = series_create(series, name)) != NULL) {
-        status = wn_process_run(launch.argv.word, &launch.environment, fileno(log));
+        status = wn_process_run(launch.argv.items, &launch.environment, fileno(log));
         fclose(log);
     }
     wn_launch_cleanup(&launch);

@@ -1,7 +1,7 @@
-#include "tools/winnow/process.h"
+#include "tools/common/process.h"
 
 #include "base/log.h"
-#include "tools/winnow/command.h"
+#include "tools/common/exit_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,17 +12,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { EXIT_SIGNAL_BASE = 128 };
-
 static const int stop_signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
 
 static volatile sig_atomic_t child;
 static volatile sig_atomic_t stopped_by;
 
-void wn_process_exec(char *const *argv, const wn_words_t *environment)
+void wn_process_exec(char *const *argv, const wn_strvec_t *environment)
 {
     for (size_t i = 0; environment != NULL && i < environment->count; i++) {
-        putenv(environment->word[i]);
+        putenv(environment->items[i]);
     }
     execvp(argv[0], argv);
 
@@ -56,11 +54,11 @@ void wn_process_defer_stop(void)
 
 int wn_process_stop_status(void)
 {
-    return stopped_by != 0 ? EXIT_SIGNAL_BASE + stopped_by : 0;
+    return stopped_by != 0 ? WN_EXIT_SIGNAL_BASE + stopped_by : 0;
 }
 
 /* In a child: a signal that came before the fork had nobody to be passed to. */
-static _Noreturn void exec_unless_stopped(char *const *argv, const wn_words_t *environment)
+static _Noreturn void exec_unless_stopped(char *const *argv, const wn_strvec_t *environment)
 {
     if (stopped_by != 0) {
         _exit(wn_process_stop_status());
@@ -68,14 +66,14 @@ static _Noreturn void exec_unless_stopped(char *const *argv, const wn_words_t *e
     wn_process_exec(argv, environment);
 }
 
-static void read_lines(int file, wn_words_t *lines)
+static void read_lines(int file, wn_strvec_t *lines)
 {
-    FILE *stream = wn_allocated(fdopen(file, "r"));
+    FILE *stream = wn_check_alloc(fdopen(file, "r"));
     char *line = NULL;
     size_t size = 0;
 
     while (getline(&line, &size, stream) >= 0) {
-        wn_words_add(lines, "%.*s", (int)strcspn(line, "\r\n"), line);
+        wn_strvec_add(lines, "%.*s", (int)strcspn(line, "\r\n"), line);
     }
     free(line);
     fclose(stream);
@@ -136,10 +134,10 @@ static int await_child(void)
         wn_error("cannot wait for the command: %s", strerror(errno));
         return EXIT_FAILURE;
     }
-    return WIFSIGNALED(status) ? EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    return WIFSIGNALED(status) ? WN_EXIT_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_words_t *lines)
+int wn_process_capture(char *const *argv, const wn_strvec_t *environment, wn_strvec_t *lines)
 {
     int output = -1;
     pid_t forked = fork_piped(argv[0], &output);
@@ -155,7 +153,7 @@ int wn_process_capture(char *const *argv, const wn_words_t *environment, wn_word
     return stopped_by != 0 ? wn_process_stop_status() : status;
 }
 
-int wn_process_run(char *const *argv, const wn_words_t *environment, int log)
+int wn_process_run(char *const *argv, const wn_strvec_t *environment, int log)
 {
     pid_t forked = fork_child(argv[0]);
 

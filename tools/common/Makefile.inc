@@ -1,0 +1,6 @@
+noinst_LTLIBRARIES += tools/common/libcommon.la
+tools_common_libcommon_la_SOURCES = \
+    tools/common/exit_status.h \
+    tools/common/process.c tools/common/process.h \
+    tools/common/strvec.c tools/common/strvec.h \
+    tools/common/text.c tools/common/text.h
