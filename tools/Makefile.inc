@@ -10,11 +10,11 @@ tools_winnow_bench_SOURCES = \
     tools/bench/message.c tools/bench/message.h \
     tools/bench/options.c tools/bench/options.h \
     tools/bench/output.c tools/bench/output.h \
-    tools/bench/pattern.c tools/bench/pattern.h \
-    tools/question.h
+    tools/bench/pattern.c tools/bench/pattern.h
 tools_winnow_bench_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.
-tools_winnow_bench_LDADD = src/base/libbase.la pmpi/libwinnow.la $(MPI_LIBS) -lm
+tools_winnow_bench_LDADD = tools/common/libcommon.la src/base/libbase.la pmpi/libwinnow.la \
+    $(MPI_LIBS) -lm
 
 # Libtool makes a shared object only when it has an -rpath; nothing is installed there.
 check_LTLIBRARIES += mpi_tests/bench_fault.la
@@ -64,7 +64,8 @@ tools_winnow_codec_bench_SOURCES = \
     tools/codec_bench/options.c tools/codec_bench/options.h \
     tools/codec_bench/pass.c tools/codec_bench/pass.h \
     tools/codec_bench/sample.c tools/codec_bench/sample.h
-tools_winnow_codec_bench_LDADD = agg/libagg.la src/codec/libcodec.la src/base/libbase.la
+tools_winnow_codec_bench_LDADD = agg/libagg.la src/codec/libcodec.la tools/common/libcommon.la \
+    src/base/libbase.la
 
 # Made only when asked for by name.
 EXTRA_DIST += tools/cuda_bench/scan_speed.cu

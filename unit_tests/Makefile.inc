@@ -17,4 +17,5 @@ include unit_tests/agg/Makefile.inc
 include unit_tests/control/Makefile.inc
 include unit_tests/daemon/Makefile.inc
 include unit_tests/probe/Makefile.inc
+include unit_tests/tools/Makefile.inc
 endif

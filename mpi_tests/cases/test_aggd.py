@@ -139,7 +139,7 @@ def test_help_and_version(openmpi):
         ("winnow-aggd --policy best", 2, "fair|fifo|pack|srtf"),
         ("winnow-aggd --threads 65", 2, "1..64"),
         ("winnow-aggd --colour", 2, "--colour is not an option"),
-        ("winnow-aggd stray", 2, "stray is not an option"),
+        ("winnow-aggd stray", 2, "unexpected argument 'stray'"),
         ("winnow-aggd --listen 127.0.0.1:0 --token-file absent", 1, "No such file"),
         ("winnow status", 2, "no daemon to ask"),
         ("winnow status 127.0.0.1", 2, "expected ADDR:PORT"),

@@ -256,7 +256,9 @@ def test_codec_bench(openmpi, options, passes):
 
 @pytest.mark.parametrize("option", ["--size 1K", "--density 2", "--kernels x", "--threads 1,"])
 def test_codec_bench_names_a_bad_value(openmpi, option):
-    assert option in call(openmpi, *option.split(), program="winnow-codec-bench", status=2).stderr
+    name, value = option.split()
+    job = call(openmpi, name, value, program="winnow-codec-bench", status=2)
+    assert f"bad {name} '{value}'" in job.stderr
 
 
 @pytest.mark.parametrize("sample", ["winnow.ini", "omnireduce.cfg"])

@@ -44,8 +44,8 @@ def test_a_quiet_run_on_one_host_replaces_the_file(mpi):
 @pytest.mark.parametrize(
     ("flag", "status", "words"),
     [
-        ("--fast", 2, "'--fast' is not an option"),
-        ("--race=soon", 2, "not 'soon'"),
+        ("--fast", 2, "--fast is not an option"),
+        ("--race=soon", 2, "bad --race 'soon': expected seconds"),
         ("--output=missing/t.json", 1, "No such file or directory"),
         ("--output=.", 1, "not a regular file"),
     ],

@@ -9,8 +9,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { EXIT_USAGE = 2, EXIT_SIGNALLED = 128 };
-
 static volatile sig_atomic_t must_stop;
 static volatile sig_atomic_t stop_bell = -1;
 
@@ -19,7 +17,7 @@ static void on_signal(int number)
     int saved = errno;
 
     if (must_stop) {
-        _exit(EXIT_SIGNALLED + number);
+        _exit(WN_EXIT_SIGNAL_BASE + number);
     }
     must_stop = 1;
     wn_bell_ring(stop_bell);
@@ -85,9 +83,10 @@ int main(int argc, char **argv)
     wn_listener_t listener;
     wn_token_t token;
     wn_cause_t cause;
+    int status = wn_daemon_options_parse(&options, argc, argv);
 
-    if (wn_daemon_options_parse(&options, argc, argv) != WN_OK) {
-        return EXIT_USAGE;
+    if (status != WN_CLI_PROCEED) {
+        return status;
     }
     raise_file_limit();
     if (wn_auth_load(&cause) != WN_OK ||

@@ -3,8 +3,9 @@
 #define WN_AGGD_OPTIONS_H
 
 #include "agg/daemon/options.h"
+#include "tools/common/cli.h"
 
-/* Logs what is wrong. Exits after --help or --version. */
-wn_status_t wn_daemon_options_parse(wn_daemon_options_t *options, int argc, char **argv);
+/* Returns WN_CLI_PROCEED or an exit status, as wn_cli_parse() does. */
+int wn_daemon_options_parse(wn_daemon_options_t *options, int argc, char **argv);
 
 #endif

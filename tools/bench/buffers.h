@@ -3,6 +3,7 @@
 #ifndef WN_BENCH_BUFFERS_H
 #define WN_BENCH_BUFFERS_H
 
+#include "base/status.h"
 #include "tools/bench/options.h"
 
 typedef struct {

@@ -27,11 +27,6 @@ static const wn_bench_type_t types[] = {
     {"mpi_double", MPI_DOUBLE, sizeof(double), INT32_MAX, add_double},
 };
 
-const wn_bench_type_t *wn_bench_type_at(size_t index)
-{
-    return index < WN_COUNT_OF(types) ? &types[index] : NULL;
-}
-
 const wn_bench_type_t *wn_bench_type_find(const char *name)
 {
     for (size_t i = 0; i < WN_COUNT_OF(types); i++) {

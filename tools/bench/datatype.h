@@ -15,9 +15,6 @@ typedef struct {
     void (*add)(void *array, size_t index, uint32_t value);
 } wn_bench_type_t;
 
-/* Returns NULL past the last type. */
-const wn_bench_type_t *wn_bench_type_at(size_t index);
-
 /* Ignores case. Returns NULL for an unknown name. */
 const wn_bench_type_t *wn_bench_type_find(const char *name);
 

@@ -1,14 +1,12 @@
 /* winnow-bench: the sweep over every combination that the options name. The program is linked
  * with Winnow ahead of the MPI, so MPI_Allreduce is Winnow's and PMPI_Allreduce the real one. */
+#include "base/json.h"
 #include "tools/bench/gpu.h"
 #include "tools/bench/output.h"
-#include "tools/question.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { EXIT_USAGE = 2 };
 
 /* A series is the cases that differ only in size. */
 static size_t count_series(const wn_bench_options_t *options)
@@ -62,9 +60,9 @@ static bool run_case(wn_bench_t *bench, const wn_bench_pattern_t *pattern)
     wn_bench_result_t result = wn_bench_measure(bench, pattern);
 
     if (bench->rank == 0) {
-        wn_bench_output_row(bench, pattern, &result, bench->progress.cases_done == 0);
+        wn_bench_output_row(bench, pattern, &result);
     }
-    wn_bench_progress_case_done(&bench->progress, bench->options->format == WN_BENCH_FORMAT_TABLE);
+    wn_bench_progress_case_done(&bench->progress, bench->options->format == WN_TABLE_ALIGNED);
     return !result.wrong;
 }
 
@@ -81,8 +79,9 @@ static bool sweep(wn_bench_t *bench)
             passed &= run_case(bench, &pattern);
         }
     }
-    if (bench->rank == 0) {
-        passed &= wn_bench_output_end(options) == WN_OK;
+    if (bench->rank == 0 && !wn_table_end(&bench->table)) {
+        wn_bench_say("cannot write the results to stdout");
+        return false;
     }
     return passed;
 }
@@ -127,6 +126,19 @@ static bool open_accelerator(wn_bench_t *bench)
     return !failed;
 }
 
+/* Collective: if the root cannot write JSON, all stop before anything is measured. */
+static bool open_output(const wn_bench_t *bench)
+{
+    wn_cause_t cause;
+    int failed = bench->rank == 0 && bench->table.format == WN_TABLE_JSON && !wn_json_load(&cause);
+
+    if (failed) {
+        wn_bench_say("%s", cause.text);
+    }
+    PMPI_Bcast(&failed, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    return !failed;
+}
+
 /* Collective: if one rank is short of memory, all stop. */
 static bool allocate(wn_bench_t *bench)
 {
@@ -134,7 +146,7 @@ static bool allocate(wn_bench_t *bench)
     wn_status_t status = wn_bench_buffers_alloc(&bench->buffers, options);
     int failures;
 
-    bench->samples = calloc(WN_BENCH_SIDES * options->iterations, sizeof(*bench->samples));
+    bench->samples = calloc((size_t)WN_BENCH_SIDES * options->iterations, sizeof(*bench->samples));
     failures = status != WN_OK || bench->samples == NULL;
     PMPI_Allreduce(MPI_IN_PLACE, &failures, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     if (failures > 0) {
@@ -146,7 +158,7 @@ static bool allocate(wn_bench_t *bench)
 
 static int run_bench(const wn_bench_options_t *options)
 {
-    wn_bench_t bench = {.options = options};
+    wn_bench_t bench = {.options = options, .table.format = options->format};
     bool passed;
 
     PMPI_Comm_rank(MPI_COMM_WORLD, &bench.rank);
@@ -154,42 +166,25 @@ static int run_bench(const wn_bench_options_t *options)
     if (bench.ranks == 1 && !options->quiet) {
         wn_bench_say("one rank has nothing to send; for useful times, use mpirun -np 2 or more");
     }
-    passed = open_accelerator(&bench) && allocate(&bench) && sweep(&bench);
+    passed = open_output(&bench) && open_accelerator(&bench) && allocate(&bench) && sweep(&bench);
     wn_bench_buffers_free(&bench.buffers);
     free(bench.samples);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int run(int argc, char **argv)
+int main(int argc, char **argv)
 {
     wn_bench_options_t options;
 
-    if (wn_bench_options_parse(&options, argc, argv) != WN_OK) {
-        return EXIT_USAGE;
-    }
-    if (options.action == WN_BENCH_RUN) {
-        return run_bench(&options);
-    }
-    if (!wn_bench_is_root()) {
-        return EXIT_SUCCESS;
-    }
-    if (options.action == WN_BENCH_HELP) {
-        wn_bench_options_print_help();
-    } else {
-        printf("winnow-bench %s\n", PACKAGE_VERSION);
-    }
-    return EXIT_SUCCESS;
-}
-
-int main(int argc, char **argv)
-{
-    int code;
-
-    if (wn_question_answer(argc, argv, "winnow-bench", wn_bench_options_print_help)) {
-        return EXIT_SUCCESS;
+    if (wn_cli_needs_no_mpi(argc, argv)) {
+        return wn_bench_options_parse(&options, argc, argv, true);
     }
     MPI_Init(&argc, &argv);
-    code = run(argc, argv);
+
+    int status = wn_bench_options_parse(&options, argc, argv, wn_bench_is_root());
+    if (status == WN_CLI_PROCEED) {
+        status = run_bench(&options);
+    }
     MPI_Finalize();
-    return code;
+    return status;
 }

@@ -17,6 +17,7 @@ typedef struct {
     wn_bench_buffers_t buffers;
     double *samples; /* room for WN_BENCH_SIDES * iterations */
     wn_bench_progress_t progress;
+    wn_table_t table;
 } wn_bench_t;
 
 /* Microseconds, over the timed rounds. A round takes as long as its slowest rank. */

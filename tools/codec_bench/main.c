@@ -10,10 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { EXIT_USAGE = 2 };
-
 typedef struct {
     wn_codec_options_t options;
+    wn_table_t table;
     wn_rig_t rig;
     cpu_set_t cores; /* that we were started on */
     double density;
@@ -31,14 +30,6 @@ static double time_pass(wn_rig_t *rig, wn_pass_t *pass)
     return (double)(rig->input.chunks * WN_CHUNK_BYTES) / (double)WN_MAX(elapsed, 1);
 }
 
-static void print_heading(const bench_t *bench)
-{
-    printf(bench->options.csv ? "%s,%s,%s,%s,%s,%s,%s,%s,%s\n"
-                              : "%-9s%-10s%8s%11s%9s%11s%10s%11s%16s\n",
-           "kernels", "pass", "workers", "run_length", "density", "bytes", "gb_s", "read_gb_s",
-           "percent_of_read");
-}
-
 /* The pass and the read take turns, so that a change in the machine's load hits both. */
 static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigned workers)
 {
@@ -54,11 +45,18 @@ static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigne
 
     double speed = wn_median(speeds, bench->options.rounds);
     double read = wn_median(reads, bench->options.rounds);
-    printf(bench->options.csv ? "%s,%s,%u,%u,%g,%zu,%.2f,%.2f,%.0f\n"
-                              : "%-9s%-10s%8u%11u%9g%11zu%10.2f%11.2f%16.0f\n",
-           rig->codec->name, name, workers, bench->run_length, bench->density,
-           rig->input.chunks * WN_CHUNK_BYTES, speed, read, 100 * speed / read);
-    fflush(stdout);
+    wn_row_t row = {0};
+
+    wn_row_add_text(&row, "kernels", -9, rig->codec->name);
+    wn_row_add_text(&row, "pass", -10, name);
+    wn_row_add(&row, "workers", 8, "%u", workers);
+    wn_row_add(&row, "run_length", 11, "%u", bench->run_length);
+    wn_row_add(&row, "density", 9, "%g", bench->density);
+    wn_row_add(&row, "bytes", 11, "%zu", rig->input.chunks * WN_CHUNK_BYTES);
+    wn_row_add(&row, "gb_s", 10, "%.2f", speed);
+    wn_row_add(&row, "read_gb_s", 11, "%.2f", read);
+    wn_row_add(&row, "percent_of_read", 16, "%.0f", 100 * speed / read);
+    wn_table_print(&bench->table, &row);
 }
 
 static void bench_kernels(bench_t *bench)
@@ -127,7 +125,6 @@ static wn_status_t bench_sweep(bench_t *bench)
     const wn_codec_options_t *options = &bench->options;
     wn_status_t status = WN_OK;
 
-    print_heading(bench);
     for (size_t i = 0; i < options->densities.count; i++) {
         for (size_t j = 0; j < options->run_lengths.count && status == WN_OK; j++) {
             bench->density = options->densities.item[i].density;
@@ -161,16 +158,18 @@ static wn_status_t bench_init(bench_t *bench)
 int main(int argc, char **argv)
 {
     bench_t bench = {0};
+    int status = wn_codec_options_parse(&bench.options, argc, argv);
 
-    if (wn_codec_options_parse(&bench.options, argc, argv) != WN_OK) {
-        return EXIT_USAGE;
+    if (status != WN_CLI_PROCEED) {
+        return status;
     }
+    bench.table.format = bench.options.format;
 
     bool is_done = bench_init(&bench) == WN_OK && bench_sweep(&bench) == WN_OK;
     wn_sample_cleanup(&bench.rig.input);
     wn_sample_cleanup(&bench.rig.other);
     wn_sample_cleanup(&bench.rig.target);
-    if (ferror(stdout)) {
+    if (!wn_table_end(&bench.table)) {
         wn_error("cannot write to standard output");
         return EXIT_FAILURE;
     }

@@ -1,147 +1,98 @@
 #include "tools/codec_bench/options.h"
 
-#include "base/log.h"
 #include "base/value.h"
 #include "base/workers.h"
 
-#include <getopt.h>
 #include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
-static const char help[] =
-    "usage: winnow-codec-bench [OPTION...]\n\n"
-    "Times the codec on one buffer of floats, beside a plain read of the same buffer.\n\n"
-    "  --size BYTES        of the buffer, at least 32K (default 64M)\n"
-    "  --iterations N      rounds, of which the median is shown (default 9)\n"
-    "  --kernels LIST      instruction sets (default: all that this processor runs)\n"
-    "  --density LIST      non-zero shares, as 0.01 or 1% (default 1%,10%,1)\n"
-    "  --run-length LIST   floats in a run of non-zeros (default 1,256)\n"
-    "  --threads LIST      time only the scan, with each of these numbers of workers\n"
-    "  --format NAME       table or csv (default table)\n"
-    "  --help, --version\n";
-
-/* Each of these fills the next item of @list. */
-typedef bool item_parser_t(const char *text, wn_list_t *list);
-
-static bool parse_kernels(const char *text, wn_list_t *list)
+static bool append(wn_list_t *list, wn_list_item_t item)
 {
-    list->item[list->count].codec = wn_codec_named(text);
-    return list->item[list->count].codec != NULL;
-}
-
-static bool parse_density(const char *text, wn_list_t *list)
-{
-    return wn_parse_share(text, &list->item[list->count].density);
-}
-
-static bool parse_run_length(const char *text, wn_list_t *list)
-{
-    unsigned *length = &list->item[list->count].number;
-
-    return wn_parse_number(text, INT_MAX, length) && *length > 0;
-}
-
-static bool parse_threads(const char *text, wn_list_t *list)
-{
-    return wn_parse_number(text, WN_WORKERS_MAX, &list->item[list->count].number);
-}
-
-static bool parse_list(const char *text, item_parser_t *parse, wn_list_t *list)
-{
-    char item[32];
-
-    list->count = 0;
-    do {
-        size_t length = strcspn(text, ",");
-
-        snprintf(item, sizeof item, "%.*s", (int)length, text);
-        if (length >= sizeof item || list->count == WN_LIST_MAX || !parse(item, list)) {
-            return false;
-        }
-        list->count++;
-        text += length;
-    } while (*text++ == ',');
+    if (list->count == WN_LIST_MAX) {
+        return false;
+    }
+    list->item[list->count++] = item;
     return true;
 }
 
-/* Gives NULL, or else what was expected. */
-static const char *options_take(wn_codec_options_t *options, int option, const char *text)
+static bool append_kernels(const char *text, void *list)
 {
-    size_t bytes = 0;
+    wn_list_item_t item = {.codec = wn_codec_named(text)};
 
-    switch (option) {
-    case 's':
-        options->chunks = wn_parse_size(text, &bytes) ? bytes / WN_CHUNK_BYTES : 0;
-        return options->chunks > 0 ? NULL : "a size of at least 32K";
-    case 'i':
-        return wn_parse_number(text, WN_ROUNDS_MAX, &options->rounds) && options->rounds > 0
-                   ? NULL
-                   : "1 to 1000";
-    case 'k':
-        return parse_list(text, parse_kernels, &options->kernels)
-                   ? NULL
-                   : "up to 16 of the kernels that 'winnow info' lists";
-    case 'd':
-        return parse_list(text, parse_density, &options->densities) ? NULL
-                                                                    : "up to 16 shares from 0 to 1";
-    case 'r':
-        return parse_list(text, parse_run_length, &options->run_lengths)
-                   ? NULL
-                   : "up to 16 numbers above 0";
-    case 't':
-        return parse_list(text, parse_threads, &options->threads) ? NULL
-                                                                  : "up to 16 numbers from 0 to 64";
-    default:
-        options->csv = strcmp(text, "csv") == 0;
-        return options->csv || strcmp(text, "table") == 0 ? NULL : "table or csv";
-    }
+    return item.codec != NULL && append(list, item);
 }
 
-static void options_preset(wn_codec_options_t *options)
+static bool append_density(const char *text, void *list)
 {
-    wn_list_t *kernels = &options->kernels;
+    wn_list_item_t item;
 
-    *options = (wn_codec_options_t){.chunks = 64 * WN_MIB / WN_CHUNK_BYTES, .rounds = 9};
-    parse_list("1%,10%,1", parse_density, &options->densities);
-    parse_list("1,256", parse_run_length, &options->run_lengths);
-    while ((kernels->item[kernels->count].codec = wn_codec_at(kernels->count)) != NULL) {
-        kernels->count++;
-    }
+    return wn_parse_share(text, &item.density) && append(list, item);
 }
 
-wn_status_t wn_codec_options_parse(wn_codec_options_t *options, int argc, char **argv)
+static bool append_run_length(const char *text, void *list)
 {
-    static const struct option known[] = {
-        {"size", required_argument, NULL, 's'},       {"iterations", required_argument, NULL, 'i'},
-        {"kernels", required_argument, NULL, 'k'},    {"density", required_argument, NULL, 'd'},
-        {"run-length", required_argument, NULL, 'r'}, {"threads", required_argument, NULL, 't'},
-        {"format", required_argument, NULL, 'f'},     {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'v'},          {0},
-    };
-    int option;
-    int index = 0;
+    wn_list_item_t item;
 
-    options_preset(options);
-    while ((option = getopt_long(argc, argv, "h", known, &index)) != -1) {
-        if (option == 'h' || option == 'v') {
-            fputs(option == 'h' ? help : "winnow-codec-bench " PACKAGE_VERSION "\n", stdout);
-            exit(EXIT_SUCCESS);
-        }
-        if (option == '?') {
-            return WN_ERR_INVALID; /* getopt has said why */
-        }
+    return wn_parse_number(text, INT_MAX, &item.number) && item.number > 0 && append(list, item);
+}
 
-        const char *expected = options_take(options, option, optarg);
-        if (expected != NULL) {
-            wn_error("--%s %s is not valid: expected %s", known[index].name, optarg, expected);
-            return WN_ERR_INVALID;
-        }
+static bool append_threads(const char *text, void *list)
+{
+    wn_list_item_t item;
+
+    return wn_parse_number(text, WN_WORKERS_MAX, &item.number) && append(list, item);
+}
+
+/* A list replaces the default, or an earlier list. */
+static bool parse_list(const wn_option_t *option, const char *text, void *field)
+{
+    ((wn_list_t *)field)->count = 0;
+    return wn_option_list(option, text, field);
+}
+
+static bool parse_size(WN_UNUSED const wn_option_t *option, const char *text, void *field)
+{
+    size_t *chunks = field;
+    size_t bytes;
+
+    *chunks = wn_parse_size(text, &bytes) ? bytes / WN_CHUNK_BYTES : 0;
+    return *chunks > 0;
+}
+
+#define FIELD(name) .offset = offsetof(wn_codec_options_t, name)
+
+static const wn_option_t option_table[] = {
+    {"size", "BYTES", "of the buffer, at least 32K", parse_size, FIELD(chunks), .preset = "64M",
+     .expected = "a size of at least 32K"},
+    {"iterations", "N", "rounds, of which the median is shown", wn_option_number, FIELD(rounds),
+     .preset = "9", .min = 1, .max = WN_ROUNDS_MAX},
+    {"kernels", "LIST", "instruction sets (default: all that this processor runs)", parse_list,
+     FIELD(kernels), .append = append_kernels,
+     .expected = "up to 16 of the kernels that 'winnow info' lists"},
+    {"density", "LIST", "non-zero shares, as 0.01 or 1%", parse_list, FIELD(densities),
+     .append = append_density, .preset = "1%,10%,1", .expected = "up to 16 shares from 0 to 1"},
+    {"run-length", "LIST", "floats in a run of non-zeros", parse_list, FIELD(run_lengths),
+     .append = append_run_length, .preset = "1,256", .expected = "up to 16 numbers above 0"},
+    {"threads", "LIST", "time only the scan, with each of these numbers of workers", parse_list,
+     FIELD(threads), .append = append_threads, .expected = "up to 16 numbers from 0 to 64"},
+    {"format", "NAME", "table or csv", wn_option_choice, FIELD(format), .preset = "table",
+     .expected = "table|csv"},
+    WN_OPTION_HELP,
+    WN_OPTION_VERSION(0),
+};
+
+static const wn_cli_t cli = {
+    .program = "winnow-codec-bench",
+    .usage = "usage: winnow-codec-bench [OPTION...]\n\n"
+             "Times the codec on one buffer of floats, beside a plain read of the same buffer.\n",
+    .options = option_table,
+    .option_count = WN_COUNT_OF(option_table),
+};
+
+int wn_codec_options_parse(wn_codec_options_t *options, int argc, char **argv)
+{
+    *options = (wn_codec_options_t){0};
+    for (unsigned i = 0; wn_codec_at(i) != NULL; i++) {
+        append(&options->kernels, (wn_list_item_t){.codec = wn_codec_at(i)});
     }
-    if (optind < argc) {
-        wn_error("%s is not an option: --help lists them", argv[optind]);
-        return WN_ERR_INVALID;
-    }
-    return WN_OK;
+    return wn_cli_parse(&cli, argc, argv, options, NULL);
 }

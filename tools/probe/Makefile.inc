@@ -8,9 +8,8 @@ tools_winnow_probe_SOURCES = \
     tools/probe/race.c tools/probe/race.h \
     tools/probe/stream.c tools/probe/stream.h \
     tools/probe/survey.c tools/probe/survey.h \
-    tools/probe/topology.c tools/probe/topology.h \
-    tools/question.h
+    tools/probe/topology.c tools/probe/topology.h
 tools_winnow_probe_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/include $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.
-tools_winnow_probe_LDADD = tools/probe/libinfer.la src/base/libbase.la pmpi/libwinnow.la \
-    $(MPI_LIBS) -lm
+tools_winnow_probe_LDADD = tools/probe/libinfer.la tools/common/libcommon.la src/base/libbase.la \
+    pmpi/libwinnow.la $(MPI_LIBS) -lm

@@ -2,12 +2,12 @@
 #ifndef WN_CLI_COMMAND_H
 #define WN_CLI_COMMAND_H
 
-#include "tools/common/exit_status.h"
+#include "tools/common/cli.h"
 
 typedef struct {
     const char *name;
     const char *summary;
-    const char *help;
+    const wn_cli_t *cli;
     int (*main)(int argc, char **argv); /* argv[0] is the name; gives the exit status */
 } wn_command_t;
 

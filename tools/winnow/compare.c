@@ -202,12 +202,23 @@ static int compare(char *const *command, const char *report)
     return status;
 }
 
+static const wn_cli_t cli = {
+    .program = "winnow compare",
+    .usage = "usage: winnow compare [OPTION...] -- LAUNCHER ... osu_allreduce [ARGUMENT...]\n\n"
+             "Runs the command twice, and prints both average latencies and their ratio.\n"
+             "OSU's buffers are dense, so this shows Winnow's floor.\n",
+    .options = wn_job_option_table,
+    .option_count = WN_JOB_OPTION_COUNT,
+    .operands = WN_OPERANDS_COMMAND,
+    .hidden_count = WN_JOB_OPTION_COUNT - 1, /* all but --set belong to 'winnow run' */
+};
+
 static int compare_main(int argc, char **argv)
 {
     wn_options_t options;
     char report[PATH_MAX];
 
-    if (wn_options_parse(&options, argc, argv) != WN_OK) {
+    if (wn_options_parse(&options, &cli, argc, argv) != WN_OK) {
         return WN_EXIT_USAGE;
     }
     if (options.dry_run || options.report || options.aggregators > 0 || options.trials > 0) {
@@ -232,9 +243,6 @@ static int compare_main(int argc, char **argv)
 const wn_command_t wn_command_compare = {
     .name = "compare",
     .summary = "run osu_allreduce without and with Winnow",
-    .help = "usage: winnow compare [OPTION...] -- LAUNCHER ... osu_allreduce [ARGUMENT...]\n\n"
-            "Runs the command twice, and prints both average latencies and their ratio.\n"
-            "OSU's buffers are dense, so this shows Winnow's floor.\n\n"
-            "  --set NAME=VALUE   set WINNOW_NAME; 'winnow info' lists the settings\n",
+    .cli = &cli,
     .main = compare_main,
 };

@@ -76,12 +76,19 @@ static const struct {
     {"aggregators", wn_doctor_check_aggregators},
 };
 
+static const wn_cli_t cli = {
+    .program = "winnow doctor",
+    .usage = "usage: winnow doctor\n\n"
+             "Checks the installation, the settings, the mpirun on PATH, the RDMA devices, the\n"
+             "limit on locked memory, UCX, CUDA and each of WINNOW_AGGREGATORS. Run it where the\n"
+             "ranks run, with their environment. The status is 1 after a FAULT, and else 0.\n",
+};
+
 static int doctor_main(int argc, char **argv)
 {
     wn_doctor_t doctor = {0};
 
-    if (argc > 1) {
-        wn_error("'winnow doctor' takes no arguments, but got %s", argv[1]);
+    if (wn_cli_parse(&cli, argc, argv, NULL, NULL) != WN_CLI_PROCEED) {
         return WN_EXIT_USAGE;
     }
     for (size_t i = 0; i < WN_COUNT_OF(checks); i++) {
@@ -95,9 +102,6 @@ static int doctor_main(int argc, char **argv)
 const wn_command_t wn_command_doctor = {
     .name = "doctor",
     .summary = "check this host and the settings, and say how to mend them",
-    .help = "usage: winnow doctor\n\n"
-            "Checks the installation, the settings, the mpirun on PATH, the RDMA devices, the\n"
-            "limit on locked memory, UCX, CUDA and each of WINNOW_AGGREGATORS. Run it where the\n"
-            "ranks run, with their environment. The status is 1 after a FAULT, and else 0.\n",
+    .cli = &cli,
     .main = doctor_main,
 };

@@ -61,13 +61,19 @@ static void print_ucx(void)
     }
 }
 
+static const wn_cli_t cli = {
+    .program = "winnow info",
+    .usage = "usage: winnow info\n\n"
+             "Prints the version, the MPIs that there are engines for, the kernels that this\n"
+             "processor can run, UCX's version, and each setting with its value and source.\n",
+};
+
 static int info_main(int argc, char **argv)
 {
     wn_install_t install;
     wn_settings_t settings;
 
-    if (argc > 1) {
-        wn_error("'winnow info' takes no arguments, but got %s", argv[1]);
+    if (wn_cli_parse(&cli, argc, argv, NULL, NULL) != WN_CLI_PROCEED) {
         return WN_EXIT_USAGE;
     }
 
@@ -92,8 +98,6 @@ static int info_main(int argc, char **argv)
 const wn_command_t wn_command_info = {
     .name = "info",
     .summary = "show the installation and every setting",
-    .help = "usage: winnow info\n\n"
-            "Prints the version, the MPIs that there are engines for, the kernels that this\n"
-            "processor can run, UCX's version, and each setting with its value and source.\n",
+    .cli = &cli,
     .main = info_main,
 };

@@ -42,7 +42,7 @@ static int dispatch(int argc, char **argv)
             continue;
         }
         if (asks_for_help(argv[1])) {
-            fputs(commands[i]->help, stdout);
+            wn_cli_print_help(commands[i]->cli);
             return EXIT_SUCCESS;
         }
         return commands[i]->main(argc, argv);

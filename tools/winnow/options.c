@@ -2,9 +2,8 @@
 
 #include "base/log.h"
 #include "base/settings.h"
-#include "tools/common/strvec.h"
+#include "tools/common/text.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -13,68 +12,59 @@
 /* Every trial's seed fits 32 bits, which is all that some generators take. */
 enum { TRIALS_MAX = 1000000, SEED_MAX = INT32_MAX };
 
-static wn_status_t set_setting(const char *assignment)
+static bool parse_setting(WN_UNUSED const wn_option_t *option, const char *text,
+                          WN_UNUSED void *field)
 {
-    const char *bare = wn_text_after(assignment, "WINNOW_");
-    const char *equals = strchr(assignment, '=');
-    wn_strvec_t entry = {0};
-    wn_status_t status = WN_ERR_INVALID;
+    const char *bare = wn_text_after(text, "WINNOW_");
+    const char *equals = strchr(text, '=');
 
     if (equals == NULL) {
-        wn_error("--set %s has no value: expected NAME=VALUE", assignment);
-        return status;
+        return false;
     }
-    wn_strvec_add(&entry, "WINNOW_%s", bare != NULL ? bare : assignment);
-    if (wn_settings_warn_unknown(entry.items) > 0) {
-        wn_error("--set %s names no setting", assignment);
-    } else {
-        entry.items[0][strcspn(entry.items[0], "=")] = '\0';
-        setenv(entry.items[0], equals + 1, 1);
-        status = WN_OK;
+
+    char *variable = wn_text_format("WINNOW_%s", bare != NULL ? bare : text);
+    bool is_known = wn_settings_warn_unknown((char *const[]){variable, NULL}) == 0;
+    if (is_known) {
+        variable[strcspn(variable, "=")] = '\0';
+        setenv(variable, equals + 1, 1);
     }
-    wn_strvec_cleanup(&entry);
-    return status;
+    free(variable);
+    return is_known;
 }
 
-static wn_status_t take_number(const char *option, unsigned least, unsigned most, unsigned *number)
+static bool parse_report(const wn_option_t *option, const char *text, void *field)
 {
-    if (!wn_parse_number(optarg, most, number) || *number < least) {
-        wn_error("%s takes a whole number from %u to %u, not '%s'", option, least, most, optarg);
-        return WN_ERR_INVALID;
-    }
-    return WN_OK;
+    setenv("WINNOW_REPORT", text != NULL && *text != '\0' ? text : "1", 1);
+    return wn_option_flag(option, text, field);
 }
 
-static wn_status_t options_take(wn_options_t *options, int option, const char *word)
+static bool parse_seed(const wn_option_t *option, const char *text, void *field)
 {
-    switch (option) {
-    case 's':
-        return set_setting(optarg);
-    case 'r':
-        options->report = true;
-        setenv("WINNOW_REPORT", optarg != NULL && *optarg != '\0' ? optarg : "1", 1);
-        return WN_OK;
-    case 'n':
-        options->dry_run = true;
-        return WN_OK;
-    case 'a':
-        return take_number("--aggregators", 0, WN_ENDPOINTS_MAX, &options->aggregators);
-    case 'k':
-        options->token_directory = optarg;
-        return WN_OK;
-    case 't':
-        return take_number("--trials", 1, TRIALS_MAX, &options->trials);
-    case 'l':
-        options->log_directory = optarg;
-        return WN_OK;
-    case 'e':
-        options->has_seed = true;
-        return take_number("--seed", 0, SEED_MAX, &options->seed);
-    default:
-        wn_error("%s needs a value", word);
-        return WN_ERR_INVALID;
-    }
+    wn_options_t *options = field;
+
+    options->has_seed = true;
+    return wn_option_number(option, text, &options->seed);
 }
+
+#define FIELD(name) .offset = offsetof(wn_options_t, name)
+
+const wn_option_t wn_job_option_table[] = {
+    {"set", "NAME=VALUE", "set WINNOW_NAME; 'winnow info' lists the settings", parse_setting,
+     .expected = "NAME=VALUE, with a NAME that 'winnow info' lists"},
+    {"report", "FILE", "print a summary at the end, or write it to FILE as JSON", parse_report,
+     FIELD(report), .is_value_optional = true},
+    {"aggregators", "N", "run winnow-aggd on the last N nodes of the Slurm allocation",
+     wn_option_number, FIELD(aggregators), .max = WN_ENDPOINTS_MAX},
+    {"token-dir", "DIR", "where all nodes can read their token (default: here)", wn_option_text,
+     FIELD(token_directory)},
+    {"trials", "N", "run the job N times; needs --log-dir", wn_option_number, FIELD(trials),
+     .min = 1, .max = TRIALS_MAX},
+    {"log-dir", "DIR", "keep the trials' logs and reports in a new directory under DIR",
+     wn_option_text, FIELD(log_directory)},
+    {"seed", "S", "the first trial's TRIAL_SEED (default: a random one)", parse_seed,
+     .max = SEED_MAX},
+    {"dry-run", NULL, "print the command instead of running it", wn_option_flag, FIELD(dry_run)},
+};
 
 static wn_status_t options_settle_trials(wn_options_t *options)
 {
@@ -114,41 +104,21 @@ static void make_absolute(const char *name)
     }
 }
 
-wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv)
+wn_status_t wn_options_parse(wn_options_t *options, const wn_cli_t *cli, int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"set", required_argument, NULL, 's'},
-        {"report", optional_argument, NULL, 'r'},
-        {"dry-run", no_argument, NULL, 'n'},
-        {"aggregators", required_argument, NULL, 'a'},
-        {"token-dir", required_argument, NULL, 'k'},
-        {"trials", required_argument, NULL, 't'},
-        {"log-dir", required_argument, NULL, 'l'},
-        {"seed", required_argument, NULL, 'e'},
-        {0},
-    };
     wn_settings_t settings;
-    int option;
 
     *options = (wn_options_t){.token_directory = "."};
-    for (int at = optind; (option = getopt_long(argc, argv, "+:", known, NULL)) != -1;
-         at = optind) {
-        if (option == '?') {
-            wn_error("%s is not an option: 'winnow %s --help' lists them", argv[at], argv[0]);
-            return WN_ERR_INVALID;
-        }
-        if (options_take(options, option, argv[at]) != WN_OK) {
-            return WN_ERR_INVALID;
-        }
+    if (wn_cli_parse(cli, argc, argv, options, &options->command) != WN_CLI_PROCEED) {
+        return WN_ERR_INVALID;
     }
-    if (optind == argc) {
+    if (options->command[0] == NULL) {
         wn_error("no command to run: try 'winnow %s -- mpirun -np 2 PROGRAM'", argv[0]);
         return WN_ERR_INVALID;
     }
     if (options_settle_trials(options) != WN_OK) {
         return WN_ERR_INVALID;
     }
-    options->command = argv + optind;
     make_absolute("WINNOW_CONFIG");
     make_absolute("WINNOW_PLAN");
     make_absolute("WINNOW_TOKEN_FILE");

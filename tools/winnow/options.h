@@ -4,6 +4,7 @@
 #define WN_CLI_OPTIONS_H
 
 #include "base/status.h"
+#include "tools/common/cli.h"
 
 #include <stdbool.h>
 
@@ -19,7 +20,11 @@ typedef struct {
     char **command; /* the rest of argv; never empty */
 } wn_options_t;
 
-/* Also checks every setting in the environment. */
-wn_status_t wn_options_parse(wn_options_t *options, int argc, char **argv);
+enum { WN_JOB_OPTION_COUNT = 8 };
+
+extern const wn_option_t wn_job_option_table[WN_JOB_OPTION_COUNT];
+
+/* @cli must have that table. Also checks every setting in the environment. */
+wn_status_t wn_options_parse(wn_options_t *options, const wn_cli_t *cli, int argc, char **argv);
 
 #endif

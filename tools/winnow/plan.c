@@ -4,7 +4,6 @@
 #include "tools/winnow/command.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,34 +38,35 @@ static bool check_output(const request_t *request, const char *path, const char 
     return true;
 }
 
+#define FIELD(name) .offset = offsetof(request_t, name)
+
+static const wn_option_t option_table[] = {
+    {"output", "PLAN", "the plan file to write", wn_option_text, FIELD(output), .letter = 'o'},
+    {"sketch", "FILE", "hints: switches, relays, hosts to spare, density", wn_option_text,
+     FIELD(sketch)},
+    {"hybrid", NULL, "pass dense sums to the real MPI where it is the faster", wn_option_flag,
+     FIELD(wants_hybrid)},
+    {"dot", "FILE", "draw the tree, for Graphviz", wn_option_text, FIELD(dot)},
+};
+
+static const wn_cli_t cli = {
+    .program = "winnow plan",
+    .usage = "usage: winnow plan TOPOLOGY [--sketch FILE] [--hybrid] [--dot FILE] -o PLAN\n\n"
+             "Makes a plan for WINNOW_PLAN from what winnow-probe measured.\n",
+    .options = option_table,
+    .option_count = WN_COUNT_OF(option_table),
+    .operands = WN_OPERANDS_ONE,
+};
+
 static bool parse_arguments(request_t *request, int argc, char **argv)
 {
-    static const struct option known[] = {{"sketch", required_argument, NULL, 's'},
-                                          {"dot", required_argument, NULL, 'd'},
-                                          {"output", required_argument, NULL, 'o'},
-                                          {"hybrid", no_argument, NULL, 'y'},
-                                          {0}};
-    int option;
+    char **operands;
 
-    for (int at = optind; (option = getopt_long(argc, argv, "-:o:", known, NULL)) != -1;
-         at = optind) {
-        if (option == 's') {
-            request->sketch = optarg;
-        } else if (option == 'd') {
-            request->dot = optarg;
-        } else if (option == 'o') {
-            request->output = optarg;
-        } else if (option == 'y') {
-            request->wants_hybrid = true;
-        } else if (option == 1 && request->topology == NULL) {
-            request->topology = optarg;
-        } else {
-            wn_error("'%s' %s: see 'winnow plan --help'", argv[at],
-                     option == ':' ? "needs a file's name" : "is not expected here");
-            return false;
-        }
+    if (wn_cli_parse(&cli, argc, argv, request, &operands) != WN_CLI_PROCEED) {
+        return false;
     }
-    if (request->topology == NULL || request->output == NULL || optind < argc) {
+    request->topology = operands[0];
+    if (request->topology == NULL || request->output == NULL) {
         wn_error("give one topology and an output: try 'winnow plan topology.json -o plan.json'");
         return false;
     }
@@ -226,11 +226,6 @@ static int plan_main(int argc, char **argv)
 const wn_command_t wn_command_plan = {
     .name = "plan",
     .summary = "fit a plan to a measured cluster",
-    .help = "usage: winnow plan TOPOLOGY [--sketch FILE] [--hybrid] [--dot FILE] -o PLAN\n\n"
-            "Makes a plan for WINNOW_PLAN from what winnow-probe measured.\n\n"
-            "  -o, --output PLAN  the plan file to write\n"
-            "  --sketch FILE      hints: switches, relays, hosts to spare, density\n"
-            "  --hybrid           pass dense sums to the real MPI where it is the faster\n"
-            "  --dot FILE         draw the tree, for Graphviz\n",
+    .cli = &cli,
     .main = plan_main,
 };

@@ -63,11 +63,21 @@ static int supervise(const wn_options_t *options)
     return stop_status != 0 ? stop_status : status;
 }
 
+static const wn_cli_t cli = {
+    .program = "winnow run",
+    .usage = "usage: winnow run [OPTION...] -- LAUNCHER [ARGUMENT...]\n\n"
+             "Exports the preload and every WINNOW_ variable to all ranks. LAUNCHER is Open MPI's\n"
+             "or MPICH's mpirun or mpiexec, srun, or horovodrun.\n",
+    .options = wn_job_option_table,
+    .option_count = WN_JOB_OPTION_COUNT,
+    .operands = WN_OPERANDS_COMMAND,
+};
+
 static int run_main(int argc, char **argv)
 {
     wn_options_t options;
 
-    if (wn_options_parse(&options, argc, argv) != WN_OK) {
+    if (wn_options_parse(&options, &cli, argc, argv) != WN_OK) {
         return WN_EXIT_USAGE;
     }
     return options.aggregators > 0 || options.trials > 0
@@ -78,16 +88,6 @@ static int run_main(int argc, char **argv)
 const wn_command_t wn_command_run = {
     .name = "run",
     .summary = "run an MPI job under Winnow",
-    .help = "usage: winnow run [OPTION...] -- LAUNCHER [ARGUMENT...]\n\n"
-            "Exports the preload and every WINNOW_ variable to all ranks. LAUNCHER is Open MPI's\n"
-            "or MPICH's mpirun or mpiexec, srun, or horovodrun.\n\n"
-            "  --set NAME=VALUE   set WINNOW_NAME; 'winnow info' lists the settings\n"
-            "  --report[=FILE]    print a summary at the end, or write it to FILE as JSON\n"
-            "  --aggregators N    run winnow-aggd on the last N nodes of the Slurm allocation\n"
-            "  --token-dir DIR    where all nodes can read their token (default: here)\n"
-            "  --trials N         run the job N times; needs --log-dir\n"
-            "  --log-dir DIR      keep the trials' logs and reports in a new directory under DIR\n"
-            "  --seed S           the first trial's TRIAL_SEED (default: a random one)\n"
-            "  --dry-run          print the command instead of running it\n",
+    .cli = &cli,
     .main = run_main,
 };

@@ -4,7 +4,6 @@
 #include "tools/winnow/command.h"
 #include "tools/winnow/status_format.h"
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,78 +18,52 @@ typedef struct {
     bool is_answered;
 } inquiry_t;
 
-static bool take_address(inquiry_t *inquiry, const char *word)
+static bool parse_path(WN_UNUSED const wn_option_t *option, const char *text, void *field)
 {
-    if (inquiry->address != NULL) {
-        wn_error("%s is one address too many: ask one daemon at a time", word);
-        return false;
-    }
-    if (!wn_parse_endpoints(word, &inquiry->settings.aggregators) ||
-        inquiry->settings.aggregators.count != 1) {
-        wn_error("%s is not valid: expected ADDR:PORT", word);
-        return false;
-    }
-    inquiry->address = word;
+    return snprintf(field, PATH_MAX, "%s", text) < PATH_MAX;
+}
+
+static bool choose_json(WN_UNUSED const wn_option_t *option, WN_UNUSED const char *text,
+                        void *field)
+{
+    *(int *)field = FORMAT_JSON;
     return true;
 }
 
-static bool take_token_file(inquiry_t *inquiry, const char *path)
-{
-    if (snprintf(inquiry->settings.token_file, PATH_MAX, "%s", path) >= PATH_MAX) {
-        wn_error("--token-file %.100s... is too long a path", path);
-        return false;
-    }
-    return true;
-}
+#define FIELD(name) .offset = offsetof(inquiry_t, name)
 
-static bool take_option(inquiry_t *inquiry, int option, const char *word)
-{
-    switch (option) {
-    case 1:
-        return take_address(inquiry, word);
-    case 't':
-        return take_token_file(inquiry, optarg);
-    case 'j':
-        inquiry->format = FORMAT_JSON;
-        return true;
-    case 'f':
-        if (!wn_parse_choice(optarg, FORMATS, &inquiry->format)) {
-            wn_error("--format %s is not valid: expected " FORMATS, optarg);
-            return false;
-        }
-        return true;
-    case ':':
-        wn_error("%s needs a value", word);
-        return false;
-    default:
-        wn_error("%s is not an option: 'winnow status --help' lists them", word);
-        return false;
-    }
-}
+static const wn_option_t option_table[] = {
+    {"token-file", "FILE", "the daemon's token (default: WINNOW_TOKEN_FILE)", parse_path,
+     FIELD(settings.token_file), .expected = "a shorter path"},
+    {"format", "NAME", "table, json or prometheus", wn_option_choice, FIELD(format),
+     .preset = "table", .expected = FORMATS},
+    {"json", NULL, "the same as --format json", choose_json, FIELD(format)},
+};
+
+static const wn_cli_t cli = {
+    .program = "winnow status",
+    .usage = "usage: winnow status ADDR:PORT [--token-file FILE] [--format NAME]\n\n"
+             "Prints a winnow-aggd's policy, memory, lanes, traffic and refusals.\n",
+    .options = option_table,
+    .option_count = WN_COUNT_OF(option_table),
+    .operands = WN_OPERANDS_ONE,
+};
 
 static bool parse_arguments(inquiry_t *inquiry, int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"token-file", required_argument, NULL, 't'},
-        {"format", required_argument, NULL, 'f'},
-        {"json", no_argument, NULL, 'j'},
-        {0},
-    };
-    int option;
+    char **operands;
 
-    for (int at = optind; (option = getopt_long(argc, argv, "-:", known, NULL)) != -1;
-         at = optind) {
-        if (!take_option(inquiry, option, argv[at])) {
-            return false;
-        }
+    if (wn_cli_parse(&cli, argc, argv, inquiry, &operands) != WN_CLI_PROCEED) {
+        return false;
     }
-    for (; optind < argc; optind++) {
-        if (!take_address(inquiry, argv[optind])) {
-            return false;
-        }
-    }
+    inquiry->address = operands[0];
     if (inquiry->address == NULL) {
         wn_error("no daemon to ask: try 'winnow status ADDR:PORT'");
+        return false;
+    }
+    if (!wn_parse_endpoints(inquiry->address, &inquiry->settings.aggregators) ||
+        inquiry->settings.aggregators.count != 1) {
+        wn_error("%s is not valid: expected ADDR:PORT", inquiry->address);
         return false;
     }
     if (inquiry->settings.token_file[0] == '\0') {
@@ -134,10 +107,6 @@ static int status_main(int argc, char **argv)
 const wn_command_t wn_command_status = {
     .name = "status",
     .summary = "show an aggregator's jobs and traffic",
-    .help = "usage: winnow status ADDR:PORT [--token-file FILE] [--format NAME]\n\n"
-            "Prints a winnow-aggd's policy, memory, lanes, traffic and refusals.\n\n"
-            "  --token-file FILE  the daemon's token (default: WINNOW_TOKEN_FILE)\n"
-            "  --format NAME      table (the default), json or prometheus\n"
-            "  --json             the same as --format json\n",
+    .cli = &cli,
     .main = status_main,
 };
