@@ -7,7 +7,7 @@
 #include <sodium.h>
 #include <string.h>
 
-static_assert(WN_SEAL_SIZE == crypto_auth_hmacsha256_BYTES, "a seal is a whole MAC");
+static_assert(WN_MAC_SIZE == crypto_auth_hmacsha256_BYTES, "the MAC is not truncated");
 
 #define FUNCTIONS(X)                 \
     X(sodium_init)                   \
@@ -52,8 +52,8 @@ void wn_auth_make_nonce(uint8_t *nonce)
     sodium.randombytes_buf(nonce, WN_NONCE_SIZE);
 }
 
-static void compute_seal(const wn_auth_t *auth, wn_party_t sender, const uint8_t *frame,
-                         size_t size, uint8_t *seal)
+static void compute_mac(const wn_auth_t *auth, wn_party_t sender, const uint8_t *frame, size_t size,
+                        uint8_t *mac)
 {
     static const char *const labels[] = {"winnow daemon", "winnow client"};
     crypto_auth_hmacsha256_state state;
@@ -63,19 +63,19 @@ static void compute_seal(const wn_auth_t *auth, wn_party_t sender, const uint8_t
                                          strlen(labels[sender]));
     sodium.crypto_auth_hmacsha256_update(&state, (const uint8_t *)auth->nonces,
                                          sizeof auth->nonces);
-    sodium.crypto_auth_hmacsha256_update(&state, frame, size - WN_SEAL_SIZE);
-    sodium.crypto_auth_hmacsha256_final(&state, seal);
+    sodium.crypto_auth_hmacsha256_update(&state, frame, size - WN_MAC_SIZE);
+    sodium.crypto_auth_hmacsha256_final(&state, mac);
 }
 
-void wn_auth_seal(const wn_auth_t *auth, wn_party_t sender, uint8_t *frame, size_t size)
+void wn_auth_sign(const wn_auth_t *auth, wn_party_t sender, uint8_t *frame, size_t size)
 {
-    compute_seal(auth, sender, frame, size, frame + size - WN_SEAL_SIZE);
+    compute_mac(auth, sender, frame, size, frame + size - WN_MAC_SIZE);
 }
 
 bool wn_auth_verify(const wn_auth_t *auth, wn_party_t sender, const uint8_t *frame, size_t size)
 {
-    uint8_t seal[WN_SEAL_SIZE];
+    uint8_t mac[WN_MAC_SIZE];
 
-    compute_seal(auth, sender, frame, size, seal);
-    return sodium.sodium_memcmp(seal, frame + size - WN_SEAL_SIZE, WN_SEAL_SIZE) == 0;
+    compute_mac(auth, sender, frame, size, mac);
+    return sodium.sodium_memcmp(mac, frame + size - WN_MAC_SIZE, WN_MAC_SIZE) == 0;
 }

@@ -1,4 +1,4 @@
-/* Seals, which prove that a frame's sender holds the token. A seal is libsodium's
+/* Seals, which prove that a frame's sender holds the token. A mac is libsodium's
  *
  *     HMAC-SHA-256(token, sender's label | daemon's nonce | client's nonce | the frame before it)
  *
@@ -22,8 +22,8 @@ wn_status_t wn_auth_load(wn_cause_t *cause);
 
 void wn_auth_make_nonce(uint8_t *nonce);
 
-/* The seal is the end of the @size bytes. */
-void wn_auth_seal(const wn_auth_t *auth, wn_party_t sender, uint8_t *frame, size_t size);
+/* The mac is the end of the @size bytes. */
+void wn_auth_sign(const wn_auth_t *auth, wn_party_t sender, uint8_t *frame, size_t size);
 bool wn_auth_verify(const wn_auth_t *auth, wn_party_t sender, const uint8_t *frame, size_t size);
 
 #endif

@@ -40,8 +40,8 @@ static void session_set_outcome(void *sessions, size_t index, const wn_frame_t *
         return;
     }
     session->cause.text[0] = '\0';
-    session->reply_size = grant->cargo_size;
-    memcpy(session->reply, grant->cargo, grant->cargo_size);
+    session->reply_size = grant->payload_size;
+    memcpy(session->reply, grant->payload, grant->payload_size);
 }
 
 static void sessions_fail(wn_session_t *sessions, size_t count, const wn_cause_t *cause)
@@ -72,7 +72,7 @@ wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *setti
     }
 
     wn_frame_t *join = &pending->join;
-    *join = (wn_frame_t){.kind = WN_FRAME_JOIN, .cargo = request, .cargo_size = request_size};
+    *join = (wn_frame_t){.kind = WN_FRAME_JOIN, .payload = request, .payload_size = request_size};
     snprintf(join->join.name, sizeof join->join.name, "%s",
              settings->job_name[0] != '\0' ? settings->job_name : program_invocation_short_name);
     join->join.work = settings->job_work;
@@ -108,28 +108,29 @@ void wn_session_close(wn_session_t *session)
 }
 
 typedef struct {
-    wn_census_handler_t *handler;
+    wn_stats_handler_t *handler;
     void *context;
-} hearer_t;
+} stats_query_t;
 
-static void census_deliver(void *context, size_t index, const wn_frame_t *answer, int socket,
-                           const wn_cause_t *cause)
+static void stats_deliver(void *context, size_t index, const wn_frame_t *answer, int socket,
+                          const wn_cause_t *cause)
 {
-    const hearer_t *hearer = context;
+    const stats_query_t *query_context = context;
 
     if (answer != NULL) {
         close(socket);
     }
-    hearer->handler(hearer->context, index, answer != NULL ? &answer->census : NULL, cause);
+    query_context->handler(query_context->context, index, answer != NULL ? &answer->stats : NULL,
+                           cause);
 }
 
-void wn_census_ask(const wn_settings_t *settings, wn_census_handler_t *handler, void *context)
+void wn_stats_query(const wn_settings_t *settings, wn_stats_handler_t *handler, void *context)
 {
     wn_frame_t query = {.kind = WN_FRAME_QUERY};
-    hearer_t hearer = {handler, context};
+    stats_query_t query_context = {handler, context};
     wn_rpc_t rpc;
 
-    ask_aggregators(&rpc, settings, &query, census_deliver, &hearer);
+    ask_aggregators(&rpc, settings, &query, stats_deliver, &query_context);
     while (wn_rpc_test(&rpc) == WN_IN_PROGRESS) {
         wn_rpc_wait(&rpc);
     }

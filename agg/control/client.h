@@ -1,13 +1,11 @@
-/* What a client may ask of daemons: a lane, or a census. One rank of a job holds the connections,
+/* What a client may ask of daemons: a lane, or a stats. One rank of a job holds the connections,
  * and a lane lasts for as long as its connection stays open. */
 #ifndef WN_CONTROL_CLIENT_H
 #define WN_CONTROL_CLIENT_H
 
-#include "agg/control/census.h"
+#include "agg/control/frame.h"
 #include "base/log.h"
 #include "base/settings.h"
-
-enum { WN_REQUEST_MAX = 4 * 1024 * 1024, WN_REPLY_MAX = 16 * 1024 };
 
 typedef struct {
     int socket;       /* -1 unless all has gone well */
@@ -42,11 +40,11 @@ void wn_sessions_finish(wn_sessions_request_t *pending);
 /* Gives up the lane, if there is one. */
 void wn_session_close(wn_session_t *session);
 
-/* Hears, once, from the daemon at @index. Without a @census, @cause says why. */
-typedef void wn_census_handler_t(void *context, size_t index, const wn_census_t *census,
-                                 const wn_cause_t *cause);
+/* Hears, once, from the daemon at @index. Without a @stats, @cause says why. */
+typedef void wn_stats_handler_t(void *context, size_t index, const wn_daemon_stats_t *stats,
+                                const wn_cause_t *cause);
 
-/* Asks each of settings->aggregators for its census, in the same way. That takes no lane. */
-void wn_census_ask(const wn_settings_t *settings, wn_census_handler_t *handler, void *context);
+/* Asks each of settings->aggregators for its stats, in the same way. That takes no lane. */
+void wn_stats_query(const wn_settings_t *settings, wn_stats_handler_t *handler, void *context);
 
 #endif

@@ -11,7 +11,7 @@
 
 static void socket_tune(int socket)
 {
-    enum { PROBES = 3, INTERVAL = WN_CUT_OFF_SECONDS / (PROBES + 1) };
+    enum { PROBES = 3, INTERVAL = WN_KEEPALIVE_SECONDS / (PROBES + 1) };
     static const struct {
         int level;
         int name;
@@ -22,7 +22,7 @@ static void socket_tune(int socket)
         {IPPROTO_TCP, TCP_KEEPIDLE, INTERVAL},
         {IPPROTO_TCP, TCP_KEEPINTVL, INTERVAL},
         {IPPROTO_TCP, TCP_KEEPCNT, PROBES},
-        {IPPROTO_TCP, TCP_USER_TIMEOUT, WN_CUT_OFF_SECONDS * 1000},
+        {IPPROTO_TCP, TCP_USER_TIMEOUT, WN_KEEPALIVE_SECONDS * 1000},
     };
 
     for (size_t i = 0; i < WN_COUNT_OF(options); i++) {
@@ -69,7 +69,7 @@ static bool has_nonce(const wn_frame_t *frame)
     return frame->kind == WN_FRAME_CHALLENGE || frame->kind == WN_FRAME_RESPONSE;
 }
 
-static wn_status_t explain_errno(wn_cause_t *cause)
+static wn_status_t status_from_errno(wn_cause_t *cause)
 {
     if (errno == EAGAIN || errno == EINTR) {
         return WN_IN_PROGRESS;
@@ -91,7 +91,7 @@ wn_status_t wn_conn_flush(wn_conn_t *conn, wn_cause_t *cause)
                             MSG_NOSIGNAL | MSG_DONTWAIT);
 
         if (sent < 0) {
-            return explain_errno(cause);
+            return status_from_errno(cause);
         }
         out->done += sent;
     }
@@ -109,8 +109,8 @@ wn_status_t wn_conn_send(wn_conn_t *conn, wn_frame_t *frame, wn_cause_t *cause)
         return WN_ERR_NO_MEMORY;
     }
     wn_frame_encode(frame, conn->out.bytes);
-    if (wn_frame_is_sealed(frame->kind)) {
-        wn_auth_seal(&conn->auth, conn->party, conn->out.bytes, conn->out.size);
+    if (wn_frame_has_mac(frame->kind)) {
+        wn_auth_sign(&conn->auth, conn->party, conn->out.bytes, conn->out.size);
     }
 
     wn_status_t status = wn_conn_flush(conn, cause);
@@ -124,7 +124,7 @@ static wn_status_t read_fully(int socket, uint8_t *bytes, size_t size, size_t *d
         ssize_t count = recv(socket, bytes + *done, size - *done, MSG_DONTWAIT);
 
         if (count < 0) {
-            return explain_errno(cause);
+            return status_from_errno(cause);
         }
         if (count == 0) {
             return wn_fail(cause, WN_ERR_NETWORK, "the other end closed the connection");
@@ -156,7 +156,7 @@ static wn_status_t read_header(wn_conn_t *conn, unsigned kinds, wn_cause_t *caus
     return WN_OK;
 }
 
-static wn_status_t open_frame(wn_conn_t *conn, wn_frame_t *frame, wn_cause_t *cause)
+static wn_status_t decode_frame(wn_conn_t *conn, wn_frame_t *frame, wn_cause_t *cause)
 {
     wn_party_t sender = conn->party == WN_PARTY_DAEMON ? WN_PARTY_CLIENT : WN_PARTY_DAEMON;
 
@@ -167,7 +167,7 @@ static wn_status_t open_frame(wn_conn_t *conn, wn_frame_t *frame, wn_cause_t *ca
     if (has_nonce(frame)) {
         memcpy(conn->auth.nonces[sender], frame->nonce, WN_NONCE_SIZE);
     }
-    if (wn_frame_is_sealed(frame->kind) &&
+    if (wn_frame_has_mac(frame->kind) &&
         !wn_auth_verify(&conn->auth, sender, conn->in.bytes, conn->in.size)) {
         return wn_fail(cause, WN_ERR_INVALID,
                        "the tokens differ: give both ends a copy of the same token file");
@@ -185,7 +185,7 @@ wn_status_t wn_conn_receive(wn_conn_t *conn, unsigned kinds, wn_frame_t *frame, 
     if (status == WN_OK) {
         status = read_fully(conn->socket, conn->in.bytes, conn->in.size, &conn->in.done, cause);
     }
-    return status == WN_OK ? open_frame(conn, frame, cause) : status;
+    return status == WN_OK ? decode_frame(conn, frame, cause) : status;
 }
 
 void wn_conn_discard(wn_conn_t *conn)

@@ -6,7 +6,7 @@
 #include "agg/control/auth.h"
 
 /* The kernel gives up on a host that has been cut off for this long. */
-enum { WN_CUT_OFF_SECONDS = 20 };
+enum { WN_KEEPALIVE_SECONDS = 20 };
 
 typedef struct {
     uint8_t *bytes;
@@ -38,9 +38,9 @@ bool wn_conn_is_sending(const wn_conn_t *conn);
 /* WN_IN_PROGRESS until the frame has left. */
 wn_status_t wn_conn_flush(wn_conn_t *conn, wn_cause_t *cause);
 
-/* Flushes, and then gives WN_IN_PROGRESS until a frame of one of @kinds has come. Its cargo lasts
+/* Flushes, and then gives WN_IN_PROGRESS until a frame of one of @kinds has come. Its payload lasts
  * until the next call. WN_ERR_PROTOCOL is for a malformed frame, and WN_ERR_INVALID for a wrong
- * seal. */
+ * mac. */
 wn_status_t wn_conn_receive(wn_conn_t *conn, unsigned kinds, wn_frame_t *frame, wn_cause_t *cause);
 
 /* Frees the last frame that came, ahead of the next call. */

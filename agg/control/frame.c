@@ -1,7 +1,5 @@
 #include "agg/control/frame.h"
 
-#include "agg/control/client.h"
-
 #include <assert.h>
 #include <string.h>
 
@@ -12,7 +10,7 @@ enum { AT_VERSION = 2, AT_KIND = 3, AT_SIZE = 4 };
 static const struct {
     const char *name;
     size_t fields_max;
-} kinds_known[WN_FRAME_COUNT] = {
+} frame_kinds[WN_FRAME_COUNT] = {
     [WN_FRAME_CHALLENGE] = {"challenge", WN_NONCE_SIZE},
     [WN_FRAME_REFUSAL] = {"refusal", sizeof(wn_cause_t)},
     [WN_FRAME_RESPONSE] = {"response", WN_NONCE_SIZE},
@@ -20,7 +18,7 @@ static const struct {
     [WN_FRAME_JOIN] = {"join", WN_NAME_SIZE + sizeof(uint64_t) + sizeof(uint32_t) + WN_REQUEST_MAX},
     [WN_FRAME_QUERY] = {"query", 0},
     [WN_FRAME_GRANT] = {"grant", sizeof(uint32_t) + WN_REPLY_MAX},
-    [WN_FRAME_CENSUS] = {"census", sizeof(wn_census_t)},
+    [WN_FRAME_STATS] = {"stats", sizeof(wn_daemon_stats_t)},
     [WN_FRAME_DENIAL] = {"denial", sizeof(wn_cause_t)},
 };
 
@@ -99,18 +97,18 @@ static void walk_text(walk_t *walk, char *text, size_t capacity)
     text[length] = '\0';
 }
 
-static void walk_cargo(walk_t *walk, wn_frame_t *frame, size_t max)
+static void walk_payload(walk_t *walk, wn_frame_t *frame, size_t max)
 {
-    frame->cargo_size = walk_number(walk, frame->cargo_size, sizeof(uint32_t), max);
-    if (!walk_has(walk, frame->cargo_size)) {
+    frame->payload_size = walk_number(walk, frame->payload_size, sizeof(uint32_t), max);
+    if (!walk_has(walk, frame->payload_size)) {
         return;
     }
     if (walk->in != NULL) {
-        frame->cargo = walk->in + walk->at;
-    } else if (walk->out != NULL && frame->cargo_size > 0) {
-        memcpy(walk->out + walk->at, frame->cargo, frame->cargo_size);
+        frame->payload = walk->in + walk->at;
+    } else if (walk->out != NULL && frame->payload_size > 0) {
+        memcpy(walk->out + walk->at, frame->payload, frame->payload_size);
     }
-    walk->at += frame->cargo_size;
+    walk->at += frame->payload_size;
 }
 
 static void walk_usage(walk_t *walk, wn_usage_t *usage)
@@ -122,7 +120,7 @@ static void walk_usage(walk_t *walk, wn_usage_t *usage)
     walk_u64(walk, &usage->waited);
 }
 
-static void walk_job(walk_t *walk, wn_census_job_t *job)
+static void walk_job(walk_t *walk, wn_job_stats_t *job)
 {
     walk_u64(walk, &job->lane);
     walk_text(walk, job->name, sizeof job->name);
@@ -136,23 +134,23 @@ static void walk_job(walk_t *walk, wn_census_job_t *job)
     walk_usage(walk, &job->usage);
 }
 
-static void walk_census(walk_t *walk, wn_census_t *census)
+static void walk_stats(walk_t *walk, wn_daemon_stats_t *stats)
 {
-    walk_text(walk, census->version, sizeof census->version);
-    walk_u32(walk, &census->policy, WN_POLICY_COUNT - 1);
-    walk_u32(walk, &census->threads, UINT32_MAX);
-    walk_u32(walk, &census->connections, UINT32_MAX);
-    walk_u64(walk, &census->uptime);
-    walk_u64(walk, &census->memory_limit);
-    walk_u64(walk, &census->memory_reserved);
-    walk_u64(walk, &census->granted);
-    walk_usage(walk, &census->total);
+    walk_text(walk, stats->version, sizeof stats->version);
+    walk_u32(walk, &stats->policy, WN_POLICY_COUNT - 1);
+    walk_u32(walk, &stats->threads, UINT32_MAX);
+    walk_u32(walk, &stats->connections, UINT32_MAX);
+    walk_u64(walk, &stats->uptime);
+    walk_u64(walk, &stats->memory_limit);
+    walk_u64(walk, &stats->memory_reserved);
+    walk_u64(walk, &stats->granted);
+    walk_usage(walk, &stats->total);
     for (int i = 0; i < WN_REFUSED_COUNT; i++) {
-        walk_u64(walk, &census->refusals[i]);
+        walk_u64(walk, &stats->refusals[i]);
     }
-    walk_u32(walk, &census->job_count, WN_JOBS_MAX);
-    for (unsigned i = 0; i < census->job_count; i++) {
-        walk_job(walk, &census->jobs[i]);
+    walk_u32(walk, &stats->job_count, WN_JOBS_MAX);
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        walk_job(walk, &stats->jobs[i]);
     }
 }
 
@@ -170,27 +168,27 @@ static void walk_fields(walk_t *walk, wn_frame_t *frame)
     case WN_FRAME_JOIN:
         walk_text(walk, frame->join.name, sizeof frame->join.name);
         walk_u64(walk, &frame->join.work);
-        walk_cargo(walk, frame, WN_REQUEST_MAX);
+        walk_payload(walk, frame, WN_REQUEST_MAX);
         break;
     case WN_FRAME_GRANT:
-        walk_cargo(walk, frame, WN_REPLY_MAX);
+        walk_payload(walk, frame, WN_REPLY_MAX);
         break;
-    case WN_FRAME_CENSUS:
-        walk_census(walk, &frame->census);
+    case WN_FRAME_STATS:
+        walk_stats(walk, &frame->stats);
         break;
     default:
         break;
     }
 }
 
-bool wn_frame_is_sealed(wn_frame_kind_t kind)
+bool wn_frame_has_mac(wn_frame_kind_t kind)
 {
     return kind != WN_FRAME_CHALLENGE && kind != WN_FRAME_REFUSAL;
 }
 
-static size_t seal_size(wn_frame_kind_t kind)
+static size_t mac_size(wn_frame_kind_t kind)
 {
-    return wn_frame_is_sealed(kind) ? WN_SEAL_SIZE : 0;
+    return wn_frame_has_mac(kind) ? WN_MAC_SIZE : 0;
 }
 
 size_t wn_frame_encode(const wn_frame_t *frame, uint8_t *bytes)
@@ -201,7 +199,7 @@ size_t wn_frame_encode(const wn_frame_t *frame, uint8_t *bytes)
     walk_fields(&walk, &copy);
     assert(!walk.is_bad);
 
-    size_t size = walk.at + seal_size(frame->kind);
+    size_t size = walk.at + mac_size(frame->kind);
     if (bytes != NULL) {
         bytes[0] = MAGIC[0];
         bytes[1] = MAGIC[1];
@@ -231,12 +229,12 @@ wn_status_t wn_frame_measure(const uint8_t *header, unsigned kinds, size_t *size
         return wn_fail(cause, WN_ERR_PROTOCOL, "a frame of kind %u has no place here", kind);
     }
 
-    size_t least = WN_FRAME_HEADER_SIZE + seal_size(kind);
-    size_t most = least + kinds_known[kind].fields_max;
+    size_t least = WN_FRAME_HEADER_SIZE + mac_size(kind);
+    size_t most = least + frame_kinds[kind].fields_max;
     *size = walk_number(&walk, 0, sizeof(uint32_t), UINT32_MAX);
     if (*size < least || *size > most) {
         return wn_fail(cause, WN_ERR_PROTOCOL, "a %s frame has %zu bytes, not %zu to %zu",
-                       kinds_known[kind].name, *size, least, most);
+                       frame_kinds[kind].name, *size, least, most);
     }
     return WN_OK;
 }
@@ -257,11 +255,11 @@ wn_status_t wn_frame_decode(const uint8_t *bytes, size_t size, wn_frame_t *frame
     memset(frame, 0, sizeof *frame);
     frame->kind = bytes[AT_KIND];
 
-    walk_t walk = {.in = bytes, .at = WN_FRAME_HEADER_SIZE, .end = size - seal_size(frame->kind)};
+    walk_t walk = {.in = bytes, .at = WN_FRAME_HEADER_SIZE, .end = size - mac_size(frame->kind)};
     walk_fields(&walk, frame);
     if (walk.is_bad || walk.at != walk.end) {
         return wn_fail(cause, WN_ERR_PROTOCOL, "the fields of a %s frame are malformed",
-                       kinds_known[frame->kind].name);
+                       frame_kinds[frame->kind].name);
     }
     return WN_OK;
 }

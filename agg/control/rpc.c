@@ -88,7 +88,7 @@ static unsigned expected_kinds(const wn_rpc_attempt_t *attempt)
     case WN_RPC_WAIT_WELCOME:
         return WN_FRAME_BIT(WN_FRAME_WELCOME) | WN_FRAME_BIT(WN_FRAME_REFUSAL);
     default:
-        return WN_FRAME_BIT(is_join ? WN_FRAME_GRANT : WN_FRAME_CENSUS) |
+        return WN_FRAME_BIT(is_join ? WN_FRAME_GRANT : WN_FRAME_STATS) |
                WN_FRAME_BIT(WN_FRAME_DENIAL);
     }
 }

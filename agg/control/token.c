@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define CURE "make one with 'head -c 32 /dev/urandom | base64'"
+#define TOKEN_ADVICE "make one with 'head -c 32 /dev/urandom | base64'"
 
 enum { FILE_MAX = 4 * WN_TOKEN_MAX };
 
@@ -32,12 +32,14 @@ static wn_status_t token_trim(const char *path, const uint8_t *text, size_t size
     }
     token->size = end - text;
     if (size > FILE_MAX || token->size > WN_TOKEN_MAX) {
-        return wn_fail(cause, WN_ERR_INVALID, "the token in %.100s is over %d bytes long: " CURE,
-                       path, WN_TOKEN_MAX);
+        return wn_fail(cause, WN_ERR_INVALID,
+                       "the token in %.100s is over %d bytes long: " TOKEN_ADVICE, path,
+                       WN_TOKEN_MAX);
     }
     if (token->size < WN_TOKEN_MIN) {
-        return wn_fail(cause, WN_ERR_INVALID, "the token in %.100s is under %d bytes long: " CURE,
-                       path, WN_TOKEN_MIN);
+        return wn_fail(cause, WN_ERR_INVALID,
+                       "the token in %.100s is under %d bytes long: " TOKEN_ADVICE, path,
+                       WN_TOKEN_MIN);
     }
     memcpy(token->bytes, text, token->size);
     return WN_OK;
@@ -47,12 +49,12 @@ static wn_status_t token_load(const char *path, int file, wn_token_t *token, wn_
 {
     static atomic_flag has_warned = ATOMIC_FLAG_INIT;
     uint8_t text[FILE_MAX + 1];
-    struct stat facts;
+    struct stat info;
 
-    if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode)) {
+    if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode)) {
         return wn_fail(cause, WN_ERR_INVALID, "the token file %.100s is not a regular file", path);
     }
-    if ((facts.st_mode & S_IROTH) != 0 && !atomic_flag_test_and_set(&has_warned)) {
+    if ((info.st_mode & S_IROTH) != 0 && !atomic_flag_test_and_set(&has_warned)) {
         wn_warn("other users can read the token in %s: run chmod o-r on it", path);
     }
 

@@ -29,7 +29,7 @@ bool wn_sockaddr_is_same_host(const wn_sockaddr_t *a, const wn_sockaddr_t *b)
                                        : IN6_ARE_ADDR_EQUAL(&a->v6.sin6_addr, &b->v6.sin6_addr);
 }
 
-static bool is_owner(const struct ifaddrs *interface, const wn_sockaddr_t *address)
+static bool interface_has_address(const struct ifaddrs *interface, const wn_sockaddr_t *address)
 {
     /* The loopback interface answers for all of its network, but lists one address. */
     if (address->any.sa_family == AF_INET &&
@@ -49,7 +49,7 @@ static wn_status_t find_device(wn_listener_t *listener, const wn_sockaddr_t *add
         return wn_fail(cause, WN_ERR_NETWORK, "cannot list the interfaces: %s", strerror(errno));
     }
     for (const struct ifaddrs *at = interfaces; at != NULL; at = at->ifa_next) {
-        if (is_owner(at, address)) {
+        if (interface_has_address(at, address)) {
             /* An alias, such as eth0:1, is no device. */
             snprintf(listener->device, sizeof listener->device, "%.*s",
                      (int)strcspn(at->ifa_name, ":"), at->ifa_name);
@@ -60,7 +60,7 @@ static wn_status_t find_device(wn_listener_t *listener, const wn_sockaddr_t *add
     return WN_OK;
 }
 
-static const char *find_cure(int error)
+static const char *listen_advice(int error)
 {
     switch (error) {
     case EADDRINUSE:
@@ -90,7 +90,7 @@ static wn_status_t listen_at(wn_listener_t *listener, wn_sockaddr_t *address, wn
         int error = errno;
 
         return wn_fail(cause, WN_ERR_NETWORK, "cannot listen on %s: %s%s", listener->name,
-                       strerror(error), find_cure(error));
+                       strerror(error), listen_advice(error));
     }
     wn_sockaddr_format(address, listener->name);
     return find_device(listener, address, cause);

@@ -2,8 +2,8 @@
 #ifndef WN_DAEMON_LISTENER_H
 #define WN_DAEMON_LISTENER_H
 
-#include "agg/control/census.h"
 #include "agg/control/resolve.h"
+#include "agg/control/stats.h"
 
 #include <net/if.h>
 

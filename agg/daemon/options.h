@@ -2,10 +2,10 @@
 #ifndef WN_DAEMON_OPTIONS_H
 #define WN_DAEMON_OPTIONS_H
 
-#include "agg/control/census.h"
+#include "agg/control/stats.h"
 #include "base/settings.h"
 
-enum { WN_ADDERS_MAX = 64 };
+enum { WN_PROGRESS_THREADS_MAX = 64 };
 
 typedef struct {
     wn_settings_t settings;

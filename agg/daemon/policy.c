@@ -4,51 +4,51 @@
  * a trickle of tiny calls would keep the daemon both reserved and idle. */
 enum { GAP_RATIO_MAX = 4 };
 
-void wn_policy_add(wn_policy_t *policy, wn_policy_claim_t *claim, uint64_t work)
+void wn_policy_add(wn_policy_t *policy, wn_policy_entry_t *entry, uint64_t work)
 {
-    wn_policy_claim_t **end = &policy->claims;
+    wn_policy_entry_t **end = &policy->entries;
 
     while (*end != NULL) {
         end = &(*end)->next;
     }
-    *claim = (wn_policy_claim_t){.work = work, .may_add = policy->kind == WN_POLICY_PACK};
-    *end = claim;
+    *entry = (wn_policy_entry_t){.work = work, .may_add = policy->kind == WN_POLICY_PACK};
+    *end = entry;
 }
 
-void wn_policy_remove(wn_policy_t *policy, wn_policy_claim_t *claim)
+void wn_policy_remove(wn_policy_t *policy, wn_policy_entry_t *entry)
 {
-    wn_policy_claim_t **link = &policy->claims;
+    wn_policy_entry_t **link = &policy->entries;
 
-    while (*link != claim) {
+    while (*link != entry) {
         link = &(*link)->next;
     }
-    *link = claim->next;
+    *link = entry->next;
 }
 
-static bool is_waiting(const wn_policy_claim_t *claim)
+static bool is_waiting(const wn_policy_entry_t *entry)
 {
-    return claim->seen.is_calling && !claim->may_add;
+    return entry->seen.is_calling && !entry->may_add;
 }
 
-static bool is_new(const wn_policy_claim_t *claim)
+static bool is_new(const wn_policy_entry_t *entry)
 {
-    return claim->active_at == 0;
+    return entry->active_at == 0;
 }
 
-static bool is_dormant(const wn_policy_claim_t *claim, uint64_t now)
+static bool is_dormant(const wn_policy_entry_t *entry, uint64_t now)
 {
-    return !is_waiting(claim) && (is_new(claim) || now - claim->active_at >= WN_POLICY_DORMANCY);
+    return !is_waiting(entry) && (is_new(entry) || now - entry->active_at >= WN_POLICY_DORMANCY);
 }
 
-wn_lane_activity_t wn_claim_activity(const wn_policy_claim_t *claim, uint64_t now)
+wn_lane_activity_t wn_policy_activity(const wn_policy_entry_t *entry, uint64_t now)
 {
-    if (!claim->seen.is_calling) {
+    if (!entry->seen.is_calling) {
         return WN_LANE_IDLE;
     }
-    if (!claim->may_add) {
+    if (!entry->may_add) {
         return WN_LANE_WAITING;
     }
-    return now - claim->active_at < WN_POLICY_STALL ? WN_LANE_ADDING : WN_LANE_STALLED;
+    return now - entry->active_at < WN_POLICY_STALL ? WN_LANE_ADDING : WN_LANE_STALLED;
 }
 
 static uint64_t bytes_moved(const wn_lane_state_t *state)
@@ -56,82 +56,82 @@ static uint64_t bytes_moved(const wn_lane_state_t *state)
     return state->bytes_received + state->bytes_sent;
 }
 
-static void claim_account(wn_policy_claim_t *claim, const wn_lane_state_t *state)
+static void entry_account(wn_policy_entry_t *entry, const wn_lane_state_t *state)
 {
-    claim->service += bytes_moved(state) - bytes_moved(&claim->seen);
+    entry->service += bytes_moved(state) - bytes_moved(&entry->seen);
     if (!state->is_calling) {
-        claim->finished = state->reduced;
-    } else if (state->calls != claim->seen.calls) {
-        claim->finished = claim->seen.reduced;
+        entry->finished = state->reduced;
+    } else if (state->calls != entry->seen.calls) {
+        entry->finished = entry->seen.reduced;
     }
 }
 
 /* The next call may follow so closely that the lane is never seen idle. */
-static bool has_turn_ended(const wn_policy_claim_t *claim, const wn_lane_state_t *state)
+static bool has_turn_ended(const wn_policy_entry_t *entry, const wn_lane_state_t *state)
 {
-    return claim->may_add &&
-           (!state->is_calling || (claim->has_stepped && state->calls != claim->seen.calls));
+    return entry->may_add &&
+           (!state->is_calling || (entry->has_stepped && state->calls != entry->seen.calls));
 }
 
-static void claim_follow_turn(wn_policy_claim_t *claim, const wn_lane_state_t *state, uint64_t now)
+static void entry_follow_turn(wn_policy_entry_t *entry, const wn_lane_state_t *state, uint64_t now)
 {
-    if (has_turn_ended(claim, state)) {
-        claim->may_add = false;
-        claim->length = now - claim->since;
-        claim->since = claim->active_at = now;
-    } else if (state->is_calling && !claim->seen.is_calling) {
-        claim->gap = is_new(claim) ? 0 : now - claim->since;
-        claim->since = claim->active_at = now;
+    if (has_turn_ended(entry, state)) {
+        entry->may_add = false;
+        entry->length = now - entry->since;
+        entry->since = entry->active_at = now;
+    } else if (state->is_calling && !entry->seen.is_calling) {
+        entry->gap = is_new(entry) ? 0 : now - entry->since;
+        entry->since = entry->active_at = now;
     }
 }
 
-void wn_policy_observe(wn_policy_t *policy, wn_policy_claim_t *claim, const wn_lane_state_t *state,
+void wn_policy_observe(wn_policy_t *policy, wn_policy_entry_t *entry, const wn_lane_state_t *state,
                        uint64_t now)
 {
-    if (is_dormant(claim, now)) {
-        claim->service = WN_MAX(claim->service, policy->floor);
+    if (is_dormant(entry, now)) {
+        entry->service = WN_MAX(entry->service, policy->service_floor);
     }
-    claim_account(claim, state);
+    entry_account(entry, state);
     if (policy->kind != WN_POLICY_PACK) {
-        claim_follow_turn(claim, state, now);
+        entry_follow_turn(entry, state, now);
     }
-    if (state->steps != claim->seen.steps) {
-        claim->has_stepped = true;
-        claim->active_at = now;
+    if (state->steps != entry->seen.steps) {
+        entry->has_stepped = true;
+        entry->active_at = now;
     }
-    claim->seen = *state;
+    entry->seen = *state;
 }
 
-static void raise_floor(wn_policy_t *policy, uint64_t now)
+static void raise_service_floor(wn_policy_t *policy, uint64_t now)
 {
     uint64_t least = UINT64_MAX;
 
-    for (const wn_policy_claim_t *claim = policy->claims; claim != NULL; claim = claim->next) {
-        if (!is_dormant(claim, now)) {
-            least = WN_MIN(least, claim->service);
+    for (const wn_policy_entry_t *entry = policy->entries; entry != NULL; entry = entry->next) {
+        if (!is_dormant(entry, now)) {
+            least = WN_MIN(least, entry->service);
         }
     }
     if (least != UINT64_MAX) {
-        policy->floor = WN_MAX(policy->floor, least);
+        policy->service_floor = WN_MAX(policy->service_floor, least);
     }
 }
 
-static void claim_grant(wn_policy_claim_t *claim, uint64_t now)
+static void entry_grant(wn_policy_entry_t *entry, uint64_t now)
 {
-    claim->may_add = true;
-    claim->has_stepped = false;
-    claim->waited += now - claim->since;
-    claim->since = claim->active_at = now;
+    entry->may_add = true;
+    entry->has_stepped = false;
+    entry->waited += now - entry->since;
+    entry->since = entry->active_at = now;
 }
 
 /* The least goes first; among equals, the oldest. */
-static uint64_t claim_order(const wn_policy_t *policy, const wn_policy_claim_t *claim)
+static uint64_t entry_order(const wn_policy_t *policy, const wn_policy_entry_t *entry)
 {
     switch (policy->kind) {
     case WN_POLICY_FAIR:
-        return claim->service;
+        return entry->service;
     case WN_POLICY_SRTF:
-        return claim->work > claim->finished ? claim->work - claim->finished : UINT64_MAX;
+        return entry->work > entry->finished ? entry->work - entry->finished : UINT64_MAX;
     default:
         return 0;
     }
@@ -139,21 +139,21 @@ static uint64_t claim_order(const wn_policy_t *policy, const wn_policy_claim_t *
 
 /* Until when an idle job's next call is worth waiting for. Were it not waited for, another job
  * would slip into every gap, and all policies would come to the same alternation. */
-static uint64_t expected_until(const wn_policy_claim_t *claim)
+static uint64_t expected_until(const wn_policy_entry_t *entry)
 {
-    uint64_t patience = WN_MIN(WN_POLICY_GAP_MAX, GAP_RATIO_MAX * claim->length);
+    uint64_t wait_max = WN_MIN(WN_POLICY_GAP_MAX, GAP_RATIO_MAX * entry->length);
 
-    return !claim->seen.is_calling && claim->gap <= patience ? claim->since + patience : 0;
+    return !entry->seen.is_calling && entry->gap <= wait_max ? entry->since + wait_max : 0;
 }
 
-static wn_policy_claim_t *find_preferred(const wn_policy_t *policy, uint64_t now)
+static wn_policy_entry_t *find_preferred(const wn_policy_t *policy, uint64_t now)
 {
-    wn_policy_claim_t *best = NULL;
+    wn_policy_entry_t *best = NULL;
 
-    for (wn_policy_claim_t *claim = policy->claims; claim != NULL; claim = claim->next) {
-        if ((is_waiting(claim) || now < expected_until(claim)) &&
-            (best == NULL || claim_order(policy, claim) < claim_order(policy, best))) {
-            best = claim;
+    for (wn_policy_entry_t *entry = policy->entries; entry != NULL; entry = entry->next) {
+        if ((is_waiting(entry) || now < expected_until(entry)) &&
+            (best == NULL || entry_order(policy, entry) < entry_order(policy, best))) {
+            best = entry;
         }
     }
     return best;
@@ -164,9 +164,9 @@ static uint64_t blocked_until(const wn_policy_t *policy)
 {
     uint64_t until = 0;
 
-    for (const wn_policy_claim_t *claim = policy->claims; claim != NULL; claim = claim->next) {
-        if (claim->may_add) {
-            until = WN_MAX(until, claim->active_at + WN_POLICY_STALL);
+    for (const wn_policy_entry_t *entry = policy->entries; entry != NULL; entry = entry->next) {
+        if (entry->may_add) {
+            until = WN_MAX(until, entry->active_at + WN_POLICY_STALL);
         }
     }
     return until;
@@ -177,11 +177,11 @@ static uint64_t grant_overdue(wn_policy_t *policy, uint64_t now)
 {
     uint64_t next = WN_NEVER;
 
-    for (wn_policy_claim_t *claim = policy->claims; claim != NULL; claim = claim->next) {
-        if (is_waiting(claim) && now - claim->since >= WN_POLICY_WAIT_MAX) {
-            claim_grant(claim, now);
-        } else if (is_waiting(claim)) {
-            next = WN_MIN(next, claim->since + WN_POLICY_WAIT_MAX);
+    for (wn_policy_entry_t *entry = policy->entries; entry != NULL; entry = entry->next) {
+        if (is_waiting(entry) && now - entry->since >= WN_POLICY_WAIT_MAX) {
+            entry_grant(entry, now);
+        } else if (is_waiting(entry)) {
+            next = WN_MIN(next, entry->since + WN_POLICY_WAIT_MAX);
         }
     }
     return next;
@@ -191,10 +191,10 @@ uint64_t wn_policy_decide(wn_policy_t *policy, uint64_t now)
 {
     uint64_t overdue;
 
-    raise_floor(policy, now);
+    raise_service_floor(policy, now);
     while ((overdue = grant_overdue(policy, now)) != WN_NEVER) {
         uint64_t blocked = blocked_until(policy);
-        wn_policy_claim_t *preferred = find_preferred(policy, now);
+        wn_policy_entry_t *preferred = find_preferred(policy, now);
 
         if (now < blocked) {
             return WN_MIN(overdue, blocked);
@@ -202,7 +202,7 @@ uint64_t wn_policy_decide(wn_policy_t *policy, uint64_t now)
         if (!is_waiting(preferred)) {
             return WN_MIN(overdue, expected_until(preferred));
         }
-        claim_grant(preferred, now);
+        entry_grant(preferred, now);
     }
     return WN_NEVER;
 }

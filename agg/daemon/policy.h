@@ -7,7 +7,7 @@
 #ifndef WN_DAEMON_POLICY_H
 #define WN_DAEMON_POLICY_H
 
-#include "agg/control/census.h"
+#include "agg/control/stats.h"
 #include "agg/daemon/lane.h"
 
 #define WN_POLICY_STALL    (10 * WN_MILLISECOND)  /* without a step, a holder has stalled */
@@ -18,8 +18,8 @@
 #define WN_NEVER UINT64_MAX
 
 /* A lane, as the policy knows it. The memory is the caller's, and the fields are read-only. */
-typedef struct wn_claim {
-    struct wn_claim *next;
+typedef struct wn_policy_entry {
+    struct wn_policy_entry *next;
     bool may_add;
     bool has_stepped; /* in this turn */
     wn_lane_state_t seen;
@@ -31,24 +31,24 @@ typedef struct wn_claim {
     uint64_t active_at; /* when it last did any of those, or took a step */
     uint64_t length;    /* of its last turn */
     uint64_t gap;       /* before its last call */
-} wn_policy_claim_t;
+} wn_policy_entry_t;
 
 typedef struct {
     wn_policy_kind_t kind;
-    wn_policy_claim_t *claims; /* oldest first */
-    uint64_t floor;            /* the least service among active jobs; it never falls */
+    wn_policy_entry_t *entries; /* oldest first */
+    uint64_t service_floor;     /* the least service among active jobs; it never falls */
 } wn_policy_t;
 
-void wn_policy_add(wn_policy_t *policy, wn_policy_claim_t *claim, uint64_t work);
-void wn_policy_remove(wn_policy_t *policy, wn_policy_claim_t *claim);
+void wn_policy_add(wn_policy_t *policy, wn_policy_entry_t *entry, uint64_t work);
+void wn_policy_remove(wn_policy_t *policy, wn_policy_entry_t *entry);
 
 /* Takes note of a lane's state, which may end its turn. */
-void wn_policy_observe(wn_policy_t *policy, wn_policy_claim_t *claim, const wn_lane_state_t *state,
+void wn_policy_observe(wn_policy_t *policy, wn_policy_entry_t *entry, const wn_lane_state_t *state,
                        uint64_t now);
 
 /* Gives turns. Says when to decide again if nothing changes: WN_NEVER, unless a call is waiting. */
 uint64_t wn_policy_decide(wn_policy_t *policy, uint64_t now);
 
-wn_lane_activity_t wn_claim_activity(const wn_policy_claim_t *claim, uint64_t now);
+wn_lane_activity_t wn_policy_activity(const wn_policy_entry_t *entry, uint64_t now);
 
 #endif

@@ -1,6 +1,6 @@
 #include "agg/daemon/server.h"
 
-#include "agg/daemon/bell.h"
+#include "agg/daemon/wakeup.h"
 
 #include <errno.h>
 #include <string.h>
@@ -8,70 +8,70 @@
 /* Few enough that a flood cannot push a client out before its response has been looked for. */
 enum { ACCEPTS_AT_ONCE = 8 };
 
-enum { POLLED_BELL, POLLED_LISTENER, POLLED_VISITS };
+enum { POLLED_WAKEUP, POLLED_LISTENER, POLLED_CONTROLS };
 
 #define ACCEPT_PAUSE (100 * WN_MILLISECOND)
 
 typedef struct {
-    wn_desk_t desk;
+    wn_control_shared_t shared;
     wn_listener_t *listener;
     uint64_t paused_until;
-    wn_visit_t visits[WN_CONNECTIONS_MAX + 1]; /* one to spare, for whoever is refused */
+    wn_control_conn_t controls[WN_CONNECTIONS_MAX + 1]; /* one to spare, for whoever is refused */
 } server_t;
 
 /* Those from @host, or all if that is NULL. */
-static unsigned count_strangers(server_t *server, const wn_sockaddr_t *host)
+static unsigned count_unauthenticated(server_t *server, const wn_sockaddr_t *host)
 {
     unsigned count = 0;
 
-    for (size_t i = 0; i < WN_COUNT_OF(server->visits); i++) {
-        wn_visit_t *visit = &server->visits[i];
+    for (size_t i = 0; i < WN_COUNT_OF(server->controls); i++) {
+        wn_control_conn_t *control = &server->controls[i];
 
-        count += visit->phase == WN_VISIT_STRANGER &&
-                 (host == NULL || wn_sockaddr_is_same_host(host, &visit->address));
+        count += control->phase == WN_CONTROL_WAIT_AUTH &&
+                 (host == NULL || wn_sockaddr_is_same_host(host, &control->address));
     }
     return count;
 }
 
 /* The oldest stranger from the host that has most. So a flood displaces only itself. */
-static wn_visit_t *find_displaced(server_t *server, wn_visit_t *newcomer)
+static wn_control_conn_t *choose_victim(server_t *server, wn_control_conn_t *newest)
 {
-    wn_visit_t *oldest = newcomer;
+    wn_control_conn_t *oldest = newest;
     unsigned most = 0;
 
-    for (size_t i = 0; i < WN_COUNT_OF(server->visits); i++) {
-        wn_visit_t *visit = &server->visits[i];
+    for (size_t i = 0; i < WN_COUNT_OF(server->controls); i++) {
+        wn_control_conn_t *control = &server->controls[i];
 
-        if (visit->phase != WN_VISIT_STRANGER) {
+        if (control->phase != WN_CONTROL_WAIT_AUTH) {
             continue;
         }
 
-        unsigned count = count_strangers(server, &visit->address);
-        if (count > most || (count == most && visit->deadline < oldest->deadline)) {
+        unsigned count = count_unauthenticated(server, &control->address);
+        if (count > most || (count == most && control->deadline < oldest->deadline)) {
             most = count;
-            oldest = visit;
+            oldest = control;
         }
     }
     return oldest;
 }
 
-static void receive_visitor(server_t *server, int socket, const wn_sockaddr_t *address)
+static void add_connection(server_t *server, int socket, const wn_sockaddr_t *address)
 {
-    wn_visit_t *visit = server->visits;
+    wn_control_conn_t *control = server->controls;
     wn_cause_t cause;
 
-    while (visit->phase != WN_VISIT_OVER) {
-        visit++;
+    while (control->phase != WN_CONTROL_CLOSED) {
+        control++;
     }
-    wn_visit_begin(visit, &server->desk, socket, address);
-    if (server->desk.connections > WN_CONNECTIONS_MAX ||
-        count_strangers(server, NULL) > WN_STRANGERS_MAX) {
+    wn_control_conn_open(control, &server->shared, socket, address);
+    if (server->shared.connections > WN_CONNECTIONS_MAX ||
+        count_unauthenticated(server, NULL) > WN_UNAUTHENTICATED_MAX) {
         wn_cause_set(&cause, "too many connections: the limits are %d, and %d before the token",
-                     WN_CONNECTIONS_MAX, WN_STRANGERS_MAX);
-        wn_visit_refuse(find_displaced(server, visit), WN_REFUSED_CONNECTIONS, &cause);
+                     WN_CONNECTIONS_MAX, WN_UNAUTHENTICATED_MAX);
+        wn_control_conn_refuse(choose_victim(server, control), WN_REFUSED_CONNECTIONS, &cause);
     }
-    if (visit->phase != WN_VISIT_OVER) {
-        wn_visit_challenge(visit);
+    if (control->phase != WN_CONTROL_CLOSED) {
+        wn_control_conn_challenge(control);
     }
 }
 
@@ -84,7 +84,7 @@ static void accept_some(server_t *server)
             accept4(server->listener->socket, &address.any, &size, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
         if (socket >= 0) {
-            receive_visitor(server, socket, &address);
+            add_connection(server, socket, &address);
             server->paused_until = 0;
             continue;
         }
@@ -100,52 +100,53 @@ static void accept_some(server_t *server)
 
 static void serve_once(server_t *server)
 {
-    struct pollfd polled[POLLED_VISITS + WN_COUNT_OF(server->visits)];
-    wn_visit_t *served[WN_COUNT_OF(polled)];
+    struct pollfd polled[POLLED_CONTROLS + WN_COUNT_OF(server->controls)];
+    wn_control_conn_t *served[WN_COUNT_OF(polled)];
     bool is_paused = wn_now() < server->paused_until;
     uint64_t deadline = is_paused ? server->paused_until : WN_NEVER;
-    size_t count = POLLED_VISITS;
+    size_t count = POLLED_CONTROLS;
 
-    polled[POLLED_BELL] = (struct pollfd){server->desk.roster->server_bell, POLLIN, 0};
+    polled[POLLED_WAKEUP] = (struct pollfd){server->shared.table->server_wakeup, POLLIN, 0};
     polled[POLLED_LISTENER] = (struct pollfd){is_paused ? -1 : server->listener->socket, POLLIN, 0};
-    for (size_t i = 0; i < WN_COUNT_OF(server->visits); i++) {
-        wn_visit_t *visit = &server->visits[i];
+    for (size_t i = 0; i < WN_COUNT_OF(server->controls); i++) {
+        wn_control_conn_t *control = &server->controls[i];
 
-        if (visit->phase != WN_VISIT_OVER) {
-            served[count] = visit;
-            polled[count++] = (struct pollfd){visit->conn.socket, wn_conn_events(&visit->conn), 0};
-            deadline = WN_MIN(deadline, visit->deadline);
+        if (control->phase != WN_CONTROL_CLOSED) {
+            served[count] = control;
+            polled[count++] =
+                (struct pollfd){control->conn.socket, wn_conn_events(&control->conn), 0};
+            deadline = WN_MIN(deadline, control->deadline);
         }
     }
-    wn_bell_wait(polled, count, deadline);
-    for (size_t i = POLLED_VISITS; i < count; i++) {
+    wn_wakeup_poll(polled, count, deadline);
+    for (size_t i = POLLED_CONTROLS; i < count; i++) {
         if (polled[i].revents != 0) {
-            wn_visit_serve(served[i]);
+            wn_control_conn_progress(served[i]);
         }
-        wn_visit_review(served[i], wn_now());
+        wn_control_conn_update(served[i], wn_now());
     }
     if (polled[POLLED_LISTENER].revents != 0) {
         accept_some(server);
     }
 }
 
-void wn_server_run(wn_roster_t *roster, wn_listener_t *listener, const wn_token_t *token,
+void wn_server_run(wn_job_table_t *table, wn_listener_t *listener, const wn_token_t *token,
                    const volatile sig_atomic_t *must_stop)
 {
-    server_t server = {.desk = {.roster = roster, .token = token}, .listener = listener};
+    server_t server = {.shared = {.table = table, .token = token}, .listener = listener};
 
     while (!*must_stop) {
         serve_once(&server);
     }
     wn_listener_close(listener);
     wn_info("stopping, once the calls in progress have finished");
-    for (size_t i = 0; i < WN_COUNT_OF(server.visits); i++) {
-        if (server.visits[i].tenant == NULL) {
-            wn_visit_end(&server.visits[i]);
+    for (size_t i = 0; i < WN_COUNT_OF(server.controls); i++) {
+        if (server.controls[i].job == NULL) {
+            wn_control_conn_close(&server.controls[i]);
         }
     }
-    wn_roster_drain(roster);
-    while (server.desk.connections > 0) {
+    wn_job_table_drain(table);
+    while (server.shared.connections > 0) {
         serve_once(&server);
     }
 }

@@ -3,15 +3,15 @@
 #ifndef WN_DAEMON_SERVER_H
 #define WN_DAEMON_SERVER_H
 
-#include "agg/daemon/visit.h"
+#include "agg/daemon/control_conn.h"
 
 #include <signal.h>
 
-enum { WN_CONNECTIONS_MAX = 256, WN_STRANGERS_MAX = 128 };
+enum { WN_CONNECTIONS_MAX = 256, WN_UNAUTHENTICATED_MAX = 128 };
 
-/* Serves until @must_stop is set and the roster's server bell is rung. Then closes the listener,
- * drains the roster, and returns when the last job has gone. */
-void wn_server_run(wn_roster_t *roster, wn_listener_t *listener, const wn_token_t *token,
+/* Serves until @must_stop is set and the table's server wakeup is rung. Then closes the listener,
+ * drains the table, and returns when the last job has gone. */
+void wn_server_run(wn_job_table_t *table, wn_listener_t *listener, const wn_token_t *token,
                    const volatile sig_atomic_t *must_stop);
 
 #endif

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from aggregator import TIMEOUT, Aggregator, clean_environment, make_token
 
-CHALLENGE, REFUSAL, RESPONSE, WELCOME, JOIN, QUERY, GRANT, CENSUS, DENIAL = range(9)
+CHALLENGE, REFUSAL, RESPONSE, WELCOME, JOIN, QUERY, GRANT, STATS, DENIAL = range(9)
 CONNECTIONS_MAX, STRANGERS_MAX, JOBS_MAX = 256, 128, 64
 
 
@@ -240,7 +240,7 @@ def test_a_frame_may_come_in_pieces(daemon):
             client.sendall(bytes([byte]))
             time.sleep(0.001)
         assert client.hear()[0] == WELCOME
-        assert client.ask(client.frame(QUERY))[0] == CENSUS
+        assert client.ask(client.frame(QUERY))[0] == STATS
 
 
 def test_idle_strangers_displace_only_each_other(daemon):
@@ -248,7 +248,7 @@ def test_idle_strangers_displace_only_each_other(daemon):
         slow = stack.enter_context(Client(daemon, source="127.0.0.2"))
         idle = [stack.enter_context(Client(daemon)) for _ in range(STRANGERS_MAX + 20)]
         assert b"too many connections" in idle[0].hear()[1]
-        assert slow.log_in().ask(slow.frame(QUERY))[0] == CENSUS
+        assert slow.log_in().ask(slow.frame(QUERY))[0] == STATS
         assert refusals(daemon) == {"connections": 21}
     assert daemon.log.count("refused") < 10
 

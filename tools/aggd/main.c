@@ -1,7 +1,7 @@
 /* winnow-aggd, the dedicated aggregator. It links neither MPI nor CUDA. */
-#include "agg/daemon/bell.h"
-#include "agg/daemon/crew.h"
 #include "agg/daemon/server.h"
+#include "agg/daemon/threads.h"
+#include "agg/daemon/wakeup.h"
 #include "tools/aggd/options.h"
 
 #include <errno.h>
@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 static volatile sig_atomic_t must_stop;
-static volatile sig_atomic_t stop_bell = -1;
+static volatile sig_atomic_t stop_wakeup = -1;
 
 static void on_signal(int number)
 {
@@ -20,15 +20,15 @@ static void on_signal(int number)
         _exit(WN_EXIT_SIGNAL_BASE + number);
     }
     must_stop = 1;
-    wn_bell_ring(stop_bell);
+    wn_wakeup_signal(stop_wakeup);
     errno = saved;
 }
 
-static void take_signals(int bell)
+static void take_signals(int wakeup)
 {
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
 
-    stop_bell = bell;
+    stop_wakeup = wakeup;
     sigemptyset(&action.sa_mask);
     sigaddset(&action.sa_mask, SIGTERM);
     sigaddset(&action.sa_mask, SIGINT);
@@ -56,24 +56,24 @@ static wn_status_t serve(const wn_daemon_options_t *options, wn_listener_t *list
         .settings = &options->settings,
         .device = listener->device[0] != '\0' ? listener->device : NULL,
     };
-    wn_roster_t roster;
-    wn_crew_t crew;
+    wn_job_table_t table;
+    wn_daemon_threads_t threads;
 
-    if (wn_roster_init(&roster, options, cause) != WN_OK) {
+    if (wn_job_table_init(&table, options, cause) != WN_OK) {
         return WN_ERR_IO;
     }
-    take_signals(roster.server_bell);
+    take_signals(table.server_wakeup);
 
-    wn_status_t status = wn_crew_start(&crew, &roster, &net_options, cause);
+    wn_status_t status = wn_daemon_threads_start(&threads, &table, &net_options, cause);
     if (status == WN_OK) {
         printf("winnow-aggd: listening on %s\n", listener->name);
         fflush(stdout);
-        wn_server_run(&roster, listener, token, &must_stop);
+        wn_server_run(&table, listener, token, &must_stop);
     } else {
-        wn_roster_drain(&roster);
+        wn_job_table_drain(&table);
     }
-    wn_crew_join(&crew);
-    wn_roster_cleanup(&roster);
+    wn_daemon_threads_join(&threads);
+    wn_job_table_cleanup(&table);
     return status;
 }
 

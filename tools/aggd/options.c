@@ -31,7 +31,8 @@ static const wn_option_t option_table[] = {
      "  srtf  the job with least of its WINNOW_JOB_WORK left",
      wn_option_choice, FIELD(policy), .expected = WN_POLICY_CHOICES},
     {"threads", "N", "threads that serve the lanes (default: WINNOW_THREADS, or 1)",
-     wn_option_number, FIELD(threads), .min = 1, .max = WN_ADDERS_MAX, .expected = "1..64"},
+     wn_option_number, FIELD(threads), .min = 1, .max = WN_PROGRESS_THREADS_MAX,
+     .expected = "1..64"},
     WN_OPTION_HELP,
     WN_OPTION_VERSION(0),
 };
@@ -59,7 +60,7 @@ static wn_status_t take_settings(wn_daemon_options_t *options)
         options->token_file = settings->token_file;
     }
     if (options->threads == 0) {
-        unsigned cores = WN_MIN(settings->aggregator_cores.count, WN_ADDERS_MAX);
+        unsigned cores = WN_MIN(settings->aggregator_cores.count, WN_PROGRESS_THREADS_MAX);
 
         options->threads = settings->threads > 0 ? settings->threads : WN_MAX(cores, 1);
     }

@@ -1,16 +1,16 @@
-/* Whether each daemon answers and shares our token. Asking for its census takes no lane. */
+/* Whether each daemon answers and shares our token. Asking for its stats takes no lane. */
 #include "agg/control/client.h"
 #include "tools/winnow/doctor.h"
 
 #include <string.h>
 
-static void say_answer(void *context, size_t index, const wn_census_t *census,
+static void say_answer(void *context, size_t index, const wn_daemon_stats_t *stats,
                        const wn_cause_t *cause)
 {
     wn_doctor_t *doctor = context;
     wn_endpoint_text_t address = wn_endpoint_text(&doctor->settings.aggregators.endpoint[index]);
 
-    if (census == NULL) {
+    if (stats == NULL) {
         wn_doctor_say(doctor, WN_FINDING_FAULT,
                       "run winnow-aggd there with the token in WINNOW_TOKEN_FILE, or take it off "
                       "WINNOW_AGGREGATORS",
@@ -19,12 +19,12 @@ static void say_answer(void *context, size_t index, const wn_census_t *census,
     }
     wn_doctor_say(doctor, WN_FINDING_OK, NULL,
                   "%s accepts the token: %u job(s), %.0f of %.0f MiB reserved", address.text,
-                  census->job_count, (double)census->memory_reserved / WN_MIB,
-                  (double)census->memory_limit / WN_MIB);
-    if (strcmp(census->version, PACKAGE_VERSION) != 0) {
+                  stats->job_count, (double)stats->memory_reserved / WN_MIB,
+                  (double)stats->memory_limit / WN_MIB);
+    if (strcmp(stats->version, PACKAGE_VERSION) != 0) {
         wn_doctor_say(doctor, WN_FINDING_NOTE, "install one version on all hosts",
                       "%s is of version %s, and this is " PACKAGE_VERSION, address.text,
-                      census->version);
+                      stats->version);
     }
 }
 
@@ -33,6 +33,6 @@ void wn_doctor_check_aggregators(wn_doctor_t *doctor)
     if (doctor->settings.aggregators.count == 0) {
         wn_doctor_say(doctor, WN_FINDING_OK, NULL, "none is named, so the ranks do all the adding");
     } else {
-        wn_census_ask(&doctor->settings, say_answer, doctor);
+        wn_stats_query(&doctor->settings, say_answer, doctor);
     }
 }

@@ -87,12 +87,12 @@ typedef struct {
     wn_status_t status;
 } roll_call_t;
 
-static void hear_answer(void *context, size_t index, const wn_census_t *census,
+static void hear_answer(void *context, size_t index, const wn_daemon_stats_t *stats,
                         const wn_cause_t *cause)
 {
     roll_call_t *call = context;
 
-    if (census == NULL) {
+    if (stats == NULL) {
         wn_error("winnow-aggd runs on %s, but does not answer: %s", call->fleet->step[index].node,
                  cause->text);
         call->status = WN_ERR_IO;
@@ -105,7 +105,7 @@ static wn_status_t call_roll(const wn_fleet_t *fleet)
     roll_call_t call = {.fleet = fleet, .status = wn_settings_read(&settings, environ)};
 
     if (call.status == WN_OK) {
-        wn_census_ask(&settings, hear_answer, &call);
+        wn_stats_query(&settings, hear_answer, &call);
     }
     return call.status;
 }

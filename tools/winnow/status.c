@@ -1,4 +1,4 @@
-/* `winnow status`: asks a daemon for its census, and prints it. */
+/* `winnow status`: asks a daemon for its stats, and prints it. */
 #include "agg/control/client.h"
 #include "base/settings.h"
 #include "tools/winnow/command.h"
@@ -73,21 +73,21 @@ static bool parse_arguments(inquiry_t *inquiry, int argc, char **argv)
     return true;
 }
 
-static void print_answer(void *context, WN_UNUSED size_t index, const wn_census_t *census,
+static void print_answer(void *context, WN_UNUSED size_t index, const wn_daemon_stats_t *stats,
                          const wn_cause_t *cause)
 {
-    static void (*const printers[])(const wn_census_t *) = {
-        [FORMAT_TABLE] = wn_census_print_table,
-        [FORMAT_JSON] = wn_census_print_json,
-        [FORMAT_PROMETHEUS] = wn_census_print_prometheus,
+    static void (*const printers[])(const wn_daemon_stats_t *) = {
+        [FORMAT_TABLE] = wn_stats_print_table,
+        [FORMAT_JSON] = wn_stats_print_json,
+        [FORMAT_PROMETHEUS] = wn_stats_print_prometheus,
     };
     inquiry_t *inquiry = context;
 
-    if (census == NULL) {
+    if (stats == NULL) {
         wn_error("%s: %s", inquiry->address, cause->text);
         return;
     }
-    printers[inquiry->format](census);
+    printers[inquiry->format](stats);
     inquiry->is_answered = true;
 }
 
@@ -100,7 +100,7 @@ static int status_main(int argc, char **argv)
         return WN_EXIT_USAGE;
     }
     wn_log_set_level(inquiry.settings.log);
-    wn_census_ask(&inquiry.settings, print_answer, &inquiry);
+    wn_stats_query(&inquiry.settings, print_answer, &inquiry);
     return inquiry.is_answered ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -63,17 +63,17 @@ static cell_t size_cell(uint64_t bytes)
     return cell;
 }
 
-static void table_jobs(const wn_census_t *census)
+static void table_jobs(const wn_daemon_stats_t *stats)
 {
     int width = (int)strlen("job");
 
-    for (unsigned i = 0; i < census->job_count; i++) {
-        width = WN_MAX(width, (int)strlen(census->jobs[i].name));
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        width = WN_MAX(width, (int)strlen(stats->jobs[i].name));
     }
     printf("\nlane  %-*s  state    ranks %10s %8s %10s %10s %10s %9s  from\n", width, "job",
            "memory", "calls", "reduced", "received", "sent", "waited");
-    for (unsigned i = 0; i < census->job_count; i++) {
-        const wn_census_job_t *job = &census->jobs[i];
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        const wn_job_stats_t *job = &stats->jobs[i];
         const wn_usage_t *usage = &job->usage;
 
         printf("%4" PRIu64 "  %-*s  %-8s %5u %10s %8" PRIu64 " %10s %10s %10s %7.1f s  %s\n",
@@ -84,26 +84,26 @@ static void table_jobs(const wn_census_t *census)
     }
 }
 
-void wn_census_print_table(const wn_census_t *census)
+void wn_stats_print_table(const wn_daemon_stats_t *stats)
 {
-    const wn_usage_t *total = &census->total;
+    const wn_usage_t *total = &stats->total;
 
-    printf("version   %s, up for %.0f s\n", census->version, wn_seconds(census->uptime));
-    printf("policy    %s\n", wn_policy_names[census->policy]);
-    printf("threads   %u\n", census->threads);
-    printf("memory    %s reserved of %s\n", size_cell(census->memory_reserved).text,
-           size_cell(census->memory_limit).text);
-    printf("lanes     %u now, %" PRIu64 " since the start\n", census->job_count, census->granted);
+    printf("version   %s, up for %.0f s\n", stats->version, wn_seconds(stats->uptime));
+    printf("policy    %s\n", wn_policy_names[stats->policy]);
+    printf("threads   %u\n", stats->threads);
+    printf("memory    %s reserved of %s\n", size_cell(stats->memory_reserved).text,
+           size_cell(stats->memory_limit).text);
+    printf("lanes     %u now, %" PRIu64 " since the start\n", stats->job_count, stats->granted);
     printf("total     %" PRIu64 " calls, %s reduced, %s received, %s sent\n", total->calls,
            size_cell(total->reduced).text, size_cell(total->received).text,
            size_cell(total->sent).text);
     for (int i = 0; i < WN_REFUSED_COUNT; i++) {
         printf("%s%s %" PRIu64, i == 0 ? "refusals  " : ", ", wn_refusal_names[i],
-               census->refusals[i]);
+               stats->refusals[i]);
     }
     putchar('\n');
-    if (census->job_count > 0) {
-        table_jobs(census);
+    if (stats->job_count > 0) {
+        table_jobs(stats);
     }
 }
 
@@ -116,7 +116,7 @@ static void json_usage(const wn_usage_t *usage)
     putchar('}');
 }
 
-static void json_job(const wn_census_job_t *job)
+static void json_job(const wn_job_stats_t *job)
 {
     printf("\n    {\"lane\": %" PRIu64, job->lane);
     print_quoted(", \"name\": ", job->name);
@@ -128,26 +128,26 @@ static void json_job(const wn_census_job_t *job)
     json_usage(&job->usage);
 }
 
-void wn_census_print_json(const wn_census_t *census)
+void wn_stats_print_json(const wn_daemon_stats_t *stats)
 {
-    print_quoted("{\n  \"version\": ", census->version);
-    print_quoted(",\n  \"policy\": ", wn_policy_names[census->policy]);
+    print_quoted("{\n  \"version\": ", stats->version);
+    print_quoted(",\n  \"policy\": ", wn_policy_names[stats->policy]);
     printf(",\n  \"threads\": %u,\n  \"connections\": %u,\n  \"uptime_seconds\": %.3f,\n",
-           census->threads, census->connections, wn_seconds(census->uptime));
+           stats->threads, stats->connections, wn_seconds(stats->uptime));
     printf("  \"memory\": {\"limit_bytes\": %" PRIu64 ", \"reserved_bytes\": %" PRIu64 "},\n",
-           census->memory_limit, census->memory_reserved);
-    printf("  \"totals\": {\"lanes\": %" PRIu64, census->granted);
-    json_usage(&census->total);
+           stats->memory_limit, stats->memory_reserved);
+    printf("  \"totals\": {\"lanes\": %" PRIu64, stats->granted);
+    json_usage(&stats->total);
     for (int i = 0; i < WN_REFUSED_COUNT; i++) {
         printf("%s\"%s\": %" PRIu64, i == 0 ? ",\n  \"refusals\": {" : ", ", wn_refusal_names[i],
-               census->refusals[i]);
+               stats->refusals[i]);
     }
     printf("},\n  \"jobs\": [");
-    for (unsigned i = 0; i < census->job_count; i++) {
+    for (unsigned i = 0; i < stats->job_count; i++) {
         fputs(i > 0 ? "," : "", stdout);
-        json_job(&census->jobs[i]);
+        json_job(&stats->jobs[i]);
     }
-    printf("%s]\n}\n", census->job_count > 0 ? "\n  " : "");
+    printf("%s]\n}\n", stats->job_count > 0 ? "\n  " : "");
 }
 
 #define METRIC "winnow_aggd_"
@@ -166,70 +166,70 @@ static void metric_print(const char *name, const char *help, uint64_t value)
 }
 
 /* Leaves the braces open, for more labels. */
-static void metric_label(const char *name, const wn_census_job_t *job)
+static void metric_label(const char *name, const wn_job_stats_t *job)
 {
     /* Prometheus itself sets a label called "job". */
     printf(METRIC "%s{lane=\"%" PRIu64 "\"", name, job->lane);
     print_quoted(",name=", job->name);
 }
 
-static void metrics_of_measure(const wn_census_t *census, const measure_t *measure)
+static void metrics_of_measure(const wn_daemon_stats_t *stats, const measure_t *measure)
 {
     char name[64];
 
     snprintf(name, sizeof name, "%s_total", measure->name);
     metric_declare(name, measure->help);
     printf(METRIC "%s ", name);
-    print_measure(measure, &census->total);
+    print_measure(measure, &stats->total);
     putchar('\n');
     snprintf(name, sizeof name, "lane_%s_total", measure->name);
     metric_declare(name, measure->help);
-    for (unsigned i = 0; i < census->job_count; i++) {
-        metric_label(name, &census->jobs[i]);
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        metric_label(name, &stats->jobs[i]);
         printf("} ");
-        print_measure(measure, &census->jobs[i].usage);
+        print_measure(measure, &stats->jobs[i].usage);
         putchar('\n');
     }
 }
 
-static void metrics_of_lanes(const wn_census_t *census)
+static void metrics_of_lanes(const wn_daemon_stats_t *stats)
 {
     metric_declare("lane_state", "What a lane is doing");
-    for (unsigned i = 0; i < census->job_count; i++) {
-        metric_label("lane_state", &census->jobs[i]);
-        printf(",state=\"%s\"} 1\n", wn_lane_activity_names[census->jobs[i].activity]);
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        metric_label("lane_state", &stats->jobs[i]);
+        printf(",state=\"%s\"} 1\n", wn_lane_activity_names[stats->jobs[i].activity]);
     }
     metric_declare("lane_ranks", "The ranks that use a lane");
-    for (unsigned i = 0; i < census->job_count; i++) {
-        metric_label("lane_ranks", &census->jobs[i]);
-        printf("} %u\n", census->jobs[i].ranks);
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        metric_label("lane_ranks", &stats->jobs[i]);
+        printf("} %u\n", stats->jobs[i].ranks);
     }
     metric_declare("lane_memory_bytes", "What a lane has reserved");
-    for (unsigned i = 0; i < census->job_count; i++) {
-        metric_label("lane_memory_bytes", &census->jobs[i]);
-        printf("} %" PRIu64 "\n", census->jobs[i].memory);
+    for (unsigned i = 0; i < stats->job_count; i++) {
+        metric_label("lane_memory_bytes", &stats->jobs[i]);
+        printf("} %" PRIu64 "\n", stats->jobs[i].memory);
     }
 }
 
-void wn_census_print_prometheus(const wn_census_t *census)
+void wn_stats_print_prometheus(const wn_daemon_stats_t *stats)
 {
     metric_declare("info", "The daemon's version and policy");
-    print_quoted(METRIC "info{version=", census->version);
-    printf(",policy=\"%s\"} 1\n", wn_policy_names[census->policy]);
-    metric_print("uptime_seconds", "Time since the start", census->uptime / WN_SECOND);
-    metric_print("threads", "Threads that add", census->threads);
-    metric_print("connections", "Control connections", census->connections);
-    metric_print("memory_limit_bytes", "What lanes may reserve", census->memory_limit);
-    metric_print("memory_reserved_bytes", "What lanes have reserved", census->memory_reserved);
-    metric_print("lanes", "Lanes now", census->job_count);
-    metric_print("lanes_granted_total", "Lanes since the start", census->granted);
+    print_quoted(METRIC "info{version=", stats->version);
+    printf(",policy=\"%s\"} 1\n", wn_policy_names[stats->policy]);
+    metric_print("uptime_seconds", "Time since the start", stats->uptime / WN_SECOND);
+    metric_print("threads", "Threads that add", stats->threads);
+    metric_print("connections", "Control connections", stats->connections);
+    metric_print("memory_limit_bytes", "What lanes may reserve", stats->memory_limit);
+    metric_print("memory_reserved_bytes", "What lanes have reserved", stats->memory_reserved);
+    metric_print("lanes", "Lanes now", stats->job_count);
+    metric_print("lanes_granted_total", "Lanes since the start", stats->granted);
     metric_declare("refusals_total", "Connections and jobs refused");
     for (int i = 0; i < WN_REFUSED_COUNT; i++) {
         printf(METRIC "refusals_total{cause=\"%s\"} %" PRIu64 "\n", wn_refusal_names[i],
-               census->refusals[i]);
+               stats->refusals[i]);
     }
     for (size_t i = 0; i < WN_COUNT_OF(measures); i++) {
-        metrics_of_measure(census, &measures[i]);
+        metrics_of_measure(stats, &measures[i]);
     }
-    metrics_of_lanes(census);
+    metrics_of_lanes(stats);
 }

@@ -20,12 +20,12 @@ typedef struct {
     int listener;
     pthread_t thread;
     bool saw_join;
-    bool saw_all_of_it;
-} actor_t;
+    bool saw_whole_request;
+} mock_t;
 
 static uint8_t request[WN_REQUEST_MAX];
 
-static bool hear(wn_conn_t *conn, wn_frame_t *frame)
+static bool receive_frame(wn_conn_t *conn, wn_frame_t *frame)
 {
     wn_cause_t cause;
     wn_status_t status;
@@ -36,60 +36,61 @@ static bool hear(wn_conn_t *conn, wn_frame_t *frame)
     return status == WN_OK;
 }
 
-static void say(wn_conn_t *conn, wn_frame_t *frame)
+static void send_frame(wn_conn_t *conn, wn_frame_t *frame)
 {
     wn_cause_t cause;
 
     wn_conn_send(conn, frame, &cause);
 }
 
-static void answer_join(actor_t *actor, wn_conn_t *conn, wn_frame_t *frame)
+static void answer_join(mock_t *mock, wn_conn_t *conn, wn_frame_t *frame)
 {
-    actor->saw_all_of_it = strcmp(frame->join.name, "test?job") == 0 && frame->join.work == 7 &&
-                           frame->cargo_size == sizeof request &&
-                           memcmp(frame->cargo, request, sizeof request) == 0;
-    if (actor->role == GRANTS) {
-        say(conn, &(wn_frame_t){WN_FRAME_GRANT, .cargo = request, .cargo_size = WN_REPLY_MAX});
+    mock->saw_whole_request = strcmp(frame->join.name, "test?job") == 0 && frame->join.work == 7 &&
+                              frame->payload_size == sizeof request &&
+                              memcmp(frame->payload, request, sizeof request) == 0;
+    if (mock->role == GRANTS) {
+        send_frame(conn,
+                   &(wn_frame_t){WN_FRAME_GRANT, .payload = request, .payload_size = WN_REPLY_MAX});
     } else {
-        say(conn, &(wn_frame_t){WN_FRAME_DENIAL, .cause = {"no room"}});
+        send_frame(conn, &(wn_frame_t){WN_FRAME_DENIAL, .cause = {"no room"}});
     }
-    hear(conn, frame); /* until the client closes */
+    receive_frame(conn, frame); /* until the client closes */
 }
 
-static void *actor_main(void *argument)
+static void *mock_main(void *argument)
 {
-    actor_t *actor = argument;
+    mock_t *mock = argument;
     wn_token_t token = {strlen(SECRET), SECRET};
     wn_frame_t frame;
     wn_conn_t conn;
 
-    token.bytes[0] += actor->role == LACKS_TOKEN;
-    wn_conn_init(&conn, accept(actor->listener, NULL, NULL), WN_PARTY_DAEMON, &token);
-    say(&conn, &(wn_frame_t){.kind = WN_FRAME_CHALLENGE});
-    hear(&conn, &frame);
-    say(&conn, &(wn_frame_t){.kind = WN_FRAME_WELCOME});
-    actor->saw_join = actor->role != HANGS_UP && hear(&conn, &frame);
-    if (actor->saw_join) {
-        answer_join(actor, &conn, &frame);
+    token.bytes[0] += mock->role == LACKS_TOKEN;
+    wn_conn_init(&conn, accept(mock->listener, NULL, NULL), WN_PARTY_DAEMON, &token);
+    send_frame(&conn, &(wn_frame_t){.kind = WN_FRAME_CHALLENGE});
+    receive_frame(&conn, &frame);
+    send_frame(&conn, &(wn_frame_t){.kind = WN_FRAME_WELCOME});
+    mock->saw_join = mock->role != HANGS_UP && receive_frame(&conn, &frame);
+    if (mock->saw_join) {
+        answer_join(mock, &conn, &frame);
     }
     wn_conn_cleanup(&conn);
     return NULL;
 }
 
-static void actor_start(actor_t *actor, role_t role, wn_endpoint_t *endpoint)
+static void mock_start(mock_t *mock, role_t role, wn_endpoint_t *endpoint)
 {
     wn_sockaddr_t address = {.v4 = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}}};
     socklen_t size = sizeof address;
 
-    *actor = (actor_t){.role = role, .listener = socket(AF_INET, SOCK_STREAM, 0)};
-    ck_assert_int_eq(bind(actor->listener, &address.any, size), 0);
-    ck_assert_int_eq(getsockname(actor->listener, &address.any, &size), 0);
+    *mock = (mock_t){.role = role, .listener = socket(AF_INET, SOCK_STREAM, 0)};
+    ck_assert_int_eq(bind(mock->listener, &address.any, size), 0);
+    ck_assert_int_eq(getsockname(mock->listener, &address.any, &size), 0);
     *endpoint = (wn_endpoint_t){"127.0.0.1", ntohs(address.v4.sin_port)};
     if (role != IS_ABSENT) {
-        ck_assert_int_eq(listen(actor->listener, 1), 0);
+        ck_assert_int_eq(listen(mock->listener, 1), 0);
     }
     if (role < IS_SILENT) {
-        ck_assert_int_eq(pthread_create(&actor->thread, NULL, actor_main, actor), 0);
+        ck_assert_int_eq(pthread_create(&mock->thread, NULL, mock_main, mock), 0);
     }
 }
 
@@ -120,7 +121,7 @@ START_TEST(each_daemon_has_its_own_outcome)
                                          "connection", "within 3 s",       "cannot connect"};
     static wn_session_t sessions[ROLE_COUNT];
     wn_settings_t settings = {.aggregator_timeout = 3, .job_name = "test\njob", .job_work = 7};
-    actor_t actors[ROLE_COUNT];
+    mock_t mocks[ROLE_COUNT];
     uint64_t seed = 1;
     wn_cause_t cause;
 
@@ -129,7 +130,7 @@ START_TEST(each_daemon_has_its_own_outcome)
         request[i] = unit_random(&seed);
     }
     for (role_t role = 0; role < ROLE_COUNT; role++) {
-        actor_start(&actors[role], role, &settings.aggregators.endpoint[role]);
+        mock_start(&mocks[role], role, &settings.aggregators.endpoint[role]);
     }
     settings.aggregators.count = ROLE_COUNT;
     write_token(&settings);
@@ -146,12 +147,12 @@ START_TEST(each_daemon_has_its_own_outcome)
         ck_assert_msg(strstr(text, causes[role]) != NULL, "role %d: %s", role, text);
         wn_session_close(&sessions[role]);
         if (role < IS_SILENT) {
-            pthread_join(actors[role].thread, NULL);
+            pthread_join(mocks[role].thread, NULL);
         }
-        close(actors[role].listener);
+        close(mocks[role].listener);
     }
-    ck_assert(actors[GRANTS].saw_all_of_it);
-    ck_assert(!actors[LACKS_TOKEN].saw_join);
+    ck_assert(mocks[GRANTS].saw_whole_request);
+    ck_assert(!mocks[LACKS_TOKEN].saw_join);
 }
 END_TEST
 
@@ -173,24 +174,24 @@ START_TEST(an_open_attempt_neither_blocks_nor_outlives_its_request)
     static wn_session_t session;
     wn_settings_t settings = {.aggregator_timeout = 600, .aggregators.count = 1};
     wn_sessions_request_t *pending;
-    actor_t actor;
+    mock_t mock;
     char byte;
 
-    actor_start(&actor, IS_SILENT, &settings.aggregators.endpoint[0]);
+    mock_start(&mock, IS_SILENT, &settings.aggregators.endpoint[0]);
     write_token(&settings);
     ck_assert_int_eq(wn_sessions_start(&session, &settings, request, 1, &pending), WN_OK);
     unlink(settings.token_file);
     do {
         ck_assert_int_eq(wn_sessions_test(pending), WN_IN_PROGRESS);
-    } while (poll(&(struct pollfd){actor.listener, POLLIN, 0}, 1, 1) == 0);
+    } while (poll(&(struct pollfd){mock.listener, POLLIN, 0}, 1, 1) == 0);
 
-    int accepted = accept(actor.listener, NULL, NULL);
+    int accepted = accept(mock.listener, NULL, NULL);
     wn_sessions_finish(pending);
     wn_sessions_finish(NULL);
     ck_assert_int_eq(session.socket, -1);
     ck_assert_int_eq(read(accepted, &byte, 1), 0);
     close(accepted);
-    close(actor.listener);
+    close(mock.listener);
 }
 END_TEST
 

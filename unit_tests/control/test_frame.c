@@ -7,18 +7,18 @@
 
 enum { ROOM = 2 * sizeof(wn_frame_t), MUTANTS = 20000 };
 
-static const uint8_t cargo[] = {1, 2, 3, 0, 255};
+static const uint8_t payload[] = {1, 2, 3, 0, 255};
 
 static size_t encode_sample(wn_frame_kind_t kind, uint8_t *bytes)
 {
-    wn_frame_t frame = {.kind = kind, .cargo = cargo, .cargo_size = sizeof cargo};
+    wn_frame_t frame = {.kind = kind, .payload = payload, .payload_size = sizeof payload};
 
     if (kind == WN_FRAME_JOIN) {
         snprintf(frame.join.name, sizeof frame.join.name, "ab");
         frame.join.work = 0x0807060504030201;
-    } else if (kind == WN_FRAME_CENSUS) {
-        frame.census = (wn_census_t){.version = "1", .policy = WN_POLICY_SRTF, .job_count = 2};
-        frame.census.jobs[1] = (wn_census_job_t){.name = "b", .usage.waited = UINT64_MAX};
+    } else if (kind == WN_FRAME_STATS) {
+        frame.stats = (wn_daemon_stats_t){.version = "1", .policy = WN_POLICY_SRTF, .job_count = 2};
+        frame.stats.jobs[1] = (wn_job_stats_t){.name = "b", .usage.waited = UINT64_MAX};
     } else {
         snprintf(frame.cause.text, sizeof frame.cause.text, "no room");
     }
@@ -47,7 +47,7 @@ START_TEST(a_join_has_the_documented_layout)
     static const char expected[] = "WN\1\4\x3c\0\0\0\2ab\1\2\3\4\5\6\7\10\5\0\0\0\1\2\3\0\xff";
     uint8_t bytes[ROOM];
 
-    ck_assert_uint_eq(encode_sample(WN_FRAME_JOIN, bytes), sizeof expected - 1 + WN_SEAL_SIZE);
+    ck_assert_uint_eq(encode_sample(WN_FRAME_JOIN, bytes), sizeof expected - 1 + WN_MAC_SIZE);
     ck_assert_mem_eq(bytes, expected, sizeof expected - 1);
 }
 END_TEST
@@ -119,25 +119,25 @@ START_TEST(texts_come_out_printable)
 }
 END_TEST
 
-START_TEST(a_full_census_fits)
+START_TEST(full_stats_fit)
 {
-    wn_frame_t frame = {.kind = WN_FRAME_CENSUS, .census.job_count = WN_JOBS_MAX};
+    wn_frame_t frame = {.kind = WN_FRAME_STATS, .stats.job_count = WN_JOBS_MAX};
     uint8_t bytes[ROOM] = {0};
 
     for (int i = 0; i < WN_JOBS_MAX; i++) {
-        memset(frame.census.jobs[i].name, 'n', WN_NAME_SIZE - 1);
-        memset(frame.census.jobs[i].peer, 'p', WN_NAME_SIZE - 1);
+        memset(frame.stats.jobs[i].name, 'n', WN_NAME_SIZE - 1);
+        memset(frame.stats.jobs[i].peer, 'p', WN_NAME_SIZE - 1);
     }
     ck_assert(is_accepted(bytes, wn_frame_encode(&frame, bytes)));
 }
 END_TEST
 
-static bool is_in_range(const wn_census_t *census)
+static bool is_in_range(const wn_daemon_stats_t *stats)
 {
-    bool is_good = census->policy < WN_POLICY_COUNT && census->job_count <= WN_JOBS_MAX;
+    bool is_good = stats->policy < WN_POLICY_COUNT && stats->job_count <= WN_JOBS_MAX;
 
-    for (unsigned i = 0; is_good && i < census->job_count; i++) {
-        is_good = census->jobs[i].activity < WN_LANE_ACTIVITY_COUNT;
+    for (unsigned i = 0; is_good && i < stats->job_count; i++) {
+        is_good = stats->jobs[i].activity < WN_LANE_ACTIVITY_COUNT;
     }
     return is_good;
 }
@@ -161,8 +161,8 @@ START_TEST(mutants_are_refused_or_sound)
         }
         accepted++;
         wn_frame_decode(bytes, size, &frame, &cause);
-        if (frame.kind == WN_FRAME_CENSUS) {
-            ck_assert(is_in_range(&frame.census));
+        if (frame.kind == WN_FRAME_STATS) {
+            ck_assert(is_in_range(&frame.stats));
         }
     }
     ck_assert(accepted > 0 && accepted < MUTANTS);
@@ -179,7 +179,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, no_other_length_will_do, 0, WN_FRAME_COUNT);
     tcase_add_test(tcase, a_bad_header_is_explained);
     tcase_add_test(tcase, texts_come_out_printable);
-    tcase_add_test(tcase, a_full_census_fits);
+    tcase_add_test(tcase, full_stats_fit);
     tcase_add_loop_test(tcase, mutants_are_refused_or_sound, 0, WN_FRAME_COUNT);
     return suite;
 }

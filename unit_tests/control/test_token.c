@@ -81,18 +81,18 @@ static void check_each_byte_counts(uint8_t *part, size_t size, const wn_auth_t *
     }
 }
 
-START_TEST(a_seal_covers_everything)
+START_TEST(a_mac_covers_everything)
 {
     wn_token_t token = {strlen(SECRET), SECRET};
     wn_auth_t auth = {.token = &token};
-    uint8_t frame[20 + WN_SEAL_SIZE] = "a frame";
+    uint8_t frame[20 + WN_MAC_SIZE] = "a frame";
     wn_cause_t cause;
 
     ck_assert_int_eq(wn_auth_load(&cause), WN_OK);
     wn_auth_make_nonce(auth.nonces[0]);
     wn_auth_make_nonce(auth.nonces[1]);
     ck_assert_mem_ne(auth.nonces[0], auth.nonces[1], WN_NONCE_SIZE);
-    wn_auth_seal(&auth, WN_PARTY_CLIENT, frame, sizeof frame);
+    wn_auth_sign(&auth, WN_PARTY_CLIENT, frame, sizeof frame);
     ck_assert(wn_auth_verify(&auth, WN_PARTY_CLIENT, frame, sizeof frame));
     ck_assert(!wn_auth_verify(&auth, WN_PARTY_DAEMON, frame, sizeof frame));
     check_each_byte_counts(frame, sizeof frame, &auth, frame, sizeof frame);
@@ -104,11 +104,11 @@ END_TEST
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("tokens");
-    TCase *tcase = unit_case(suite, "files and seals");
+    TCase *tcase = unit_case(suite, "files and MACs");
 
     tcase_add_test(tcase, an_editors_additions_are_ignored);
     tcase_add_test(tcase, lengths_are_bounded);
     tcase_add_test(tcase, what_is_no_file_is_explained);
-    tcase_add_test(tcase, a_seal_covers_everything);
+    tcase_add_test(tcase, a_mac_covers_everything);
     return suite;
 }

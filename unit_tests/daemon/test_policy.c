@@ -18,7 +18,7 @@ typedef struct {
     unsigned hint;             /* in steps */
     unsigned dies_at;          /* in steps; 0 for never */
 
-    wn_policy_claim_t claims[DAEMONS_MAX];
+    wn_policy_entry_t entries[DAEMONS_MAX];
     wn_lane_state_t states[DAEMONS_MAX];
     unsigned steps;
     unsigned ended_at;
@@ -54,7 +54,7 @@ static void world_start(world_t *world, wn_policy_kind_t kind)
             /* The second daemon met the jobs in the opposite order. */
             job_t *job = &world->jobs[d == 0 ? i : world->count - 1 - i];
 
-            wn_policy_add(&world->policies[d], &job->claims[d], (uint64_t)job->hint * STEP_BYTES);
+            wn_policy_add(&world->policies[d], &job->entries[d], (uint64_t)job->hint * STEP_BYTES);
         }
     }
 }
@@ -62,7 +62,7 @@ static void world_start(world_t *world, wn_policy_kind_t kind)
 /* As in the daemon, the policy runs only when there is news, or when it has asked to. */
 static void world_tell(world_t *world, job_t *job, unsigned d)
 {
-    wn_policy_observe(&world->policies[d], &job->claims[d], &job->states[d], world_now(world));
+    wn_policy_observe(&world->policies[d], &job->entries[d], &job->states[d], world_now(world));
     world->deadlines[d] = 0;
 }
 
@@ -76,7 +76,7 @@ static void job_call(world_t *world, job_t *job, unsigned d)
         state->reduced += (uint64_t)job->size * STEP_BYTES;
         world_tell(world, job, d);
     }
-    if (state->is_calling && !job->claims[d].may_add) {
+    if (state->is_calling && !job->entries[d].may_add) {
         job->longest_wait = WN_MAX(job->longest_wait, world->tick - job->start - job->lag[d]);
     }
 }
@@ -86,7 +86,7 @@ static bool can_step(const world_t *world, const job_t *job)
     bool can = job->dies_at == 0 || job->steps < job->dies_at;
 
     for (unsigned d = 0; d < world->daemons; d++) {
-        can &= job->states[d].is_calling && job->claims[d].may_add;
+        can &= job->states[d].is_calling && job->entries[d].may_add;
     }
     return can;
 }
@@ -244,8 +244,8 @@ START_TEST(a_stalled_holder_blocks_no_one)
     world_run(&world, SECOND);
     ck_assert_uint_gt(world.jobs[1].ended_at, 0);
     ck_assert_uint_le(world.jobs[1].ended_at, 50 + WN_POLICY_STALL / TICK + 1000);
-    ck_assert(world.jobs[0].claims[0].may_add);
-    ck_assert_int_eq(wn_claim_activity(&world.jobs[0].claims[0], world_now(&world)),
+    ck_assert(world.jobs[0].entries[0].may_add);
+    ck_assert_int_eq(wn_policy_activity(&world.jobs[0].entries[0], world_now(&world)),
                      WN_LANE_STALLED);
     ck_assert(world.deadlines[0] == WN_NEVER);
 }
@@ -260,8 +260,8 @@ START_TEST(crossed_holders_both_finish)
     world_start(&world, _i);
     world_run(&world, 10);
     if (_i != WN_POLICY_PACK) {
-        ck_assert(world.jobs[0].claims[0].may_add && !world.jobs[0].claims[1].may_add);
-        ck_assert(world.jobs[1].claims[1].may_add && !world.jobs[1].claims[0].may_add);
+        ck_assert(world.jobs[0].entries[0].may_add && !world.jobs[0].entries[1].may_add);
+        ck_assert(world.jobs[1].entries[1].may_add && !world.jobs[1].entries[0].may_add);
     }
     world_run(&world, SECOND);
     for (int i = 0; i < 2; i++) {
@@ -284,24 +284,24 @@ START_TEST(a_turn_ends_though_the_lane_is_never_seen_idle)
 {
     wn_policy_t policy = {.kind = WN_POLICY_FAIR};
     wn_lane_state_t state = {.is_calling = true, .calls = 1};
-    wn_policy_claim_t claims[2];
+    wn_policy_entry_t entries[2];
     uint64_t now = WN_SECOND;
 
     for (int i = 0; i < 2; i++) {
-        wn_policy_add(&policy, &claims[i], 0);
-        wn_policy_observe(&policy, &claims[i], &state, now);
+        wn_policy_add(&policy, &entries[i], 0);
+        wn_policy_observe(&policy, &entries[i], &state, now);
     }
     for (state.calls = 1; state.calls <= 2; state.calls++) {
         wn_policy_decide(&policy, ++now);
-        ck_assert(claims[0].may_add && !claims[1].may_add);
+        ck_assert(entries[0].may_add && !entries[1].may_add);
         state.bytes_sent = ++state.steps;
-        wn_policy_observe(&policy, &claims[0], &state, ++now);
+        wn_policy_observe(&policy, &entries[0], &state, ++now);
     }
     wn_policy_decide(&policy, now);
-    ck_assert(!claims[0].may_add && claims[1].may_add);
-    wn_policy_remove(&policy, &claims[1]);
+    ck_assert(!entries[0].may_add && entries[1].may_add);
+    wn_policy_remove(&policy, &entries[1]);
     ck_assert(wn_policy_decide(&policy, now) == WN_NEVER);
-    ck_assert(claims[0].may_add);
+    ck_assert(entries[0].may_add);
 }
 END_TEST
 

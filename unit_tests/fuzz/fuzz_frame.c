@@ -1,5 +1,5 @@
 /* Any bytes as a control frame. One that is accepted must encode to a frame that decodes the same,
- * and a census must print in each of winnow status's forms. */
+ * and a stats must print in each of winnow status's forms. */
 #include "agg/control/frame.h"
 #include "tools/winnow/status_format.h"
 #include "unit_tests/fuzz/fuzz.h"
@@ -18,14 +18,15 @@ static uint8_t *encode(const wn_frame_t *frame, size_t *size)
 
 void fuzz_write_seeds(void)
 {
-    static const wn_census_job_t job = {.lane = 1, .name = "a \"job\"", .peer = "host", .ranks = 4};
+    static const wn_job_stats_t job = {.lane = 1, .name = "a \"job\"", .peer = "host", .ranks = 4};
 
     for (wn_frame_kind_t kind = 0; kind < WN_FRAME_COUNT; kind++) {
-        wn_frame_t frame = {.kind = kind, .cargo = (const uint8_t *)"cargo", .cargo_size = 5};
+        wn_frame_t frame = {.kind = kind, .payload = (const uint8_t *)"payload", .payload_size = 7};
         FILE *seed = fuzz_seed();
         size_t size;
 
-        frame.census = (wn_census_t){.version = "some text", .job_count = 2, .jobs = {job, job}};
+        frame.stats =
+            (wn_daemon_stats_t){.version = "some text", .job_count = 2, .jobs = {job, job}};
 
         uint8_t *bytes = encode(&frame, &size);
         fwrite(bytes, size, 1, seed);
@@ -59,10 +60,10 @@ static void try_frame(const uint8_t *bytes, size_t size)
         return;
     }
     expect_round_trip(&frame, size);
-    if (frame.kind == WN_FRAME_CENSUS) {
-        wn_census_print_table(&frame.census);
-        wn_census_print_json(&frame.census);
-        wn_census_print_prometheus(&frame.census);
+    if (frame.kind == WN_FRAME_STATS) {
+        wn_stats_print_table(&frame.stats);
+        wn_stats_print_json(&frame.stats);
+        wn_stats_print_prometheus(&frame.stats);
     }
 }
 

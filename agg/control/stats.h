@@ -1,6 +1,6 @@
 /* What a daemon says of itself when asked: its limits, its lanes and its traffic. */
-#ifndef WN_CONTROL_CENSUS_H
-#define WN_CONTROL_CENSUS_H
+#ifndef WN_CONTROL_STATS_H
+#define WN_CONTROL_STATS_H
 
 #include <stdint.h>
 
@@ -56,7 +56,7 @@ typedef struct {
     uint64_t work;
     uint64_t age; /* nanoseconds */
     wn_usage_t usage;
-} wn_census_job_t;
+} wn_job_stats_t;
 
 typedef struct {
     char version[WN_NAME_SIZE];
@@ -70,8 +70,8 @@ typedef struct {
     wn_usage_t total; /* of all those lanes */
     uint64_t refusals[WN_REFUSED_COUNT];
     unsigned job_count;
-    wn_census_job_t jobs[WN_JOBS_MAX];
-} wn_census_t;
+    wn_job_stats_t jobs[WN_JOBS_MAX];
+} wn_daemon_stats_t;
 
 extern const char *const wn_policy_names[WN_POLICY_COUNT];
 extern const char *const wn_lane_activity_names[WN_LANE_ACTIVITY_COUNT];

@@ -1,4 +1,4 @@
-#include "agg/control/census.h"
+#include "agg/control/stats.h"
 
 const char *const wn_policy_names[] = {"fair", "fifo", "pack", "srtf"};
 
