@@ -19,6 +19,7 @@ sources_like = $(wildcard $(addprefix $(srcdir)/,$(1)))
 EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml \
     $(call sources_like,debian/c* debian/rules debian/source debian/*.alternatives \
         docs/data/*.csv mpi_tests/programs/fortran_* mpi_tests/*.py mpi_tests/*/*.py \
+        mpi_tests/pinned/*.* mpi_tests/pinned/expected/* \
         python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py \
         scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
 

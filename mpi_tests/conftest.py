@@ -15,7 +15,7 @@ DEFAULT_BUILDS = [SOURCE / "build" / "openmpi", SOURCE / "build" / "mpich"]
 # MPICH spins when ranks outnumber cores, so it takes only this part of a sweep.
 MPICH_SWEEP = {(2, "shm"), (2, "tcp"), (3, "shm")}
 
-pytest.register_assert_rewrite("checks")
+pytest.register_assert_rewrite("checks", "pins")
 
 
 def pytest_addoption(parser):
@@ -25,6 +25,11 @@ def pytest_addoption(parser):
         type=Path,
         metavar="DIR",
         help="test the build in DIR; may be repeated (default: those of ./dev build)",
+    )
+    parser.addoption(
+        "--record",
+        action="store_true",
+        help="write mpi_tests/pinned/expected/ from the build, which must be of release 0.1.0",
     )
 
 
@@ -66,3 +71,11 @@ def openmpi(request, tmp_path):
         if build.variable("MPI_FAMILY") == "openmpi":
             return Launcher(build, tmp_path)
     pytest.skip("no --build is for Open MPI")
+
+
+@pytest.fixture
+def pins(request):
+    # An import at the top would come before the module is registered for rewriting.
+    from pins import Pins
+
+    return Pins(request.config.getoption("record"))

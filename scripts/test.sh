@@ -2,7 +2,7 @@
 # Runs the stages of ./dev test and adds up their results.
 
 USUAL_STAGES=(unit arm fuzz mpi asan lint)
-OTHER_STAGES=(sim tsan soak clients rdma slurm install)
+OTHER_STAGES=(sim tsan soak clients compat rdma slurm install)
 
 passed=0
 failed=0
@@ -100,7 +100,7 @@ test_prepare() {
     need_python_tools || return
     [[ ! $1 =~ ^(asan|tsan|install)$ ]] || return 0
     for mpi in "${MPIS[@]}"; do
-        [[ ! $1 =~ ^(rdma|slurm|soak)$ || $mpi == openmpi ]] || continue
+        [[ ! $1 =~ ^(compat|rdma|slurm|soak)$ || $mpi == openmpi ]] || continue
         build_for "$mpi" || return
     done
 }
