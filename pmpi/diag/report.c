@@ -1,6 +1,7 @@
 #include "pmpi/diag/report.h"
 
 #include "base/counters.h"
+#include "base/json.h"
 #include "base/log.h"
 
 #include <errno.h>
@@ -102,68 +103,81 @@ static void print_text(FILE *stream, int ranks, double threshold)
     }
 }
 
-static void print_size_list(FILE *stream)
+static json_t *sizes_to_json(void)
 {
-    const char *separator = "";
+    json_t *list = wn_json.json_pack("[]");
 
-    fprintf(stream, "  \"sizes\": [");
     for (int i = 0; i < WN_SIZE_CLASSES; i++) {
         const wn_size_class_t *sums = &wn_size_classes[i];
 
         if (sums->calls > 0) {
-            fprintf(stream,
-                    "%s\n    {\"up_to_bytes\": %" PRIu64 ", \"calls\": %" PRIu64
-                    ", \"density\": %.6g}",
-                    separator, UINT64_C(1) << i, (uint64_t)sums->calls, class_density(sums));
-            separator = ",";
+            list = wn_json_append(list, wn_json.json_pack("{so so sf}", "up_to_bytes",
+                                                          wn_json_count(UINT64_C(1) << i), "calls",
+                                                          wn_json_count(sums->calls), "density",
+                                                          class_density(sums)));
         }
     }
-    fprintf(stream, "],\n");
+    return list;
 }
 
-static void print_integer(FILE *stream, const char *key, uint64_t value)
+static json_t *set_counter(json_t *object, const char *key, wn_counter_t counter)
 {
-    fprintf(stream, "  \"%s\": %" PRIu64 ",\n", key, value);
+    return wn_json_set(object, key, wn_json_count(wn_counter_read(counter)));
 }
 
-static void print_json(FILE *stream, int ranks, double threshold)
+static json_t *set_real(json_t *object, const char *key, double value)
 {
-    fprintf(stream, "{\n  \"version\": \"%s\",\n", PACKAGE_VERSION);
-    print_integer(stream, "ranks", ranks);
-    print_integer(stream, "calls_offloaded", wn_counter_read(WN_CALLS_OFFLOADED));
-    print_integer(stream, "calls_passed", wn_counters_calls_passed());
-    fprintf(stream, "  \"passed_by_reason\": {");
+    return wn_json_set(object, key, wn_json.json_pack("f", value));
+}
+
+static json_t *reasons_to_json(void)
+{
+    json_t *object = wn_json.json_pack("{}");
+
     for (wn_counter_t reason = 0; reason < WN_PASSED_COUNT; reason++) {
-        fprintf(stream, "%s\"%s\": %" PRIu64, reason > 0 ? ", " : "", wn_reason_name(reason),
-                wn_counter_read(reason));
+        object = set_counter(object, wn_reason_name(reason), reason);
     }
-    fprintf(stream, "},\n");
-    print_integer(stream, "calls_would_offload", wn_counter_read(WN_CALLS_WOULD_OFFLOAD));
-    print_integer(stream, "calls_aggregated", wn_counter_read(WN_CALLS_AGGREGATED));
-    print_integer(stream, "calls_recovered", wn_counter_read(WN_CALLS_RECOVERED));
-    print_integer(stream, "calls_on_device", wn_counter_read(WN_CALLS_ON_DEVICE));
-    print_integer(stream, "calls_cuda_ipc", wn_counter_read(WN_CALLS_IPC));
-    print_integer(stream, "calls_staged", wn_counter_read(WN_CALLS_STAGED));
-    print_size_list(stream);
-    print_integer(stream, "bytes_reduced", wn_counter_read(WN_BYTES_REDUCED));
-    print_integer(stream, "bytes_scanned_by_workers", wn_counter_read(WN_BYTES_HELPED));
-    print_integer(stream, "bytes_sent", wn_counter_read(WN_BYTES_SENT));
-    print_integer(stream, "bytes_sent_gpudirect", wn_counter_read(WN_BYTES_GPUDIRECT));
-    print_integer(stream, "bytes_saved_lossless", wn_counter_read(WN_BYTES_SAVED));
-    print_integer(stream, "bytes_dropped", wn_counter_read(WN_BYTES_DROPPED));
-    fprintf(stream, "  \"lossy\": %s,\n  \"threshold\": %.17g,\n", threshold > 0 ? "true" : "false",
-            threshold);
-    print_integer(stream, "bytes_dense_ring", wn_counter_read(WN_BYTES_DENSE_RING));
-    fprintf(stream, "  \"density\": %.6g,\n  \"seconds\": %.9f\n}\n",
-            ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED), in_units(WN_NANOSECONDS, WN_SECOND));
+    return object;
+}
+
+static json_t *report_to_json(int ranks, double threshold)
+{
+    json_t *report = wn_json.json_pack("{ss si}", "version", PACKAGE_VERSION, "ranks", ranks);
+
+    report = set_counter(report, "calls_offloaded", WN_CALLS_OFFLOADED);
+    report = wn_json_set(report, "calls_passed", wn_json_count(wn_counters_calls_passed()));
+    report = wn_json_set(report, "passed_by_reason", reasons_to_json());
+    report = set_counter(report, "calls_would_offload", WN_CALLS_WOULD_OFFLOAD);
+    report = set_counter(report, "calls_aggregated", WN_CALLS_AGGREGATED);
+    report = set_counter(report, "calls_recovered", WN_CALLS_RECOVERED);
+    report = set_counter(report, "calls_on_device", WN_CALLS_ON_DEVICE);
+    report = set_counter(report, "calls_cuda_ipc", WN_CALLS_IPC);
+    report = set_counter(report, "calls_staged", WN_CALLS_STAGED);
+    report = wn_json_set(report, "sizes", sizes_to_json());
+    report = set_counter(report, "bytes_reduced", WN_BYTES_REDUCED);
+    report = set_counter(report, "bytes_scanned_by_workers", WN_BYTES_HELPED);
+    report = set_counter(report, "bytes_sent", WN_BYTES_SENT);
+    report = set_counter(report, "bytes_sent_gpudirect", WN_BYTES_GPUDIRECT);
+    report = set_counter(report, "bytes_saved_lossless", WN_BYTES_SAVED);
+    report = set_counter(report, "bytes_dropped", WN_BYTES_DROPPED);
+    report = wn_json_set(report, "lossy", wn_json.json_pack("b", threshold > 0));
+    report = set_real(report, "threshold", threshold);
+    report = set_counter(report, "bytes_dense_ring", WN_BYTES_DENSE_RING);
+    report = set_real(report, "density", ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED));
+    return set_real(report, "seconds", in_units(WN_NANOSECONDS, WN_SECOND));
 }
 
 wn_status_t wn_report_prepare(wn_output_t *output)
 {
     char anchored[PATH_MAX];
+    wn_cause_t cause;
 
     if (output->path[0] == '\0') {
         return WN_OK;
+    }
+    if (!wn_json_load(&cause)) {
+        wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, cause.text);
+        return WN_ERR_IO;
     }
 
     FILE *stream = fopen(output->path, "ae");
@@ -185,8 +199,9 @@ static bool write_json(const char *path, int ranks, double threshold)
     if (stream == NULL) {
         return false;
     }
-    print_json(stream, ranks, threshold);
-    return fclose(stream) == 0;
+
+    bool is_written = wn_json_write(report_to_json(ranks, threshold), WN_JSON_INDENTED, stream);
+    return fclose(stream) == 0 && is_written;
 }
 
 void wn_report_write(const wn_output_t *output, int ranks, double threshold)

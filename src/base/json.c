@@ -72,20 +72,17 @@ char *wn_json_text(json_t *value, wn_json_layout_t layout)
     char *text = wn_json.json_dumps(value, flags);
 
     wn_json.json_delete(value);
+    if (text == NULL && errno != ENOMEM) {
+        errno = EILSEQ; /* Jansson also refuses a string that is not UTF-8 */
+    }
     return text;
 }
 
 bool wn_json_write(json_t *value, wn_json_layout_t layout, FILE *stream)
 {
     char *text = wn_json_text(value, layout);
+    bool is_written = text != NULL && fprintf(stream, "%s\n", text) >= 0;
 
-    if (text == NULL) {
-        /* Jansson fails for want of memory, or on a string that is not UTF-8. */
-        errno = errno == ENOMEM ? ENOMEM : EILSEQ;
-        return false;
-    }
-
-    bool is_written = fprintf(stream, "%s\n", text) >= 0;
     free(text);
     return is_written;
 }

@@ -1,5 +1,5 @@
-/* Winnow's JSON files: plans, topologies and sketches. Each is an object that names its format and
- * version. Jansson parses them; it is opened at first need, and reached only through wn_json. */
+/* All JSON that Winnow reads or writes goes through Jansson. The library is opened at first need,
+ * and reached only through the table wn_json. */
 #ifndef WN_BASE_JSON_H
 #define WN_BASE_JSON_H
 
@@ -12,8 +12,8 @@
     X(json_array_get)         \
     X(json_array_size)        \
     X(json_delete)            \
-    X(json_dumpf)             \
     X(json_dumps)             \
+    X(json_load_file)         \
     X(json_loadb)             \
     X(json_number_value)      \
     X(json_object_get)        \
@@ -24,6 +24,7 @@
     X(json_object_set_new)    \
     X(json_pack)              \
     X(json_string_value)      \
+    X(json_unpack)            \
     X(json_vpack_ex)
 
 typedef struct {
@@ -48,7 +49,7 @@ json_t *wn_json_count(uint64_t count);
 
 typedef enum { WN_JSON_ONE_LINE, WN_JSON_INDENTED } wn_json_layout_t;
 
-/* Returns the text for the caller to free, or NULL. Real numbers get up to 15 digits. */
+/* Returns the text for the caller to free, or NULL with errno set. Reals get up to 15 digits. */
 char *wn_json_text(json_t *value, wn_json_layout_t layout);
 
 /* Writes that text and a newline. On failure, errno says why. */
@@ -56,6 +57,7 @@ bool wn_json_write(json_t *value, wn_json_layout_t layout, FILE *stream);
 
 enum { WN_DOCUMENT_MAX = 4 * 1024 * 1024, WN_DOCUMENT_DEPTH_MAX = 32 };
 
+/* A plan, topology or sketch that is being read: an object that names its format and version. */
 typedef struct {
     const char *path; /* for messages */
     json_t *root;

@@ -1,93 +1,91 @@
-/* The plan is laid out here, as Jansson would give every host a line of its own. */
 #include "tools/planner/print.h"
 
-/* A group of level 0 takes one line. */
-// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan's levels
-static void print_group(const wn_draft_t *draft, int level, int group, FILE *stream)
-{
-    int indent = 2 * (draft->plan.levels - level);
+#include "base/json.h"
 
-    fputc('[', stream);
+#include <math.h>
+#include <stdlib.h>
+
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan's levels
+static json_t *group_to_json(const wn_draft_t *draft, int level, int group)
+{
+    json_t *list = wn_json.json_pack("[]");
+
     for (int i = 0; i < wn_plan_group_size(&draft->plan, level, group); i++) {
         int member = wn_plan_member(&draft->plan, level, group, i);
 
-        if (level == 0) {
-            fprintf(stream, "%s\"%s\"", i > 0 ? ", " : "", draft->topology->hosts[member].name);
-        } else {
-            fprintf(stream, "%s\n%*s", i > 0 ? "," : "", indent + 2, "");
-            print_group(draft, level - 1, member, stream);
-        }
+        list = wn_json_append(
+            list, level == 0 ? wn_json.json_pack("s", draft->topology->hosts[member].name)
+                             : group_to_json(draft, level - 1, member));
     }
-    fprintf(stream, "%s%*s]", level > 0 ? "\n" : "", level > 0 ? indent : 0, "");
+    return list;
 }
 
 /* Only the hosts that differ from the commonest weight are named. */
-static void print_weights(const wn_draft_t *draft, const uint8_t *weights, FILE *stream)
+static json_t *set_weights(json_t *class, const wn_draft_t *draft, const uint8_t *weights)
 {
+    json_t *named = wn_json.json_pack("{}");
     int hosts_of[UINT8_MAX + 1] = {0};
     int usual = 0;
 
     for (int host = 0; host < draft->plan.ranks; host++) {
         usual = ++hosts_of[weights[host]] > hosts_of[usual] ? weights[host] : usual;
     }
-    fprintf(stream, ", \"default_weight\": %d, \"weights\": {", usual);
-    for (int host = 0, named = 0; host < draft->plan.ranks; host++) {
+    for (int host = 0; host < draft->plan.ranks; host++) {
         if (weights[host] != usual) {
-            const char *gap = named % 6 == 0 ? ",\n      " : ", ";
-
-            fprintf(stream, "%s\"%s\": %d", named++ > 0 ? gap : "",
-                    draft->topology->hosts[host].name, weights[host]);
+            named =
+                wn_json_set(named, draft->topology->hosts[host].name, wn_json_count(weights[host]));
         }
     }
-    fputc('}', stream);
+    class = wn_json_set(class, "default_weight", wn_json_count(usual));
+    return wn_json_set(class, "weights", named);
 }
 
-static void print_classes(const wn_draft_t *draft, FILE *stream)
+static json_t *class_to_json(const wn_draft_t *draft, size_t index)
 {
+    const wn_class_t *class = &draft->plan.classes[index];
+    json_t *object = wn_json.json_pack("{}");
+
+    if (index + 1 < draft->plan.class_count) {
+        object = wn_json_set(object, "up_to_bytes", wn_json_count(class->up_to));
+    }
+    object = wn_json_set(object, "span_bytes", wn_json_count(class->chunk_max));
+    return class->weights != NULL ? set_weights(object, draft, class->weights) : object;
+}
+
+static json_t *forecast_to_json(const wn_forecast_t *row, double density)
+{
+    return wn_json.json_pack("{so sf sI sI}", "bytes", wn_json_count(row->bytes), "density",
+                             density, "plan_us", llrint(row->time), "default_us",
+                             llrint(row->default_time));
+}
+
+char *wn_draft_to_plan_file(const wn_draft_t *draft)
+{
+    json_t *classes = wn_json.json_pack("[]");
+    json_t *predicted = wn_json.json_pack("[]");
+
     for (size_t i = 0; i < draft->plan.class_count; i++) {
-        const wn_class_t *class = &draft->plan.classes[i];
-        bool is_last = i + 1 == draft->plan.class_count;
-
-        fputs("    {", stream);
-        if (!is_last) {
-            fprintf(stream, "\"up_to_bytes\": %zu, ", class->up_to);
-        }
-        fprintf(stream, "\"span_bytes\": %zu", class->chunk_max);
-        if (class->weights != NULL) {
-            print_weights(draft, class->weights, stream);
-        }
-        fputs(is_last ? "}\n" : "},\n", stream);
+        classes = wn_json_append(classes, class_to_json(draft, i));
     }
-}
-
-void wn_draft_print_plan(const wn_draft_t *draft, FILE *stream)
-{
-    fprintf(stream,
-            "{\n  \"format\": \"%s\",\n  \"version\": %d,\n  \"tree\": ", WN_PLAN_FILE_FORMAT,
-            WN_PLAN_FILE_VERSION);
-    print_group(draft, draft->plan.levels - 1, 0, stream);
-    fputs(",\n  \"classes\": [\n", stream);
-    print_classes(draft, stream);
-    fputs("  ],\n", stream);
-    if (draft->hybrid.to_bytes > 0) {
-        fprintf(stream,
-                "  \"hybrid\": {\"from_bytes\": %zu, \"to_bytes\": %zu, \"density\": %g},\n",
-                draft->hybrid.from_bytes, draft->hybrid.to_bytes, draft->hybrid.density);
-    }
-    fputs("  \"predicted\": [\n", stream);
     for (size_t i = 0; i < WN_DRAFT_SIZES; i++) {
-        const wn_forecast_t *row = &draft->forecast[i];
-
-        fprintf(
-            stream,
-            "    {\"bytes\": %zu, \"density\": %g, \"plan_us\": %.0f, \"default_us\": %.0f}%s\n",
-            row->bytes, draft->topology->density, row->time, row->default_time,
-            i + 1 < WN_DRAFT_SIZES ? "," : "");
+        predicted = wn_json_append(predicted,
+                                   forecast_to_json(&draft->forecast[i], draft->topology->density));
     }
-    fputs("  ]\n}\n", stream);
+
+    json_t *root = wn_json.json_pack(
+        "{ss si so so}", "format", WN_PLAN_FILE_FORMAT, "version", WN_PLAN_FILE_VERSION, "tree",
+        group_to_json(draft, draft->plan.levels - 1, 0), "classes", classes);
+    if (draft->hybrid.to_bytes > 0) {
+        json_t *hybrid = wn_json.json_pack(
+            "{so so sf}", "from_bytes", wn_json_count(draft->hybrid.from_bytes), "to_bytes",
+            wn_json_count(draft->hybrid.to_bytes), "density", draft->hybrid.density);
+
+        root = wn_json_set(root, "hybrid", hybrid);
+    }
+    return wn_json_text(wn_json_set(root, "predicted", predicted), WN_JSON_INDENTED);
 }
 
-void wn_draft_print_dot(const wn_draft_t *draft, FILE *stream)
+static void print_dot(const wn_draft_t *draft, FILE *stream)
 {
     const wn_plan_t *plan = &draft->plan;
     const uint8_t *weights = plan->classes[plan->class_count - 1].weights;
@@ -106,18 +104,56 @@ void wn_draft_print_dot(const wn_draft_t *draft, FILE *stream)
         }
         items = plan->level[level].groups;
     }
-    fputs("}\n", stream);
+    fputs("}", stream);
+}
+
+char *wn_draft_to_dot(const wn_draft_t *draft)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+
+    if (stream == NULL) {
+        return NULL;
+    }
+    print_dot(draft, stream);
+    if (fclose(stream) != 0) {
+        free(text);
+        return NULL;
+    }
+    return text;
+}
+
+/* Prints the tree for people, with a line for each group of hosts. */
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the plan's levels
+static void print_group(const wn_draft_t *draft, int level, int group, FILE *stream)
+{
+    int indent = 2 * (draft->plan.levels - level);
+
+    fprintf(stream, "%*s", indent, "");
+    if (level == 0) {
+        wn_json_write(group_to_json(draft, level, group), WN_JSON_ONE_LINE, stream);
+        return;
+    }
+    fputs("[\n", stream);
+    for (int i = 0; i < wn_plan_group_size(&draft->plan, level, group); i++) {
+        print_group(draft, level - 1, wn_plan_member(&draft->plan, level, group, i), stream);
+    }
+    fprintf(stream, "%*s]\n", indent, "");
 }
 
 void wn_draft_print_summary(const wn_draft_t *draft, FILE *stream)
 {
-    fputs("Tree:\n  ", stream);
+    fputs("Tree:\n", stream);
     print_group(draft, draft->plan.levels - 1, 0, stream);
     if (draft->is_default) {
-        fputs("\nThis is the default plan: no other promises a clear gain.\n", stream);
+        fputs("This is the default plan: no other promises a clear gain.\n", stream);
     } else {
-        fputs("\nClasses:\n", stream);
-        print_classes(draft, stream);
+        fputs("Classes:\n", stream);
+        for (size_t i = 0; i < draft->plan.class_count; i++) {
+            fputs("    ", stream);
+            wn_json_write(class_to_json(draft, i), WN_JSON_ONE_LINE, stream);
+        }
     }
     fprintf(stream, "\nPredicted at density %g:\n%10s %12s %12s %8s\n", draft->topology->density,
             "bytes", "plan (ms)", "default (ms)", "gain");

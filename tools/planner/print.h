@@ -6,8 +6,10 @@
 
 #include <stdio.h>
 
-void wn_draft_print_plan(const wn_draft_t *draft, FILE *stream);
-void wn_draft_print_dot(const wn_draft_t *draft, FILE *stream);
+/* These return text with no final newline, for the caller to free; or NULL if memory runs out. */
+char *wn_draft_to_plan_file(const wn_draft_t *draft);
+char *wn_draft_to_dot(const wn_draft_t *draft);
+
 void wn_draft_print_summary(const wn_draft_t *draft, FILE *stream);
 
 #endif

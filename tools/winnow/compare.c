@@ -1,4 +1,5 @@
 /* winnow compare: runs the user's OSU benchmark without and with Winnow. */
+#include "base/json.h"
 #include "base/log.h"
 #include "tools/common/process.h"
 #include "tools/winnow/command.h"
@@ -59,37 +60,28 @@ static bool report_create(char *path)
     return false;
 }
 
-/* The report is our own, and has one key a line. */
-static bool report_read(const char *path, const char *key, unsigned long long *value)
+static bool report_read(const char *path, json_int_t *offloaded, json_int_t *passed)
 {
-    FILE *stream = fopen(path, "re");
-    const char *found = NULL;
-    char line[256];
+    json_t *report = wn_json.json_load_file(path, 0, NULL);
+    bool is_read = wn_json.json_unpack(report, "{sI sI}", "calls_offloaded", offloaded,
+                                       "calls_passed", passed) == 0;
 
-    if (stream == NULL) {
-        return false;
-    }
-    while (found == NULL && fgets(line, sizeof line, stream) != NULL) {
-        found = wn_text_after(line + strspn(line, " "), key);
-    }
-    fclose(stream);
-    *value = found != NULL ? strtoull(found, NULL, 10) : 0;
-    return found != NULL;
+    wn_json.json_delete(report);
+    return is_read;
 }
 
 static bool print_calls(const char *report)
 {
-    unsigned long long offloaded;
-    unsigned long long passed;
+    json_int_t offloaded;
+    json_int_t passed;
 
-    if (!report_read(report, "\"calls_offloaded\":", &offloaded) ||
-        !report_read(report, "\"calls_passed\":", &passed)) {
+    if (!report_read(report, &offloaded, &passed)) {
         wn_error("rank 0 wrote no report, so Winnow may not have run: see that %s is shared with "
                  "its host, and that 'winnow info' lists an engine for this MPI",
                  report);
         return false;
     }
-    printf("# Winnow offloaded %llu of %llu calls, and passed the rest to the MPI.\n", offloaded,
+    printf("# Winnow offloaded %lld of %lld calls, and passed the rest to the MPI.\n", offloaded,
            offloaded + passed);
     return true;
 }
@@ -217,6 +209,7 @@ static int compare_main(int argc, char **argv)
 {
     wn_options_t options;
     char report[PATH_MAX];
+    wn_cause_t cause;
 
     if (wn_options_parse(&options, &cli, argc, argv) != WN_OK) {
         return WN_EXIT_USAGE;
@@ -229,6 +222,10 @@ static int compare_main(int argc, char **argv)
     if (preloads_winnow(options.command)) {
         wn_error("both runs would use Winnow: take " WN_LIBRARY_NAME " out of LD_PRELOAD");
         return WN_EXIT_USAGE;
+    }
+    if (!wn_json_load(&cause)) {
+        wn_error("%s", cause.text);
+        return EXIT_FAILURE;
     }
     wn_process_defer_stop();
     if (!report_create(report)) {

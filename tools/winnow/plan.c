@@ -1,5 +1,7 @@
 /* `winnow plan`: the files and options around tools/planner. */
 #include "base/json.h"
+#include "tools/common/file.h"
+#include "tools/common/text.h"
 #include "tools/planner/print.h"
 #include "tools/winnow/command.h"
 
@@ -8,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct {
     const char *topology, *sketch;
@@ -84,24 +85,6 @@ static bool read_input(wn_topology_t *topology, const char *path, parser_t parse
     return is_sound;
 }
 
-/* For the caller to free; or NULL. */
-static char *render(const wn_draft_t *draft, void (*print)(const wn_draft_t *, FILE *),
-                    wn_cause_t *cause)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-
-    if (stream != NULL) {
-        print(draft, stream);
-    }
-    if (stream == NULL || fclose(stream) != 0 || text == NULL) {
-        free(text);
-        return wn_fail(cause, NULL, "out of memory");
-    }
-    return text;
-}
-
 /* Loads the plan as a job with a rank on each host would. */
 static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *cause)
 {
@@ -123,44 +106,27 @@ static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *
     return is_sound;
 }
 
-static bool stream_finish(FILE *stream, const char *text)
+static bool write_in_place(const char *path, const char *text)
 {
-    bool is_written = fputs(text, stream) >= 0;
+    FILE *stream = fopen(path, "we");
 
-    return fclose(stream) == 0 && is_written;
-}
-
-/* The file gets its name only once it is whole. */
-static bool replace_file(const char *path, const char *text)
-{
-    char real[PATH_MAX];
-    char temporary[PATH_MAX + 32];
-
-    path = realpath(path, real) != NULL ? real : path;
-    snprintf(temporary, sizeof temporary, "%s.%ld.tmp", path, (long)getpid());
-
-    FILE *stream = fopen(temporary, "wx");
     if (stream == NULL) {
         return false;
     }
-    if (stream_finish(stream, text) && rename(temporary, path) == 0) {
-        return true;
-    }
 
-    int error = errno;
-    unlink(temporary);
-    errno = error;
-    return false;
+    bool is_written = fprintf(stream, "%s\n", text) >= 0;
+    return fclose(stream) == 0 && is_written;
 }
 
-/* A device or a pipe is written to, not replaced. */
+/* A device or a pipe must not be replaced by a file, and neither must a symbolic link. */
 static bool write_output(const char *path, const char *text, wn_cause_t *cause)
 {
+    char real[PATH_MAX];
     struct stat file;
     bool is_special = stat(path, &file) == 0 && !S_ISREG(file.st_mode);
-    FILE *stream = is_special ? fopen(path, "w") : NULL;
 
-    if (is_special ? stream != NULL && stream_finish(stream, text) : replace_file(path, text)) {
+    if (is_special ? write_in_place(path, text)
+                   : wn_file_replace(realpath(path, real) != NULL ? real : path, text)) {
         return true;
     }
     return wn_fail(cause, false, "cannot write %s: %s", path, strerror(errno));
@@ -168,9 +134,9 @@ static bool write_output(const char *path, const char *text, wn_cause_t *cause)
 
 static bool write_outputs(const request_t *request, const wn_draft_t *draft, wn_cause_t *cause)
 {
-    char *plan = render(draft, wn_draft_print_plan, cause);
-    char *dot = render(draft, wn_draft_print_dot, cause);
-    bool is_done = plan != NULL && dot != NULL && verify(draft->topology, plan, cause) &&
+    char *plan = wn_check_alloc(wn_draft_to_plan_file(draft));
+    char *dot = wn_check_alloc(wn_draft_to_dot(draft));
+    bool is_done = verify(draft->topology, plan, cause) &&
                    (request->dot == NULL || write_output(request->dot, dot, cause)) &&
                    write_output(request->output, plan, cause);
 

@@ -1,9 +1,11 @@
 /* `winnow status`: asks a daemon for its stats, and prints it. */
 #include "agg/control/client.h"
+#include "base/json.h"
 #include "base/settings.h"
 #include "tools/winnow/command.h"
 #include "tools/winnow/status_format.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -76,28 +78,35 @@ static bool parse_arguments(inquiry_t *inquiry, int argc, char **argv)
 static void print_answer(void *context, WN_UNUSED size_t index, const wn_daemon_stats_t *stats,
                          const wn_cause_t *cause)
 {
-    static void (*const printers[])(const wn_daemon_stats_t *) = {
-        [FORMAT_TABLE] = wn_stats_print_table,
-        [FORMAT_JSON] = wn_stats_print_json,
-        [FORMAT_PROMETHEUS] = wn_stats_print_prometheus,
-    };
     inquiry_t *inquiry = context;
 
     if (stats == NULL) {
         wn_error("%s: %s", inquiry->address, cause->text);
         return;
     }
-    printers[inquiry->format](stats);
+    if (inquiry->format == FORMAT_TABLE) {
+        wn_stats_print_table(stats);
+    } else if (inquiry->format == FORMAT_PROMETHEUS) {
+        wn_stats_print_prometheus(stats);
+    } else if (!wn_stats_print_json(stats)) {
+        wn_error("cannot write JSON: %s", strerror(errno));
+        return;
+    }
     inquiry->is_answered = true;
 }
 
 static int status_main(int argc, char **argv)
 {
     inquiry_t inquiry = {0};
+    wn_cause_t cause;
 
     if (wn_settings_read(&inquiry.settings, environ) != WN_OK ||
         !parse_arguments(&inquiry, argc, argv)) {
         return WN_EXIT_USAGE;
+    }
+    if (inquiry.format == FORMAT_JSON && !wn_json_load(&cause)) {
+        wn_error("%s", cause.text);
+        return EXIT_FAILURE;
     }
     wn_log_set_level(inquiry.settings.log);
     wn_stats_query(&inquiry.settings, print_answer, &inquiry);

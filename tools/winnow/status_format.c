@@ -1,6 +1,6 @@
 #include "tools/winnow/status_format.h"
 
-#include "base/util.h"
+#include "base/json.h"
 
 #include <inttypes.h>
 #include <stdbool.h>
@@ -27,26 +27,12 @@ static const measure_t measures[] = {
     {"waited_seconds", "Time that calls waited for a turn", offsetof(wn_usage_t, waited), true},
 };
 
-static void print_measure(const measure_t *measure, const wn_usage_t *usage)
+static uint64_t measure_read(const measure_t *measure, const wn_usage_t *usage)
 {
     uint64_t value;
 
     memcpy(&value, (const char *)usage + measure->offset, sizeof value);
-    if (measure->is_time) {
-        printf("%.6f", wn_seconds(value));
-    } else {
-        printf("%" PRIu64, value);
-    }
-}
-
-/* The decoder lets only printable ASCII through, which JSON and Prometheus quote alike. */
-static void print_quoted(const char *before, const char *text)
-{
-    printf("%s\"", before);
-    for (; *text != '\0'; text++) {
-        printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
-    }
-    putchar('"');
+    return value;
 }
 
 static cell_t size_cell(uint64_t bytes)
@@ -107,50 +93,82 @@ void wn_stats_print_table(const wn_daemon_stats_t *stats)
     }
 }
 
-static void json_usage(const wn_usage_t *usage)
+static json_t *set_usage(json_t *object, const wn_usage_t *usage)
 {
-    for (size_t i = 0; i < WN_COUNT_OF(measures); i++) {
-        printf(", \"%s\": ", measures[i].name);
-        print_measure(&measures[i], usage);
+    for (const measure_t *measure = measures; measure < measures + WN_COUNT_OF(measures);
+         measure++) {
+        uint64_t value = measure_read(measure, usage);
+
+        object = wn_json_set(object, measure->name,
+                             measure->is_time ? wn_json.json_pack("f", wn_seconds(value))
+                                              : wn_json_count(value));
     }
-    putchar('}');
+    return object;
 }
 
-static void json_job(const wn_job_stats_t *job)
+static json_t *job_to_json(const wn_job_stats_t *job)
 {
-    printf("\n    {\"lane\": %" PRIu64, job->lane);
-    print_quoted(", \"name\": ", job->name);
-    print_quoted(", \"peer\": ", job->peer);
-    print_quoted(", \"state\": ", wn_lane_activity_names[job->activity]);
-    printf(", \"thread\": %u, \"ranks\": %u, \"memory_bytes\": %" PRIu64
-           ", \"work_bytes\": %" PRIu64 ", \"age_seconds\": %.3f",
-           job->thread, job->ranks, job->memory, job->work, wn_seconds(job->age));
-    json_usage(&job->usage);
+    json_t *object =
+        wn_json.json_pack("{so ss ss ss}", "lane", wn_json_count(job->lane), "name", job->name,
+                          "peer", job->peer, "state", wn_lane_activity_names[job->activity]);
+
+    object = wn_json_set(object, "thread", wn_json_count(job->thread));
+    object = wn_json_set(object, "ranks", wn_json_count(job->ranks));
+    object = wn_json_set(object, "memory_bytes", wn_json_count(job->memory));
+    object = wn_json_set(object, "work_bytes", wn_json_count(job->work));
+    object = wn_json_set(object, "age_seconds", wn_json.json_pack("f", wn_seconds(job->age)));
+    return set_usage(object, &job->usage);
 }
 
-void wn_stats_print_json(const wn_daemon_stats_t *stats)
+bool wn_stats_print_json(const wn_daemon_stats_t *stats)
 {
-    print_quoted("{\n  \"version\": ", stats->version);
-    print_quoted(",\n  \"policy\": ", wn_policy_names[stats->policy]);
-    printf(",\n  \"threads\": %u,\n  \"connections\": %u,\n  \"uptime_seconds\": %.3f,\n",
-           stats->threads, stats->connections, wn_seconds(stats->uptime));
-    printf("  \"memory\": {\"limit_bytes\": %" PRIu64 ", \"reserved_bytes\": %" PRIu64 "},\n",
-           stats->memory_limit, stats->memory_reserved);
-    printf("  \"totals\": {\"lanes\": %" PRIu64, stats->granted);
-    json_usage(&stats->total);
+    json_t *memory = wn_json.json_pack("{so so}", "limit_bytes", wn_json_count(stats->memory_limit),
+                                       "reserved_bytes", wn_json_count(stats->memory_reserved));
+    json_t *totals = wn_json.json_pack("{so}", "lanes", wn_json_count(stats->granted));
+    json_t *refusals = wn_json.json_pack("{}");
+    json_t *jobs = wn_json.json_pack("[]");
+
     for (int i = 0; i < WN_REFUSED_COUNT; i++) {
-        printf("%s\"%s\": %" PRIu64, i == 0 ? ",\n  \"refusals\": {" : ", ", wn_refusal_names[i],
-               stats->refusals[i]);
+        refusals = wn_json_set(refusals, wn_refusal_names[i], wn_json_count(stats->refusals[i]));
     }
-    printf("},\n  \"jobs\": [");
     for (unsigned i = 0; i < stats->job_count; i++) {
-        fputs(i > 0 ? "," : "", stdout);
-        json_job(&stats->jobs[i]);
+        jobs = wn_json_append(jobs, job_to_json(&stats->jobs[i]));
     }
-    printf("%s]\n}\n", stats->job_count > 0 ? "\n  " : "");
+
+    json_t *root = wn_json.json_pack("{ss ss}", "version", stats->version, "policy",
+                                     wn_policy_names[stats->policy]);
+    root = wn_json_set(root, "threads", wn_json_count(stats->threads));
+    root = wn_json_set(root, "connections", wn_json_count(stats->connections));
+    root = wn_json_set(root, "uptime_seconds", wn_json.json_pack("f", wn_seconds(stats->uptime)));
+    root = wn_json_set(root, "memory", memory);
+    root = wn_json_set(root, "totals", set_usage(totals, &stats->total));
+    root = wn_json_set(root, "refusals", refusals);
+    root = wn_json_set(root, "jobs", jobs);
+    return wn_json_write(root, WN_JSON_INDENTED, stdout);
 }
 
 #define METRIC "winnow_aggd_"
+
+static void print_measure(const measure_t *measure, const wn_usage_t *usage)
+{
+    uint64_t value = measure_read(measure, usage);
+
+    if (measure->is_time) {
+        printf("%.6f", wn_seconds(value));
+    } else {
+        printf("%" PRIu64, value);
+    }
+}
+
+/* The frame decoder lets only printable ASCII through, so nothing else needs an escape. */
+static void print_quoted(const char *before, const char *text)
+{
+    printf("%s\"", before);
+    for (; *text != '\0'; text++) {
+        printf(*text == '"' || *text == '\\' ? "\\%c" : "%c", *text);
+    }
+    putchar('"');
+}
 
 static void metric_declare(const char *name, const char *help)
 {

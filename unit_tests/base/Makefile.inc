@@ -2,6 +2,7 @@ base_test_libs = src/base/libbase.la $(UNIT_LIBS)
 base_test_said = unit_tests/base/said.c unit_tests/base/said.h
 base_tests = \
     unit_tests/base/test_overlay \
+    unit_tests/base/test_json \
     unit_tests/base/test_settings \
     unit_tests/base/test_settings_file \
     unit_tests/base/test_value \
@@ -12,6 +13,10 @@ TESTS += $(base_tests)
 unit_tests_base_test_overlay_SOURCES = unit_tests/base/test_overlay.c
 unit_tests_base_test_overlay_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_base_test_overlay_LDADD = $(base_test_libs)
+
+unit_tests_base_test_json_SOURCES = unit_tests/base/test_json.c
+unit_tests_base_test_json_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_base_test_json_LDADD = $(base_test_libs)
 
 unit_tests_base_test_settings_SOURCES = unit_tests/base/test_settings.c $(base_test_said)
 unit_tests_base_test_settings_CFLAGS = $(UNIT_CFLAGS)

@@ -1,6 +1,7 @@
 /* Any bytes as a control frame. One that is accepted must encode to a frame that decodes the same,
  * and a stats must print in each of winnow status's forms. */
 #include "agg/control/frame.h"
+#include "base/json.h"
 #include "tools/winnow/status_format.h"
 #include "unit_tests/fuzz/fuzz.h"
 
@@ -62,7 +63,7 @@ static void try_frame(const uint8_t *bytes, size_t size)
     expect_round_trip(&frame, size);
     if (frame.kind == WN_FRAME_STATS) {
         wn_stats_print_table(&frame.stats);
-        wn_stats_print_json(&frame.stats);
+        fuzz_require(wn_json_load(&cause) && wn_stats_print_json(&frame.stats));
         wn_stats_print_prometheus(&frame.stats);
     }
 }
