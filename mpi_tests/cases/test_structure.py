@@ -98,11 +98,11 @@ def room_of(file):
 def includes(file):
     """Our own headers come as their paths in the tree, and others as they are named."""
     text = sources().get(file, "")
-    names = re.findall(r'^\s*#\s*(?:include|define WN_ISA_HEADER)\s*[<"](.+?)[>"]', text, re.M)
-    roots = ("src", "include", Path(file).parent)
+    found = re.findall(r'^\s*#\s*(?:include|define WN_ISA_HEADER)\s*([<"])(.+?)[>"]', text, re.M)
+    roots = {"<": ("src", "include"), '"': ("src", "include", Path(file).parent)}
     return {
-        next((path for root in roots if (path := f"{root}/{name}") in sources()), name)
-        for name in names
+        next((path for root in roots[mark] if (path := f"{root}/{name}") in sources()), name)
+        for mark, name in found
     }
 
 
