@@ -11,9 +11,11 @@ src_base_libbase_la_SOURCES = \
     src/base/queue.h \
     src/base/random.h \
     src/base/settings.c src/base/settings.h \
+    src/base/settings/gather.c src/base/settings/gather.h \
     src/base/settings/omnireduce.c src/base/settings/omnireduce.h \
     src/base/settings/sources.c src/base/settings/sources.h \
     src/base/settings/table.c src/base/settings/table.h \
+    src/base/settings/values.h \
     src/base/status.c src/base/status.h \
     src/base/thread.h \
     src/base/trace.c src/base/trace.h \

@@ -1,6 +1,6 @@
 #include "base/settings.h"
 
-#include "base/settings/sources.h"
+#include "base/settings/gather.h"
 
 #include <assert.h>
 #include <string.h>

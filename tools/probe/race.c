@@ -1,6 +1,6 @@
 #include "tools/probe/race.h"
 
-#include "base/settings/sources.h"
+#include "base/settings/gather.h"
 #include "tools/probe/job.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
  * for winnow(7). It is not installed. */
 #include "base/settings/table.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,6 +1,7 @@
 #include "base/settings/omnireduce.h"
 
 #include <arpa/inet.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 

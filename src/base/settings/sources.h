@@ -1,5 +1,4 @@
-/* Where each setting's text comes from: the environment, or else the file that WINNOW_CONFIG
- * names, or else the table. */
+/* The unparsed text of each setting, and where it came from. gather.c fills this in. */
 #ifndef WN_BASE_SETTINGS_SOURCES_H
 #define WN_BASE_SETTINGS_SOURCES_H
 
@@ -19,16 +18,10 @@ typedef struct {
     char unneeded[WN_SETTINGS_UNNEEDED_SIZE];
 } wn_sources_t;
 
-/* Gives every setting a text, even if the file has faults, which are logged. Whatever the result,
- * the caller owes the clean-up. */
-wn_status_t wn_sources_gather(wn_sources_t *sources, char *const *environment);
 void wn_sources_cleanup(wn_sources_t *sources);
 
 /* Takes @text, which @entry of the file gives for @setting. Two entries for one are an error. */
 wn_status_t wn_sources_take(wn_sources_t *sources, const wn_setting_t *setting,
                             const wn_ini_entry_t *entry, const char *text);
-
-/* The value in @variable ("NAME=value") if it names @setting, or else NULL. */
-const char *wn_setting_value(const wn_setting_t *setting, const char *variable);
 
 #endif

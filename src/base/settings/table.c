@@ -4,6 +4,7 @@
 #include "base/workers.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -265,4 +266,13 @@ const wn_setting_t *wn_setting_guess(const char *name, size_t length)
         }
     }
     return nearest;
+}
+
+const char *wn_setting_value(const wn_setting_t *setting, const char *variable)
+{
+    size_t length = strlen(setting->name);
+
+    return strncmp(variable, setting->name, length) == 0 && variable[length] == '='
+               ? variable + length + 1
+               : NULL;
 }

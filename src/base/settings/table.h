@@ -2,7 +2,7 @@
 #ifndef WN_BASE_SETTINGS_TABLE_H
 #define WN_BASE_SETTINGS_TABLE_H
 
-#include "base/settings.h"
+#include "base/settings/values.h"
 
 #define WN_SETTING_PREFIX "WINNOW_"
 
@@ -32,5 +32,8 @@ const wn_setting_t *wn_setting_guess(const char *name, size_t length);
 
 /* What follows the prefix in @name, or all of it if it has none. */
 const char *wn_setting_bare(const char *name);
+
+/* The value in @variable ("NAME=value") if it names @setting, or else NULL. */
+const char *wn_setting_value(const wn_setting_t *setting, const char *variable);
 
 #endif

@@ -1,0 +1,70 @@
+/* The parsed value of every setting. */
+#ifndef WN_BASE_SETTINGS_VALUES_H
+#define WN_BASE_SETTINGS_VALUES_H
+
+#include "base/value.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define WN_SIZE_AUTO SIZE_MAX
+
+typedef enum { WN_FALLBACK_WARN, WN_FALLBACK_SILENT, WN_FALLBACK_ERROR } wn_fallback_t;
+
+typedef enum { WN_MODE_OFFLOAD, WN_MODE_OBSERVE } wn_mode_t;
+
+typedef enum { WN_GPUDIRECT_AUTO, WN_GPUDIRECT_OFF, WN_GPUDIRECT_ON } wn_gpudirect_t;
+
+/* Where some output goes: nowhere, to standard error, or to a file. */
+typedef struct {
+    bool enabled;
+    char path[PATH_MAX]; /* empty for standard error */
+} wn_output_t;
+
+enum { WN_IB_AUTO = -1 };
+
+/* The user's choice of RDMA port. A number that is left to UCX is WN_IB_AUTO. */
+typedef struct {
+    char device[64]; /* empty for any */
+    int port;
+    int gid_index;
+    int service_level;
+} wn_ib_settings_t;
+
+enum { WN_SETTINGS_UNNEEDED_SIZE = 256 };
+
+typedef struct {
+    char config[PATH_MAX];
+    char unneeded[WN_SETTINGS_UNNEEDED_SIZE]; /* the keys in that file that have no effect */
+    bool disable;
+    bool help;
+    bool horovod_fp16;
+    bool cuda_ipc;
+    int gpudirect; /* a wn_gpudirect_t */
+    int mode;      /* a wn_mode_t */
+    int log;       /* a wn_log_level_t */
+    int fallback;  /* a wn_fallback_t */
+    size_t min_bytes;
+    int lossless; /* never, auto, always */
+    double threshold;
+    char kernels[16];
+    unsigned threads;
+    wn_cores_t cores;       /* none: the rank's own */
+    unsigned stall_warning; /* seconds */
+    unsigned timeout;       /* seconds */
+    unsigned init_timeout;  /* seconds */
+    char plan[PATH_MAX];
+    wn_endpoints_t aggregators;
+    char token_file[PATH_MAX];
+    unsigned aggregator_timeout; /* seconds */
+    wn_cores_t aggregator_cores; /* for the daemon's threads; none: unpinned */
+    size_t aggregator_window;
+    char job_name[64];
+    size_t job_work; /* bytes; 0 if not known */
+    wn_ib_settings_t ib;
+    wn_output_t report;
+    wn_output_t trace;
+} wn_settings_t;
+
+#endif
