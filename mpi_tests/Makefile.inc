@@ -4,10 +4,11 @@ MPI_TEST_LIBS = mpi_tests/libsupport.la $(MPI_LIBS)
 
 check_LTLIBRARIES += mpi_tests/libsupport.la
 mpi_tests_libsupport_la_SOURCES = \
-    mpi_tests/support/fence.c mpi_tests/support/fence.h \
+    mpi_tests/support/test_buffer.c mpi_tests/support/test_buffer.h \
     mpi_tests/support/harness.c mpi_tests/support/harness.h \
     mpi_tests/support/oracle.c mpi_tests/support/oracle.h \
-    mpi_tests/support/trial.c mpi_tests/support/trial.h \
+    mpi_tests/support/test_sum.c mpi_tests/support/test_sum.h \
+    mpi_tests/support/trial.h \
     mpi_tests/support/usage.c mpi_tests/support/usage.h
 mpi_tests_libsupport_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 
@@ -15,9 +16,9 @@ check_PROGRAMS += mpi_tests/programs/communicators
 mpi_tests_programs_communicators_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_communicators_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/programs/tenant
-mpi_tests_programs_tenant_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_tenant_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/lane_holder
+mpi_tests_programs_lane_holder_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_lane_holder_LDADD = $(MPI_TEST_LIBS)
 
 check_PROGRAMS += mpi_tests/programs/digest
 mpi_tests_programs_digest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
@@ -31,27 +32,27 @@ check_PROGRAMS += mpi_tests/programs/guest
 mpi_tests_programs_guest_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_guest_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/programs/hosts
-mpi_tests_programs_hosts_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_hosts_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/applications
+mpi_tests_programs_applications_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_applications_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/programs/hosts_unseen
-mpi_tests_programs_hosts_unseen_SOURCES = \
-    mpi_tests/programs/hosts.c mpi_tests/programs/hosts_unseen.c
-mpi_tests_programs_hosts_unseen_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_hosts_unseen_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/unseen_init
+mpi_tests_programs_unseen_init_SOURCES = \
+    mpi_tests/programs/applications.c mpi_tests/programs/unseen_init.c
+mpi_tests_programs_unseen_init_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_unseen_init_LDADD = $(MPI_TEST_LIBS)
 
-check_PROGRAMS += mpi_tests/programs/hosts_horovod
-mpi_tests_programs_hosts_horovod_LDFLAGS = -export-dynamic
-mpi_tests_programs_hosts_horovod_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_hosts_horovod_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/horovod_op
+mpi_tests_programs_horovod_op_LDFLAGS = -export-dynamic
+mpi_tests_programs_horovod_op_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_horovod_op_LDADD = $(MPI_TEST_LIBS)
 
 # -rpath makes libtool build a shared object, although it is never installed.
-check_LTLIBRARIES += mpi_tests/programs/hosts_tool.la
-mpi_tests_programs_hosts_tool_la_SOURCES = mpi_tests/programs/hosts_tool.c
-mpi_tests_programs_hosts_tool_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_hosts_tool_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-mpi_tests_programs_hosts_tool_la_LIBADD = $(MPI_LIBS)
+check_LTLIBRARIES += mpi_tests/programs/pmpi_tool.la
+mpi_tests_programs_pmpi_tool_la_SOURCES = mpi_tests/programs/pmpi_tool.c
+mpi_tests_programs_pmpi_tool_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_pmpi_tool_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_programs_pmpi_tool_la_LIBADD = $(MPI_LIBS)
 
 check_PROGRAMS += mpi_tests/programs/mistakes
 mpi_tests_programs_mistakes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
@@ -129,9 +130,9 @@ mpi_tests_cuda_driver_libcuda_la_LDFLAGS = -version-info 1 -rpath $(abs_builddir
 mpi_tests_cuda_driver_libcuda_la_LIBADD = src/codec/libcodec.la
 endif
 
-check_PROGRAMS += mpi_tests/programs/strikes
-mpi_tests_programs_strikes_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
-mpi_tests_programs_strikes_LDADD = $(MPI_TEST_LIBS)
+check_PROGRAMS += mpi_tests/programs/daemon_faults
+mpi_tests_programs_daemon_faults_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_daemon_faults_LDADD = $(MPI_TEST_LIBS)
 
 check_PROGRAMS += mpi_tests/programs/hybrid
 mpi_tests_programs_hybrid_CPPFLAGS = $(MPI_TEST_CPPFLAGS)

@@ -12,7 +12,7 @@ ASAN_MPI_TESTS=(mpi_tests/cases/test_{aggregated,gradients,placement,planned,sum
 TSAN_UNIT_TESTS=unit_tests/base/test_workers
 TSAN_MPI_TESTS=(mpi_tests/cases/test_{aggd,aggregated,workers}.py
     --deselect mpi_tests/cases/test_aggd.py::test_jobs_are_limited
-    mpi_tests/cases/test_hosts.py::test_threads_enter_overlapping_communicators_in_a_circle
+    mpi_tests/cases/test_applications.py::test_threads_enter_overlapping_communicators_in_a_circle
     mpi_tests/cases/test_sums.py::test_communicators_and_threads)
 
 # sanitized_build NAME LIST

@@ -18,7 +18,7 @@ import pytest
 from aggregator import TIMEOUT, Aggregator, clean_environment, make_token
 
 CHALLENGE, REFUSAL, RESPONSE, WELCOME, JOIN, QUERY, GRANT, STATS, DENIAL = range(9)
-CONNECTIONS_MAX, STRANGERS_MAX, JOBS_MAX = 256, 128, 64
+CONNECTIONS_MAX, UNAUTHENTICATED_MAX, JOBS_MAX = 256, 128, 64
 
 
 def header(kind, size, version=1):
@@ -90,12 +90,12 @@ def run(launcher, program, *arguments, env=None):
 
 
 @contextmanager
-def tenant(launcher, daemon, case, **env):
+def running_job(launcher, daemon, case, **env):
     """Runs a job while the block lasts. Gives a future of the launcher.Job."""
     with ThreadPoolExecutor() as pool:
         job = pool.submit(
             launcher.run,
-            launcher.program("tenant"),
+            launcher.program("lane_holder"),
             case,
             transport="tcp",
             env=daemon.env | {"WINNOW_FALLBACK": "warn", "WINNOW_REPORT": None} | env,
@@ -243,10 +243,10 @@ def test_a_frame_may_come_in_pieces(daemon):
         assert client.ask(client.frame(QUERY))[0] == STATS
 
 
-def test_idle_strangers_displace_only_each_other(daemon):
+def test_idle_unauthenticated_clients_displace_only_each_other(daemon):
     with ExitStack() as stack:
         slow = stack.enter_context(Client(daemon, source="127.0.0.2"))
-        idle = [stack.enter_context(Client(daemon)) for _ in range(STRANGERS_MAX + 20)]
+        idle = [stack.enter_context(Client(daemon)) for _ in range(UNAUTHENTICATED_MAX + 20)]
         assert b"too many connections" in idle[0].hear()[1]
         assert slow.log_in().ask(slow.frame(QUERY))[0] == STATS
         assert refusals(daemon) == {"connections": 21}
@@ -256,9 +256,9 @@ def test_idle_strangers_displace_only_each_other(daemon):
 def test_connections_and_handshakes_are_limited(daemon):
     with ExitStack() as stack:
         known = [stack.enter_context(Client(daemon)).log_in() for _ in range(CONNECTIONS_MAX - 1)]
-        stranger = stack.enter_context(Client(daemon))
+        newcomer = stack.enter_context(Client(daemon))
         known.append(stack.enter_context(Client(daemon)).log_in())
-        assert b"too many connections" in stranger.hear()[1]
+        assert b"too many connections" in newcomer.hear()[1]
         assert stack.enter_context(Client(daemon)).first_kind == REFUSAL
         assert all(b"took over 5 s" in client.hear()[1] for client in known)
     assert refusals(daemon) == {"connections": 2, "timeout": CONNECTIONS_MAX}
@@ -308,7 +308,7 @@ def read_metrics(text):
 def test_status_follows_a_job(openmpi):
     env = {"WINNOW_JOB_NAME": 'a"b\\c\x1b[2J', "WINNOW_JOB_WORK": "1G"}
     with Aggregator(openmpi, "--threads=2", env={"WINNOW_LOG": "info"}) as daemon:
-        with tenant(openmpi, daemon, "two", **env):
+        with running_job(openmpi, daemon, "two", **env):
             status = daemon.wait_for(have_summed(2))
             table = daemon.status_text()
             metrics = read_metrics(daemon.status_text("--format", "prometheus"))
@@ -336,7 +336,7 @@ def test_it_sleeps_beside_idle_jobs(openmpi, daemon):
         text = "".join((thread / "status").read_text() for thread in threads(daemon))
         return int(stat[13]) + int(stat[14]), sum(map(int, re.findall(r"switches:\s+(\d+)", text)))
 
-    with tenant(openmpi, daemon, "two"):
+    with running_job(openmpi, daemon, "two"):
         daemon.wait_for(have_summed(2))
         time.sleep(0.3)
         before = activity()
@@ -348,13 +348,13 @@ def test_it_sleeps_beside_idle_jobs(openmpi, daemon):
 
 def test_a_job_that_does_not_fit_is_told_the_figures(openmpi):
     with Aggregator(openmpi, "--memory=1M") as daemon:
-        with tenant(openmpi, daemon, "two") as job:
+        with running_job(openmpi, daemon, "two") as job:
             daemon.wait_for(lambda status: status["refusals"]["memory"] == 2)
         assert re.search(r"needs \d+ KiB, and 1024 of 1024 KiB are free", job.result().stderr)
 
 
 def test_jobs_are_limited(openmpi, daemon):
-    with tenant(openmpi, daemon, "crowd") as job:
+    with running_job(openmpi, daemon, "crowd") as job:
         status = daemon.wait_for(lambda status: status["refusals"]["jobs"] == 1)
     assert len(status["jobs"]) == JOBS_MAX
     assert f"all {JOBS_MAX} lanes are taken" in job.result().stderr
@@ -364,8 +364,8 @@ def test_jobs_are_limited(openmpi, daemon):
 def test_busy_jobs_all_get_on_and_sigterm_drains_them(openmpi, policy, count):
     with (
         Aggregator(openmpi, "--policy", policy, "--threads", count) as daemon,
-        tenant(openmpi, daemon, "busy"),
-        tenant(openmpi, daemon, "busy"),
+        running_job(openmpi, daemon, "busy"),
+        running_job(openmpi, daemon, "busy"),
     ):
         daemon.wait_for(lambda status: sum(job["calls"] > 2 for job in status["jobs"]) == 2)
         assert daemon.stop() == 0
@@ -375,7 +375,7 @@ def test_busy_jobs_all_get_on_and_sigterm_drains_them(openmpi, policy, count):
 @contextmanager
 def stalled_call(launcher, daemon):
     """Stops a rank in the middle of a call, for as long as the block lasts."""
-    with tenant(launcher, daemon, "busy", WINNOW_AGGREGATOR_TIMEOUT=TIMEOUT):
+    with running_job(launcher, daemon, "busy", WINNOW_AGGREGATOR_TIMEOUT=TIMEOUT):
         daemon.wait_for(lambda status: status["totals"]["calls"] > 0)
         rank = int((launcher.scratch / "pid").read_text())
         try:

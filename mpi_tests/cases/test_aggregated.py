@@ -75,28 +75,30 @@ def test_mismatches_are_still_errors(openmpi):
 
 
 def test_a_mismatch_is_an_error_even_as_an_aggregator_dies(openmpi):
-    job = strike(openmpi, ["kill_before_a_mismatch"], hosts="aaa", others=0, offloads_all=False)
+    job = run_with_faults(
+        openmpi, ["kill_before_a_mismatch"], hosts="aaa", others=0, offloads_all=False
+    )
     assert sum("disagree" in line for line in job.messages) == 3, str(job)
     assert job.report["calls_recovered"] == 1, str(job)
 
 
-def strike(mpi, cases, *, hosts, others, env=None, offloads_all=True):
-    """Keeps a victim alive, beside `others`, for as long as `strikes` runs."""
-    victim_file = mpi.scratch / "victim"
-    victims = [Aggregator(mpi)]
+def run_with_faults(mpi, cases, *, hosts, others, env=None, offloads_all=True):
+    """Keeps a target alive, beside `others`, for as long as `daemon_faults` runs."""
+    pid_file = mpi.scratch / "daemon.pid"
+    targets = [Aggregator(mpi)]
     try:
         with aggregators(mpi, others) as daemons:
-            env = using(victims[0], *daemons) | (env or {})
+            env = using(targets[0], *daemons) | (env or {})
             options = {"ranks": len(hosts), "hosts": hosts, "env": env, "timeout": 120}
-            with in_background(mpi, mpi.program("strikes"), *cases, **options) as future:
+            with in_background(mpi, mpi.program("daemon_faults"), *cases, **options) as future:
                 while not future.done():
-                    (mpi.scratch / "next").write_text(str(victims[-1].process.pid))
-                    (mpi.scratch / "next").rename(victim_file)
-                    wait_until(lambda: not victim_file.exists(), future)
-                    victims[-1].kill()
-                    victims.append(Aggregator(mpi, port=victims[0].port))
+                    (mpi.scratch / "next").write_text(str(targets[-1].process.pid))
+                    (mpi.scratch / "next").rename(pid_file)
+                    wait_until(lambda: not pid_file.exists(), future)
+                    targets[-1].kill()
+                    targets.append(Aggregator(mpi, port=targets[0].port))
     finally:
-        victims[-1].kill()
+        targets[-1].kill()
     job = future.result()
     if offloads_all:
         assert_all_offloaded(job)
@@ -105,42 +107,44 @@ def strike(mpi, cases, *, hosts, others, env=None, offloads_all=True):
 
 @pytest.mark.parametrize(("hosts", "others"), [("ab", 0), ("aaa", 1), ("abc", 2)], ids=str)
 def test_kills_at_many_points_cost_no_sum(openmpi, hosts, others):
-    job = strike(openmpi, ["kills_in_place", "kills_mixed"], hosts=hosts, others=others)
+    job = run_with_faults(openmpi, ["kills_in_place", "kills_mixed"], hosts=hosts, others=others)
     assert job.report["calls_recovered"] >= 9 - 1, str(job)
     assert job.report["calls_aggregated"] >= 9, str(job)
     assert any("an aggregator was lost" in line for line in job.messages), str(job)
 
 
 def test_a_loss_in_the_call_that_starts_a_retry(openmpi):
-    with Aggregator(openmpi) as absent, Aggregator(openmpi) as victim:
+    with Aggregator(openmpi) as absent, Aggregator(openmpi) as target:
         absent.kill()
-        (openmpi.scratch / "victim").write_text(str(victim.process.pid))
-        env = using(victim, absent) | {"WINNOW_AGGREGATOR_TIMEOUT": 1}
-        job = openmpi.run(openmpi.program("strikes"), "kill_before_a_retry", ranks=3, env=env)
+        (openmpi.scratch / "daemon.pid").write_text(str(target.process.pid))
+        env = using(target, absent) | {"WINNOW_AGGREGATOR_TIMEOUT": 1}
+        job = openmpi.run(openmpi.program("daemon_faults"), "kill_before_a_retry", ranks=3, env=env)
     assert_all_offloaded(job)
     assert job.report["calls_recovered"] == 1, str(job)
 
 
 def test_a_kill_early_in_a_long_sum(openmpi):
-    job = strike(openmpi, ["kills_early_in_a_long_sum"], hosts="ab", others=0)
+    job = run_with_faults(openmpi, ["kills_early_in_a_long_sum"], hosts="ab", others=0)
     assert job.report["calls_recovered"] == 1, str(job)
 
 
 def test_a_stopped_aggregator_times_out_before_the_sum_does(openmpi):
     env = {"WINNOW_AGGREGATOR_TIMEOUT": 2, "WINNOW_TIMEOUT": 1}
-    job = strike(openmpi, ["stop"], hosts="aaa", others=1, env=env)
+    job = run_with_faults(openmpi, ["stop"], hosts="aaa", others=1, env=env)
     assert job.report["calls_recovered"] == 1, str(job)
 
 
 def test_an_aggregator_that_drains_costs_no_sum(openmpi):
-    job = strike(openmpi, ["terminations"], hosts="ab", others=0)
+    job = run_with_faults(openmpi, ["terminations"], hosts="ab", others=0)
     assert job.report["calls_aggregated"] >= 3, str(job)
 
 
 def test_an_absent_aggregator_is_named_and_later_taken_up(openmpi):
     with Aggregator(openmpi) as absent:
         env = absent.env | {"WINNOW_AGGREGATOR_TIMEOUT": 1}
-    with in_background(openmpi, openmpi.program("strikes"), "until_enough", env=env) as future:
+    with in_background(
+        openmpi, openmpi.program("daemon_faults"), "until_enough", env=env
+    ) as future:
         try:
             wait_until((openmpi.scratch / "started").exists, future)
             with Aggregator(openmpi, port=absent.port) as daemon:
@@ -172,7 +176,7 @@ def test_jobs_share_aggregators_and_keep_their_own_sums(openmpi, policy):
     (openmpi.scratch / "other").mkdir()
     other = Launcher(openmpi.build, openmpi.scratch / "other")
     with aggregators(openmpi, 2, "--policy", policy, "--threads", "2") as daemons:
-        program = openmpi.program("strikes")
+        program = openmpi.program("daemon_faults")
         with in_background(other, program, "until_enough", env=using(*daemons)) as future:
             try:
                 wait_until((other.scratch / "started").exists, future)
@@ -186,7 +190,7 @@ def test_jobs_share_aggregators_and_keep_their_own_sums(openmpi, policy):
 
 def test_a_job_outlasts_a_pause_of_its_aggregator(openmpi):
     with Aggregator(openmpi) as daemon:
-        program = openmpi.program("strikes")
+        program = openmpi.program("daemon_faults")
         with in_background(openmpi, program, "until_enough", env=daemon.env) as future:
             try:
                 wait_until((openmpi.scratch / "started").exists, future)

@@ -44,7 +44,7 @@ def programs():
 def api(mpi, programs):
     """api.c, compiled once for each build."""
     if mpi.build not in programs:
-        names = ("programs/api.c", "support/fence.c", "support/harness.c")
+        names = ("programs/api.c", "support/test_buffer.c", "support/harness.c")
         arguments = ["-O1", "-D_GNU_SOURCE", f"-I{SOURCE}", f"-I{SOURCE}/src"]
         arguments += [SOURCE / "mpi_tests" / name for name in names]
         compiler = mpi.build.variable("MPICC")

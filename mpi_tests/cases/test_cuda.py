@@ -59,9 +59,9 @@ def run(mpi, driver, program, *cases, tool=(), libraries=(), env=None, **options
 
 def device_calls(job):
     """The program's own count of rank 0's calls, by where their buffers lay."""
-    tally = re.search(r"device calls: (\d+) touching, (\d+) on device, (\d+) every", job.stdout)
-    assert tally, str(job)
-    return DeviceCalls(*map(int, tally.groups()))
+    counts = re.search(r"device calls: (\d+) touching, (\d+) on device, (\d+) every", job.stdout)
+    assert counts, str(job)
+    return DeviceCalls(*map(int, counts.groups()))
 
 
 def assert_summed_on_device(job, *, ipc):

@@ -105,16 +105,16 @@ def test_each_daemon_is_asked(openmpi):
     other_token = make_token(openmpi.scratch / "other")
     with (
         Aggregator(openmpi) as good,
-        Aggregator(openmpi, token=other_token) as stranger,
+        Aggregator(openmpi, token=other_token) as wrong_token,
         Aggregator(openmpi) as dead,
     ):
         dead.kill()
         assert doctor(openmpi, **good.env).faults == []
-        addresses = ",".join(daemon.address for daemon in (good, stranger, dead))
+        addresses = ",".join(daemon.address for daemon in (good, wrong_token, dead))
         found = doctor(openmpi, **good.env | {"WINNOW_AGGREGATORS": addresses})
         tokenless = doctor(openmpi, WINNOW_AGGREGATORS=good.address)
         assert good.status()["totals"]["lanes"] == 0
     assert found.has("ok", "aggregators", f"{good.address} accepts the token")
-    assert found.has("FAULT", "aggregators", f"{stranger.address}: refused")
+    assert found.has("FAULT", "aggregators", f"{wrong_token.address}: refused")
     assert found.has("FAULT", "aggregators", f"{dead.address}: cannot connect")
     assert tokenless.has("FAULT", "aggregators", "there is no token")

@@ -80,7 +80,7 @@ def test_each_rank_can_write_a_trace(mpi):
 
 def test_one_trace_file_is_rank_zeros_and_takes_all_threads(openmpi):
     env = {"WINNOW_TRACE": "trace.json"}
-    job = openmpi.run(openmpi.program("hosts"), "overlapping", ranks=3, env=env)
+    job = openmpi.run(openmpi.program("applications"), "overlapping", ranks=3, env=env)
     events = events_in(openmpi.scratch / "trace.json")
     sums = [event for event in events if event["name"] == "offloaded"]
     assert {event["pid"] for event in events} == {0}

@@ -18,9 +18,9 @@ def test_the_file_describes_each_host_and_the_race(openmpi):
     assert set(b) == {"ranks", "link_mbit", "latency_us", "copy_mbit"}
     assert set(a) == set(b) | {"local_mbit", "local_latency_us"}
     assert topology["switches"] == []
-    heat = topology["race"][0]
-    assert heat["density"] == 1
-    assert min(*a.values(), *b.values(), heat["mpi_us"], heat["winnow_us"]) > 0
+    timing = topology["race"][0]
+    assert timing["density"] == 1
+    assert min(*a.values(), *b.values(), timing["mpi_us"], timing["winnow_us"]) > 0
     assert "each host's link" in job.stderr
     assert not list(openmpi.scratch.glob("*.tmp"))
 

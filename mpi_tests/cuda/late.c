@@ -4,7 +4,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 /* Expands @function first, as cuda.h gives some a version. */
 #define NAME_OF(function) #function
@@ -40,27 +40,27 @@ static bool is_loaded(const char *name)
 
 static void sum_on_host(void)
 {
-    trial_run(trial_make(MPI_FLOAT, 10007, ORACLE_RUNS));
+    test_sum_run(test_sum_make(MPI_FLOAT, 10007, ORACLE_RUNS));
     test_expect(!is_loaded("winnow/cuda.so"), "cuda.so was loaded for a sum in host memory");
 }
 
 static void sum_on_device(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, 10007, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 10007, ORACLE_PATCHWORK);
     CUdeviceptr buffer;
 
-    trial.placement = TRIAL_IN_PLACE;
-    trial_prepare(&trial);
+    sum.placement = TEST_SUM_IN_PLACE;
+    test_sum_prepare(&sum);
 
-    trial_t moved = trial;
-    CALL(cuMemAlloc, &buffer, trial.receive.size);
-    CALL(cuMemcpy, buffer, (CUdeviceptr)trial.receive.data, trial.receive.size);
+    test_sum_t moved = sum;
+    CALL(cuMemAlloc, &buffer, sum.receive.size);
+    CALL(cuMemcpy, buffer, (CUdeviceptr)sum.receive.data, sum.receive.size);
     moved.receive.data = (unsigned char *)buffer;
-    trial_call(&moved);
-    CALL(cuMemcpy, (CUdeviceptr)trial.receive.data, buffer, trial.receive.size);
+    test_sum_call(&moved);
+    CALL(cuMemcpy, (CUdeviceptr)sum.receive.data, buffer, sum.receive.size);
     CALL(cuMemFree, buffer);
-    trial_check(&trial);
-    trial_release(&trial);
+    test_sum_check(&sum);
+    test_sum_release(&sum);
 }
 
 /* Some MPIs look for a GPU themselves. */

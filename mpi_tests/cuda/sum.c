@@ -15,7 +15,7 @@ static atomic_int calls_touching;   /* with either buffer on a device */
 static atomic_int calls_on_device;  /* with the target there */
 static atomic_int calls_everywhere; /* with every rank's target there */
 
-static __attribute__((destructor)) void print_tally(void)
+static __attribute__((destructor)) void print_call_counts(void)
 {
     if (test_rank == 0) {
         printf("device calls: %d touching, %d on device, %d everywhere\n", calls_touching,
@@ -147,7 +147,7 @@ void sum_prepare(sum_t *sum)
     gpu_buffer_write(sum->is_in_place ? &sum->target : &sum->source, sum->input);
 }
 
-static void tally(const sum_t *sum)
+static void count_call(const sum_t *sum)
 {
     bool is_on_device = gpu_is_on_device(sum->target_memory);
 
@@ -169,7 +169,7 @@ int sum_call(const sum_t *sum)
 
     test_count(error == MPI_SUCCESS ? TEST_ELIGIBLE : TEST_REFUSED);
     if (error == MPI_SUCCESS && sum->count > 0) {
-        tally(sum);
+        count_call(sum);
     }
     return error;
 }

@@ -139,7 +139,7 @@ static void current_contexts(void)
     }
 }
 
-static void dawdle(WN_UNUSED void *argument)
+static void pause_stream(WN_UNUSED void *argument)
 {
     test_sleep_ms(20);
 }
@@ -151,7 +151,7 @@ static void write_late(const gpu_buffer_t *buffer, const gpu_buffer_t *original)
 
     gpu_enter(buffer->context);
     GPU_CALL(cuMemsetD8Async, data, 1, buffer->size, NULL);
-    GPU_CALL(cuLaunchHostFunc, NULL, dawdle, NULL);
+    GPU_CALL(cuLaunchHostFunc, NULL, pause_stream, NULL);
     if (original != NULL) {
         GPU_CALL(cuMemcpyAsync, data, (CUdeviceptr)original->data, buffer->size, NULL);
     } else {

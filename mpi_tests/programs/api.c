@@ -7,8 +7,8 @@
 #include <unistd.h>
 #include <winnow.h>
 
-#include "mpi_tests/support/fence.h"
 #include "mpi_tests/support/harness.h"
+#include "mpi_tests/support/test_buffer.h"
 #include "unit_tests/half.h"
 
 #ifdef OPEN_MPI
@@ -84,16 +84,16 @@ static void fill(const sum_t *sum, unsigned char *data, int first, int last)
     }
 }
 
-static fence_t bitmap_create(const sum_t *sum)
+static test_buffer_t bitmap_create(const sum_t *sum)
 {
     size_t blocks = sum->has_bitmap ? wn_div_up(sum->count, sum->block_size) : 1;
-    fence_t bitmap = fence_create(wn_div_up(blocks, 8), 0);
+    test_buffer_t bitmap = test_buffer_create(wn_div_up(blocks, 8), 0);
 
     memset(bitmap.data, 0, bitmap.size);
     for (size_t block = 0; block < blocks; block++) {
         bitmap.data[block / 8] |= (unsigned char)(has_block(block, test_rank) << block % 8);
     }
-    fence_freeze(&bitmap);
+    test_buffer_freeze(&bitmap);
     return bitmap;
 }
 
@@ -124,7 +124,7 @@ static MPI_Datatype native_half(void)
 
 static void call(const sum_t *sum, const void *source, void *target)
 {
-    fence_t bitmap = bitmap_create(sum);
+    test_buffer_t bitmap = bitmap_create(sum);
     winnow_blocks_t blocks = {bitmap.data, sum->block_size};
     uint64_t offloaded = winnow_counter(WINNOW_CALLS_OFFLOADED);
     uint64_t passed = winnow_counter(WINNOW_CALLS_PASSED);
@@ -138,19 +138,19 @@ static void call(const sum_t *sum, const void *source, void *target)
     test_expect(winnow_counter(WINNOW_CALLS_OFFLOADED) - offloaded == (sum->route == OFFLOADED) &&
                     winnow_counter(WINNOW_CALLS_PASSED) - passed == (sum->route == PASSED),
                 "%zu of type %d went the wrong way", sum->count, sum->type);
-    fence_destroy(&bitmap);
+    test_buffer_destroy(&bitmap);
 }
 
 static void run(sum_t sum)
 {
     size_t bytes = sum.count * sizes[sum.type];
-    fence_t source = fence_create(bytes, 0);
-    fence_t target = fence_create(bytes, 0);
-    fence_t expected = fence_create(bytes, 0);
+    test_buffer_t source = test_buffer_create(bytes, 0);
+    test_buffer_t target = test_buffer_create(bytes, 0);
+    test_buffer_t expected = test_buffer_create(bytes, 0);
 
     fill(&sum, expected.data, 0, test_ranks - 1);
     fill(&sum, sum.in_place ? target.data : source.data, test_rank, test_rank);
-    fence_freeze(&source);
+    test_buffer_freeze(&source);
     if (sum.hides_zeros) {
         protect_common_zeros(&sum, sum.in_place ? target.data : source.data, PROT_NONE);
     }
@@ -158,12 +158,12 @@ static void run(sum_t sum)
     if (sum.hides_zeros) {
         protect_common_zeros(&sum, target.data, PROT_READ);
     }
-    test_expect(memcmp(target.data, expected.data, bytes) == 0 && fence_is_intact(&target),
+    test_expect(memcmp(target.data, expected.data, bytes) == 0 && test_buffer_is_intact(&target),
                 "wrong sum of %zu of type %d, in place %d, in blocks of %zu", sum.count, sum.type,
                 sum.in_place, sum.block_size);
-    fence_destroy(&source);
-    fence_destroy(&target);
-    fence_destroy(&expected);
+    test_buffer_destroy(&source);
+    test_buffer_destroy(&target);
+    test_buffer_destroy(&expected);
 }
 
 static void run_every_type(size_t count, route_t of_halves, route_t of_others)

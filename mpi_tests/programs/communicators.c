@@ -1,5 +1,5 @@
 /* Any intracommunicator will do, from any thread. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <pthread.h>
 
@@ -13,12 +13,12 @@ typedef struct {
 
 static void sum_on(MPI_Comm comm, int seed)
 {
-    trial_t trial = trial_make(MPI_FLOAT, 70001 + (size_t)seed, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 70001 + (size_t)seed, ORACLE_PATCHWORK);
 
-    trial.comm = comm;
-    trial.seed = (uint64_t)seed;
-    trial.placement = seed % TRIAL_PLACEMENTS;
-    trial_run(trial);
+    sum.comm = comm;
+    sum.seed = (uint64_t)seed;
+    sum.placement = seed % TEST_SUM_PLACEMENTS;
+    test_sum_run(sum);
 }
 
 static void self(void)

@@ -1,5 +1,5 @@
 /* Prints a digest of each rank's sum, to be compared across ranks, runs and transports. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,23 +8,23 @@
 /* The process id makes the order of arrival, the alignment and the placement vary. */
 static void digest(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, 500009, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 500009, ORACLE_PATCHWORK);
     int chance = getpid();
     uint64_t hash = 0;
 
-    trial.slack = chance % 7;
-    trial.placement = chance % 2 ? TRIAL_IN_PLACE : TRIAL_OUT_OF_PLACE;
-    trial_run(trial);
+    sum.slack = chance % 7;
+    sum.placement = chance % 2 ? TEST_SUM_IN_PLACE : TEST_SUM_OUT_OF_PLACE;
+    test_sum_run(sum);
 
-    trial_prepare(&trial);
+    test_sum_prepare(&sum);
     test_sleep_ms(chance % 5 * 10);
-    trial_call(&trial);
-    for (size_t i = 0; i < trial.receive.size; i++) {
-        hash = hash * 1000003 + trial.receive.data[i];
+    test_sum_call(&sum);
+    for (size_t i = 0; i < sum.receive.size; i++) {
+        hash = hash * 1000003 + sum.receive.data[i];
     }
     printf("digest %016" PRIx64 "\n", hash);
-    trial_check(&trial);
-    trial_release(&trial);
+    test_sum_check(&sum);
+    test_sum_release(&sum);
 }
 
 static const test_case_t cases[] = {{"digest", digest}, {0}};

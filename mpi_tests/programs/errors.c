@@ -1,5 +1,5 @@
 /* A call that cannot be done fails on every rank, through the communicator's error handler. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 static int errors_handled;
 
@@ -24,25 +24,25 @@ static MPI_Comm create_watched_comm(void)
 
 static void expect_refusal(MPI_Comm comm, MPI_Datatype type, size_t count)
 {
-    trial_t trial = trial_make(type, count, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(type, count, ORACLE_PATCHWORK);
 
-    trial.comm = comm;
-    trial_prepare(&trial);
+    sum.comm = comm;
+    test_sum_prepare(&sum);
     errors_handled = 0;
-    int error = MPI_Allreduce(trial.input, trial.receive.data, (int)count, type, MPI_SUM, comm);
+    int error = MPI_Allreduce(sum.input, sum.receive.data, (int)count, type, MPI_SUM, comm);
 
     test_count(TEST_REFUSED);
-    test_expect(error != MPI_SUCCESS, "%zu x %s succeeded", count, trial.type->name);
+    test_expect(error != MPI_SUCCESS, "%zu x %s succeeded", count, sum.type->name);
     test_expect(errors_handled == 1, "the handler ran %d times", errors_handled);
-    trial_release(&trial);
+    test_sum_release(&sum);
 }
 
 static void expect_usable(MPI_Comm comm)
 {
-    trial_t trial = trial_make(MPI_FLOAT, 100003, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 100003, ORACLE_PATCHWORK);
 
-    trial.comm = comm;
-    trial_run(trial);
+    sum.comm = comm;
+    test_sum_run(sum);
 }
 
 /* The first rank, then the last, is the odd one out. */

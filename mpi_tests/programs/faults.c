@@ -1,5 +1,5 @@
 /* Sums during which something befalls the last rank, or the network. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static void on_trap(WN_UNUSED int number)
     mprotect(trap, 1, PROT_READ);
 }
 
-static void set_trap(const fence_t *buffer)
+static void set_trap(const test_buffer_t *buffer)
 {
     struct sigaction action = {.sa_handler = on_trap, .sa_flags = SA_RESETHAND};
 
@@ -33,17 +33,17 @@ static void set_trap(const fence_t *buffer)
  */
 static void interrupted(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
     bool is_last = test_rank == test_ranks - 1;
 
-    trial.placement = test_rank == 0 ? TRIAL_IN_PLACE : TRIAL_OUT_OF_PLACE;
-    trial_prepare(&trial);
+    sum.placement = test_rank == 0 ? TEST_SUM_IN_PLACE : TEST_SUM_OUT_OF_PLACE;
+    test_sum_prepare(&sum);
     if (is_last) {
-        set_trap(&trial.send);
+        set_trap(&sum.send);
     }
-    trial_call(&trial);
-    trial_check(&trial);
-    trial_release(&trial);
+    test_sum_call(&sum);
+    test_sum_check(&sum);
+    test_sum_release(&sum);
     test_expect(has_sprung == is_last, "the interruption did not run, or failed");
 }
 
@@ -52,10 +52,10 @@ static void mixed(void)
     static const oracle_pattern_t patterns[] = {ORACLE_DENSE, ORACLE_SCATTERED, ORACLE_PATCHWORK};
 
     for (size_t i = 0; i < WN_COUNT_OF(patterns); i++) {
-        trial_t trial = trial_make(MPI_FLOAT, COUNT / 8, patterns[i]);
+        test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT / 8, patterns[i]);
 
-        trial.placement = i % TRIAL_PLACEMENTS;
-        trial_run(trial);
+        sum.placement = i % TEST_SUM_PLACEMENTS;
+        test_sum_run(sum);
     }
 }
 

@@ -10,7 +10,7 @@
 #endif
 
 ! An assignment to a real or an integer takes the real part, so one oracle serves all types.
-#define SUM_BOTH_WAYS(element, datatype, tally) \
+#define SUM_BOTH_WAYS(element, datatype, counter) \
     block; \
     element :: source(n), target(n), expected(n); \
     source = terms(rank); target = -1; expected = total; \
@@ -18,7 +18,7 @@
     call check(all(target == expected), __LINE__); \
     call MPI_Allreduce(MPI_IN_PLACE, source, n, datatype, MPI_SUM, comm IERROR); \
     call check(all(source == expected), __LINE__); \
-    tally = tally + 2; \
+    counter = counter + 2; \
     end block
 
 subroutine fortran_sums() bind(c)

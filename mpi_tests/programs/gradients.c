@@ -1,7 +1,7 @@
 /* Sums of data like gradients: dense, with few exponents, and in places very small. The oracle
  * drops what WINNOW_THRESHOLD says, if that is set. */
-#include "mpi_tests/support/fence.h"
 #include "mpi_tests/support/harness.h"
+#include "mpi_tests/support/test_buffer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -76,20 +76,20 @@ static void floats(void)
 
     threshold = setting != NULL ? strtof(setting, NULL) : 0;
     for (int turn = 0; turn < 2; turn++) {
-        fence_t send = fence_create(COUNT * sizeof(float), 0);
-        fence_t receive = fence_create(COUNT * sizeof(float), 0);
+        test_buffer_t send = test_buffer_create(COUNT * sizeof(float), 0);
+        test_buffer_t receive = test_buffer_create(COUNT * sizeof(float), 0);
         bool is_in_place = (turn + test_rank) % 2;
 
         for (size_t i = 0; i < COUNT; i++) {
             ((float *)(is_in_place ? receive : send).data)[i] = input_of(i, test_rank);
         }
-        fence_freeze(&send);
+        test_buffer_freeze(&send);
         MPI_Allreduce(is_in_place ? MPI_IN_PLACE : send.data, receive.data, COUNT, MPI_FLOAT,
                       MPI_SUM, MPI_COMM_WORLD);
         test_count(TEST_ELIGIBLE);
         dropped += expect_sums((float *)receive.data);
-        fence_destroy(&send);
-        fence_destroy(&receive);
+        test_buffer_destroy(&send);
+        test_buffer_destroy(&receive);
     }
     if (test_rank == 0) {
         printf("dropped %zu bytes\n", dropped * sizeof(float));

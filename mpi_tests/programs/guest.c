@@ -1,5 +1,5 @@
 /* What an offloaded call does to the process around it. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
 #include <dlfcn.h>
@@ -54,7 +54,7 @@ static char *describe_process(void)
 static void surroundings(void)
 {
     char *before = describe_process();
-    trial_run(trial_make(MPI_INT, 100003, ORACLE_RUNS));
+    test_sum_run(test_sum_make(MPI_INT, 100003, ORACLE_RUNS));
     char *after = describe_process();
 
     test_expect(strcmp(before, after) == 0, "the call changed a signal or the environment");
@@ -74,7 +74,7 @@ static void surroundings(void)
 static void memory(void)
 {
     enum { COUNT = 32 << 20, BOUND_KIB = 64 << 10, PERIOD = 1021 };
-    fence_t buffer = fence_create(COUNT * sizeof(float), 0);
+    test_buffer_t buffer = test_buffer_create(COUNT * sizeof(float), 0);
     float *values = (float *)buffer.data;
     int weights = test_ranks * (test_ranks + 1) / 2;
     int wrong = 0;
@@ -93,7 +93,7 @@ static void memory(void)
     test_expect(wrong == 0, "%d sums are wrong", wrong);
     test_expect(growth < BOUND_KIB, "the peak resident size grew by %ld KiB", growth);
     printf("growth %ld KiB\n", growth);
-    fence_destroy(&buffer);
+    test_buffer_destroy(&buffer);
 }
 
 /* The start of each function that a memory hook would patch. */
@@ -154,7 +154,7 @@ static void memory_hooks(void)
     test_expect(is_release_heard(), "the MPI does not hear of munmap() to begin with");
 
     entry_points_t before = read_entry_points();
-    trial_run(trial_make(MPI_INT, 100003, ORACLE_RUNS));
+    test_sum_run(test_sum_make(MPI_INT, 100003, ORACLE_RUNS));
     entry_points_t after = read_entry_points();
 
     test_expect(is_release_heard(), "the MPI no longer hears of munmap()");

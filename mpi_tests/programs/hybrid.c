@@ -1,17 +1,17 @@
 /* Sums of one size that turn dense and sparse again. They are integers, so whoever adds them must
  * give the oracle's bits. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 enum { COUNT = 100000 };
 
 static void repeat(int calls, size_t count, oracle_pattern_t pattern)
 {
     for (int call = 0; call < calls; call++) {
-        trial_t trial = trial_make(MPI_UNSIGNED, count, pattern);
+        test_sum_t sum = test_sum_make(MPI_UNSIGNED, count, pattern);
 
-        trial.seed = call;
-        trial.placement = call % TRIAL_PLACEMENTS;
-        trial_run(trial);
+        sum.seed = call;
+        sum.placement = call % TEST_SUM_PLACEMENTS;
+        test_sum_run(sum);
     }
 }
 

@@ -1,5 +1,5 @@
 /* Calls that show what observing does, and what it leaves out of its forecast. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <math.h>
 
@@ -24,18 +24,18 @@ static void negative_zeros(void)
 /* In place, the input is gone by the time that the result can be measured. */
 static void sparse_in_place(void)
 {
-    trial_t trial = trial_make(MPI_INT32_T, WN_MIB, ORACLE_RUNS);
+    test_sum_t sum = test_sum_make(MPI_INT32_T, WN_MIB, ORACLE_RUNS);
 
-    trial.placement = TRIAL_IN_PLACE;
-    trial_run(trial);
+    sum.placement = TEST_SUM_IN_PLACE;
+    test_sum_run(sum);
 }
 
 static void alone(void)
 {
-    trial_t trial = trial_make(MPI_INT32_T, 100003, ORACLE_RUNS);
+    test_sum_t sum = test_sum_make(MPI_INT32_T, 100003, ORACLE_RUNS);
 
-    trial.comm = MPI_COMM_SELF;
-    trial_run(trial);
+    sum.comm = MPI_COMM_SELF;
+    test_sum_run(sum);
 }
 
 /* For two ranks, each of which gets the other's input. */

@@ -1,5 +1,5 @@
 /* Sums across hosts, which are told apart by name. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -44,41 +44,41 @@ static float nested_sum(oracle_pattern_t pattern, oracle_cell_t cell, const int 
     return total;
 }
 
-static void sum_floats(size_t count, oracle_pattern_t pattern, trial_placement_t placement)
+static void sum_floats(size_t count, oracle_pattern_t pattern, test_sum_placement_t placement)
 {
-    trial_t trial = trial_make(MPI_FLOAT, count, pattern);
-    oracle_cell_t cell = {.type = trial.type, .length = count, .ranks = test_ranks};
+    test_sum_t sum = test_sum_make(MPI_FLOAT, count, pattern);
+    oracle_cell_t cell = {.type = sum.type, .length = count, .ranks = test_ranks};
     int leaders[RANKS_MAX] = {0};
     size_t wrong = 0;
 
     find_leaders(leaders);
-    trial.placement = placement;
-    trial_prepare(&trial);
-    trial_call(&trial);
-    for (const float *sums = (float *)trial.receive.data; cell.index < count; cell.index++) {
+    sum.placement = placement;
+    test_sum_prepare(&sum);
+    test_sum_call(&sum);
+    for (const float *sums = (float *)sum.receive.data; cell.index < count; cell.index++) {
         wrong += sums[cell.index] != nested_sum(pattern, cell, leaders);
     }
     test_expect(wrong == 0, "%zu of %zu %s sums are not in the nested order", wrong, count,
                 oracle_pattern_name(pattern));
-    trial_release(&trial);
+    test_sum_release(&sum);
 }
 
 static void dense(void)
 {
-    sum_floats(WN_MIB / 2, ORACLE_DENSE, TRIAL_OUT_OF_PLACE);
+    sum_floats(WN_MIB / 2, ORACLE_DENSE, TEST_SUM_OUT_OF_PLACE);
 }
 
 static void sparse(void)
 {
-    sum_floats(WN_MIB / 2, ORACLE_SCATTERED, TRIAL_IN_PLACE);
+    sum_floats(WN_MIB / 2, ORACLE_SCATTERED, TEST_SUM_IN_PLACE);
 }
 
 static void odd_shapes(void)
 {
-    sum_floats(1, ORACLE_DENSE, TRIAL_MIXED);
-    sum_floats(1009, ORACLE_DENSE, TRIAL_MIXED);
-    sum_floats(200003, ORACLE_PATCHWORK, TRIAL_MIXED);
-    trial_run(trial_make(MPI_INT16_T, 100003, ORACLE_RUNS));
+    sum_floats(1, ORACLE_DENSE, TEST_SUM_MIXED);
+    sum_floats(1009, ORACLE_DENSE, TEST_SUM_MIXED);
+    sum_floats(200003, ORACLE_PATCHWORK, TEST_SUM_MIXED);
+    test_sum_run(test_sum_make(MPI_INT16_T, 100003, ORACLE_RUNS));
 }
 
 static const test_case_t cases[] = {

@@ -1,5 +1,5 @@
 /* Sums under a plan file. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <stdio.h>
 
@@ -20,11 +20,11 @@ static void order(void)
 
 static void sum_on(MPI_Comm comm, size_t count, oracle_pattern_t pattern)
 {
-    trial_t trial = trial_make(MPI_UNSIGNED, count, pattern);
+    test_sum_t sum = test_sum_make(MPI_UNSIGNED, count, pattern);
 
-    trial.comm = comm;
-    trial.placement = TRIAL_MIXED;
-    trial_run(trial);
+    sum.comm = comm;
+    sum.placement = TEST_SUM_MIXED;
+    test_sum_run(sum);
 }
 
 static void dense(void)

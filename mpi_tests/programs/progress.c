@@ -1,5 +1,5 @@
 /* A rank inside a call keeps the real MPI moving; a rank that has left it owes nothing. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@ enum { MESSAGE_BYTES = 16 << 20, PATIENCE_SECONDS = 30 };
 /* Rank 1 joins the allreduce only when rank 0, already inside it, has moved the message. */
 static void transfer_across_call(bool outgoing)
 {
-    fence_t message = fence_create(MESSAGE_BYTES, 0);
+    test_buffer_t message = test_buffer_create(MESSAGE_BYTES, 0);
     MPI_Request request = MPI_REQUEST_NULL;
     bool sender = test_rank == (outgoing ? 0 : 1);
 
@@ -30,11 +30,11 @@ static void transfer_across_call(bool outgoing)
         MPI_Wait(&request, MPI_STATUS_IGNORE);
     }
 
-    trial_run(trial_make(MPI_FLOAT, 100003, ORACLE_SCATTERED));
+    test_sum_run(test_sum_make(MPI_FLOAT, 100003, ORACLE_SCATTERED));
 
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     test_expect(test_rank >= 2 || message.data[MESSAGE_BYTES - 1] == 1, "the message is wrong");
-    fence_destroy(&message);
+    test_buffer_destroy(&message);
 }
 
 /* The first of these spans the set-up, and the others an ordinary call. */
@@ -51,12 +51,12 @@ static void pending_wildcard(void)
     MPI_Request request;
     MPI_Comm comm;
     int received = -1;
-    trial_t trial = trial_make(MPI_FLOAT, 1001, ORACLE_DENSE);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 1001, ORACLE_DENSE);
 
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &request);
-    trial.comm = comm;
-    trial_run(trial);
+    sum.comm = comm;
+    test_sum_run(sum);
     MPI_Send(&test_ranks, 1, MPI_INT, (test_rank + 1) % test_ranks, 0, comm);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     test_expect(received == test_ranks, "received %d", received);
@@ -108,15 +108,16 @@ static void silence_after_return(void)
     atomic_int *returns = map_counter();
 
     for (int round = 0; round < 12; round++) {
-        trial_t trial = trial_make(MPI_DOUBLE, counts[round % WN_COUNT_OF(counts)], ORACLE_DENSE);
+        test_sum_t sum =
+            test_sum_make(MPI_DOUBLE, counts[round % WN_COUNT_OF(counts)], ORACLE_DENSE);
 
-        trial.placement = round % TRIAL_PLACEMENTS;
-        trial_prepare(&trial);
-        trial_call(&trial);
+        sum.placement = round % TEST_SUM_PLACEMENTS;
+        test_sum_prepare(&sum);
+        test_sum_call(&sum);
         ++*returns;
         sleep_until(returns, (round + 1) * test_ranks);
-        trial_check(&trial);
-        trial_release(&trial);
+        test_sum_check(&sum);
+        test_sum_release(&sum);
     }
     munmap(returns, sizeof(*returns));
 }

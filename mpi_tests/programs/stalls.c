@@ -1,5 +1,5 @@
 /* The last rank keeps the others waiting. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <stdio.h>
 #include <time.h>
@@ -13,13 +13,13 @@ static bool is_last(void)
 
 static void sum_on(MPI_Comm comm)
 {
-    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
 
-    trial.comm = comm;
-    trial_run(trial);
+    sum.comm = comm;
+    test_sum_run(sum);
 }
 
-static void sum(void)
+static void one_sum(void)
 {
     sum_on(MPI_COMM_WORLD);
 }
@@ -29,7 +29,7 @@ static void late(void)
     clock_t start = clock();
 
     test_sleep_ms(is_last() ? LATE_MS : 0);
-    sum();
+    one_sum();
     if (test_rank == 0) {
         printf("%.2f s of processor time\n", (double)(clock() - start) / CLOCKS_PER_SEC);
     }
@@ -56,45 +56,45 @@ static void late_with_a_receive(void)
     late();
     MPI_Send(&test_rank, 1, MPI_INT, test_rank, 0, MPI_COMM_WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    test_expect(value == test_rank, "a stranger's message was received");
+    test_expect(value == test_rank, "a message of Winnow's was received");
 }
 
-static int try_sum(trial_t *trial, int count)
+static int try_sum(test_sum_t *sum, int count)
 {
-    return MPI_Allreduce(trial->input, trial->receive.data, count, MPI_FLOAT, MPI_SUM, trial->comm);
+    return MPI_Allreduce(sum->input, sum->receive.data, count, MPI_FLOAT, MPI_SUM, sum->comm);
 }
 
 /* The others give up; the last rank finds that out when it comes; and only a new communicator
  * works. */
 static void too_late(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
 
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    trial_prepare(&trial);
+    test_sum_prepare(&sum);
     test_sleep_ms(is_last() ? LATE_MS : 0);
-    test_expect(try_sum(&trial, COUNT) != MPI_SUCCESS, "the call that was given up has succeeded");
+    test_expect(try_sum(&sum, COUNT) != MPI_SUCCESS, "the call that was given up has succeeded");
     PMPI_Barrier(MPI_COMM_WORLD);
-    test_expect(try_sum(&trial, COUNT) != MPI_SUCCESS, "the call after it has succeeded");
-    MPI_Comm_dup(MPI_COMM_WORLD, &trial.comm);
-    trial_call(&trial);
-    trial_check(&trial);
-    trial_release(&trial);
-    MPI_Comm_free(&trial.comm);
+    test_expect(try_sum(&sum, COUNT) != MPI_SUCCESS, "the call after it has succeeded");
+    MPI_Comm_dup(MPI_COMM_WORLD, &sum.comm);
+    test_sum_call(&sum);
+    test_sum_check(&sum);
+    test_sum_release(&sum);
+    MPI_Comm_free(&sum.comm);
 }
 
 /* The last rank's call is passed on, and waits in the real MPI until the job is aborted. */
 static void too_small(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT, ORACLE_DENSE);
 
-    trial_prepare(&trial);
-    try_sum(&trial, is_last() ? 10 : COUNT);
+    test_sum_prepare(&sum);
+    try_sum(&sum, is_last() ? 10 : COUNT);
     test_abort("the call has returned");
 }
 
 static const test_case_t cases[] = {
-    {"sum", sum},
+    {"sum", one_sum},
     {"late", late},
     {"late_in_reverse", late_in_reverse},
     {"late_with_a_receive", late_with_a_receive},

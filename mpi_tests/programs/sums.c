@@ -1,5 +1,5 @@
 /* Sums are exact to the bit, for every type, shape of data and kind of buffer. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #if defined(__x86_64__)
 #include <xmmintrin.h>
@@ -13,11 +13,11 @@ static void every_type(void)
 {
     for (size_t type = 0; type < oracle_type_count; type++) {
         for (size_t pattern = 0; pattern < SHORT_PATTERNS; pattern++) {
-            trial_t trial = trial_make(oracle_types[type].handle, 2003, pattern);
+            test_sum_t sum = test_sum_make(oracle_types[type].handle, 2003, pattern);
 
-            trial.seed = type;
-            trial.placement = (type + pattern) % TRIAL_PLACEMENTS;
-            trial_run(trial);
+            sum.seed = type;
+            sum.placement = (type + pattern) % TEST_SUM_PLACEMENTS;
+            test_sum_run(sum);
         }
     }
 }
@@ -31,10 +31,10 @@ static void odd_counts(void)
     for (size_t count = 0; count < WN_COUNT_OF(counts); count++) {
         for (size_t type = 0; type < WN_COUNT_OF(types); type++) {
             for (size_t pattern = 0; pattern < WN_COUNT_OF(patterns); pattern++) {
-                trial_t trial = trial_make(types[type], counts[count], patterns[pattern]);
+                test_sum_t sum = test_sum_make(types[type], counts[count], patterns[pattern]);
 
-                trial.placement = (count + type + pattern) % TRIAL_PLACEMENTS;
-                trial_run(trial);
+                sum.placement = (count + type + pattern) % TEST_SUM_PLACEMENTS;
+                test_sum_run(sum);
             }
         }
     }
@@ -47,11 +47,11 @@ static void unaligned(void)
 
     for (size_t type = 0; type < WN_COUNT_OF(types); type++) {
         for (size_t slack = 1; slack <= 9; slack++) {
-            trial_t trial = trial_make(types[type], 5001, ORACLE_PATCHWORK);
+            test_sum_t sum = test_sum_make(types[type], 5001, ORACLE_PATCHWORK);
 
-            trial.slack = slack + (size_t)test_rank;
-            trial.placement = slack % TRIAL_PLACEMENTS;
-            trial_run(trial);
+            sum.slack = slack + (size_t)test_rank;
+            sum.placement = slack % TEST_SUM_PLACEMENTS;
+            test_sum_run(sum);
         }
     }
 }
@@ -59,11 +59,11 @@ static void unaligned(void)
 static void each_rank_dense_in_turn(void)
 {
     for (int rank = 0; rank < test_ranks; rank++) {
-        trial_t trial = trial_make(MPI_DOUBLE, 150001, ORACLE_ONE_DENSE);
+        test_sum_t sum = test_sum_make(MPI_DOUBLE, 150001, ORACLE_ONE_DENSE);
 
-        trial.seed = (uint64_t)rank;
-        trial.placement = rank % TRIAL_PLACEMENTS;
-        trial_run(trial);
+        sum.seed = (uint64_t)rank;
+        sum.placement = rank % TEST_SUM_PLACEMENTS;
+        test_sum_run(sum);
     }
 }
 
@@ -73,28 +73,28 @@ static void long_buffers(void)
                                                 ORACLE_ENDS,  ORACLE_EMPTY,     ORACLE_SIGN_BIT};
 
     for (size_t i = 0; i < WN_COUNT_OF(patterns); i++) {
-        trial_t trial = trial_make(i % 2 ? MPI_FLOAT : MPI_DOUBLE, 750007, patterns[i]);
+        test_sum_t sum = test_sum_make(i % 2 ? MPI_FLOAT : MPI_DOUBLE, 750007, patterns[i]);
 
-        trial.placement = i % TRIAL_PLACEMENTS;
-        trial_run(trial);
+        sum.placement = i % TEST_SUM_PLACEMENTS;
+        test_sum_run(sum);
     }
 }
 
 /* Erroneous, but common. If rank 0 alone passed it on, the others would wait for ever. */
 static void one_buffer_given_twice(void)
 {
-    trial_t trial = trial_make(MPI_FLOAT, 5003, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, 5003, ORACLE_PATCHWORK);
     int rank;
 
-    MPI_Comm_rank(trial.comm, &rank);
-    trial.placement = TRIAL_IN_PLACE;
-    trial_prepare(&trial);
+    MPI_Comm_rank(sum.comm, &rank);
+    sum.placement = TEST_SUM_IN_PLACE;
+    test_sum_prepare(&sum);
     if (rank == 0) {
-        trial.input = trial.receive.data;
+        sum.input = sum.receive.data;
     }
-    trial_call(&trial);
-    trial_check(&trial);
-    trial_release(&trial);
+    test_sum_call(&sum);
+    test_sum_check(&sum);
+    test_sum_release(&sum);
 }
 
 /* The zeros of these patterns lie in the same pages on every rank, so they stay +0. */
@@ -104,14 +104,14 @@ static void zeros_are_not_written(void)
                                                 ORACLE_HOLES};
 
     for (size_t i = 0; i < WN_COUNT_OF(patterns); i++) {
-        trial_t trial = trial_make(MPI_FLOAT, 300007, patterns[i]);
+        test_sum_t sum = test_sum_make(MPI_FLOAT, 300007, patterns[i]);
 
-        trial.placement = TRIAL_IN_PLACE;
-        trial_prepare(&trial);
-        test_expect(fence_freeze_zeros(&trial.receive) > 0, "the input has no page of zeros");
-        trial_call(&trial);
-        trial_check(&trial);
-        trial_release(&trial);
+        sum.placement = TEST_SUM_IN_PLACE;
+        test_sum_prepare(&sum);
+        test_expect(test_buffer_freeze_zeros(&sum.receive) > 0, "the input has no page of zeros");
+        test_sum_call(&sum);
+        test_sum_check(&sum);
+        test_sum_release(&sum);
     }
 }
 
@@ -122,19 +122,19 @@ enum { ODD_MODE = 0x8000 | 0x0040 | 0x6000, EXCEPTION_FLAGS = 0x3f };
 static void callers_float_mode(void)
 {
     for (size_t i = 0; i < 4; i++) {
-        trial_t trial = trial_make(i % 2 ? MPI_FLOAT : MPI_DOUBLE, 70001,
-                                   i < 2 ? ORACLE_DENORMALS : ORACLE_DENSE);
+        test_sum_t sum = test_sum_make(i % 2 ? MPI_FLOAT : MPI_DOUBLE, 70001,
+                                       i < 2 ? ORACLE_DENORMALS : ORACLE_DENSE);
         unsigned usual = _mm_getcsr();
 
-        trial_prepare(&trial);
+        test_sum_prepare(&sum);
         _mm_setcsr(usual | ODD_MODE);
-        trial_call(&trial);
+        test_sum_call(&sum);
         unsigned changed = (_mm_getcsr() ^ (usual | ODD_MODE)) & ~(unsigned)EXCEPTION_FLAGS;
         _mm_setcsr(usual);
 
         test_expect(changed == 0, "the call changed bits %#x of MXCSR", changed);
-        trial_check(&trial);
-        trial_release(&trial);
+        test_sum_check(&sum);
+        test_sum_release(&sum);
     }
 }
 #endif
@@ -143,15 +143,15 @@ static void callers_float_mode(void)
 static void large_count_entry_point(void)
 {
     for (size_t type = 0; type < oracle_type_count; type++) {
-        trial_t trial = trial_make(oracle_types[type].handle, 3001, ORACLE_PATCHWORK);
+        test_sum_t sum = test_sum_make(oracle_types[type].handle, 3001, ORACLE_PATCHWORK);
 
-        trial.placement = type % TRIAL_PLACEMENTS;
-        trial_prepare(&trial);
-        MPI_Allreduce_c(trial.input, trial.receive.data, (MPI_Count)trial.count, trial.type->handle,
-                        MPI_SUM, trial.comm);
+        sum.placement = type % TEST_SUM_PLACEMENTS;
+        test_sum_prepare(&sum);
+        MPI_Allreduce_c(sum.input, sum.receive.data, (MPI_Count)sum.count, sum.type->handle,
+                        MPI_SUM, sum.comm);
         test_count(TEST_ELIGIBLE);
-        trial_check(&trial);
-        trial_release(&trial);
+        test_sum_check(&sum);
+        test_sum_release(&sum);
     }
 }
 #endif

@@ -1,5 +1,5 @@
 /* Workers share the scan of large calls, change no bit, run where they are told, and rest. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include <glob.h>
 #include <libgen.h>
@@ -55,12 +55,12 @@ static crew_t find_workers(void)
 
 static void sum_large(MPI_Comm comm, oracle_pattern_t pattern, int seed)
 {
-    trial_t trial = trial_make(MPI_FLOAT, LARGE, pattern);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, LARGE, pattern);
 
-    trial.comm = comm;
-    trial.seed = (uint64_t)seed;
-    trial.placement = seed % TRIAL_PLACEMENTS;
-    trial_run(trial);
+    sum.comm = comm;
+    sum.seed = (uint64_t)seed;
+    sum.placement = seed % TEST_SUM_PLACEMENTS;
+    test_sum_run(sum);
 }
 
 static void sums(void)
@@ -127,7 +127,7 @@ static void placement(void)
 {
     char line[256];
 
-    trial_run(trial_make(MPI_FLOAT, 1000, ORACLE_DENSE));
+    test_sum_run(test_sum_make(MPI_FLOAT, 1000, ORACLE_DENSE));
 
     crew_t crew = find_workers();
     for (int i = 0; i < crew.count; i++) {

@@ -1,5 +1,5 @@
 /* Long runs. Each rank prints what it holds as it goes, and the test judges that. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
 #include <stdio.h>
@@ -39,14 +39,14 @@ static void slot_renew(MPI_Comm *slot)
 
 static void sum_anything(MPI_Comm comm)
 {
-    trial_t trial = {.comm = comm, .type = &oracle_types[draw(oracle_type_count)]};
+    test_sum_t sum = {.comm = comm, .type = &oracle_types[draw(oracle_type_count)]};
 
-    trial.count = 1 + draw((size_t)1 << draw(LOG_COUNT_MAX + 1));
-    trial.pattern = draw(ORACLE_PATTERNS);
-    trial.seed = draw(1 << 30);
-    trial.placement = draw(TRIAL_PLACEMENTS);
-    trial.slack = draw(8);
-    trial_run(trial);
+    sum.count = 1 + draw((size_t)1 << draw(LOG_COUNT_MAX + 1));
+    sum.pattern = draw(ORACLE_PATTERNS);
+    sum.seed = draw(1 << 30);
+    sum.placement = draw(TEST_SUM_PLACEMENTS);
+    sum.slack = draw(8);
+    test_sum_run(sum);
 }
 
 static bool is_past(double deadline)

@@ -1,4 +1,4 @@
-"""What the tests share: reading a program's tally of calls against Winnow's report."""
+"""What the tests share: reading a program's own count of calls against Winnow's report."""
 
 import re
 from collections import namedtuple
@@ -11,9 +11,9 @@ Calls = namedtuple("Calls", "eligible ineligible refused")
 
 def calls_made(job):
     """The program's own count of rank 0's calls."""
-    tally = re.search(r"calls: (\d+) eligible, (\d+) ineligible, (\d+) refused", job.stdout)
-    assert tally, str(job)
-    return Calls(*map(int, tally.groups()))
+    counts = re.search(r"calls: (\d+) eligible, (\d+) ineligible, (\d+) refused", job.stdout)
+    assert counts, str(job)
+    return Calls(*map(int, counts.groups()))
 
 
 def reasons(job):

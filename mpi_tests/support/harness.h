@@ -1,5 +1,5 @@
 /*
- * What every MPI test program shares: its main(), its checks, and its tally of calls.
+ * What every MPI test program shares: its main(), its checks, and its count of calls.
  *
  * A program runs the cases named on its command line, or all of them. At the end rank 0 prints
  * how many calls it made, which the tests hold against Winnow's report. So every allreduce that

@@ -1,5 +1,5 @@
 /* Programs that are hard to be a guest in. */
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
 #include <pthread.h>
@@ -11,12 +11,12 @@
 
 static void sum_on(MPI_Comm comm, size_t count, int seed)
 {
-    trial_t trial = trial_make(MPI_FLOAT, count, ORACLE_PATCHWORK);
+    test_sum_t sum = test_sum_make(MPI_FLOAT, count, ORACLE_PATCHWORK);
 
-    trial.comm = comm;
-    trial.seed = (uint64_t)seed;
-    trial.placement = seed % TRIAL_PLACEMENTS;
-    trial_run(trial);
+    sum.comm = comm;
+    sum.seed = (uint64_t)seed;
+    sum.placement = seed % TEST_SUM_PLACEMENTS;
+    test_sum_run(sum);
 }
 
 static void one_sum(void)

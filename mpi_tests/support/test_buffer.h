@@ -5,8 +5,8 @@
  *
  * With no slack, even a read past the end faults. Odd slack makes the data unaligned.
  */
-#ifndef WN_TEST_FENCE_H
-#define WN_TEST_FENCE_H
+#ifndef WN_TEST_BUFFER_H
+#define WN_TEST_BUFFER_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,18 +16,18 @@ typedef struct {
     size_t size;
     unsigned char *pages; /* the accessible ones */
     size_t pages_size;
-} fence_t;
+} test_buffer_t;
 
-fence_t fence_create(size_t size, size_t slack);
-void fence_destroy(fence_t *fence);
+test_buffer_t test_buffer_create(size_t size, size_t slack);
+void test_buffer_destroy(test_buffer_t *buffer);
 
 /* Makes the whole buffer read-only. */
-void fence_freeze(fence_t *fence);
+void test_buffer_freeze(test_buffer_t *buffer);
 
 /* Makes read-only each page that holds only zeros, and returns how many there are. */
-size_t fence_freeze_zeros(fence_t *fence);
+size_t test_buffer_freeze_zeros(test_buffer_t *buffer);
 
 /* Whether the bytes around the data are as they were. */
-bool fence_is_intact(const fence_t *fence);
+bool test_buffer_is_intact(const test_buffer_t *buffer);
 
 #endif
