@@ -331,7 +331,7 @@ def test_status_follows_a_job(openmpi):
 
 def test_it_sleeps_beside_idle_jobs(openmpi, daemon):
     def activity():
-        """Clock ticks used, and times woken."""
+        """The clock ticks that the daemon has used, and how often it has been woken."""
         stat = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()
         text = "".join((thread / "status").read_text() for thread in threads(daemon))
         return int(stat[13]) + int(stat[14]), sum(map(int, re.findall(r"switches:\s+(\d+)", text)))

@@ -1,4 +1,4 @@
-"""Sums through winnow-aggd, and what becomes of them when it fails."""
+"""Sums through winnow-aggd, and what happens to them when it fails."""
 
 import re
 import signal
@@ -83,7 +83,7 @@ def test_a_mismatch_is_an_error_even_as_an_aggregator_dies(openmpi):
 
 
 def run_with_faults(mpi, cases, *, hosts, others, env=None, offloads_all=True):
-    """Keeps a target alive, beside `others`, for as long as `daemon_faults` runs."""
+    """Runs daemon_faults, and restarts the daemon that it signals. `others` more stay up."""
     pid_file = mpi.scratch / "daemon.pid"
     targets = [Aggregator(mpi)]
     try:
@@ -172,7 +172,7 @@ def test_a_job_that_is_refused_is_told_and_runs_alone(openmpi, obstacle, cause):
 
 @pytest.mark.parametrize("policy", ["fair", "fifo", "pack", "srtf"])
 def test_jobs_share_aggregators_and_keep_their_own_sums(openmpi, policy):
-    """The two name the aggregators in opposite orders."""
+    """The two jobs list the aggregators in opposite orders."""
     (openmpi.scratch / "other").mkdir()
     other = Launcher(openmpi.build, openmpi.scratch / "other")
     with aggregators(openmpi, 2, "--policy", policy, "--threads", "2") as daemons:

@@ -1,4 +1,4 @@
-"""Programs that are hard to be a guest in."""
+"""Things that applications do which could break a preloaded library."""
 
 import json
 import re
@@ -54,7 +54,7 @@ def test_sum_from_a_finalize_callback(mpi, before):
 
 @pytest.mark.sweep(2)
 def test_init_and_finalize_are_never_seen(mpi, ranks, transport):
-    # Were Init seen, this difference would turn Winnow off.
+    # If Winnow saw MPI_Init, this difference in settings would turn it off.
     options = {"rank_env": {1: {"WINNOW_HOROVOD_FP16": 0}}, "ranks": ranks, "transport": transport}
     job = mpi.run(mpi.program("unseen_init"), "one_sum", "at_finalize", **options)
     assert_all_offloaded(job)

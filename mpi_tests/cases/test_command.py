@@ -17,7 +17,7 @@ SHOW = ["sh", "-c", 'echo "$LD_PRELOAD|$WINNOW_CORES|$WINNOW_LOG|$0"', "a 'b' $c
 
 
 def mock_osu(mpi, plain, winnow):
-    """An srun that runs one piece of shell or the other, as it is given an --export or not."""
+    """A mock srun that runs one of two scripts, depending on whether it is given --export."""
     return mock(mpi, "srun", f'case "$1" in --export=*) {winnow};; *) {plain};; esac')
 
 

@@ -33,7 +33,7 @@ with_and_without_ipc = pytest.mark.parametrize("ipc", [1, 0], ids=["ipc", "no_ip
 
 @functools.cache
 def why_no_gpu():
-    """Empty if there is one. Another process asks, so that this one holds no GPU."""
+    """Why there is no GPU, or "". A child process checks, so that this one holds no GPU."""
     probe = subprocess.run(
         [sys.executable, "-c", PROBE], capture_output=True, text=True, check=False, timeout=60
     )

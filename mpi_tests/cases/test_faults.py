@@ -10,7 +10,7 @@ from aggregator import Aggregator
 from checks import assert_all_offloaded
 from namespaces import private_loopback, with_shared_memory
 
-# Packets of Ethernet's size, each of which passes the filter alone.
+# Packets have Ethernet's size and are not merged, so that the filter sees each one.
 FILTER = (
     "ip link set lo mtu 1500 gso_max_segs 1 && nft 'add table ip lab; add counter ip lab lost;"
     " add chain ip lab wire { type filter hook input priority 0; }'"

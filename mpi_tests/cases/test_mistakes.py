@@ -1,4 +1,4 @@
-"""The usual mistakes end in a message that names the cure, not in a hang or a crash."""
+"""The usual mistakes end in a message that says how to fix them, not in a hang or a crash."""
 
 import re
 import subprocess

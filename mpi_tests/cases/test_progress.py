@@ -1,9 +1,9 @@
-"""No legal program hangs for being offloaded."""
+"""Offloading never makes a correct MPI program hang."""
 
 import pytest
 from checks import assert_all_offloaded
 
-# At 4k the kernel itself crawls on loopback, sending only as its persist timer fires.
+# With 4 KiB buffers, the kernel sends on loopback only when its persist timer fires.
 TINY_SOCKETS = {"UCX_TCP_SNDBUF": "16k", "UCX_TCP_RCVBUF": "16k"}
 
 

@@ -1,4 +1,4 @@
-"""winnow run's trials, and what needs no Slurm of its aggregators. srun and scontrol are mocks."""
+"""winnow run's --trials and --aggregators, with mocks for srun and scontrol."""
 
 import csv
 import json

@@ -1,4 +1,4 @@
-"""WINNOW_THREADS and WINNOW_CORES. Every sum is held against the oracle, to the bit."""
+"""WINNOW_THREADS and WINNOW_CORES. Every sum is checked against the oracle, to the bit."""
 
 import os
 import re

@@ -32,7 +32,7 @@ class Tables(nn.Module):
 
 
 def batch(rank, step, dtype):
-    """Slopes that 2 and 3 divide. Row 0 is everyone's, and its sum would overflow fp16."""
+    """The slopes are divisible by 2 and 3. All ranks use row 0, whose sum would overflow fp16."""
     generator = torch.Generator().manual_seed(100 * step + rank)
     ids = 1 + torch.randperm(ROWS - 1, generator=generator)[:TOUCHED]
     slopes = 6.0 * torch.randint(-10, 11, (TOUCHED, WIDTH), generator=generator)

@@ -75,7 +75,7 @@ def join():
 
 
 def train_table(name, **options):
-    """One step down the sum of some rows takes 1 from a row for each time that it was used."""
+    """The loss is a sum of rows, so a step subtracts 1 from a row for each time it was used."""
 
     def ids(rank):
         return torch.arange(64) ** 2 * (rank + 1) % ROWS

@@ -50,7 +50,7 @@ def check_sums():
 
 
 def check_that_the_hint_is_used():
-    """Breaks the promise on purpose: what the hint leaves out is not even seen."""
+    """Puts non-zeros in unflagged blocks on purpose, to show that Winnow does not read them."""
     before = winnow.counters().bytes_nonzero
     winnow.allreduce(np.ones((64, 1024), "f"), blocks=np.arange(64) == 5)
     assert winnow.counters().bytes_nonzero - before == 4096

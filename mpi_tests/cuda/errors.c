@@ -1,4 +1,4 @@
-/* Sums on a GPU that cannot be done: no rank hangs or is given a wrong sum, and the next works. */
+/* Sums on a GPU that fail. No rank may hang or get a wrong sum, and the next sum must work. */
 #include "mpi_tests/cuda/sum.h"
 
 #include <dlfcn.h>
@@ -62,7 +62,7 @@ static void mismatches(void)
     MPI_Comm_free(&comm);
 }
 
-/* For a job in which some rank cannot use its GPU at all. */
+/* This case needs a job in which some rank cannot use its GPU at all. */
 static void always_refused(void)
 {
     MPI_Comm comm = create_returning_comm();
@@ -159,7 +159,8 @@ static void injected(void)
     }
 }
 
-/* The second launch adds, after the ranks have met once. All must still hear of its failure. */
+/* The second kernel launch does the adding, after the ranks have already synchronised once. All
+ * ranks must still learn that it failed. */
 static void injected_within_ipc(void)
 {
     static const fault_t fault = {"cuLaunchKernel", FAILS_ALL, FAILS_ALL, false};

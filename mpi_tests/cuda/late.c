@@ -1,4 +1,4 @@
-/* A program that does not link CUDA, and loads it only after some sums, as Python's do. */
+/* A program that does not link CUDA and loads it only after some sums, as Python programs do. */
 #include <cuda.h>
 #include <dlfcn.h>
 #include <link.h>

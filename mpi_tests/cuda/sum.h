@@ -2,7 +2,7 @@
  * One sum of buffers in any memory. It must have the bits that the same inputs give in host memory,
  * and those must be the oracle's, wherever the oracle knows the type and the order of addition.
  *
- * At exit, rank 0 prints where the buffers of its calls lay, for the tests to hold against the
+ * At exit, rank 0 prints where the buffers of its calls lay, for the tests to compare with the
  * report.
  */
 #ifndef WN_TEST_CUDA_SUM_H

@@ -3,10 +3,11 @@
 
 #include <pthread.h>
 
-/* Three rounds' worth for CUDA IPC, whose arenas take 62 MiB at a time. */
+/* This takes three rounds of CUDA IPC, whose arenas hold 62 MiB at a time. */
 #define HUGE_BYTES (131 * WN_MIB)
 
-/* Makes the @turn-th of a series, in which ranks are in place together, apart, and not at all. */
+/* Runs sum number @turn of a series. In rotation, no rank, every rank or only the odd ranks sum in
+ * place. */
 static void run_in_turn(sum_t sum, unsigned turn)
 {
     sum.seed = turn;
@@ -69,7 +70,7 @@ static void hosts_beside_devices(void)
     }
 }
 
-/* With enough data that every slot for a batch is used again. */
+/* The data is large enough that every batch slot is reused. */
 static void several_batches(void)
 {
     sum_t sum = sum_make(WINNOW_FLOAT64, 21 * WN_MIB / sizeof(double) + 1, ORACLE_SCATTERED);
@@ -95,7 +96,8 @@ static void huge_dense_and_sparse(void)
     run_in_turn(sum_make(WINNOW_FLOAT32, HUGE_BYTES / sizeof(float), ORACLE_SCATTERED), 1);
 }
 
-/* Integers, so that the real MPI too gives the oracle's bits. The last pairs differ by rank. */
+/* The sums are of integers, so that the real MPI also gives the oracle's bits. In the last rows,
+ * the kinds of memory differ by rank. */
 static void every_memory(void)
 {
     for (unsigned turn = 0; turn < GPU_MEMORIES * (GPU_MEMORIES + 2); turn++) {
@@ -126,7 +128,7 @@ static void mixed_contexts(void)
     }
 }
 
-/* Every other case has no context current. */
+/* The program has a context current during these sums, unlike in all the other cases. */
 static void current_contexts(void)
 {
     for (unsigned turn = 0; turn < 4; turn++) {
@@ -160,8 +162,8 @@ static void write_late(const gpu_buffer_t *buffer, const gpu_buffer_t *original)
     gpu_leave();
 }
 
-/* At the call, the input has yet to be written, and the target has yet to be scribbled on. Each
- * takes its turn to be the later. */
+/* When the call starts, writes to both the input and the target are still queued. They take turns
+ * at being the last to finish. */
 static void queued_work(void)
 {
     static const gpu_memory_t targets[] = {GPU_DEVICE, GPU_POOL, GPU_ELSEWHERE};
@@ -199,7 +201,8 @@ static void *sum_repeatedly(void *comm)
     return NULL;
 }
 
-/* The second communicator has its ranks in reverse, so its sums and its mates differ. */
+/* The second communicator has its ranks in reverse, so its sums and the order of its local peers
+ * differ. */
 static void two_threads(void)
 {
     pthread_t threads[2];
@@ -219,7 +222,8 @@ static void two_threads(void)
     }
 }
 
-/* A GPU counts the memory of all ranks together, so they stand still for it. */
+/* A GPU reports the memory of all ranks together, so barriers keep them from allocating during the
+ * query. */
 static size_t free_device_memory(void)
 {
     size_t available;
@@ -256,7 +260,7 @@ static void huge_in_bounded_memory(void)
     test_expect(after + 8 * WN_MIB > before, "device memory grew by %zu bytes", before - after);
 }
 
-/* Each kernel and packing, with and without IPC, in few enough calls for a sanitizer. */
+/* Covers each kernel and packing, with and without IPC, in few enough calls for a sanitizer. */
 static void quick(void)
 {
     for (unsigned turn = 0; turn < 2 * SUM_TYPES; turn++) {

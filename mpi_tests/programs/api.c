@@ -185,14 +185,14 @@ static void every_type(void)
     run_every_type(150001, OFFLOADED, OFFLOADED);
 }
 
-/* For the default WINNOW_MIN_BYTES. */
+/* This case needs the default WINNOW_MIN_BYTES. */
 static void small(void)
 {
     run_every_type(3, OFFLOADED, PASSED);
     run_every_type(5001, OFFLOADED, PASSED);
 }
 
-/* For a job that offloads nothing. */
+/* This case needs a job that offloads nothing. */
 static void all_passed(void)
 {
     run_every_type(0, PASSED, PASSED);
@@ -201,7 +201,8 @@ static void all_passed(void)
     run((sum_t){.type = WINNOW_BFLOAT16, .count = 9001, .block_size = 7, .has_bitmap = true});
 }
 
-/* Each 1 is half a step of rank 0's value, so a sum that rounded at each rank would lose them. */
+/* The other ranks each add 1, which is half a unit in the last place of rank 0's value. A sum that
+ * rounded after each rank would lose them all. */
 static void halves_round_once(void)
 {
     for (winnow_type_t type = WINNOW_FLOAT16; type <= WINNOW_BFLOAT16; type++) {
@@ -213,7 +214,7 @@ static void halves_round_once(void)
     }
 }
 
-/* In turn all ranks have a bitmap, the even ones, and the odd ones. */
+/* First all ranks pass a bitmap, then only the even ranks, and then only the odd ones. */
 static void bitmaps(void)
 {
     static const size_t block_sizes[] = {1, 7, 64, 1000, 40001};
@@ -266,7 +267,7 @@ static void expect_growth(const uint64_t *before, winnow_counter_t counter, uint
     test_expect(growth >= least && growth <= most, "counter %d grew by %" PRIu64, counter, growth);
 }
 
-/* By way of MPI_Allreduce, which linking takes over too. */
+/* This goes through MPI_Allreduce, which a program that links Winnow also offloads. */
 static void counters(void)
 {
     static float values[6 * WN_KIB * 16];
@@ -300,7 +301,8 @@ static void version(void)
 
 enum { THIN_COUNT = 50021, THIN_BLOCK = 48, THIN_K = 50, THIN_STEPS = 3 };
 
-/* @owed is what all ranks have put in, and no sum has given out. Whole numbers keep it exact. */
+/* @owed is the total of all inputs so far, less the total of all results. The values are whole
+ * numbers, so it is exact. */
 static void sparsified_step(const winnow_sparsify_options_t *options, float *residual, float *owed)
 {
     static float data[THIN_COUNT];
@@ -377,7 +379,7 @@ static void expect_refusal(int error, int expected)
     raised = MPI_SUCCESS;
 }
 
-/* test_api.py has the messages, in this order. */
+/* test_api.py lists the expected messages, in this order. */
 static void refuse_each(MPI_Comm comm)
 {
     const size_t huge = ((size_t)1 << 42) + 1;

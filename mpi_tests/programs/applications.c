@@ -1,4 +1,5 @@
-/* Programs that are hard to be a guest in. */
+/* Things that applications do which could break a preloaded library: threads, many communicators,
+ * huge buffers, child processes, and sums during MPI_Finalize. */
 #include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
@@ -50,8 +51,9 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* Communicator i lacks rank i, and rank r enters r + 1 first: at three ranks, each begins by
- * waiting for the next. A lock that spanned a call, or a set-up, would close the circle. */
+/* Communicator i lacks rank i, and rank r enters communicator r + 1 first, so at three ranks each
+ * begins by waiting for the next. If Winnow held a lock across a call or a set-up, they would
+ * deadlock. */
 static void overlapping(void)
 {
     enum { THREADS = 3 };
@@ -104,20 +106,22 @@ static void churn(MPI_Comm parent, int communicators, long heap_bound)
     test_expect(growth.descriptors <= 0, "%ld more descriptors are open", growth.descriptors);
 }
 
-/* The bound is less than one of the smallest allocations for each. */
+/* The heap bound is so low that leaking even the smallest allocation for each communicator would
+ * exceed it. */
 static void churn_alone(void)
 {
     churn(MPI_COMM_SELF, 4000, 64 * WN_KIB);
 }
 
-/* Fewer, since on a busy machine each set-up costs many time slices. The bound leaves room
- * for a few more packets to be in flight at once. */
+/* This makes fewer communicators, since on a busy machine each set-up costs many time slices. The
+ * bound allows for a few more packets to be in flight at once. */
 static void churn_together(void)
 {
     churn(MPI_COMM_WORLD, 200, 512 * WN_KIB);
 }
 
-/* Only the marked pages take memory. The marks lie about the offsets where 32 bits give out. */
+/* Only the marked pages take memory. The marks lie on either side of the offsets at which 32-bit
+ * integers overflow. */
 static void over_4_gib(void)
 {
     enum { AT_2_GIB = 1 << 28, AT_4_GIB = 1 << 29, COUNT = AT_4_GIB + 1000003 };

@@ -1,4 +1,4 @@
-/* Any intracommunicator will do, from any thread. */
+/* Sums on every kind of intracommunicator, and from any thread. */
 #include "mpi_tests/support/test_sum.h"
 
 #include <pthread.h>
@@ -43,7 +43,8 @@ static void duplicates(void)
     MPI_Comm_free(&child);
 }
 
-/* Each handle is likely the last one again, with other members in another order. */
+/* The MPI probably reuses the handle of the freed communicator, whose members and order were
+ * different. */
 static void splits(void)
 {
     for (int round = 0; round < 4; round++) {

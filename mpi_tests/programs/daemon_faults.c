@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const repeated_sum_t *repeated;
-    size_t offset; /* fault when the sum arrives here */
+    size_t offset; /* the signal is sent when the result reaches this offset */
     pid_t daemon_pid;
     int signal;
 } fault_t;
@@ -54,7 +54,8 @@ static pid_t await_daemon(void)
     return daemon_pid;
 }
 
-/* The first sum is held against the oracle, and the others against the first. */
+/* Runs the sum once and checks it against the oracle. Later runs are compared with this result,
+ * which is much faster. */
 static repeated_sum_t repeated_sum_make(size_t count, oracle_pattern_t pattern,
                                         test_sum_placement_t placement)
 {
@@ -91,7 +92,8 @@ static void repeated_sum_run(repeated_sum_t *repeated, const char *when)
     repeated_sum_expect(repeated, when);
 }
 
-/* It watches the receive buffer in the middle of a sum, which is a race by design. */
+/* Signals the daemon once the result has reached the chosen offset. It reads the receive buffer in
+ * the middle of a sum, which is a data race by design. */
 __attribute__((no_sanitize_thread)) static void *signal_when_reached(void *argument)
 {
     const fault_t *fault = argument;
@@ -125,7 +127,8 @@ static void sum_with_fault(repeated_sum_t *repeated, fault_t fault)
     repeated_sum_expect(repeated, "in the call that had the fault");
 }
 
-/* Each fault has a communicator of its own, which has not yet given up on any aggregator. */
+/* Injects a fault at each of @points offsets in the buffer. Each gets a new communicator, which has
+ * not yet given up on any aggregator. */
 static void inject_at_points(repeated_sum_t repeated, int signal, int points)
 {
     for (int point = 0; point < points; point++) {
@@ -158,7 +161,7 @@ static void kills_mixed(void)
     inject_at_points(repeated_sum_make(1500007, ORACLE_HOLES, TEST_SUM_MIXED), SIGKILL, 3);
 }
 
-/* What is left of the buffer is longer than the window. */
+/* When the daemon dies, more of the buffer remains than the ranks can have in flight. */
 static void kills_early_in_a_long_sum(void)
 {
     inject_at_points(repeated_sum_make(9500009, ORACLE_DENSE, TEST_SUM_MIXED), SIGKILL, 1);
@@ -195,7 +198,8 @@ static void kill_before_a_mismatch(void)
     repeated_sum_release(&repeated);
 }
 
-/* Another aggregator is absent, and the time to ask it again has come too. */
+/* One aggregator dies just as the ranks are due to retry another, which was absent from the
+ * start. */
 static void kill_before_a_retry(void)
 {
     pid_t daemon_pid = await_daemon();
@@ -212,7 +216,8 @@ static void kill_before_a_retry(void)
     repeated_sum_release(&repeated);
 }
 
-/* Sums, and says so, until the file "enough" is there. */
+/* Creates the file "started" after the first sum, and keeps summing until the file "enough"
+ * exists. */
 static void until_enough(void)
 {
     repeated_sum_t repeated = repeated_sum_make(100003, ORACLE_DENSE, TEST_SUM_IN_PLACE);

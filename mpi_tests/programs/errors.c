@@ -45,7 +45,7 @@ static void expect_usable(MPI_Comm comm)
     test_sum_run(sum);
 }
 
-/* The first rank, then the last, is the odd one out. */
+/* First rank 0 disagrees with the others, and then the last rank does. */
 static void mismatches(void)
 {
     const struct {
@@ -68,7 +68,7 @@ static void mismatches(void)
     MPI_Comm_free(&comm);
 }
 
-/* For a job in which set-up fails: the second call must not slip through. */
+/* This case needs a job in which set-up fails. The second call must fail like the first. */
 static void no_offload(void)
 {
     MPI_Comm comm = create_watched_comm();

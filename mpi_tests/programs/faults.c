@@ -1,4 +1,4 @@
-/* Sums during which something befalls the last rank, or the network. */
+/* Sums during which the last rank or the network fails. */
 #include "mpi_tests/support/test_sum.h"
 
 #include <signal.h>
@@ -11,7 +11,8 @@ enum { COUNT = 2000003 };
 static void *trap;
 static volatile sig_atomic_t has_sprung;
 
-/* The fault comes from Winnow's scan, which holds no lock that system() could want. */
+/* Winnow's scan of the input raises the SIGSEGV. The scan holds no lock that system() needs, so the
+ * call is safe here. */
 static void on_trap(WN_UNUSED int number)
 {
     /* NOLINTNEXTLINE(cert-env33-c,bugprone-signal-handler,cert-sig30-c) */

@@ -96,7 +96,8 @@ static void floats(void)
     }
 }
 
-/* As floats, their bits would be under any threshold. */
+/* Integers must never be dropped, although their bits, read as floats, would be under any
+ * threshold. */
 static void integers(void)
 {
     static int values[COUNT];

@@ -1,4 +1,4 @@
-/* What an offloaded call does to the process around it. */
+/* Checks that offloaded calls leave the rest of the process as it was. */
 #include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
@@ -50,7 +50,8 @@ static char *describe_process(void)
     return text;
 }
 
-/* What MPI_Init did is seen by comparing the printed signals and names with a plain run's. */
+/* Prints the signal handlers and variable names, which the test compares with those of a run
+ * without Winnow. */
 static void surroundings(void)
 {
     char *before = describe_process();
@@ -70,7 +71,8 @@ static void surroundings(void)
     free(after);
 }
 
-/* The buffer is twice the bound. The data is simple, as the oracle would take seconds over it. */
+/* The buffer is twice as large as the allowed growth in memory. Its data is simple, because the
+ * oracle would take seconds to check it. */
 static void memory(void)
 {
     enum { COUNT = 32 << 20, BOUND_KIB = 64 << 10, PERIOD = 1021 };

@@ -1,4 +1,5 @@
-/* Horovod's fp16 sum as an MPI sees it: a user op of a certain name, on a type of two bytes. */
+/* Imitates Horovod's fp16 sum, which an MPI sees as a user op with a known function name, on a type
+ * of two bytes. */
 #include "mpi_tests/support/harness.h"
 
 #include <stdio.h>

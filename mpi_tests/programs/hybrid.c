@@ -28,7 +28,8 @@ static void in_turn(void)
     }
 }
 
-/* Only the results are shared, so only they may count. */
+/* Only one rank's input is dense. Dispatch must follow the density of the result, since that is all
+ * that the ranks share. */
 static void one_dense_rank(void)
 {
     repeat(5, COUNT, ORACLE_ONE_DENSE);

@@ -56,7 +56,7 @@ static void hold_crowd(void)
     hold_lanes(CROWD);
 }
 
-/* So that a test can stop this rank. */
+/* Writes the process id to the file "pid", so that a test can stop this rank. */
 static void write_pid(void)
 {
     FILE *file = fopen("pid", "w");

@@ -1,13 +1,16 @@
-/* What a rank may go on to while the others wait for it in MPI_Init. */
+/* The first MPI calls that a rank without the preload may make, while the other ranks still wait
+ * for it in MPI_Init. */
 #include "mpi_tests/support/test_sum.h"
 
-/* Large enough to be offloaded by default, and of integers, to be right either way. */
+/* The sum is large enough to be offloaded by default. It is of integers, so the real MPI gives the
+ * same bits. */
 static void one_sum(void)
 {
     test_sum_run(test_sum_make(MPI_INT, 100003, ORACLE_RUNS));
 }
 
-/* An MPI may agree on the new context with a non-blocking allreduce, as Winnow's check is. */
+/* An MPI may agree on a new context id with a non-blocking allreduce, which must not match the one
+ * in Winnow's check at Init. */
 static void duplicate(void)
 {
     MPI_Comm comm;

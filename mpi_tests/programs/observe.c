@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* Winnow would give +0. */
+/* The real MPI keeps -0.0 and Winnow gives +0, so the result shows which of them added. */
 static void negative_zeros(void)
 {
     enum { COUNT = 1024 };
@@ -21,7 +21,7 @@ static void negative_zeros(void)
     test_expect(kept == COUNT, "only %d sums are -0.0", kept);
 }
 
-/* In place, the input is gone by the time that the result can be measured. */
+/* An in-place sum overwrites its input, so the input must be measured before the call. */
 static void sparse_in_place(void)
 {
     test_sum_t sum = test_sum_make(MPI_INT32_T, WN_MIB, ORACLE_RUNS);
@@ -38,7 +38,7 @@ static void alone(void)
     test_sum_run(sum);
 }
 
-/* For two ranks, each of which gets the other's input. */
+/* Needs two ranks. Over the intercommunicator, each gets the other's input. */
 static void between_groups(void)
 {
     enum { COUNT = 100003 };

@@ -1,4 +1,5 @@
-/* A call that is not Winnow's has the outcome that the real MPI gives it. Needs two ranks. */
+/* A call that Winnow passes on has the same outcome as under the real MPI alone. Needs two
+ * ranks. */
 #include "mpi_tests/support/harness.h"
 
 #include <string.h>
@@ -52,7 +53,7 @@ static void other_ops(void)
     MPI_Op_free(&own);
 }
 
-/* Compared by value, since a long double has padding. */
+/* The results are compared by value, since a long double has padding. */
 static void sum_long_doubles(MPI_Datatype type, int count)
 {
     long double values[LENGTH];

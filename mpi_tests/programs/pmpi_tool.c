@@ -1,4 +1,5 @@
-/* Another profiling tool. It hands each call to the next library, and says what it saw. */
+/* A second PMPI tool. It forwards each call to the next library, and prints the calls that it
+ * saw. */
 #include "base/util.h"
 
 #include <dlfcn.h>

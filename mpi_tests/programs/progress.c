@@ -1,4 +1,5 @@
-/* A rank inside a call keeps the real MPI moving; a rank that has left it owes nothing. */
+/* A rank inside a call keeps the real MPI's transfers moving. Once it has returned, no other rank
+ * needs it to call MPI again. */
 #include "mpi_tests/support/test_sum.h"
 
 #include <stdatomic.h>
@@ -8,7 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Far more than a socket holds, so the transfer needs both ends to make progress. */
+/* The message is far larger than a socket buffer, so the transfer needs both ends to make
+ * progress. */
 enum { MESSAGE_BYTES = 16 << 20, PATIENCE_SECONDS = 30 };
 
 /* Rank 1 joins the allreduce only when rank 0, already inside it, has moved the message. */
@@ -37,7 +39,7 @@ static void transfer_across_call(bool outgoing)
     test_buffer_destroy(&message);
 }
 
-/* The first of these spans the set-up, and the others an ordinary call. */
+/* The first transfer is pending during set-up, and the others during an ordinary call. */
 static void pending_transfers(void)
 {
     transfer_across_call(true);
@@ -45,7 +47,7 @@ static void pending_transfers(void)
     transfer_across_call(false);
 }
 
-/* Winnow's own use of MPI must not match a receive that takes anything. */
+/* Winnow's own messages must not match a wildcard receive of the program's. */
 static void pending_wildcard(void)
 {
     MPI_Request request;

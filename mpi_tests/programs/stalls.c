@@ -46,7 +46,7 @@ static void late_in_reverse(void)
     MPI_Comm_free(&comm);
 }
 
-/* Winnow's questions must not be taken for the program's messages. */
+/* Winnow's probes for the late rank must not match the program's receive. */
 static void late_with_a_receive(void)
 {
     MPI_Request request;
@@ -64,8 +64,8 @@ static int try_sum(test_sum_t *sum, int count)
     return MPI_Allreduce(sum->input, sum->receive.data, count, MPI_FLOAT, MPI_SUM, sum->comm);
 }
 
-/* The others give up; the last rank finds that out when it comes; and only a new communicator
- * works. */
+/* The other ranks time out, and the last rank gets the error when it arrives. After that, only a
+ * new communicator works. */
 static void too_late(void)
 {
     test_sum_t sum = test_sum_make(MPI_FLOAT, COUNT, ORACLE_DENSE);

@@ -8,7 +8,7 @@
 /* Islands and holes need a long buffer, and have a case of their own. */
 enum { SHORT_PATTERNS = ORACLE_ISLANDS };
 
-/* Placements are dealt out in turn, so that each type and each pattern meets them all. */
+/* The placements rotate, so that each type and each pattern is tried with all of them. */
 static void every_type(void)
 {
     for (size_t type = 0; type < oracle_type_count; type++) {
@@ -40,7 +40,7 @@ static void odd_counts(void)
     }
 }
 
-/* Each rank is out of line by a different amount. */
+/* Each rank's buffers are misaligned by a different amount. */
 static void unaligned(void)
 {
     const MPI_Datatype types[] = {MPI_UINT16_T, MPI_FLOAT, MPI_INT64_T, MPI_C_DOUBLE_COMPLEX};
@@ -80,7 +80,8 @@ static void long_buffers(void)
     }
 }
 
-/* Erroneous, but common. If rank 0 alone passed it on, the others would wait for ever. */
+/* Passing one buffer as both arguments is erroneous, but common. If rank 0 alone passed the call
+ * on, the others would wait for ever. */
 static void one_buffer_given_twice(void)
 {
     test_sum_t sum = test_sum_make(MPI_FLOAT, 5003, ORACLE_PATCHWORK);

@@ -1,4 +1,5 @@
-/* Linked into a program, this takes its start and its end past any preloaded library. */
+/* A program that links this file starts and ends MPI through PMPI directly, so that a preloaded
+ * library sees neither call. */
 #include <mpi.h>
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)

@@ -1,4 +1,5 @@
-/* Workers share the scan of large calls, change no bit, run where they are told, and rest. */
+/* Worker threads share the scan of large calls, change no bits, run on the cores that they are
+ * given, and sleep between calls. */
 #include "mpi_tests/support/test_sum.h"
 
 #include <glob.h>
@@ -100,7 +101,7 @@ static void *sum_on_thread(void *comm)
     return NULL;
 }
 
-/* The communicators compete for the one crew. */
+/* The communicators compete for the process's one pool of workers. */
 static void concurrent(void)
 {
     MPI_Comm comms[THREADS];
@@ -122,7 +123,7 @@ static void concurrent(void)
     }
 }
 
-/* Prints the cores of each worker, for the test to judge. */
+/* Prints the cores of each worker, for the test to check. */
 static void placement(void)
 {
     char line[256];
@@ -144,7 +145,8 @@ static long count_naps(pid_t thread)
     return strtol(read_status(thread, "voluntary_ctxt_switches:", line, sizeof line), NULL, 10);
 }
 
-/* Asleep, and not woken for a while: a thread that spins or polls never is. */
+/* A worker is idle if it sleeps and is not woken for a while. A thread that spins or polls fails
+ * this check. */
 static bool is_resting(pid_t thread)
 {
     char line[256];

@@ -8,7 +8,7 @@ from pathlib import Path
 INTERFACES = ["va", "vb"]
 DEVICES = ["rxe_a", "rxe_b"]
 
-# GID 0 is the link-local one, whose packets leave by the interface although their goal is local.
+# GID 0 is the link-local one, whose packets leave by the interface although their target is local.
 VERBS_ALONE = {
     "UCX_TLS": "rc_verbs,ud_verbs,self",
     "UCX_NET_DEVICES": None,
@@ -46,7 +46,7 @@ class Wire:
     """The pair, and what has crossed it since the last reset."""
 
     def __init__(self):
-        shell("rdma link delete rxe0")  # UCX would take it to reach the other two
+        shell("rdma link delete rxe0")  # UCX would use it to reach the other two
         shell("ip link add {} type veth peer name {}".format(*INTERFACES))
         for interface, device in zip(INTERFACES, DEVICES, strict=True):
             Path(f"/proc/sys/net/ipv6/conf/{interface}/accept_dad").write_text("0")

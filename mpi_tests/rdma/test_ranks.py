@@ -1,4 +1,4 @@
-"""Ranks alone, on verbs alone."""
+"""Sums among ranks with no daemon, over verbs only."""
 
 import re
 

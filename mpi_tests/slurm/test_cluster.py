@@ -29,7 +29,7 @@ def daemons():
 
 
 class Allocation:
-    """Outlasts each command, so that Slurm's own clean-up cannot stand in for winnow's."""
+    """The allocation outlasts each command, so that Slurm cannot clean up in winnow's place."""
 
     def __init__(self, mpi):
         self.scratch = mpi.scratch

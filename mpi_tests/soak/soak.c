@@ -1,4 +1,5 @@
-/* Long runs. Each rank prints what it holds as it goes, and the test judges that. */
+/* Long runs. Each rank prints its use of memory and descriptors at intervals, and the test checks
+ * that it stays flat. */
 #include "mpi_tests/support/test_sum.h"
 #include "mpi_tests/support/usage.h"
 
@@ -7,7 +8,7 @@
 
 enum { SLOTS = 6, SAMPLES = 20, LOG_COUNT_MAX = 20 };
 
-/* All ranks draw alike. */
+/* Every rank draws the same random numbers. */
 static unsigned short seed[3] = {1, 2, 3};
 static long communicators;
 
@@ -23,7 +24,7 @@ static void slot_clear(MPI_Comm *slot)
     }
 }
 
-/* A copy of the world, or its ranks dealt at random into two. */
+/* Makes a duplicate of the world, or splits its ranks at random into two communicators. */
 static void slot_renew(MPI_Comm *slot)
 {
     size_t colours = draw((size_t)1 << test_ranks);
@@ -57,7 +58,8 @@ static bool is_past(double deadline)
     return is_over;
 }
 
-/* The world lasts throughout. The others are gone at the end, so that samples compare. */
+/* Frees all the communicators that it made before it returns, so that the samples are
+ * comparable. */
 static void churn_until(double deadline)
 {
     MPI_Comm slots[SLOTS];
@@ -125,7 +127,7 @@ static double sum_large(uint32_t *values, size_t count, size_t period)
     return seconds;
 }
 
-/* The buffer is resident in full from the start, so what the peak gains is Winnow's. */
+/* The whole buffer is resident from the start, so any growth of the peak is due to Winnow. */
 static void growth(void)
 {
     static const size_t sizes_mib[] = {128, 256, 640, 1280};

@@ -12,7 +12,7 @@ from checks import assert_all_offloaded
 
 SECONDS = 60 * float(os.environ.get("SOAK_MINUTES", "20"))
 
-# What the last quarter of a run may hold beyond the second. The first warms up UCX's pools.
+# The growth allowed from a run's second quarter to its last. The first warms up UCX's pools.
 SLACK = {"heap_kib": 2048, "resident_kib": 4096, "descriptors": 0, "mappings": 8}
 
 

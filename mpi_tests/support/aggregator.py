@@ -62,7 +62,7 @@ class Aggregator:
 
     @property
     def log(self):
-        """What it has said on standard error."""
+        """The daemon's standard error so far."""
         return self.log_file.read_text()
 
     @property

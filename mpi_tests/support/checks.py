@@ -1,9 +1,9 @@
-"""What the tests share: reading a program's own count of calls against Winnow's report."""
+"""Compares a program's own count of its calls with Winnow's report."""
 
 import re
 from collections import namedtuple
 
-# For a test that counts bytes. Left to itself, a sender on a busy machine may code its floats.
+# Tests that count bytes need this, since on a busy machine a sender may compress its floats.
 UNCODED = {"WINNOW_LOSSLESS": 0}
 
 Calls = namedtuple("Calls", "eligible ineligible refused")

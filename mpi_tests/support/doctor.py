@@ -5,7 +5,7 @@ import subprocess
 
 
 class Findings:
-    """Each is a level, a topic, and a text that takes in the cure."""
+    """Each finding has a level, a topic, and a text that includes the suggested fix."""
 
     def __init__(self, output):
         self.output = output

@@ -66,7 +66,7 @@ static void start_mpi(int *argc, char ***argv)
     }
 }
 
-/* The name is printed first so that a crash or a hang can be placed. */
+/* The name is printed first, to show in which case a crash or a hang happened. */
 static void run_case(const test_case_t *test)
 {
     current_case = test->name;

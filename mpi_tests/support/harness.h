@@ -2,7 +2,7 @@
  * What every MPI test program shares: its main(), its checks, and its count of calls.
  *
  * A program runs the cases named on its command line, or all of them. At the end rank 0 prints
- * how many calls it made, which the tests hold against Winnow's report. So every allreduce that
+ * how many calls it made, which the tests compare with Winnow's report. So every allreduce that
  * is under test is counted with test_count(), and any other goes by its PMPI_ name.
  */
 #ifndef WN_TEST_HARNESS_H

@@ -28,12 +28,12 @@ TRANSPORTS = {
     "tcp": {"OMPI_MCA_btl": "self,tcp", "WINNOW_UCX_TLS": "tcp,self"},
 }
 
-# Followed by a host name and a command. The name is all that Winnow tells hosts apart by here.
+# A host name and a command follow this prefix. Here Winnow tells hosts apart by name alone.
 ON_HOST = ["unshare", "--uts", "sh", "-c", 'hostname "$0" && exec "$@"']
 
 
 def require(prefix):
-    """Skips unless a command can be run behind `prefix`."""
+    """Skips the test unless the wrapper command `prefix` works on this machine."""
     if not shutil.which(prefix[0]):
         pytest.skip(f"{prefix[0]} is not installed")
     result = subprocess.run([*prefix, "true"], capture_output=True, text=True, check=False)
@@ -43,7 +43,7 @@ def require(prefix):
 
 
 def inherited_environment(*unwanted):
-    """Ours, less what would steer Winnow and any names that start with one of `unwanted`."""
+    """This process's environment, without Winnow's and UCX's variables or `unwanted` prefixes."""
     unwanted += ("WINNOW_", "UCX_", "LD_PRELOAD")
     return {
         name: value

@@ -1,4 +1,4 @@
-/* What this process holds of the machine. */
+/* Measures this process's memory, descriptors and mappings. */
 #ifndef WN_TEST_USAGE_H
 #define WN_TEST_USAGE_H
 

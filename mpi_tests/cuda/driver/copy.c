@@ -19,7 +19,8 @@ static void run_copy_of_snapshot(const emu_work_t *work)
     free((void *)work->bytes.source);
 }
 
-/* Pageable memory is the caller's again on return, but a copy from it need not have landed. */
+/* The caller may reuse pageable memory on return, although the copy from it may not have reached
+ * the device. */
 static void copy(void *target, const void *source, size_t size, CUstream stream)
 {
     emu_work_t work = {.run = run_copy, .bytes = {target, source, size}};
@@ -44,7 +45,8 @@ CUresult cuMemcpyAsync(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount, CUstr
     return CUDA_SUCCESS;
 }
 
-/* Only for pageable and device memory. With any other kind, the real one always waits. */
+/* This serves only pageable and device memory. With any other kind, the real driver always
+ * waits. */
 CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount)
 {
     copy((void *)dst, (void *)src, ByteCount, NULL);

@@ -1,4 +1,4 @@
-/* Failures that were asked for, and misuses that were not. */
+/* Injects the failures that a test asks for, and aborts when the driver is misused. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
-/* Streams and events. Work stays queued until someone waits for it, or has asked about it often
- * enough, so whoever does not wait finds it undone. */
+/* Streams and events. Work stays queued until the caller waits for it or has polled it often
+ * enough, so code that forgets to wait finds the work undone. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <pthread.h>
