@@ -12,6 +12,7 @@ from launcher import SOURCE
         ("MPICC=mpicc.absent", "libopenmpi-dev"),
         # Autoconf's cache variable stands in for a machine without the header.
         ("ac_cv_header_ucp_api_ucp_h=no", "libucx-dev"),
+        ("ac_cv_header_ini_h=no", "libinih-dev"),
     ],
 )
 def test_missing_dependency_is_named(tmp_path, argument, package):

@@ -44,7 +44,7 @@ FOREIGN = {
     r"cuda.*\.h": "src/cuda",
     r"infiniband/.*": "tools/winnow/doctor_verbs.c",
     r"sodium.*": "agg/control/auth.c",
-    r"ini\.h": "src/base/inifile.c",
+    r"ini\.h": "src/base/inifile.c src/base/inih.c src/base/inih.h",
 }
 
 # None of these declares any I/O. The clock is in base/util.h.

@@ -3,6 +3,7 @@ src_base_libbase_la_SOURCES = \
     src/base/assert.c src/base/assert.h \
     src/base/counters.c src/base/counters.h \
     src/base/inifile.c src/base/inifile.h \
+    src/base/inih.c src/base/inih.h \
     src/base/json.c src/base/json.h \
     src/base/library.c src/base/library.h \
     src/base/log.c src/base/log.h \

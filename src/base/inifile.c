@@ -1,6 +1,6 @@
 #include "base/inifile.h"
 
-#include "base/library.h"
+#include "base/inih.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,12 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#ifdef HAVE_INI_H
-#include <ini.h>
-#endif
-
 #define BLANKS    " \t\f"
 #define COMMENTS  "#;"
+#define QUOTES    "\"'"
 #define UTF8_NBSP "\xc2\xa0"
 
 wn_status_t wn_inifile_fail(const wn_inifile_t *file, unsigned line, const char *format, ...)
@@ -37,9 +34,9 @@ static wn_status_t file_refuse(const wn_inifile_t *file, const char *why)
     return WN_ERR_INVALID;
 }
 
-static wn_status_t file_check_text(const wn_inifile_t *file, size_t size)
+static wn_status_t file_check_text(const wn_inifile_t *file, const char *text, size_t size)
 {
-    const unsigned char *byte = (const unsigned char *)file->text;
+    const unsigned char *byte = (const unsigned char *)text;
     unsigned line = 1;
 
     if (size >= 2 && (memcmp(byte, "\xff\xfe", 2) == 0 || memcmp(byte, "\xfe\xff", 2) == 0)) {
@@ -56,7 +53,7 @@ static wn_status_t file_check_text(const wn_inifile_t *file, size_t size)
     return WN_OK;
 }
 
-static wn_status_t file_load_from(wn_inifile_t *file, int descriptor)
+static wn_status_t file_load_from(const wn_inifile_t *file, char *text, int descriptor)
 {
     struct stat status;
     size_t size = 0;
@@ -65,7 +62,7 @@ static wn_status_t file_load_from(wn_inifile_t *file, int descriptor)
     if (fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode)) {
         return file_refuse(file, "it is a pipe, which only one process could read");
     }
-    while ((got = read(descriptor, file->text + size, WN_INIFILE_BYTES_MAX + 1 - size)) > 0) {
+    while ((got = read(descriptor, text + size, WN_INIFILE_BYTES_MAX + 1 - size)) > 0) {
         size += got;
     }
     if (got < 0) {
@@ -74,11 +71,11 @@ static wn_status_t file_load_from(wn_inifile_t *file, int descriptor)
     if (size > WN_INIFILE_BYTES_MAX) {
         return file_refuse(file, "it is larger than 1 MiB");
     }
-    file->text[size] = '\0';
-    return file_check_text(file, size);
+    text[size] = '\0';
+    return file_check_text(file, text, size);
 }
 
-static wn_status_t file_load(wn_inifile_t *file)
+static wn_status_t file_load(const wn_inifile_t *file, char *text)
 {
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -86,40 +83,38 @@ static wn_status_t file_load(wn_inifile_t *file)
         return file_refuse(file, strerror(errno));
     }
 
-    wn_status_t status = file_load_from(file, descriptor);
+    wn_status_t status = file_load_from(file, text, descriptor);
     close(descriptor);
     return status;
 }
 
-#ifdef HAVE_INI_H
-
-/* inih cuts a long line, at a length that is fixed when it is built, and knows neither quotes nor
- * a # after a value. So it is given each line only up to the = sign, and the value stays here. */
+/* inih parses the lines. What is left here is what it has no option for: lines that end in a lone
+ * CR, non-breaking spaces, a BOM below the first line, quotes, and text after a heading. */
 typedef struct {
     wn_inifile_t *file;
-    char *rest;  /* of the text */
-    char *value; /* of the current line, or NULL */
+    char *rest; /* of the text */
     unsigned line;
     unsigned section_line;
-    const char *fault; /* of the current line; it ends the reading */
+    const char *fault; /* in the current line, if we and not inih found it */
 } parser_t;
 
-static bool is_among(char character, const char *set)
+static bool starts_with_any(const char *text, const char *set)
 {
-    return character != '\0' && strchr(set, character) != NULL;
+    return strspn(text, set) > 0;
 }
 
-static char *trim(char *text)
+static const char *skip_blanks(const char *text)
 {
-    size_t length = strlen(text);
-
-    while (length > 0 && is_among(text[length - 1], BLANKS)) {
-        text[--length] = '\0';
-    }
     return text + strspn(text, BLANKS);
 }
 
-/* Text that is pasted from a web page has these where it shows spaces. */
+static bool is_empty_or_comment(const char *text)
+{
+    text = skip_blanks(text);
+    return *text == '\0' || starts_with_any(text, COMMENTS);
+}
+
+/* Text that is pasted from a web page has non-breaking spaces where it shows spaces. */
 static void replace_hard_spaces(char *text)
 {
     char *to = text;
@@ -133,36 +128,7 @@ static void replace_hard_spaces(char *text)
     *to = '\0';
 }
 
-static bool says_nothing(const char *text)
-{
-    text += strspn(text, BLANKS);
-    return *text == '\0' || is_among(*text, COMMENTS);
-}
-
-/* Takes off quotes, or else a comment, which starts at a # or ; after a blank. NULL if the quotes
- * do not enclose the whole value. */
-static char *value_clean(char *value)
-{
-    char *start = value + strspn(value, BLANKS);
-
-    if (is_among(*start, "\"'")) {
-        char *end = strchr(start + 1, *start);
-
-        if (end == NULL || !says_nothing(end + 1)) {
-            return NULL;
-        }
-        *end = '\0';
-        return start + 1;
-    }
-    for (char *at = value; *at != '\0'; at++) {
-        if (is_among(*at, BLANKS) && is_among(at[1], COMMENTS)) {
-            at[1] = '\0';
-        }
-    }
-    return trim(value);
-}
-
-static char *parser_take_line(parser_t *parser)
+static const char *parser_take_line(parser_t *parser)
 {
     char *line = parser->rest;
     char *end = line + strcspn(line, "\r\n");
@@ -170,124 +136,132 @@ static char *parser_take_line(parser_t *parser)
     parser->rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
     parser->line++;
     *end = '\0';
-    /* Files that have been joined have a BOM further down. */
+    /* Files that have been concatenated have a BOM further down. */
     line += wn_bom_size(line, end - line);
     replace_hard_spaces(line);
-    return trim(line); /* to inih, an indented line would continue the one above */
+    return skip_blanks(line);
 }
 
-/* How much of @line is for inih. */
-static size_t parser_split_line(parser_t *parser, char *line)
-{
-    size_t length = strcspn(line, *line == '[' ? "]" : "=:");
-
-    parser->value = NULL;
-    if (says_nothing(line)) {
-        return 0;
-    }
-    if (line[length++] == '\0') {
-        return length - 1;
-    }
-    if (*line != '[') {
-        parser->value = line + length;
-    } else if (says_nothing(line + length)) {
-        parser->section_line = parser->line;
-    } else {
-        parser->fault = "a [section] heading needs a line of its own";
-    }
-    return length;
-}
-
+/* inih's reader: hands it the next line. */
 static char *parser_read(char *buffer, int size, void *context)
 {
     parser_t *parser = context;
 
-    if (parser->fault != NULL || *parser->rest == '\0') {
+    if (*parser->rest == '\0') {
         return NULL;
     }
 
-    char *line = parser_take_line(parser);
-    if (snprintf(buffer, size, "%.*s\n", (int)parser_split_line(parser, line), line) >= size) {
-        parser->fault = "expected NAME = VALUE, but the line starts with no name";
+    const char *line = parser_take_line(parser);
+    bool is_heading = *line == '[';
+    const char *mark = strpbrk(line, is_heading ? "]" : "=:");
+    const char *after = mark != NULL ? skip_blanks(mark + 1) : "";
+
+    if (is_heading && !is_empty_or_comment(after)) {
+        /* inih would silently drop the rest of the line, which may be a setting. */
+        parser->fault = "a [section] heading needs a line of its own";
+        return NULL;
     }
-    return parser->fault == NULL ? buffer : NULL;
+    if (is_heading) {
+        parser->section_line = parser->line;
+    }
+    /* A # or ; between brackets or quotes starts no comment. */
+    wn_inih_allow_inline_comments(!is_heading && !starts_with_any(after, QUOTES));
+    snprintf(buffer, size, "%s", line);
+    return buffer;
 }
 
-static int parser_add(void *context, const char *section, const char *key,
-                      WN_UNUSED const char *nothing)
+/* Narrows @value and @length to what is between the quotes, if it has any. Returns false if the
+ * quotes do not enclose the whole value. */
+static bool unquote(const char **value, size_t *length)
 {
-    parser_t *parser = context;
-    wn_inifile_t *file = parser->file;
+    if (!starts_with_any(*value, QUOTES)) {
+        return true;
+    }
 
-    if (parser->value == NULL || *key == '\0') {
+    const char *end = strchr(*value + 1, **value);
+    if (end == NULL || !is_empty_or_comment(end + 1)) {
         return false;
     }
-
-    const char *value = value_clean(parser->value);
-    if (value == NULL) {
-        parser->fault = "a quote is not closed, or more follows it: quote the whole value or none";
-    } else if (file->count == WN_INIFILE_ENTRIES_MAX) {
-        parser->fault = "there are more entries than there are settings";
-    } else {
-        wn_ini_entry_t *entry = &file->entries[file->count++];
-
-        *entry = (wn_ini_entry_t){
-            .value = value, .line = parser->line, .section_line = parser->section_line};
-        snprintf(entry->key, sizeof entry->key, "%s", key);
-        snprintf(entry->section, sizeof entry->section, "%s", section + strspn(section, BLANKS));
-        trim(entry->section);
-    }
+    *length = end - ++*value;
     return true;
 }
 
-static wn_status_t file_parse(wn_inifile_t *file)
+/* inih leaves the blanks in "[ name ]". */
+static void copy_trimmed(char *target, size_t size, const char *text)
 {
-    __typeof__(ini_parse_stream) *parse;
-    const wn_symbol_t symbol = {"ini_parse_stream", (void **)&parse};
-    parser_t parser = {.file = file, .rest = file->text};
+    snprintf(target, size, "%s", skip_blanks(text));
+    for (char *end = strchr(target, '\0'); end > target && starts_with_any(end - 1, BLANKS);) {
+        *--end = '\0';
+    }
+}
+
+/* inih's handler: stores an entry. Returns false to end the parse. */
+static int parser_add(void *context, const char *section, const char *key, const char *value)
+{
+    parser_t *parser = context;
+    wn_inifile_t *file = parser->file;
+    wn_ini_entry_t entry = {.line = parser->line, .section_line = parser->section_line};
+    size_t length = strlen(value);
+
+    if (*key == '\0') {
+        return false;
+    }
+    if (!unquote(&value, &length)) {
+        parser->fault = "a quote is not closed, or more follows it: quote the whole value or none";
+    } else if (file->count == WN_INIFILE_ENTRIES_MAX) {
+        parser->fault = "there are more entries than there are settings";
+    } else if ((entry.value = strndup(value, length)) == NULL) {
+        parser->fault = "out of memory";
+    } else {
+        snprintf(entry.key, sizeof entry.key, "%s", key);
+        copy_trimmed(entry.section, sizeof entry.section, section);
+        file->entries[file->count++] = entry;
+    }
+    return parser->fault == NULL;
+}
+
+static wn_status_t file_parse(wn_inifile_t *file, char *text)
+{
+    parser_t parser = {.file = file, .rest = text};
     wn_cause_t cause;
 
-    /* The first name is Debian's, and the second everyone else's. */
-    if (!wn_library_load("libinih.so.1", "inih", &symbol, 1, &cause) &&
-        !wn_library_load("libinih.so.0", "inih (libinih1)", &symbol, 1, &cause)) {
+    if (!wn_inih_load(&cause)) {
         return file_refuse(file, cause.text);
     }
 
-    int bad_line = parse(parser_read, &parser, parser_add, &parser);
-    if (bad_line < 0) {
-        return file_refuse(file, strerror(ENOMEM));
+    int line_max = (int)(strlen(text) + sizeof "\r\n");
+    int bad_line = wn_inih_parse(parser_read, parser_add, &parser, line_max);
+    if (parser.fault != NULL) {
+        return wn_inifile_fail(file, parser.line, "%s", parser.fault);
     }
     if (bad_line > 0) {
         return wn_inifile_fail(file, bad_line,
                                "expected NAME = VALUE on one line, a [section] or a # comment");
     }
-    return parser.fault == NULL ? WN_OK : wn_inifile_fail(file, parser.line, "%s", parser.fault);
+    return bad_line == 0 ? WN_OK : file_refuse(file, strerror(ENOMEM));
 }
-
-#else
-
-static wn_status_t file_parse(wn_inifile_t *file)
-{
-    return file_refuse(file, "Winnow was built without inih: install libinih-dev and build again");
-}
-
-#endif
 
 wn_status_t wn_inifile_read(wn_inifile_t *file, const char *path)
 {
-    *file = (wn_inifile_t){.path = path,
-                           .text = malloc(WN_INIFILE_BYTES_MAX + 1),
-                           .entries = calloc(WN_INIFILE_ENTRIES_MAX, sizeof *file->entries)};
-    if (file->text == NULL || file->entries == NULL) {
-        return file_refuse(file, strerror(ENOMEM));
-    }
+    char *text = malloc(WN_INIFILE_BYTES_MAX + 1);
 
-    wn_status_t status = file_load(file);
-    return status == WN_OK ? file_parse(file) : status;
+    *file = (wn_inifile_t){.path = path,
+                           .entries = calloc(WN_INIFILE_ENTRIES_MAX, sizeof *file->entries)};
+
+    wn_status_t status = text != NULL && file->entries != NULL
+                             ? file_load(file, text)
+                             : file_refuse(file, strerror(ENOMEM));
+    if (status == WN_OK) {
+        status = file_parse(file, text);
+    }
+    free(text);
+    return status;
 }
 
 void wn_inifile_cleanup(wn_inifile_t *file)
 {
-    free(file->text);
+    for (size_t i = 0; i < file->count; i++) {
+        free(file->entries[i].value);
+    }
     free(file->entries);
 }

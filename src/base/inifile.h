@@ -10,19 +10,18 @@ enum { WN_INIFILE_BYTES_MAX = 1 << 20, WN_INIFILE_ENTRIES_MAX = 128 };
 typedef struct {
     char section[64]; /* empty above the first heading */
     char key[64];
-    const char *value; /* lies in the file's text */
+    char *value;
     unsigned line;
     unsigned section_line;
 } wn_ini_entry_t;
 
 typedef struct {
     const char *path; /* the caller's */
-    char *text;
     wn_ini_entry_t *entries;
     size_t count;
 } wn_inifile_t;
 
-/* Logs the first fault, with its line. Whatever the result, the caller owes the clean-up. */
+/* Logs the first error, with its line. Call wn_inifile_cleanup() whatever the result. */
 wn_status_t wn_inifile_read(wn_inifile_t *file, const char *path);
 void wn_inifile_cleanup(wn_inifile_t *file);
 

@@ -24,7 +24,7 @@ unit_tests_base_test_settings_LDADD = $(base_test_libs)
 
 unit_tests_base_test_settings_file_SOURCES = unit_tests/base/test_settings_file.c $(base_test_said)
 unit_tests_base_test_settings_file_CFLAGS = $(UNIT_CFLAGS)
-unit_tests_base_test_settings_file_LDADD = $(base_test_libs)
+unit_tests_base_test_settings_file_LDADD = $(base_test_libs) -linih
 
 unit_tests_base_test_value_SOURCES = unit_tests/base/test_value.c
 unit_tests_base_test_value_CFLAGS = $(UNIT_CFLAGS)

@@ -4,6 +4,7 @@
 #include "unit_tests/base/said.h"
 #include "unit_tests/unit.h"
 
+#include <ini.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,6 +50,7 @@ static const char *const spellings[] = {
     "threads = \"3\"; many\njob_name: 'a b' # ours\nlog =\nmode = # later\n",
     "threads\u00a0=\u00a03\njob_name =\u00a0a b\u00a0\n",
     "job_name = a b\n[OmniReduce]\n  NUM_THREADS = 3\n",
+    "[run #7]\n\xef\xbb\xbf[winnow]#ours\nthreads = 3\t;\njob_name = 'a b'#\n",
 };
 
 START_TEST(every_spelling_reads_like_a_clean_file)
@@ -66,6 +68,29 @@ START_TEST(a_value_may_hold_what_starts_a_comment)
     ck_assert_int_eq(read_text("job_name = \"a #1 ;2\"\ntoken_file = /a#b;c=d:e\n"), WN_OK);
     ck_assert_str_eq(settings.job_name, "a #1 ;2");
     ck_assert_str_eq(settings.token_file, "/a#b;c=d:e");
+    ck_assert_int_eq(read_text("job_name =#1\ntoken_file = ' a ' # 'b'\n"), WN_OK);
+    ck_assert_str_eq(settings.job_name, "#1");
+    ck_assert_str_eq(settings.token_file, " a ");
+}
+END_TEST
+
+/* This program links inih and names its options, as a user's program might. */
+START_TEST(the_programs_own_inih_options_neither_matter_nor_change)
+{
+    static char prefixes[] = "a";
+
+    ini_allow_multiline = ini_allow_no_value = true;
+    ini_allow_inline_comments = false;
+    ini_inline_comment_prefixes = ini_start_comment_prefixes = prefixes;
+    ini_max_line = 8;
+    ck_assert_int_eq(read_text("# ours\nthreads = 3 # many\n  job_name = a b\n"), WN_OK);
+    ck_assert_uint_eq(settings.threads, 3);
+    ck_assert_str_eq(settings.job_name, "a b");
+    ck_assert_int_eq(read_text("threads\n"), WN_ERR_INVALID);
+
+    ck_assert(ini_allow_multiline && ini_allow_no_value && !ini_allow_inline_comments);
+    ck_assert(ini_use_stack && !ini_stop_on_first_error && ini_max_line == 8);
+    ck_assert(ini_inline_comment_prefixes == prefixes && ini_start_comment_prefixes == prefixes);
 }
 END_TEST
 
@@ -225,16 +250,13 @@ END_TEST
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("settings file");
-
-#ifndef HAVE_INI_H
-    puts("skipped: Winnow was built without inih");
-    return suite;
-#endif
     TCase *tcase = unit_case(suite, "file");
+
     tcase_add_checked_fixture(tcase, capture_begin, capture_end);
     tcase_add_checked_fixture(tcase, file_begin, file_end);
     tcase_add_loop_test(tcase, every_spelling_reads_like_a_clean_file, 0, WN_COUNT_OF(spellings));
     tcase_add_test(tcase, a_value_may_hold_what_starts_a_comment);
+    tcase_add_test(tcase, the_programs_own_inih_options_neither_matter_nor_change);
     tcase_add_test(tcase, the_environment_wins_and_sources_are_told);
     tcase_add_test(tcase, omnireduce_keys_reach_their_settings);
     tcase_add_test(tcase, unneeded_keys_are_named_in_one_line);

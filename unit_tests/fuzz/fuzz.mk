@@ -4,7 +4,7 @@ OUT = build/fuzz
 CC = clang
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all
 CFLAGS = -std=gnu11 -gline-tables-only -pthread -Wall -Werror -ffp-contract=off -D_GNU_SOURCE \
-    -DHAVE_INI_H -I. -Isrc $(SANITIZE) -fsanitize=fuzzer-no-link
+    -I. -Isrc $(SANITIZE) -fsanitize=fuzzer-no-link
 
 # With sanitizers, optimizing the kernels would take most of a short run's time.
 CFLAGS += -O0 -DWN_SANITIZED -DWN_ENABLE_ASSERTIONS
@@ -32,7 +32,7 @@ $(OUT)/frame: $(call objects,agg/control/stats.c agg/control/frame.c \
 $(OUT)/plans: $(call objects,agg/topo/plan_file.c agg/topo/plan_mapping.c agg/topo/plan.c src/base/json.c src/base/library.c \
     tools/planner/topology.c)
 $(OUT)/settings: $(call objects,src/base/inifile.c src/base/settings.c src/base/settings/*.c \
-    src/base/library.c src/base/value.c)
+    src/base/inih.c src/base/library.c src/base/value.c)
 
 $(OUT)/%: $(OUT)/objects/unit_tests/fuzz/fuzz_%.o $(base)
 	$(CC) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^ -lm
