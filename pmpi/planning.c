@@ -37,7 +37,7 @@ static bool fetch_read(fetch_t *fetch)
         fetch->size = -1;
         return true;
     }
-    fetch->text = wn_document_slurp(path, &size, &fetch->cause);
+    fetch->text = wn_document_read(path, &size, &fetch->cause);
     fetch->size = (int64_t)size;
     return fetch->text != NULL;
 }

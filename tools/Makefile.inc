@@ -23,39 +23,7 @@ mpi_tests_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 mpi_tests_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
 mpi_tests_bench_fault_la_LIBADD = $(MPI_LIBS)
 
-bin_PROGRAMS += tools/winnow/winnow
-tools_winnow_winnow_SOURCES = \
-    tools/winnow/allocation.c tools/winnow/allocation.h \
-    tools/winnow/command.h \
-    tools/winnow/compare.c \
-    tools/winnow/doctor.c tools/winnow/doctor.h \
-    tools/winnow/doctor_aggregators.c \
-    tools/winnow/doctor_cuda.c \
-    tools/winnow/doctor_mpi.c \
-    tools/winnow/doctor_net.c \
-    tools/winnow/doctor_verbs.c \
-    tools/winnow/fleet.c tools/winnow/fleet.h \
-    tools/winnow/info.c \
-    tools/winnow/install.c tools/winnow/install.h \
-    tools/winnow/launcher.c tools/winnow/launcher.h \
-    tools/winnow/main.c \
-    tools/winnow/options.c tools/winnow/options.h \
-    tools/winnow/osu.c tools/winnow/osu.h \
-    tools/winnow/plan.c \
-    tools/winnow/record.c tools/winnow/record.h \
-    tools/winnow/rewrite.c tools/winnow/rewrite.h \
-    tools/winnow/run.c \
-    tools/winnow/status.c tools/winnow/status_format.c tools/winnow/status_format.h \
-    tools/winnow/step.c tools/winnow/step.h \
-    tools/winnow/syntax.c tools/winnow/syntax.h \
-    tools/winnow/trials.c tools/winnow/trials.h
-tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
-    -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
-tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
-tools_winnow_winnow_LDADD = tools/common/libcommon.la agg/control/libcontrol.la \
-    tools/planner/libplanner.la agg/libagg.la \
-    src/net/libnet.la src/codec/libcodec.la src/base/libbase.la
-
+include tools/winnow/Makefile.inc
 include tools/aggd/Makefile.inc
 include tools/probe/Makefile.inc
 bin_PROGRAMS += tools/winnow-codec-bench

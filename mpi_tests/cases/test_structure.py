@@ -1,6 +1,7 @@
 """The shape of the tree and of what it installs, as docs/architecture.md has it. No job runs."""
 
 import functools
+import graphlib
 import re
 import subprocess
 from collections import defaultdict
@@ -42,7 +43,7 @@ FOREIGN = {
     r"mpi(-ext)?\.h": "pmpi include/winnow.h tools/bench tools/probe",
     r"uc[mpst]/.*": "src/net",
     r"cuda.*\.h": "src/cuda",
-    r"infiniband/.*": "tools/winnow/doctor_verbs.c",
+    r"infiniband/.*": "tools/winnow/doctor/verbs.c",
     r"sodium.*": "agg/control/auth.c",
     r"ini\.h": "src/base/inifile.c src/base/inih.c src/base/inih.h",
 }
@@ -134,6 +135,18 @@ def test_rooms_form_no_circle():
     order = list(ROOMS)
     for room, allowed in ROOMS.items():
         assert set(allowed.split()) <= set(order[: order.index(room)]), room
+
+
+def test_modules_of_the_tools_and_the_base_form_no_circle():
+    """A module is x.c with x.h."""
+    uses = defaultdict(set)
+    for file in sources():
+        if file.startswith(("tools/", "src/base/")):
+            module = Path(file).with_suffix("")
+            headers = includes(file) & sources().keys()
+            uses[module] |= {Path(header).with_suffix("") for header in headers} - {module}
+    assert len(uses) > 0
+    graphlib.TopologicalSorter(uses).prepare()
 
 
 def test_includes_point_one_way():

@@ -110,7 +110,7 @@ static const char *read_all(int file, char **text_p, size_t *size)
     return NULL;
 }
 
-char *wn_document_slurp(const char *path, size_t *size, wn_cause_t *cause)
+char *wn_document_read(const char *path, size_t *size, wn_cause_t *cause)
 {
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     char *text = NULL;

@@ -65,7 +65,7 @@ typedef struct {
 } wn_document_t;
 
 /* The bytes of a file of up to WN_DOCUMENT_MAX, for the caller to free; or NULL. */
-char *wn_document_slurp(const char *path, size_t *size, wn_cause_t *cause);
+char *wn_document_read(const char *path, size_t *size, wn_cause_t *cause);
 
 /* Parses @text, which may start with a BOM. It must be of @format, in a version up to @version.
  * Here and below, false means that the cause has been set. Close the document in any case. */

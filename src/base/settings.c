@@ -57,7 +57,8 @@ static void sources_print(const wn_sources_t *sources, FILE *stream)
     }
 }
 
-wn_status_t wn_settings_read_aloud(wn_settings_t *settings, char *const *environment, FILE *stream)
+wn_status_t wn_settings_read_and_print(wn_settings_t *settings, char *const *environment,
+                                       FILE *stream)
 {
     wn_sources_t sources;
     wn_status_t gathered = wn_sources_gather(&sources, environment);
@@ -72,7 +73,7 @@ wn_status_t wn_settings_read_aloud(wn_settings_t *settings, char *const *environ
 
 wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment)
 {
-    return wn_settings_read_aloud(settings, environment, NULL);
+    return wn_settings_read_and_print(settings, environment, NULL);
 }
 
 void wn_settings_describe(const char *name, char *const *environment, char *text, size_t size)

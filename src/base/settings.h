@@ -13,7 +13,8 @@
 wn_status_t wn_settings_read(wn_settings_t *settings, char *const *environment);
 
 /* The same, and prints a line for each setting: its name, its value and the value's source. */
-wn_status_t wn_settings_read_aloud(wn_settings_t *settings, char *const *environment, FILE *stream);
+wn_status_t wn_settings_read_and_print(wn_settings_t *settings, char *const *environment,
+                                       FILE *stream);
 
 /* Says in a line which keys of the file have no effect, if any. One process of a job calls it. */
 void wn_settings_warn_unneeded(const wn_settings_t *settings);

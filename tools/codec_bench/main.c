@@ -13,21 +13,21 @@
 typedef struct {
     wn_codec_options_t options;
     wn_table_t table;
-    wn_rig_t rig;
+    wn_fixture_t fixture;
     cpu_set_t cores; /* that we were started on */
     double density;
     unsigned run_length;
 } bench_t;
 
 /* In bytes of the unpacked buffer a nanosecond, which is GB/s. */
-static double time_pass(wn_rig_t *rig, wn_pass_t *pass)
+static double time_pass(wn_fixture_t *fixture, wn_pass_t *pass)
 {
     uint64_t start = wn_now();
 
-    pass(rig);
+    pass(fixture);
 
     uint64_t elapsed = wn_now() - start;
-    return (double)(rig->input.chunks * WN_CHUNK_BYTES) / (double)WN_MAX(elapsed, 1);
+    return (double)(fixture->input.chunks * WN_CHUNK_BYTES) / (double)WN_MAX(elapsed, 1);
 }
 
 /* The pass and the read take turns, so that a change in the machine's load hits both. */
@@ -35,24 +35,24 @@ static void bench_row(bench_t *bench, const char *name, wn_pass_t *pass, unsigne
 {
     double speeds[WN_ROUNDS_MAX];
     double reads[WN_ROUNDS_MAX];
-    wn_rig_t *rig = &bench->rig;
+    wn_fixture_t *fixture = &bench->fixture;
 
-    pass(rig);
+    pass(fixture);
     for (unsigned round = 0; round < bench->options.rounds; round++) {
-        reads[round] = time_pass(rig, wn_pass_read);
-        speeds[round] = time_pass(rig, pass);
+        reads[round] = time_pass(fixture, wn_pass_read);
+        speeds[round] = time_pass(fixture, pass);
     }
 
     double speed = wn_median(speeds, bench->options.rounds);
     double read = wn_median(reads, bench->options.rounds);
     wn_row_t row = {0};
 
-    wn_row_add_text(&row, "kernels", -9, rig->codec->name);
+    wn_row_add_text(&row, "kernels", -9, fixture->codec->name);
     wn_row_add_text(&row, "pass", -10, name);
     wn_row_add(&row, "workers", 8, "%u", workers);
     wn_row_add(&row, "run_length", 11, "%u", bench->run_length);
     wn_row_add(&row, "density", 9, "%g", bench->density);
-    wn_row_add(&row, "bytes", 11, "%zu", rig->input.chunks * WN_CHUNK_BYTES);
+    wn_row_add(&row, "bytes", 11, "%zu", fixture->input.chunks * WN_CHUNK_BYTES);
     wn_row_add(&row, "gb_s", 10, "%.2f", speed);
     wn_row_add(&row, "read_gb_s", 11, "%.2f", read);
     wn_row_add(&row, "percent_of_read", 16, "%.0f", 100 * speed / read);
@@ -81,23 +81,23 @@ static int bench_core(const bench_t *bench, unsigned index)
 
 static wn_status_t bench_workers(bench_t *bench, unsigned count)
 {
-    wn_rig_t *rig = &bench->rig;
+    wn_fixture_t *fixture = &bench->fixture;
     int cores[WN_WORKERS_MAX];
 
     for (unsigned i = 0; i < count; i++) {
         cores[i] = bench_core(bench, i + 1);
     }
-    rig->workers = NULL;
+    fixture->workers = NULL;
 
-    wn_status_t status = wn_scanner_init(&rig->scanner, rig->codec, WN_RING_CHUNKS);
+    wn_status_t status = wn_scanner_init(&fixture->scanner, fixture->codec, WN_RING_CHUNKS);
     if (status == WN_OK && count > 0) {
-        status = wn_workers_create(cores, count, &rig->workers);
+        status = wn_workers_create(cores, count, &fixture->workers);
     }
     if (status == WN_OK) {
         bench_row(bench, "scanner", wn_pass_scanner, count);
     }
-    wn_workers_destroy(rig->workers);
-    wn_scanner_cleanup(&rig->scanner);
+    wn_workers_destroy(fixture->workers);
+    wn_scanner_cleanup(&fixture->scanner);
     return status;
 }
 
@@ -106,10 +106,10 @@ static wn_status_t bench_pattern(bench_t *bench)
     const wn_codec_options_t *options = &bench->options;
     wn_status_t status = WN_OK;
 
-    wn_sample_fill(&bench->rig.input, bench->density, bench->run_length, 1);
-    wn_sample_fill(&bench->rig.other, bench->density, bench->run_length, 2);
+    wn_sample_fill(&bench->fixture.input, bench->density, bench->run_length, 1);
+    wn_sample_fill(&bench->fixture.other, bench->density, bench->run_length, 2);
     for (size_t i = 0; i < options->kernels.count; i++) {
-        bench->rig.codec = options->kernels.item[i].codec;
+        bench->fixture.codec = options->kernels.item[i].codec;
         if (options->threads.count == 0) {
             bench_kernels(bench);
         }
@@ -146,9 +146,9 @@ static wn_status_t bench_init(bench_t *bench)
     }
     wn_thread_pin(pthread_self(), bench_core(bench, 0));
 
-    if (wn_sample_init(&bench->rig.input, chunks) != WN_OK ||
-        wn_sample_init(&bench->rig.other, chunks) != WN_OK ||
-        wn_sample_init(&bench->rig.target, chunks) != WN_OK) {
+    if (wn_sample_init(&bench->fixture.input, chunks) != WN_OK ||
+        wn_sample_init(&bench->fixture.other, chunks) != WN_OK ||
+        wn_sample_init(&bench->fixture.target, chunks) != WN_OK) {
         wn_error("no memory for buffers of %zu bytes: lower --size", chunks * WN_CHUNK_BYTES);
         return WN_ERR_NO_MEMORY;
     }
@@ -166,9 +166,9 @@ int main(int argc, char **argv)
     bench.table.format = bench.options.format;
 
     bool is_done = bench_init(&bench) == WN_OK && bench_sweep(&bench) == WN_OK;
-    wn_sample_cleanup(&bench.rig.input);
-    wn_sample_cleanup(&bench.rig.other);
-    wn_sample_cleanup(&bench.rig.target);
+    wn_sample_cleanup(&bench.fixture.input);
+    wn_sample_cleanup(&bench.fixture.other);
+    wn_sample_cleanup(&bench.fixture.target);
     if (!wn_table_end(&bench.table)) {
         wn_error("cannot write to standard output");
         return EXIT_FAILURE;

@@ -12,21 +12,21 @@ typedef struct {
     wn_sample_t target; /* of sums and unpacking */
     wn_scanner_t scanner;
     wn_workers_t *workers; /* may be NULL */
-} wn_rig_t;
+} wn_fixture_t;
 
-typedef void wn_pass_t(wn_rig_t *rig);
+typedef void wn_pass_t(wn_fixture_t *fixture);
 
 /* Fetches every line of the input and does next to nothing with it, for comparison. */
-void wn_pass_read(wn_rig_t *rig);
+void wn_pass_read(wn_fixture_t *fixture);
 
-void wn_pass_scan(wn_rig_t *rig);
-void wn_pass_scan_and_pack(wn_rig_t *rig);
+void wn_pass_scan(wn_fixture_t *fixture);
+void wn_pass_scan_and_pack(wn_fixture_t *fixture);
 
 /* These start from packed chunks, and write only non-zero lines, as in an in-place call. */
-void wn_pass_sum(wn_rig_t *rig);
-void wn_pass_unpack(wn_rig_t *rig);
+void wn_pass_sum(wn_fixture_t *fixture);
+void wn_pass_unpack(wn_fixture_t *fixture);
 
-/* Scans as a rank does, through the scanner and with the rig's workers. */
-void wn_pass_scanner(wn_rig_t *rig);
+/* Scans as a rank does, through the scanner and with the fixture's workers. */
+void wn_pass_scanner(wn_fixture_t *fixture);
 
 #endif

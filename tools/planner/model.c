@@ -36,7 +36,7 @@ static void load_add(wn_load_t *load, double out, double in, double messages)
 }
 
 /* Charges @count messages each way, with @there bytes in all from @a to @b, and @back in return. */
-static void model_trade(wn_model_t *model, int a, int b, double there, double back, double count)
+static void model_charge(wn_model_t *model, int a, int b, double there, double back, double count)
 {
     const wn_switch_t *switches = model->topology->switches;
     int near = model->topology->hosts[a].behind;
@@ -62,7 +62,7 @@ static bool is_exchange(const wn_plan_t *plan, int level)
 }
 
 /* Charges @chunk, which stands for @count chunks of @bytes in all. Groups are numbered by their
- * first members, so a group's speaker can take the place of a member's that is done with. */
+ * first members, so a group's owner can take the place of a member's that is done with. */
 static void model_follow(wn_model_t *model, const wn_owner_map_t *map, size_t chunk, double bytes,
                          double count)
 {
@@ -70,7 +70,7 @@ static void model_follow(wn_model_t *model, const wn_owner_map_t *map, size_t ch
     double sum = 1 - model->zeros[plan->levels][0];
 
     for (int host = 0; host < plan->ranks; host++) {
-        model->speaker[host] = host;
+        model->owner[host] = host;
     }
     for (int level = 0; level < plan->levels; level++) {
         const wn_plan_level_t *tier = &plan->level[level];
@@ -85,11 +85,11 @@ static void model_follow(wn_model_t *model, const wn_owner_map_t *map, size_t ch
                 int child = tier->members[i];
 
                 if (child != parent) {
-                    model_trade(model, model->speaker[child], model->speaker[parent],
-                                bytes * (1 - zeros[child]), bytes * answer, count);
+                    model_charge(model, model->owner[child], model->owner[parent],
+                                 bytes * (1 - zeros[child]), bytes * answer, count);
                 }
             }
-            model->speaker[group] = model->speaker[parent];
+            model->owner[group] = model->owner[parent];
         }
     }
 }

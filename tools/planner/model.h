@@ -17,7 +17,7 @@ typedef struct {
     wn_load_t link[WN_TOPOLOGY_HOSTS_MAX];
     wn_load_t uplink[2 * WN_TOPOLOGY_HOSTS_MAX];
     double zeros[WN_PLAN_MAX_LEVELS + 1][WN_TOPOLOGY_HOSTS_MAX]; /* share of each member's sum */
-    int speaker[WN_TOPOLOGY_HOSTS_MAX];
+    int owner[WN_TOPOLOGY_HOSTS_MAX];
 } wn_model_t;
 
 /* Microseconds for a sum of @bytes under the levels of @plan and under @class; infinite if memory

@@ -19,7 +19,7 @@ static const double dense = 0.9;
 static const struct {
     size_t bytes; /* at which the class is judged */
     size_t up_to;
-} sizes[WN_DRAFT_SIZES] = {
+} sizes[WN_PROPOSAL_SIZES] = {
     {32 * WN_KIB, 64 * WN_KIB}, {256 * WN_KIB, 512 * WN_KIB}, {WN_MIB, 2 * WN_MIB},
     {8 * WN_MIB, 16 * WN_MIB},  {32 * WN_MIB, SIZE_MAX},
 };
@@ -30,12 +30,12 @@ typedef struct {
 } choice_t;
 
 typedef struct {
-    wn_topology_t calm; /* the topology without its jitter */
+    wn_topology_t smoothed; /* the topology without its jitter */
     wn_host_t hosts[HOSTS_MAX];
     wn_switch_t switches[2 * HOSTS_MAX];
     double rates[2 * HOSTS_MAX];
     wn_model_t model;
-    wn_plan_t standard;
+    wn_plan_t default_plan;
 
     /* The class being chosen. */
     const wn_plan_t *plan;
@@ -49,14 +49,14 @@ static double snap(double rate, double usual)
     return rate > usual * jitter && rate * jitter < usual ? usual : rate;
 }
 
-/* Fills search->calm. Returns whether the cluster is even: like hosts, and no thin uplink. */
-static bool search_calm(search_t *search, const wn_topology_t *topology)
+/* Fills search->smoothed. Returns whether the cluster is even: like hosts, and no thin uplink. */
+static bool search_smooth(search_t *search, const wn_topology_t *topology)
 {
     bool is_even = true;
 
-    search->calm = *topology;
-    search->calm.hosts = search->hosts;
-    search->calm.switches = search->switches;
+    search->smoothed = *topology;
+    search->smoothed.hosts = search->hosts;
+    search->smoothed.switches = search->switches;
     for (int i = 0; i < topology->host_count; i++) {
         search->hosts[i] = topology->hosts[i];
         search->rates[i] = topology->hosts[i].link_rate;
@@ -92,7 +92,7 @@ static bool is_same(const choice_t *a, const choice_t *b, int hosts)
 
 static void search_try(search_t *search, choice_t *choice)
 {
-    int hosts = search->calm.host_count;
+    int hosts = search->smoothed.host_count;
     wn_class_t class = {0, choice->chunk_max, is_uniform(choice, hosts) ? NULL : choice->weights};
 
     if (search->time < INFINITY &&
@@ -100,8 +100,8 @@ static void search_try(search_t *search, choice_t *choice)
         return;
     }
 
-    double time =
-        wn_model_predict(&search->model, search->plan, &class, search->bytes, search->calm.density);
+    double time = wn_model_predict(&search->model, search->plan, &class, search->bytes,
+                                   search->smoothed.density);
     search->last = *choice;
     if (time <= clear_gain * search->time) {
         search->best = *choice;
@@ -125,7 +125,7 @@ static double host_capacity(const wn_topology_t *topology, const wn_host_t *host
  * has over some reserve, and a few reserves are tried. */
 static void search_weights(search_t *search, bool shares_uplinks)
 {
-    const wn_topology_t *topology = &search->calm;
+    const wn_topology_t *topology = &search->smoothed;
     choice_t choice = {.chunk_max = WN_WIRE_CHUNK_MAX};
     double most = 0;
 
@@ -153,7 +153,7 @@ static void search_roots(search_t *search)
 
     do {
         roots = 0;
-        for (int host = 0; host < search->calm.host_count; host++) {
+        for (int host = 0; host < search->smoothed.host_count; host++) {
             if (choice.weights[host] > 0 && roots++ % 2 == 1) {
                 choice.weights[host] = 0;
             }
@@ -192,7 +192,7 @@ static double search_classes(search_t *search, wn_plan_t *plan)
     choice_t before = {0};
     double product = 1;
 
-    for (size_t i = 0; i < WN_DRAFT_SIZES; i++) {
+    for (size_t i = 0; i < WN_PROPOSAL_SIZES; i++) {
         choice_t *best = &search->best;
 
         search_class(search, plan, sizes[i].bytes);
@@ -206,7 +206,7 @@ static double search_classes(search_t *search, wn_plan_t *plan)
         }
         before = *best;
     }
-    return pow(product, 1.0 / WN_DRAFT_SIZES);
+    return pow(product, 1.0 / WN_PROPOSAL_SIZES);
 }
 
 /* Adds the levels that make one group of all that is behind each switch of @depth. */
@@ -214,7 +214,7 @@ static bool tree_gather(wn_plan_t *plan, const wn_topology_t *topology, int dept
 {
     int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
     int first[2 * HOSTS_MAX] = {0}; /* item behind each switch, plus 1 */
-    int cohort_of[HOSTS_MAX];
+    int group_of[HOSTS_MAX];
     wn_plan_t part;
 
     for (int item = 0; item < items; item++) {
@@ -229,11 +229,11 @@ static bool tree_gather(wn_plan_t *plan, const wn_topology_t *topology, int dept
             at = topology->switches[at].parent;
         }
         first[at] = first[at] == 0 ? item + 1 : first[at];
-        cohort_of[item] = wn_switch_depth(topology, at) == depth ? first[at] - 1 : item;
+        group_of[item] = wn_switch_depth(topology, at) == depth ? first[at] - 1 : item;
     }
     wn_plan_begin(&part, items, 0);
 
-    bool is_sound = wn_plan_group_hosts(&part, cohort_of, radix) == WN_OK;
+    bool is_sound = wn_plan_group_hosts(&part, group_of, radix) == WN_OK;
     for (int level = 0; level < part.levels && is_sound; level++) {
         is_sound = wn_plan_add_level(plan, part.level[level].group_of) == WN_OK;
     }
@@ -276,27 +276,27 @@ static bool tree_build(wn_plan_t *plan, const wn_topology_t *topology, int depth
 }
 
 /* The default tree comes first, so any other has to beat it. */
-static void search_trees(search_t *search, wn_draft_t *draft)
+static void search_trees(search_t *search, wn_proposal_t *proposal)
 {
     double best = INFINITY;
     int deepest = 0;
 
-    for (int at = 1; at < search->calm.switch_count; at++) {
-        deepest = WN_MAX(deepest, wn_switch_depth(&search->calm, at));
+    for (int at = 1; at < search->smoothed.switch_count; at++) {
+        deepest = WN_MAX(deepest, wn_switch_depth(&search->smoothed, at));
     }
     for (int radix = WN_PLAN_RADIX; radix <= 2 * WN_PLAN_RADIX; radix *= 2) {
         for (int depth = radix == WN_PLAN_RADIX ? 0 : deepest; depth <= deepest; depth++) {
             wn_plan_t plan;
-            double time = tree_build(&plan, &search->calm, depth, radix)
+            double time = tree_build(&plan, &search->smoothed, depth, radix)
                               ? search_classes(search, &plan)
                               : INFINITY;
 
             if (time < clear_gain * best) {
-                wn_plan_cleanup(&draft->plan);
-                draft->plan = plan;
-                draft->is_default = depth == 0 && radix == WN_PLAN_RADIX && plan.class_count == 1 &&
-                                    plan.classes[0].weights == NULL &&
-                                    plan.classes[0].chunk_max == WN_WIRE_CHUNK_MAX;
+                wn_plan_cleanup(&proposal->plan);
+                proposal->plan = plan;
+                proposal->is_default = depth == 0 && radix == WN_PLAN_RADIX &&
+                                       plan.class_count == 1 && plan.classes[0].weights == NULL &&
+                                       plan.classes[0].chunk_max == WN_WIRE_CHUNK_MAX;
                 best = time;
             } else {
                 wn_plan_cleanup(&plan);
@@ -305,99 +305,103 @@ static void search_trees(search_t *search, wn_draft_t *draft)
     }
 }
 
-static wn_forecast_t forecast(search_t *search, const wn_plan_t *plan, size_t bytes, double density)
+static wn_prediction_t predict(search_t *search, const wn_plan_t *plan, size_t bytes,
+                               double density)
 {
     const wn_class_t *class = plan->classes;
 
     while (bytes > class->up_to) {
         class += 1;
     }
-    return (wn_forecast_t){bytes, wn_model_predict(&search->model, plan, class, bytes, density),
-                           wn_model_predict(&search->model, &search->standard,
-                                            search->standard.classes, bytes, density)};
+    return (wn_prediction_t){bytes, wn_model_predict(&search->model, plan, class, bytes, density),
+                             wn_model_predict(&search->model, &search->default_plan,
+                                              search->default_plan.classes, bytes, density)};
 }
 
-static int compare_heats(const void *a, const void *b)
+static int compare_timings(const void *a, const void *b)
 {
-    size_t left = ((const wn_heat_t *)a)->bytes;
-    size_t right = ((const wn_heat_t *)b)->bytes;
+    size_t left = ((const wn_timing_t *)a)->bytes;
+    size_t right = ((const wn_timing_t *)b)->bytes;
 
     return (left > right) - (left < right);
 }
 
 /* The longest run of raced sizes at which the real MPI wins by more than jitter. The race had the
  * default plan, so its times are scaled by what this one gains. */
-static bool search_hybrid(search_t *search, wn_draft_t *draft)
+static bool search_hybrid(search_t *search, wn_proposal_t *proposal)
 {
-    size_t count = draft->topology->heat_count;
-    wn_heat_t *race = calloc(count + 1, sizeof *race);
+    size_t count = proposal->topology->timing_count;
+    wn_timing_t *timings = calloc(count + 1, sizeof *timings);
     size_t from = 0;
     size_t run = 0;
     size_t longest = 0;
 
-    if (race == NULL) {
+    if (timings == NULL) {
         return false;
     }
-    memcpy(race, draft->topology->race, count * sizeof *race);
-    qsort(race, count, sizeof *race, compare_heats);
-    for (const wn_heat_t *heat = race; heat < race + count; heat++) {
-        if (heat->density < dense) {
+    memcpy(timings, proposal->topology->timings, count * sizeof *timings);
+    qsort(timings, count, sizeof *timings, compare_timings);
+    for (const wn_timing_t *timing = timings; timing < timings + count; timing++) {
+        if (timing->density < dense) {
             continue;
         }
 
-        wn_forecast_t times = forecast(search, &draft->plan, heat->bytes, heat->density);
-        double winnow_time = heat->winnow_time * times.time / times.default_time;
+        wn_prediction_t times = predict(search, &proposal->plan, timing->bytes, timing->density);
+        double winnow_time = timing->winnow_time * times.time / times.default_time;
 
-        run = heat->mpi_time < clear_gain * clear_gain * winnow_time ? run + 1 : 0;
-        from = run == 1 ? heat->bytes : from;
+        run = timing->mpi_time < clear_gain * clear_gain * winnow_time ? run + 1 : 0;
+        from = run == 1 ? timing->bytes : from;
         if (run > 0 && run >= longest) {
             longest = run;
-            draft->hybrid = (wn_hybrid_rule_t){from, heat->bytes, dense};
+            proposal->hybrid = (wn_hybrid_rule_t){from, timing->bytes, dense};
         }
     }
-    free(race);
+    free(timings);
     return true;
 }
 
-static bool search_run(search_t *search, wn_draft_t *draft)
+static bool search_run(search_t *search, wn_proposal_t *proposal)
 {
-    const wn_topology_t *topology = draft->topology;
+    const wn_topology_t *topology = proposal->topology;
     int host_of[HOSTS_MAX];
 
     for (int host = 0; host < topology->host_count; host++) {
         host_of[host] = host;
     }
-    if (wn_plan_init(&search->standard, topology->host_count, host_of, WN_PLAN_RADIX) != WN_OK ||
-        wn_plan_init(&draft->plan, topology->host_count, host_of, WN_PLAN_RADIX) != WN_OK) {
+    if (wn_plan_init(&search->default_plan, topology->host_count, host_of, WN_PLAN_RADIX) !=
+            WN_OK ||
+        wn_plan_init(&proposal->plan, topology->host_count, host_of, WN_PLAN_RADIX) != WN_OK) {
         return false;
     }
-    if (!search_calm(search, topology)) {
-        search->model.topology = &search->calm;
-        search_trees(search, draft);
+    if (!search_smooth(search, topology)) {
+        search->model.topology = &search->smoothed;
+        search_trees(search, proposal);
     }
     search->model.topology = topology;
-    for (size_t i = 0; i < WN_DRAFT_SIZES; i++) {
-        draft->forecast[i] = forecast(search, &draft->plan, sizes[i].bytes, topology->density);
+    for (size_t i = 0; i < WN_PROPOSAL_SIZES; i++) {
+        proposal->prediction[i] =
+            predict(search, &proposal->plan, sizes[i].bytes, topology->density);
     }
     return true;
 }
 
-bool wn_draft_search(wn_draft_t *draft, const wn_topology_t *topology, bool wants_hybrid)
+bool wn_proposal_search(wn_proposal_t *proposal, const wn_topology_t *topology, bool wants_hybrid)
 {
     search_t *search = calloc(1, sizeof *search);
 
-    *draft = (wn_draft_t){.topology = topology, .is_default = true};
+    *proposal = (wn_proposal_t){.topology = topology, .is_default = true};
     if (search == NULL) {
         return false;
     }
 
-    bool is_done = search_run(search, draft) && (!wants_hybrid || search_hybrid(search, draft));
-    wn_plan_cleanup(&search->standard);
+    bool is_done =
+        search_run(search, proposal) && (!wants_hybrid || search_hybrid(search, proposal));
+    wn_plan_cleanup(&search->default_plan);
     free(search);
     return is_done;
 }
 
-void wn_draft_cleanup(wn_draft_t *draft)
+void wn_proposal_cleanup(wn_proposal_t *proposal)
 {
-    wn_plan_cleanup(&draft->plan);
+    wn_plan_cleanup(&proposal->plan);
 }

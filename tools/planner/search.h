@@ -5,24 +5,24 @@
 
 #include "tools/planner/topology.h"
 
-enum { WN_DRAFT_SIZES = 5 };
+enum { WN_PROPOSAL_SIZES = 5 };
 
 typedef struct {
     size_t bytes;
     double time, default_time; /* microseconds */
-} wn_forecast_t;
+} wn_prediction_t;
 
 typedef struct {
     const wn_topology_t *topology;
     wn_plan_t plan; /* its ranks are the topology's hosts */
     bool is_default;
-    wn_forecast_t forecast[WN_DRAFT_SIZES]; /* at the topology's density */
+    wn_prediction_t prediction[WN_PROPOSAL_SIZES]; /* at the topology's density */
     wn_hybrid_rule_t hybrid;
-} wn_draft_t;
+} wn_proposal_t;
 
 /* With @wants_hybrid, also looks in the race for a hybrid rule. False if memory ran out. The
- * topology must outlive the draft; clean that up in any case. */
-bool wn_draft_search(wn_draft_t *draft, const wn_topology_t *topology, bool wants_hybrid);
-void wn_draft_cleanup(wn_draft_t *draft);
+ * topology must outlive the proposal; clean that up in any case. */
+bool wn_proposal_search(wn_proposal_t *proposal, const wn_topology_t *topology, bool wants_hybrid);
+void wn_proposal_cleanup(wn_proposal_t *proposal);
 
 #endif

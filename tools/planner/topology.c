@@ -256,18 +256,18 @@ static bool read_switch(reader_t *reader, json_t *entry)
            read_real(reader, entry, "latency_us", 0, 1e7, &switches[at].latency);
 }
 
-static bool read_heat(reader_t *reader, json_t *entry)
+static bool read_timing(reader_t *reader, json_t *entry)
 {
-    wn_heat_t *heat = &reader->topology->race[reader->topology->heat_count++];
+    wn_timing_t *timing = &reader->topology->timings[reader->topology->timing_count++];
 
     return wn_document_object(&reader->document, entry, reader->entry,
                               "bytes|density|mpi_us|winnow_us") &&
            require(reader, entry, "bytes") && require(reader, entry, "density") &&
            require(reader, entry, "mpi_us") && require(reader, entry, "winnow_us") &&
-           read_size(reader, entry, "bytes", WN_MIB * WN_MIB, &heat->bytes) &&
-           read_real(reader, entry, "density", 0, 1, &heat->density) &&
-           read_real(reader, entry, "mpi_us", 0, 1e12, &heat->mpi_time) &&
-           read_real(reader, entry, "winnow_us", 0, 1e12, &heat->winnow_time);
+           read_size(reader, entry, "bytes", WN_MIB * WN_MIB, &timing->bytes) &&
+           read_real(reader, entry, "density", 0, 1, &timing->density) &&
+           read_real(reader, entry, "mpi_us", 0, 1e12, &timing->mpi_time) &&
+           read_real(reader, entry, "winnow_us", 0, 1e12, &timing->winnow_time);
 }
 
 /* Sets that are disjoint or nested are fewer than twice the hosts. */
@@ -277,8 +277,8 @@ static bool topology_allocate(reader_t *reader)
 
     topology->hosts = calloc(WN_TOPOLOGY_HOSTS_MAX, sizeof *topology->hosts);
     topology->switches = calloc(WN_TOPOLOGY_HOSTS_MAX, 2 * sizeof *topology->switches);
-    topology->race = calloc(WN_TOPOLOGY_HOSTS_MAX, sizeof *topology->race);
-    return (topology->hosts != NULL && topology->switches != NULL && topology->race != NULL) ||
+    topology->timings = calloc(WN_TOPOLOGY_HOSTS_MAX, sizeof *topology->timings);
+    return (topology->hosts != NULL && topology->switches != NULL && topology->timings != NULL) ||
            reader_fail(reader, "out of memory");
 }
 
@@ -296,7 +296,7 @@ bool wn_topology_parse(wn_topology_t *topology, const char *path, const char *te
                     topology_allocate(&reader) && read_list(&reader, "hosts", read_host) &&
                     (topology->host_count > 0 || reader_fail(&reader, "it has no \"hosts\"")) &&
                     read_list(&reader, "switches", read_switch) &&
-                    read_list(&reader, "race", read_heat);
+                    read_list(&reader, "race", read_timing);
     wn_document_close(document);
     return is_sound;
 }
@@ -342,6 +342,6 @@ void wn_topology_cleanup(wn_topology_t *topology)
 {
     free(topology->hosts);
     free(topology->switches);
-    free(topology->race);
+    free(topology->timings);
     *topology = (wn_topology_t){0};
 }

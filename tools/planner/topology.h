@@ -27,15 +27,15 @@ typedef struct {
 typedef struct {
     size_t bytes;
     double density, mpi_time, winnow_time;
-} wn_heat_t;
+} wn_timing_t;
 
 typedef struct {
     wn_host_t *hosts; /* in the file's order */
     wn_switch_t *switches;
-    wn_heat_t *race;
+    wn_timing_t *timings;
     int host_count;
     int switch_count;
-    size_t heat_count;
+    size_t timing_count;
     double density; /* expected of each rank's input */
 } wn_topology_t;
 

@@ -5,9 +5,9 @@ bin_PROGRAMS += tools/winnow-probe
 tools_winnow_probe_SOURCES = \
     tools/probe/job.c tools/probe/job.h \
     tools/probe/main.c \
-    tools/probe/race.c tools/probe/race.h \
+    tools/probe/measure.c tools/probe/measure.h \
     tools/probe/stream.c tools/probe/stream.h \
-    tools/probe/survey.c tools/probe/survey.h \
+    tools/probe/timing.c tools/probe/timing.h \
     tools/probe/topology.c tools/probe/topology.h
 tools_winnow_probe_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/include $(MPI_CPPFLAGS)
 # Winnow comes ahead of the MPI, so that MPI_Allreduce binds to it without a preload.

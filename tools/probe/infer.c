@@ -24,31 +24,32 @@ typedef struct {
     double *best; /* of its pairs */
     double *rates;
     double *scratch;
-    int *order; /* shuffled, so that no way of naming hosts keeps a turn off the uplinks */
+    int *order; /* shuffled, so that no way of naming hosts keeps a pairing off the uplinks */
     int *targets;
     int *group; /* named by a host's number; slow hosts have WN_PROBE_NONE */
     int *members;
-} study_t;
+} inference_t;
 
-int wn_probe_turns(int hosts)
+int wn_probe_pairing_count(int hosts)
 {
     return hosts + hosts % 2 - 1;
 }
 
-int wn_probe_partner(int hosts, int turn, int host)
+int wn_probe_partner(int hosts, int pairing, int host)
 {
-    int pivot = wn_probe_turns(hosts);
-    int partner = host == turn ? pivot : (2 * turn - host + pivot) % pivot;
+    int pivot = wn_probe_pairing_count(hosts);
+    int partner = host == pairing ? pivot : (2 * pairing - host + pivot) % pivot;
 
     if (host == pivot) {
-        return turn;
+        return pairing;
     }
     return partner < hosts ? partner : WN_PROBE_NONE;
 }
 
-static double *pair(const study_t *study, int a, int b)
+static double *pair(const inference_t *inference, int a, int b)
 {
-    return &study->pairs[(size_t)WN_MIN(a, b) * (size_t)study->hosts + (size_t)WN_MAX(a, b)];
+    return &inference
+                ->pairs[(size_t)WN_MIN(a, b) * (size_t)inference->hosts + (size_t)WN_MAX(a, b)];
 }
 
 static void fill_none(int *list, int length)
@@ -72,130 +73,132 @@ static void shuffle(int *order, int length)
 }
 
 /* The most that all hosts receive together. It stops early at @enough. */
-static double best_total(study_t *study, const char *stage, int tries, double enough)
+static double best_total(inference_t *inference, const char *stage, int tries, double enough)
 {
     double best = 0;
 
     for (int i = 0; i < tries && (i == 0 || best < enough); i++) {
         double total = 0;
 
-        study->round(study->context, stage, study->targets, study->rates);
-        for (int host = 0; host < study->hosts; host++) {
-            total += study->rates[host];
+        inference->round(inference->context, stage, inference->targets, inference->rates);
+        for (int host = 0; host < inference->hosts; host++) {
+            total += inference->rates[host];
         }
         best = WN_MAX(best, total);
     }
     return best;
 }
 
-static void note_pairs(study_t *study)
+static void note_pairs(inference_t *inference)
 {
-    for (int host = 0; host < study->hosts; host++) {
-        int partner = study->targets[host];
+    for (int host = 0; host < inference->hosts; host++) {
+        int partner = inference->targets[host];
 
         if (partner != WN_PROBE_NONE) {
-            double rate = (study->rates[host] + study->rates[partner]) / 2;
+            double rate = (inference->rates[host] + inference->rates[partner]) / 2;
 
-            *pair(study, host, partner) = WN_MAX(*pair(study, host, partner), rate);
-            study->best[host] = WN_MAX(study->best[host], rate);
+            *pair(inference, host, partner) = WN_MAX(*pair(inference, host, partner), rate);
+            inference->best[host] = WN_MAX(inference->best[host], rate);
         }
     }
 }
 
-/* A turn's tries lie a whole pass apart, so that one burst of other load does not spoil both. */
-static void survey_pairs(study_t *study)
+/* A pairing's tries lie a whole pass apart, so that one burst of other load does not spoil both. */
+static void measure_pairs(inference_t *inference)
 {
-    int turns = wn_probe_turns(study->hosts);
+    int pairings = wn_probe_pairing_count(inference->hosts);
 
-    for (int i = 0; i < PAIR_TRIES * turns; i++) {
-        for (int seat = 0; seat < study->hosts; seat++) {
-            int other = wn_probe_partner(study->hosts, i % turns, seat);
+    for (int i = 0; i < PAIR_TRIES * pairings; i++) {
+        for (int seat = 0; seat < inference->hosts; seat++) {
+            int other = wn_probe_partner(inference->hosts, i % pairings, seat);
 
-            study->targets[study->order[seat]] = other < 0 ? other : study->order[other];
+            inference->targets[inference->order[seat]] =
+                other < 0 ? other : inference->order[other];
         }
-        study->round(study->context, "all pairs under load", study->targets, study->rates);
-        note_pairs(study);
+        inference->round(inference->context, "all pairs under load", inference->targets,
+                         inference->rates);
+        note_pairs(inference);
     }
 }
 
-static void aim_best_partners(study_t *study, int host)
+static void aim_best_partners(inference_t *inference, int host)
 {
-    fill_none(study->targets, study->hosts);
-    for (int i = 0; i < WN_MIN(FAN_IN, study->hosts - 1); i++) {
+    fill_none(inference->targets, inference->hosts);
+    for (int i = 0; i < WN_MIN(FAN_IN, inference->hosts - 1); i++) {
         int best = WN_PROBE_NONE;
 
-        for (int other = 0; other < study->hosts; other++) {
-            if (other != host && study->targets[other] == WN_PROBE_NONE &&
-                (best < 0 || *pair(study, host, other) > *pair(study, host, best))) {
+        for (int other = 0; other < inference->hosts; other++) {
+            if (other != host && inference->targets[other] == WN_PROBE_NONE &&
+                (best < 0 || *pair(inference, host, other) > *pair(inference, host, best))) {
                 best = other;
             }
         }
-        study->targets[best] = host;
+        inference->targets[best] = host;
     }
 }
 
 /* Several senders together fill a link that is faster than any of theirs. */
-static void measure_links(study_t *study)
+static void measure_links(inference_t *inference)
 {
-    double *links = study->shape->link_mbit;
+    double *links = inference->shape->link_mbit;
 
-    for (int i = 0; i < LINK_TRIES * study->hosts; i++) {
-        int host = i % study->hosts;
+    for (int i = 0; i < LINK_TRIES * inference->hosts; i++) {
+        int host = i % inference->hosts;
 
-        aim_best_partners(study, host);
-        double rate = best_total(study, "each host's link", 1, 0);
+        aim_best_partners(inference, host);
+        double rate = best_total(inference, "each host's link", 1, 0);
 
         links[host] = WN_MAX(links[host], rate);
     }
 }
 
-static void set_slow_hosts_aside(study_t *study)
+static void set_slow_hosts_aside(inference_t *inference)
 {
-    const double *links = study->shape->link_mbit;
+    const double *links = inference->shape->link_mbit;
 
-    memcpy(study->scratch, links, (size_t)study->hosts * sizeof(*links));
+    memcpy(inference->scratch, links, (size_t)inference->hosts * sizeof(*links));
 
-    double usual = wn_median_high(study->scratch, (size_t)study->hosts);
-    for (int host = 0; host < study->hosts; host++) {
+    double usual = wn_median_high(inference->scratch, (size_t)inference->hosts);
+    for (int host = 0; host < inference->hosts; host++) {
         bool is_slow = links[host] < SLOW_SHARE * usual;
 
-        study->group[host] = is_slow ? WN_PROBE_NONE : host;
+        inference->group[host] = is_slow ? WN_PROBE_NONE : host;
     }
 }
 
-static double nearness(const study_t *study, int a, int b)
+static double nearness(const inference_t *inference, int a, int b)
 {
-    double most = WN_MIN(study->best[a], study->best[b]);
+    double most = WN_MIN(inference->best[a], inference->best[b]);
 
-    return most > 0 ? *pair(study, a, b) / most : 0;
+    return most > 0 ? *pair(inference, a, b) / most : 0;
 }
 
 /* Where most pairs are held far back, a noisy near one can be given more room. */
-static double near_threshold(const study_t *study)
+static double near_threshold(const inference_t *inference)
 {
     double sum = 0;
 
-    for (int a = 0; a < study->hosts; a++) {
+    for (int a = 0; a < inference->hosts; a++) {
         for (int b = 0; b < a; b++) {
-            sum += nearness(study, a, b);
+            sum += nearness(inference, a, b);
         }
     }
-    return WN_MIN(NEAR_SHARE, 0.5 + sum / study->hosts / (study->hosts - 1));
+    return WN_MIN(NEAR_SHARE, 0.5 + sum / inference->hosts / (inference->hosts - 1));
 }
 
 /* Every member of a group votes on @host, so a few wrong pairs do no harm. */
-static int nearest_group(study_t *study, int host, double threshold)
+static int nearest_group(inference_t *inference, int host, double threshold)
 {
-    double *votes = study->scratch;
-    int best = study->group[host];
+    double *votes = inference->scratch;
+    int best = inference->group[host];
 
-    memset(votes, 0, (size_t)study->hosts * sizeof(*votes));
-    for (int other = 0; other < study->hosts; other++) {
-        if (other != host && study->group[other] != WN_PROBE_NONE) {
-            votes[study->group[other]] += nearness(study, host, other) - threshold;
+    memset(votes, 0, (size_t)inference->hosts * sizeof(*votes));
+    for (int other = 0; other < inference->hosts; other++) {
+        if (other != host && inference->group[other] != WN_PROBE_NONE) {
+            votes[inference->group[other]] += nearness(inference, host, other) - threshold;
         }
     }
-    for (int group = 0; group < study->hosts; group++) {
+    for (int group = 0; group < inference->hosts; group++) {
         if (votes[group] > votes[best]) {
             best = group;
         }
@@ -203,40 +206,41 @@ static int nearest_group(study_t *study, int host, double threshold)
     return best;
 }
 
-static void form_groups(study_t *study)
+static void form_groups(inference_t *inference)
 {
-    double threshold = near_threshold(study);
+    double threshold = near_threshold(inference);
 
-    for (int i = 0; i < SWEEPS * study->hosts; i++) {
-        int host = i % study->hosts;
+    for (int i = 0; i < SWEEPS * inference->hosts; i++) {
+        int host = i % inference->hosts;
 
-        if (study->group[host] != WN_PROBE_NONE) {
-            study->group[host] = nearest_group(study, host, threshold);
+        if (inference->group[host] != WN_PROBE_NONE) {
+            inference->group[host] = nearest_group(inference, host, threshold);
         }
     }
 }
 
-static int list_members(study_t *study, int group)
+static int list_members(inference_t *inference, int group)
 {
     int size = 0;
 
-    for (int host = 0; host < study->hosts; host++) {
-        if (study->group[host] == group) {
-            study->members[size++] = host;
+    for (int host = 0; host < inference->hosts; host++) {
+        if (inference->group[host] == group) {
+            inference->members[size++] = host;
         }
     }
     return size;
 }
 
-static int aim_outsiders(study_t *study, int group, int size, bool slow_ones)
+static int aim_outsiders(inference_t *inference, int group, int size, bool slow_ones)
 {
     int senders = 0;
 
-    for (int seat = 0; seat < study->hosts && senders < 2 * size; seat++) {
-        int host = study->order[seat];
+    for (int seat = 0; seat < inference->hosts && senders < 2 * size; seat++) {
+        int host = inference->order[seat];
 
-        if (study->group[host] != group && (study->group[host] == WN_PROBE_NONE) == slow_ones) {
-            study->targets[host] = study->members[senders++ % size];
+        if (inference->group[host] != group &&
+            (inference->group[host] == WN_PROBE_NONE) == slow_ones) {
+            inference->targets[host] = inference->members[senders++ % size];
         }
     }
     return senders;
@@ -244,104 +248,104 @@ static int aim_outsiders(study_t *study, int group, int size, bool slow_ones)
 
 /* Aims streams into @group from outside, and gives what the hosts' own links allow them. A slow
  * host may really be inside, so those send only if no others can. */
-static double aim_at_group(study_t *study, int group, int size)
+static double aim_at_group(inference_t *inference, int group, int size)
 {
-    const double *links = study->shape->link_mbit;
+    const double *links = inference->shape->link_mbit;
     double allowed = 0;
 
-    fill_none(study->targets, study->hosts);
-    if (aim_outsiders(study, group, size, false) == 0) {
-        aim_outsiders(study, group, size, true);
+    fill_none(inference->targets, inference->hosts);
+    if (aim_outsiders(inference, group, size, false) == 0) {
+        aim_outsiders(inference, group, size, true);
     }
     for (int i = 0; i < size; i++) {
         double offered = 0;
 
-        for (int host = 0; host < study->hosts; host++) {
-            offered += study->targets[host] == study->members[i] ? links[host] : 0;
+        for (int host = 0; host < inference->hosts; host++) {
+            offered += inference->targets[host] == inference->members[i] ? links[host] : 0;
         }
-        allowed += WN_MIN(offered, links[study->members[i]]);
+        allowed += WN_MIN(offered, links[inference->members[i]]);
     }
     return allowed;
 }
 
 /* With the uplink full, only a sender behind it can add to what the group receives. The two
  * totals cannot be told apart for a host that is very slow. */
-static void adopt_slow_hosts(study_t *study, int index)
+static void adopt_slow_hosts(inference_t *inference, int index)
 {
-    wn_probe_shape_t *shape = study->shape;
+    wn_probe_shape_t *shape = inference->shape;
 
-    for (int host = 0; host < study->hosts; host++) {
+    for (int host = 0; host < inference->hosts; host++) {
         double uplink = shape->uplink_mbit[index];
         double enough = uplink + WN_MAX(shape->link_mbit[host] / 2, uplink / 10);
 
-        if (study->group[host] != WN_PROBE_NONE || shape->switch_of[host] != WN_PROBE_NONE ||
-            study->targets[host] != WN_PROBE_NONE) {
+        if (inference->group[host] != WN_PROBE_NONE || shape->switch_of[host] != WN_PROBE_NONE ||
+            inference->targets[host] != WN_PROBE_NONE) {
             continue;
         }
-        study->targets[host] = study->members[0];
-        if (best_total(study, "the places of slow hosts", PAIR_TRIES, enough) >= enough) {
+        inference->targets[host] = inference->members[0];
+        if (best_total(inference, "the places of slow hosts", PAIR_TRIES, enough) >= enough) {
             shape->switch_of[host] = index;
         }
-        study->targets[host] = WN_PROBE_NONE;
+        inference->targets[host] = WN_PROBE_NONE;
     }
 }
 
 /* A group is only a guess until a test of its own shows the bottleneck. */
-static void test_group(study_t *study, int group, bool adopt)
+static void test_group(inference_t *inference, int group, bool adopt)
 {
-    wn_probe_shape_t *shape = study->shape;
-    int size = list_members(study, group);
-    double enough = size < 2 ? 0 : CUT_SHARE * aim_at_group(study, group, size);
-    double total = enough > 0 ? best_total(study, "shared uplinks", CUT_TRIES, enough) : 0;
+    wn_probe_shape_t *shape = inference->shape;
+    int size = list_members(inference, group);
+    double enough = size < 2 ? 0 : CUT_SHARE * aim_at_group(inference, group, size);
+    double total = enough > 0 ? best_total(inference, "shared uplinks", CUT_TRIES, enough) : 0;
 
     if (total >= enough) {
         return;
     }
     for (int i = 0; i < size; i++) {
-        shape->switch_of[study->members[i]] = shape->switches;
+        shape->switch_of[inference->members[i]] = shape->switches;
     }
     shape->uplink_mbit[shape->switches] = total;
     if (adopt) {
-        adopt_slow_hosts(study, shape->switches);
+        adopt_slow_hosts(inference, shape->switches);
     }
     shape->switches++;
 }
 
-static void find_switches(study_t *study)
+static void find_switches(inference_t *inference)
 {
-    wn_probe_shape_t *shape = study->shape;
-    int slow = list_members(study, WN_PROBE_NONE);
+    wn_probe_shape_t *shape = inference->shape;
+    int slow = list_members(inference, WN_PROBE_NONE);
     int groups = 0;
 
-    for (int group = 0; group < study->hosts; group++) {
-        groups += list_members(study, group) > 1;
+    for (int group = 0; group < inference->hosts; group++) {
+        groups += list_members(inference, group) > 1;
     }
     /* Trying each slow host in each group must not make the time quadratic. */
-    for (int group = 0; group < study->hosts; group++) {
-        test_group(study, group, slow * groups <= 2 * study->hosts);
+    for (int group = 0; group < inference->hosts; group++) {
+        test_group(inference, group, slow * groups <= 2 * inference->hosts);
     }
     if (shape->switches != 1) {
         return;
     }
     /* The far side of a lone switch may be a rack whose hosts looked too unlike to be grouped. */
-    for (int host = 0; host < study->hosts; host++) {
-        study->group[host] = shape->switch_of[host] == WN_PROBE_NONE;
+    for (int host = 0; host < inference->hosts; host++) {
+        inference->group[host] = shape->switch_of[host] == WN_PROBE_NONE;
     }
-    test_group(study, 1, false);
+    test_group(inference, 1, false);
 }
 
-static void run_study(study_t *study)
+static void run_inference(inference_t *inference)
 {
-    fill_none(study->shape->switch_of, study->hosts);
-    if (study->hosts < 2) {
+    fill_none(inference->shape->switch_of, inference->hosts);
+    if (inference->hosts < 2) {
         return;
     }
-    shuffle(study->order, study->hosts);
-    survey_pairs(study);
-    measure_links(study);
-    set_slow_hosts_aside(study);
-    form_groups(study);
-    find_switches(study);
+    shuffle(inference->order, inference->hosts);
+    measure_pairs(inference);
+    measure_links(inference);
+    set_slow_hosts_aside(inference);
+    form_groups(inference);
+    find_switches(inference);
 }
 
 bool wn_probe_infer(int hosts, wn_probe_round_t *round, void *context, wn_probe_shape_t *shape)
@@ -358,18 +362,18 @@ bool wn_probe_infer(int hosts, wn_probe_round_t *round, void *context, wn_probe_
                       shape->switch_of != NULL && shape->uplink_mbit != NULL;
 
     if (has_memory) {
-        run_study(&(study_t){.hosts = hosts,
-                             .round = round,
-                             .context = context,
-                             .shape = shape,
-                             .best = reals,
-                             .rates = reals + n,
-                             .scratch = reals + 2 * n,
-                             .pairs = reals + 3 * n,
-                             .order = numbers,
-                             .targets = numbers + n,
-                             .group = numbers + 2 * n,
-                             .members = numbers + 3 * n});
+        run_inference(&(inference_t){.hosts = hosts,
+                                     .round = round,
+                                     .context = context,
+                                     .shape = shape,
+                                     .best = reals,
+                                     .rates = reals + n,
+                                     .scratch = reals + 2 * n,
+                                     .pairs = reals + 3 * n,
+                                     .order = numbers,
+                                     .targets = numbers + n,
+                                     .group = numbers + 2 * n,
+                                     .members = numbers + 3 * n});
     }
     free(reals);
     free(numbers);

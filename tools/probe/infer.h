@@ -24,9 +24,9 @@ typedef struct {
 bool wn_probe_infer(int hosts, wn_probe_round_t *round, void *context, wn_probe_shape_t *shape);
 void wn_probe_shape_free(wn_probe_shape_t *shape);
 
-/* In hosts + hosts % 2 - 1 turns, each host meets every other. An odd one out gets
+/* In hosts + hosts % 2 - 1 pairings, each host meets every other. An odd one out gets
  * WN_PROBE_NONE. */
-int wn_probe_turns(int hosts);
-int wn_probe_partner(int hosts, int turn, int host);
+int wn_probe_pairing_count(int hosts);
+int wn_probe_partner(int hosts, int pairing, int host);
 
 #endif

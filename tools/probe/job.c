@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SHORTEST_NAP (20 * WN_MICROSECOND)
-#define LONGEST_NAP  (5 * WN_MILLISECOND)
-#define SILENCE      (2 * WN_SECOND)
+#define SHORTEST_SLEEP (20 * WN_MICROSECOND)
+#define LONGEST_SLEEP  (5 * WN_MILLISECOND)
+#define SILENCE        (2 * WN_SECOND)
 
 static uint64_t shown_since; /* 0 if progress is off */
 
@@ -77,7 +77,7 @@ void *wn_probe_alloc(size_t count, size_t size)
     return memory;
 }
 
-void wn_probe_nap(uint64_t nanoseconds)
+void wn_probe_sleep(uint64_t nanoseconds)
 {
     nanosleep(&(struct timespec){.tv_nsec = (long)nanoseconds}, NULL);
 }
@@ -93,9 +93,9 @@ void wn_probe_wait(MPI_Request *request)
         if (done) {
             return;
         }
-        uint64_t nap = SHORTEST_NAP + (wn_now() - start) / 64;
+        uint64_t interval = SHORTEST_SLEEP + (wn_now() - start) / 64;
 
-        wn_probe_nap(WN_MIN(nap, LONGEST_NAP));
+        wn_probe_sleep(WN_MIN(interval, LONGEST_SLEEP));
     }
 }
 

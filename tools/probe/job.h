@@ -22,7 +22,7 @@ void wn_probe_show_enable(void);
 void *wn_probe_alloc(size_t count, size_t size);
 _Noreturn void wn_probe_out_of_memory(void);
 
-void wn_probe_nap(uint64_t nanoseconds);
+void wn_probe_sleep(uint64_t nanoseconds);
 void wn_probe_wait(MPI_Request *request);
 void wn_probe_barrier(MPI_Comm comm);
 void wn_probe_combine(double *values, int count, MPI_Op op, MPI_Comm comm);

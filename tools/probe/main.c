@@ -3,14 +3,14 @@
 #include "base/value.h"
 #include "tools/common/cli.h"
 #include "tools/probe/job.h"
-#include "tools/probe/race.h"
-#include "tools/probe/survey.h"
+#include "tools/probe/measure.h"
+#include "tools/probe/timing.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const char *output;
-    double race_seconds;
+    double timing_seconds;
     bool quiet;
 } options_t;
 
@@ -25,7 +25,7 @@ static const wn_option_t option_table[] = {
     {"output", "FILE", "the file that rank 0 writes", wn_option_text, FIELD(output), .letter = 'o',
      .preset = "topology.json", .min = 1, .expected = "a file's name"},
     {"race", "SECONDS", "time for racing Winnow against the MPI; 0 for none", parse_seconds,
-     FIELD(race_seconds), .letter = 'r', .preset = "2.5", .max = 3600,
+     FIELD(timing_seconds), .letter = 'r', .preset = "2.5", .max = 3600,
      .expected = "seconds from 0 to 3600"},
     {"quiet", NULL, "show no progress", wn_option_flag, FIELD(quiet), .letter = 'q'},
     WN_OPTION_HELP,
@@ -58,9 +58,9 @@ static bool probe(const options_t *options)
         wn_probe_show_enable();
     }
     if (ok) {
-        wn_probe_survey(&topology);
-        if (options->race_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1) {
-            wn_probe_race(&topology, options->race_seconds);
+        wn_probe_measure(&topology);
+        if (options->timing_seconds > 0 && wn_probe_size(MPI_COMM_WORLD) > 1) {
+            wn_probe_time_allreduce(&topology, options->timing_seconds);
         }
         ok = wn_probe_all(!is_root || wn_probe_topology_write(&topology, options->output, &cause));
     }
@@ -81,7 +81,7 @@ int main(int argc, char **argv)
     if (wn_cli_needs_no_mpi(argc, argv)) {
         return options_parse(&options, argc, argv, true);
     }
-    wn_probe_race_prepare();
+    wn_probe_timing_prepare();
     MPI_Init(&argc, &argv);
 
     int status = options_parse(&options, argc, argv, wn_probe_rank(MPI_COMM_WORLD) == 0);

@@ -9,14 +9,14 @@
 #define IN_FLIGHT \
     (12 * WN_MILLISECOND)              /* enough to keep a link busy while a rank is off its core */
 #define BASELINE (30 * WN_MILLISECOND) /* the least time over which a rate is taken */
-#define NAP      (100 * WN_MICROSECOND)
+#define SLEEP    (100 * WN_MICROSECOND)
 
-enum { SENDS = 16, RECEIVES = 48, CHUNK_MIN = 2048, CHUNK_MAX = 256 * 1024, MARKS = 64, TAG = 1 };
+enum { SENDS = 16, RECEIVES = 48, CHUNK_MIN = 2048, CHUNK_MAX = 256 * 1024, SAMPLES = 64, TAG = 1 };
 
 typedef struct {
     uint64_t time; /* since the start */
     size_t bytes;  /* received by then */
-} mark_t;
+} sample_t;
 
 struct wn_probe_stream {
     MPI_Comm comm;
@@ -25,9 +25,9 @@ struct wn_probe_stream {
     int sizes[SENDS];
     size_t delivered;
     MPI_Request receives[RECEIVES];
-    mark_t latest;
-    mark_t marks[MARKS];
-    size_t marked;
+    sample_t latest;
+    sample_t samples[SAMPLES];
+    size_t sample_count;
     char out[CHUNK_MAX];
     char in[RECEIVES][CHUNK_MAX];
 };
@@ -74,14 +74,16 @@ static int poll_sends(wn_probe_stream_t *stream, int target)
     return count;
 }
 
-static void add_mark(wn_probe_stream_t *stream)
+static void add_sample(wn_probe_stream_t *stream)
 {
-    uint64_t due =
-        stream->marked ? stream->marks[stream->marked - 1].time + DURATION / MARKS : RAMP;
+    uint64_t due = stream->sample_count
+                       ? stream->samples[stream->sample_count - 1].time + DURATION / SAMPLES
+                       : RAMP;
 
     stream->latest.time = elapsed(stream);
-    if (stream->latest.time >= due && stream->latest.time <= DURATION && stream->marked < MARKS) {
-        stream->marks[stream->marked++] = stream->latest;
+    if (stream->latest.time >= due && stream->latest.time <= DURATION &&
+        stream->sample_count < SAMPLES) {
+        stream->samples[stream->sample_count++] = stream->latest;
     }
 }
 
@@ -97,13 +99,13 @@ static int poll_receives(wn_probe_stream_t *stream)
         post_receive(stream, slots[i]);
     }
     if (count > 0) {
-        add_mark(stream);
+        add_sample(stream);
     }
     return count;
 }
 
 /* A rank enters the barrier when all that it sent has been taken, so the barrier ends the round. */
-static void pump(wn_probe_stream_t *stream, int target)
+static void progress_until_done(wn_probe_stream_t *stream, int target)
 {
     MPI_Request barrier = MPI_REQUEST_NULL;
     uint64_t last_busy = 0;
@@ -114,8 +116,8 @@ static void pump(wn_probe_stream_t *stream, int target)
 
         if (poll_receives(stream) > 0 || sent > 0) {
             last_busy = elapsed(stream);
-        } else if (elapsed(stream) - last_busy > NAP / 4) {
-            wn_probe_nap(NAP);
+        } else if (elapsed(stream) - last_busy > SLEEP / 4) {
+            wn_probe_sleep(SLEEP);
         }
         if (barrier != MPI_REQUEST_NULL) {
             PMPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
@@ -125,26 +127,26 @@ static void pump(wn_probe_stream_t *stream, int target)
     }
 }
 
-static double mbit_between(mark_t from, mark_t to)
+static double mbit_between(sample_t from, sample_t to)
 {
     return 8e3 * (double)(to.bytes - from.bytes) / (double)WN_MAX(to.time - from.time, 1);
 }
 
-/* A mark is late if the rank was off its core, which makes some slopes too steep and others too
+/* A sample is late if the rank was off its core, which makes some slopes too steep and others too
  * flat. Their median is neither. */
 static double received_mbit(const wn_probe_stream_t *stream)
 {
-    double slopes[MARKS * MARKS / 2];
+    double slopes[SAMPLES * SAMPLES / 2];
     size_t count = 0;
 
-    for (size_t to = 0; to < stream->marked; to++) {
-        for (size_t from = 0; stream->marks[from].time + BASELINE <= stream->marks[to].time;
+    for (size_t to = 0; to < stream->sample_count; to++) {
+        for (size_t from = 0; stream->samples[from].time + BASELINE <= stream->samples[to].time;
              from++) {
-            slopes[count++] = mbit_between(stream->marks[from], stream->marks[to]);
+            slopes[count++] = mbit_between(stream->samples[from], stream->samples[to]);
         }
     }
-    if (count < MARKS) {
-        return mbit_between((mark_t){0}, stream->latest);
+    if (count < SAMPLES) {
+        return mbit_between((sample_t){0}, stream->latest);
     }
     return wn_median_high(slopes, count);
 }
@@ -160,8 +162,8 @@ static void withdraw_receives(wn_probe_stream_t *stream)
 double wn_probe_stream(wn_probe_stream_t *stream, MPI_Comm comm, int target, bool receives)
 {
     stream->comm = comm;
-    stream->delivered = stream->marked = 0;
-    stream->latest = (mark_t){0};
+    stream->delivered = stream->sample_count = 0;
+    stream->latest = (sample_t){0};
     for (int slot = 0; slot < RECEIVES; slot++) {
         stream->receives[slot] = MPI_REQUEST_NULL;
         if (receives) {
@@ -180,7 +182,7 @@ double wn_probe_stream(wn_probe_stream_t *stream, MPI_Comm comm, int target, boo
     if (target < 0 && !receives) {
         wn_probe_barrier(comm);
     } else {
-        pump(stream, target);
+        progress_until_done(stream, target);
     }
     if (receives) {
         withdraw_receives(stream);

@@ -52,18 +52,18 @@ static json_t *switch_to_json(const wn_probe_topology_t *topology, int index)
     return set_figure(object, "latency_us", latency);
 }
 
-static json_t *heat_to_json(const wn_probe_heat_t *heat)
+static json_t *timing_to_json(const wn_probe_timing_t *timing)
 {
-    return wn_json.json_pack("{so sf sf sf}", "bytes", wn_json_count(heat->bytes), "density",
-                             heat->density, "mpi_us", rounded(heat->mpi_us), "winnow_us",
-                             rounded(heat->winnow_us));
+    return wn_json.json_pack("{so sf sf sf}", "bytes", wn_json_count(timing->bytes), "density",
+                             timing->density, "mpi_us", rounded(timing->mpi_us), "winnow_us",
+                             rounded(timing->winnow_us));
 }
 
 static json_t *topology_to_json(const wn_probe_topology_t *topology)
 {
     json_t *hosts = wn_json.json_pack("[]");
     json_t *switches = wn_json.json_pack("[]");
-    json_t *heats = wn_json.json_pack("[]");
+    json_t *timings = wn_json.json_pack("[]");
 
     for (int i = 0; i < topology->shape.hosts; i++) {
         hosts =
@@ -72,11 +72,11 @@ static json_t *topology_to_json(const wn_probe_topology_t *topology)
     for (int i = 0; i < topology->shape.switches; i++) {
         switches = wn_json_append(switches, switch_to_json(topology, i));
     }
-    for (size_t i = 0; i < topology->heat_count; i++) {
-        heats = wn_json_append(heats, heat_to_json(&topology->heats[i]));
+    for (size_t i = 0; i < topology->timing_count; i++) {
+        timings = wn_json_append(timings, timing_to_json(&topology->timings[i]));
     }
     return wn_json.json_pack("{ss si so so so}", "format", "winnow-topology", "version", 1, "hosts",
-                             hosts, "switches", switches, "race", heats);
+                             hosts, "switches", switches, "race", timings);
 }
 
 static bool refuse(const char *path, const char *why, wn_cause_t *cause)

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "tools/probe/infer.h"
 
-enum { WN_PROBE_NAME_MAX = 256, WN_PROBE_HEATS_MAX = 16 };
+enum { WN_PROBE_NAME_MAX = 256, WN_PROBE_TIMINGS_MAX = 16 };
 
 typedef struct {
     char name[WN_PROBE_NAME_MAX];
@@ -18,13 +18,13 @@ typedef struct {
 typedef struct {
     size_t bytes;
     double density, mpi_us, winnow_us;
-} wn_probe_heat_t;
+} wn_probe_timing_t;
 
 typedef struct {
     wn_probe_shape_t shape;
     wn_probe_host_t *hosts;
-    wn_probe_heat_t heats[WN_PROBE_HEATS_MAX];
-    size_t heat_count;
+    wn_probe_timing_t timings[WN_PROBE_TIMINGS_MAX];
+    size_t timing_count;
 } wn_probe_topology_t;
 
 /* Whether a write to @path should succeed. It leaves nothing behind. */

@@ -1,6 +1,6 @@
 /* The subcommands of `winnow`. Each has a file of its own, and a row in main.c. */
-#ifndef WN_CLI_COMMAND_H
-#define WN_CLI_COMMAND_H
+#ifndef WN_WINNOW_COMMAND_H
+#define WN_WINNOW_COMMAND_H
 
 #include "tools/common/cli.h"
 

@@ -88,7 +88,7 @@ static int info_main(int argc, char **argv)
     printf("\n");
     fflush(stdout);
 
-    bool is_valid = wn_settings_read_aloud(&settings, environ, stdout) == WN_OK;
+    bool is_valid = wn_settings_read_and_print(&settings, environ, stdout) == WN_OK;
     fflush(stdout);
     wn_settings_warn_unknown(environ);
     wn_settings_warn_unneeded(&settings);

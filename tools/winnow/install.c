@@ -1,7 +1,7 @@
 #include "tools/winnow/install.h"
 
 #include "base/log.h"
-#include "tools/common/strvec.h"
+#include "tools/common/text.h"
 
 #include <libgen.h>
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* Finds the library that was installed with this program, even if the prefix has been moved. */
-#ifndef WN_CLI_INSTALL_H
-#define WN_CLI_INSTALL_H
+#ifndef WN_WINNOW_INSTALL_H
+#define WN_WINNOW_INSTALL_H
 
 #include "base/status.h"
 

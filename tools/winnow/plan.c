@@ -78,7 +78,7 @@ static bool parse_arguments(request_t *request, int argc, char **argv)
 static bool read_input(wn_topology_t *topology, const char *path, parser_t parse, wn_cause_t *cause)
 {
     size_t size;
-    char *text = wn_document_slurp(path, &size, cause);
+    char *text = wn_document_read(path, &size, cause);
     bool is_sound = text != NULL && parse(topology, path, text, size, cause);
 
     free(text);
@@ -132,11 +132,12 @@ static bool write_output(const char *path, const char *text, wn_cause_t *cause)
     return wn_fail(cause, false, "cannot write %s: %s", path, strerror(errno));
 }
 
-static bool write_outputs(const request_t *request, const wn_draft_t *draft, wn_cause_t *cause)
+static bool write_outputs(const request_t *request, const wn_proposal_t *proposal,
+                          wn_cause_t *cause)
 {
-    char *plan = wn_check_alloc(wn_draft_to_plan_file(draft));
-    char *dot = wn_check_alloc(wn_draft_to_dot(draft));
-    bool is_done = verify(draft->topology, plan, cause) &&
+    char *plan = wn_check_alloc(wn_proposal_to_plan_file(proposal));
+    char *dot = wn_check_alloc(wn_proposal_to_dot(proposal));
+    bool is_done = verify(proposal->topology, plan, cause) &&
                    (request->dot == NULL || write_output(request->dot, dot, cause)) &&
                    write_output(request->output, plan, cause);
 
@@ -145,14 +146,14 @@ static bool write_outputs(const request_t *request, const wn_draft_t *draft, wn_
     return is_done;
 }
 
-static void print_hybrid(const wn_draft_t *draft)
+static void print_hybrid(const wn_proposal_t *proposal)
 {
-    if (draft->hybrid.to_bytes > 0) {
+    if (proposal->hybrid.to_bytes > 0) {
         printf(
             "\nHybrid: dense sums of %zu to %zu bytes go to the real MPI, so their bits depend on "
             "density.\n",
-            draft->hybrid.from_bytes, draft->hybrid.to_bytes);
-    } else if (draft->topology->heat_count == 0) {
+            proposal->hybrid.from_bytes, proposal->hybrid.to_bytes);
+    } else if (proposal->topology->timing_count == 0) {
         puts("\nNo hybrid rule: the topology has no race. winnow-probe measures one.");
     } else {
         puts("\nNo hybrid rule: at no size is the real MPI clearly faster on dense data.");
@@ -163,7 +164,7 @@ static int plan_main(int argc, char **argv)
 {
     request_t request = {0};
     wn_topology_t topology = {0};
-    wn_draft_t draft = {0};
+    wn_proposal_t proposal = {0};
     wn_cause_t cause;
 
     if (!parse_arguments(&request, argc, argv)) {
@@ -173,18 +174,18 @@ static int plan_main(int argc, char **argv)
     bool is_done = read_input(&topology, request.topology, wn_topology_parse, &cause) &&
                    (request.sketch == NULL ||
                     read_input(&topology, request.sketch, wn_sketch_parse, &cause)) &&
-                   (wn_draft_search(&draft, &topology, request.wants_hybrid) ||
+                   (wn_proposal_search(&proposal, &topology, request.wants_hybrid) ||
                     wn_fail(&cause, false, "out of memory")) &&
-                   write_outputs(&request, &draft, &cause);
+                   write_outputs(&request, &proposal, &cause);
     if (is_done) {
-        wn_draft_print_summary(&draft, stdout);
+        wn_proposal_print_summary(&proposal, stdout);
     } else {
         wn_error("%s", cause.text);
     }
     if (is_done && request.wants_hybrid) {
-        print_hybrid(&draft);
+        print_hybrid(&proposal);
     }
-    wn_draft_cleanup(&draft);
+    wn_proposal_cleanup(&proposal);
     wn_topology_cleanup(&topology);
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;
 }

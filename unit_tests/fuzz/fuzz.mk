@@ -28,7 +28,7 @@ $(OUT)/aggregator: $(codec) $(call objects,src/base/workers.c src/base/json.c sr
     agg/topo/*.c)
 $(OUT)/codec: $(codec)
 $(OUT)/frame: $(call objects,agg/control/stats.c agg/control/frame.c \
-    src/base/json.c src/base/library.c tools/winnow/status_format.c)
+    src/base/json.c src/base/library.c tools/winnow/status/format.c)
 $(OUT)/plans: $(call objects,agg/topo/plan_file.c agg/topo/plan_mapping.c agg/topo/plan.c src/base/json.c src/base/library.c \
     tools/planner/topology.c)
 $(OUT)/settings: $(call objects,src/base/inifile.c src/base/settings.c src/base/settings/*.c \

@@ -2,7 +2,7 @@
  * and a stats must print in each of winnow status's forms. */
 #include "agg/control/frame.h"
 #include "base/json.h"
-#include "tools/winnow/status_format.h"
+#include "tools/winnow/status/format.h"
 #include "unit_tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

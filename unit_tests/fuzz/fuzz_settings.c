@@ -52,7 +52,7 @@ static wn_status_t read_file(wn_settings_t *settings, fuzz_input_t input)
     fuzz_require(file >= 0 && write(file, input.next, input.left) == (ssize_t)input.left);
     snprintf(variable, sizeof variable, "WINNOW_CONFIG=/proc/self/fd/%d", file);
 
-    wn_status_t status = wn_settings_read_aloud(settings, (char *[]){variable, NULL}, stdout);
+    wn_status_t status = wn_settings_read_and_print(settings, (char *[]){variable, NULL}, stdout);
     close(file);
     return status;
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 static wn_topology_t topology;
-static wn_draft_t draft;
+static wn_proposal_t proposal;
 
 /* Hosts go to the racks in turn. Rates jitter by up to @percent. */
 static void plan_cluster(int hosts, int racks, int percent)
@@ -36,33 +36,33 @@ static void plan_cluster(int hosts, int racks, int percent)
     fputs("]}", stream);
     fclose(stream);
     ck_assert_msg(wn_topology_parse(&topology, "t.json", text, size, &cause), "%s", cause.text);
-    ck_assert(wn_draft_search(&draft, &topology, false));
+    ck_assert(wn_proposal_search(&proposal, &topology, false));
     free(text);
 }
 
 static void clean_up(void)
 {
-    wn_draft_cleanup(&draft);
+    wn_proposal_cleanup(&proposal);
     wn_topology_cleanup(&topology);
 }
 
 START_TEST(jitter_leaves_the_default_plan)
 {
     plan_cluster(1 + 3 * _i, 0, 20);
-    ck_assert(draft.is_default);
-    ck_assert_ptr_null(draft.plan.classes[0].weights);
+    ck_assert(proposal.is_default);
+    ck_assert_ptr_null(proposal.plan.classes[0].weights);
 }
 END_TEST
 
 START_TEST(a_large_cluster_is_grouped_by_rack)
 {
-    const wn_plan_t *plan = &draft.plan;
+    const wn_plan_t *plan = &proposal.plan;
 
     plan_cluster(1024, 32, 10);
     for (int host = 0; host < plan->ranks; host++) {
         ck_assert_int_eq(wn_plan_member(plan, 0, plan->level[0].group_of[host], 0) % 32, host % 32);
     }
-    ck_assert_double_lt(4 * draft.forecast[3].time, draft.forecast[3].default_time);
+    ck_assert_double_lt(4 * proposal.prediction[3].time, proposal.prediction[3].default_time);
 }
 END_TEST
 

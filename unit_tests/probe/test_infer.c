@@ -136,7 +136,7 @@ START_TEST(each_host_meets_every_other)
     for (int host = 0; host < _i; host++) {
         unsigned met = 0;
 
-        for (int turn = 0; turn < wn_probe_turns(_i); turn++) {
+        for (int turn = 0; turn < wn_probe_pairing_count(_i); turn++) {
             int partner = wn_probe_partner(_i, turn, host);
 
             if (partner != WN_PROBE_NONE) {

@@ -170,7 +170,7 @@ wn_status_t wn_omnireduce_take(wn_sources_t *sources, const wn_ini_entry_t *entr
         return wn_inifile_fail(file, entry->line, "%s is Winnow's: put it under [winnow]",
                                entry->key);
     }
-    if (distance <= WN_EDIT_SLIP_MAX) {
+    if (distance <= WN_TYPO_DISTANCE_MAX) {
         return wn_inifile_fail(file, entry->line,
                                "%s is not a key of OmniReduce's: did you mean %s?", entry->key,
                                key->name);

@@ -254,7 +254,7 @@ const wn_setting_t *wn_setting_guess(const char *name, size_t length)
 {
     const char *bare = wn_setting_bare(name);
     const wn_setting_t *nearest = NULL;
-    size_t least = WN_EDIT_SLIP_MAX + 1;
+    size_t least = WN_TYPO_DISTANCE_MAX + 1;
 
     for (size_t i = 0; i < wn_setting_count; i++) {
         size_t distance = wn_edit_distance(bare, length - (bare - name),

@@ -1,0 +1,93 @@
+/* winnow run: starts the user's job under Winnow. */
+#include "tools/common/process.h"
+#include "tools/winnow/command.h"
+#include "tools/winnow/launch/launcher.h"
+#include "tools/winnow/run/job_options.h"
+#include "tools/winnow/run/trials.h"
+#include "tools/winnow/slurm/daemons.h"
+
+#include <stdlib.h>
+
+static int run_once(const wn_job_options_t *options, const wn_allocation_t *allocation)
+{
+    int status = EXIT_SUCCESS;
+    wn_launch_t launch;
+
+    if (wn_launch_init_within(&launch, options->command, allocation) != WN_OK) {
+        return WN_EXIT_USAGE;
+    }
+    if (options->dry_run) {
+        wn_launch_print(&launch, stdout);
+    } else if (options->aggregators == 0) {
+        /* The launcher takes our place, so its status and its signals need no passing on. */
+        wn_process_exec(launch.argv.items, &launch.environment);
+    } else {
+        status = wn_process_run(launch.argv.items, &launch.environment, -1);
+    }
+    wn_launch_cleanup(&launch);
+    return status;
+}
+
+static int run_with_daemons(const wn_job_options_t *options, wn_daemons_t *daemons)
+{
+    if (options->aggregators > 0) {
+        if (wn_daemons_init(daemons, options->aggregators, options->token_directory) != WN_OK) {
+            return WN_EXIT_USAGE;
+        }
+        if (options->dry_run) {
+            wn_daemons_print_dry_run(daemons);
+        } else if (wn_daemons_start(daemons) != WN_OK) {
+            return EXIT_FAILURE;
+        }
+    }
+    return options->trials > 0 ? wn_trials_run(options, &daemons->allocation)
+                               : run_once(options, &daemons->allocation);
+}
+
+/* Stays until the end, whatever happens to the job, as there is something to tidy or to record. */
+static int supervise(const wn_job_options_t *options)
+{
+    wn_daemons_t daemons = {0};
+    wn_launch_t launch;
+
+    /* A mistake in the command should show before anything is started. */
+    if (wn_launch_init(&launch, options->command) != WN_OK) {
+        return WN_EXIT_USAGE;
+    }
+    wn_launch_cleanup(&launch);
+    wn_process_defer_stop();
+
+    int status = run_with_daemons(options, &daemons);
+    int stop_status = wn_process_stop_status();
+    wn_daemons_cleanup(&daemons);
+    return stop_status != 0 ? stop_status : status;
+}
+
+static const wn_cli_t cli = {
+    .program = "winnow run",
+    .usage = "usage: winnow run [OPTION...] -- LAUNCHER [ARGUMENT...]\n\n"
+             "Exports the preload and every WINNOW_ variable to all ranks. LAUNCHER is Open MPI's\n"
+             "or MPICH's mpirun or mpiexec, srun, or horovodrun.\n",
+    .options = wn_job_option_table,
+    .option_count = WN_JOB_OPTION_COUNT,
+    .operands = WN_OPERANDS_COMMAND,
+};
+
+static int run_main(int argc, char **argv)
+{
+    wn_job_options_t options;
+
+    if (wn_job_options_parse(&options, &cli, argc, argv) != WN_OK) {
+        return WN_EXIT_USAGE;
+    }
+    return options.aggregators > 0 || options.trials > 0
+               ? supervise(&options)
+               : run_once(&options, &(wn_allocation_t){0});
+}
+
+const wn_command_t wn_command_run = {
+    .name = "run",
+    .summary = "run an MPI job under Winnow",
+    .cli = &cli,
+    .main = run_main,
+};
