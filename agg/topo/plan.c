@@ -10,10 +10,10 @@
 /* The ranks or groups that share a host, or at the upper levels all of them. */
 typedef struct {
     int items;
-    int groups; /* to be made of them */
-    int dealt;  /* items given a group so far */
-    int open;   /* the group being filled */
-} cohort_t;
+    int groups;   /* to be made of them */
+    int assigned; /* items given a group so far */
+    int open;     /* the group being filled */
+} domain_t;
 
 static size_t power(size_t base, int exponent)
 {
@@ -46,25 +46,25 @@ static int count_groups(int items, int radix)
     return (int)wn_div_up(items, width);
 }
 
-/* Fills @group_of, keeping cohorts apart. Groups are numbered by their lowest members. */
-static void cohorts_divide(int *group_of, int items, const int *cohort_of, cohort_t *cohorts,
+/* Fills @group_of, keeping domains apart. Groups are numbered by their lowest members. */
+static void domains_divide(int *group_of, int items, const int *domain_of, domain_t *domains,
                            int radix)
 {
     int groups = 0;
 
     for (int i = 0; i < items; i++) {
-        cohorts[cohort_of[i]].items++;
+        domains[domain_of[i]].items++;
     }
     for (int i = 0; i < items; i++) {
-        cohort_t *cohort = &cohorts[cohort_of[i]];
+        domain_t *domain = &domains[domain_of[i]];
 
-        if (cohort->dealt == 0) {
-            cohort->groups = count_groups(cohort->items, radix);
+        if (domain->assigned == 0) {
+            domain->groups = count_groups(domain->items, radix);
         }
-        if ((int64_t)cohort->dealt++ * cohort->groups % cohort->items < cohort->groups) {
-            cohort->open = groups++;
+        if ((int64_t)domain->assigned++ * domain->groups % domain->items < domain->groups) {
+            domain->open = groups++;
         }
-        group_of[i] = cohort->open;
+        group_of[i] = domain->open;
     }
 }
 
@@ -143,22 +143,22 @@ wn_status_t wn_plan_add_class(wn_plan_t *plan, size_t up_to, size_t chunk_max,
     return WN_OK;
 }
 
-/* Adds a level over @items. @cohort_of then describes its groups instead. */
-static wn_status_t plan_divide(wn_plan_t *plan, int items, int *cohort_of, int radix)
+/* Adds a level over @items. @domain_of then describes its groups instead. */
+static wn_status_t plan_divide(wn_plan_t *plan, int items, int *domain_of, int radix)
 {
-    cohort_t *cohorts = calloc(plan->ranks, sizeof *cohorts);
+    domain_t *domains = calloc(plan->ranks, sizeof *domains);
     int *group_of = calloc(items, sizeof *group_of);
     wn_status_t status = WN_ERR_NO_MEMORY;
 
-    if (cohorts != NULL && group_of != NULL) {
-        cohorts_divide(group_of, items, cohort_of, cohorts, radix);
+    if (domains != NULL && group_of != NULL) {
+        domains_divide(group_of, items, domain_of, domains, radix);
         status = wn_plan_add_level(plan, group_of);
     }
     for (int group = 0; status == WN_OK && group < plan->level[plan->levels - 1].groups; group++) {
-        cohort_of[group] = cohort_of[wn_plan_member(plan, plan->levels - 1, group, 0)];
+        domain_of[group] = domain_of[wn_plan_member(plan, plan->levels - 1, group, 0)];
     }
     free(group_of);
-    free(cohorts);
+    free(domains);
     return status;
 }
 
@@ -172,33 +172,33 @@ static int count_hosts(int ranks, const int *host_of, int *seen)
     return hosts;
 }
 
-/* Adds levels until each cohort is one group. Those are the hosts; or if NULL, all is one. */
-static wn_status_t plan_gather(wn_plan_t *plan, const int *host_of, int radix)
+/* Adds levels until each domain is one group. Those are the hosts; or if NULL, all is one. */
+static wn_status_t plan_add_levels(wn_plan_t *plan, const int *host_of, int radix)
 {
     int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
-    int *cohort_of = calloc(plan->ranks, sizeof *cohort_of);
+    int *domain_of = calloc(plan->ranks, sizeof *domain_of);
     wn_status_t status = WN_OK;
-    int cohorts = plan->ranks > 1;
+    int domains = plan->ranks > 1;
 
-    if (cohort_of == NULL) {
+    if (domain_of == NULL) {
         return WN_ERR_NO_MEMORY;
     }
     if (host_of != NULL) {
-        cohorts = plan->hosts = count_hosts(plan->ranks, host_of, cohort_of);
-        memcpy(cohort_of, host_of, plan->ranks * sizeof *cohort_of);
+        domains = plan->hosts = count_hosts(plan->ranks, host_of, domain_of);
+        memcpy(domain_of, host_of, plan->ranks * sizeof *domain_of);
     }
-    while (status == WN_OK && items > WN_MAX(cohorts, plan->levels > 0)) {
-        status = plan_divide(plan, items, cohort_of, radix);
+    while (status == WN_OK && items > WN_MAX(domains, plan->levels > 0)) {
+        status = plan_divide(plan, items, domain_of, radix);
         items = status == WN_OK ? plan->level[plan->levels - 1].groups : 0;
     }
-    free(cohort_of);
+    free(domain_of);
     return status;
 }
 
 wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix)
 {
     wn_status_t status = radix >= 2 && radix <= WN_PLAN_RADIX_MAX
-                             ? plan_gather(plan, host_of, radix)
+                             ? plan_add_levels(plan, host_of, radix)
                              : WN_ERR_INVALID;
 
     plan->host_levels = plan->levels;
@@ -211,7 +211,7 @@ wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int rad
 
     wn_status_t status = wn_plan_group_hosts(plan, host_of, radix);
     if (status == WN_OK) {
-        status = plan_gather(plan, NULL, radix);
+        status = plan_add_levels(plan, NULL, radix);
     }
     if (status == WN_OK) {
         status = wn_plan_add_class(plan, SIZE_MAX, WN_WIRE_CHUNK_MAX, NULL);

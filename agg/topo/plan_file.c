@@ -74,7 +74,7 @@ static bool read_group(reader_t *reader, int node)
 {
     const json_t *list = reader->values[node];
     size_t size = wn_json.json_array_size(list);
-    bool is_sound = true;
+    bool is_valid = true;
 
     if (size == 0 || size > WN_PLAN_RADIX_MAX) {
         return wn_document_fail(&reader->document,
@@ -85,10 +85,10 @@ static bool read_group(reader_t *reader, int node)
         return wn_document_fail(&reader->document, "the tree is more than %d groups deep",
                                 WN_PLAN_FILE_DEPTH_MAX);
     }
-    for (size_t i = 0; i < size && is_sound; i++) {
-        is_sound = add_node(reader, wn_json.json_array_get(list, i), node);
+    for (size_t i = 0; i < size && is_valid; i++) {
+        is_valid = add_node(reader, wn_json.json_array_get(list, i), node);
     }
-    return is_sound;
+    return is_valid;
 }
 
 /* A host begins with its name. */
@@ -105,12 +105,12 @@ static bool read_tree(reader_t *reader, const json_t *tree)
         return wn_document_fail(&reader->document, "it lacks a \"tree\", a list of hosts or lists");
     }
 
-    bool is_sound = add_node(reader, tree, -1);
-    for (int node = 0; is_sound && (size_t)node < plan_file->node_count; node++) {
-        is_sound = json_is_array(reader->values[node]) ? read_group(reader, node)
+    bool is_valid = add_node(reader, tree, -1);
+    for (int node = 0; is_valid && (size_t)node < plan_file->node_count; node++) {
+        is_valid = json_is_array(reader->values[node]) ? read_group(reader, node)
                                                        : read_host(reader, node);
     }
-    if (!is_sound) {
+    if (!is_valid) {
         return false;
     }
     qsort(plan_file->hosts, plan_file->host_count, sizeof *plan_file->hosts, compare_names);
@@ -188,7 +188,7 @@ static bool read_class(reader_t *reader, json_t *value)
 static bool read_classes(reader_t *reader, const json_t *list)
 {
     size_t count = wn_json.json_array_size(list);
-    bool is_sound = true;
+    bool is_valid = true;
 
     if (list == NULL) {
         return read_class(reader, NULL);
@@ -197,10 +197,10 @@ static bool read_classes(reader_t *reader, const json_t *list)
         return wn_document_fail(&reader->document, "classes must be a list of 1 to %d",
                                 WN_PLAN_MAX_CLASSES);
     }
-    for (size_t i = 0; i < count && is_sound; i++) {
-        is_sound = read_class(reader, wn_json.json_array_get(list, i));
+    for (size_t i = 0; i < count && is_valid; i++) {
+        is_valid = read_class(reader, wn_json.json_array_get(list, i));
     }
-    return is_sound;
+    return is_valid;
 }
 
 static bool read_hybrid(reader_t *reader, json_t *value)
@@ -228,7 +228,7 @@ bool wn_plan_file_parse(wn_plan_file_t *plan_file, const char *path, const char 
 
     *plan_file = (wn_plan_file_t){0};
 
-    bool is_sound = wn_document_parse(document, path, text, size, WN_PLAN_FILE_FORMAT,
+    bool is_valid = wn_document_parse(document, path, text, size, WN_PLAN_FILE_FORMAT,
                                       WN_PLAN_FILE_VERSION, cause) &&
                     wn_document_object(document, document->root, "the plan",
                                        "format|version|tree|classes|hybrid|predicted") &&
@@ -237,7 +237,7 @@ bool wn_plan_file_parse(wn_plan_file_t *plan_file, const char *path, const char 
                     read_hybrid(&reader, member(document->root, "hybrid"));
     free((void *)reader.values);
     wn_document_close(document);
-    return is_sound;
+    return is_valid;
 }
 
 void wn_plan_file_cleanup(wn_plan_file_t *plan_file)
@@ -250,8 +250,8 @@ void wn_plan_file_cleanup(wn_plan_file_t *plan_file)
 const wn_plan_file_host_t *wn_plan_file_find(const wn_plan_file_t *plan_file, const char *name)
 {
     const wn_plan_file_host_t *host = find_exactly(plan_file, name);
-    char announce[WN_HOST_NAME_MAX + 1];
+    char short_name[WN_HOST_NAME_MAX + 1];
 
-    snprintf(announce, sizeof announce, "%.*s", (int)strcspn(name, "."), name);
-    return host != NULL ? host : find_exactly(plan_file, announce);
+    snprintf(short_name, sizeof short_name, "%.*s", (int)strcspn(name, "."), name);
+    return host != NULL ? host : find_exactly(plan_file, short_name);
 }

@@ -14,40 +14,40 @@ typedef struct {
     int *group_of;
     int *group_at; /* of each node, plus 1 */
     uint8_t *weights;
-} fit_t;
+} mapper_t;
 
-static int fit_items(const fit_t *fit)
+static int mapper_count_items(const mapper_t *mapper)
 {
-    const wn_plan_t *plan = fit->plan;
+    const wn_plan_t *plan = mapper->plan;
 
     return plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
 }
 
 /* Joins the groups that stand for the same node, once those below @depth have moved up. */
-static wn_status_t fit_level(fit_t *fit, int depth)
+static wn_status_t map_level(mapper_t *mapper, int depth)
 {
-    int items = fit_items(fit);
+    int items = mapper_count_items(mapper);
     int groups = 0;
 
-    memset(fit->group_at, 0, fit->plan_file->node_count * sizeof *fit->group_at);
+    memset(mapper->group_at, 0, mapper->plan_file->node_count * sizeof *mapper->group_at);
     for (int i = 0; i < items; i++) {
-        const wn_plan_file_node_t *below = &fit->plan_file->nodes[fit->node_of[i]];
-        int node = below->depth > depth ? below->parent : fit->node_of[i];
+        const wn_plan_file_node_t *below = &mapper->plan_file->nodes[mapper->node_of[i]];
+        int node = below->depth > depth ? below->parent : mapper->node_of[i];
 
-        if (fit->group_at[node] == 0) {
-            fit->node_of[groups] = node;
-            fit->group_at[node] = ++groups;
+        if (mapper->group_at[node] == 0) {
+            mapper->node_of[groups] = node;
+            mapper->group_at[node] = ++groups;
         }
-        fit->group_of[i] = fit->group_at[node] - 1;
+        mapper->group_of[i] = mapper->group_at[node] - 1;
     }
-    return groups < items || fit->plan->ranks + fit->plan->levels == 1
-               ? wn_plan_add_level(fit->plan, fit->group_of)
+    return groups < items || mapper->plan->ranks + mapper->plan->levels == 1
+               ? wn_plan_add_level(mapper->plan, mapper->group_of)
                : WN_OK;
 }
 
-static wn_status_t fit_tree(fit_t *fit, const int *host_of)
+static wn_status_t map_tree(mapper_t *mapper, const int *host_of)
 {
-    wn_plan_t *plan = fit->plan;
+    wn_plan_t *plan = mapper->plan;
     int ranks = plan->ranks;
     wn_status_t status = wn_plan_group_hosts(plan, host_of, WN_PLAN_RADIX);
 
@@ -57,55 +57,55 @@ static wn_status_t fit_tree(fit_t *fit, const int *host_of)
         for (int level = 0; level < plan->levels; level++) {
             group = plan->level[level].group_of[group];
         }
-        fit->node_of[group] = fit->host[rank]->node;
+        mapper->node_of[group] = mapper->host[rank]->node;
     }
     for (int depth = WN_PLAN_FILE_DEPTH_MAX - 1; depth >= 0 && status == WN_OK; depth--) {
-        status = fit_level(fit, depth);
+        status = map_level(mapper, depth);
     }
     return status;
 }
 
 /* A weight is that of a host's link, however many ranks share it. */
-static wn_status_t fit_class(fit_t *fit, const int *host_of, size_t index)
+static wn_status_t map_class(mapper_t *mapper, const int *host_of, size_t index)
 {
-    const wn_class_t *model = &fit->plan_file->classes[index];
-    int ranks = fit->plan->ranks;
-    int *sharers = memset(fit->group_of, 0, ranks * sizeof *fit->group_of);
+    const wn_class_t *model = &mapper->plan_file->classes[index];
+    int ranks = mapper->plan->ranks;
+    int *ranks_on_host = memset(mapper->group_of, 0, ranks * sizeof *mapper->group_of);
     double heaviest = 0;
     bool is_even = true;
 
     for (int rank = 0; rank < ranks; rank++) {
-        sharers[host_of[rank]]++;
-        is_even &= fit->host[rank]->weight[index] == fit->host[0]->weight[index];
+        ranks_on_host[host_of[rank]]++;
+        is_even &= mapper->host[rank]->weight[index] == mapper->host[0]->weight[index];
     }
     for (int rank = 0; rank < ranks; rank++) {
-        heaviest =
-            WN_MAX(heaviest, (double)fit->host[rank]->weight[index] / sharers[host_of[rank]]);
+        heaviest = WN_MAX(heaviest,
+                          (double)mapper->host[rank]->weight[index] / ranks_on_host[host_of[rank]]);
     }
     for (int rank = 0; rank < ranks && !is_even; rank++) {
-        double share = (double)fit->host[rank]->weight[index] / sharers[host_of[rank]];
+        double share = (double)mapper->host[rank]->weight[index] / ranks_on_host[host_of[rank]];
 
-        fit->weights[rank] = share > 0 ? (uint8_t)WN_MAX(UINT8_MAX * share / heaviest, 1) : 0;
+        mapper->weights[rank] = share > 0 ? (uint8_t)WN_MAX(UINT8_MAX * share / heaviest, 1) : 0;
     }
-    return wn_plan_add_class(fit->plan, model->up_to, model->chunk_max,
-                             is_even ? NULL : fit->weights);
+    return wn_plan_add_class(mapper->plan, model->up_to, model->chunk_max,
+                             is_even ? NULL : mapper->weights);
 }
 
-static wn_status_t fit_run(fit_t *fit, const int *host_of, const char *const *name_of,
-                           wn_cause_t *cause)
+static wn_status_t map_plan(mapper_t *mapper, const int *host_of, const char *const *name_of,
+                            wn_cause_t *cause)
 {
-    for (int rank = 0; rank < fit->plan->ranks; rank++) {
-        if ((fit->host[rank] = wn_plan_file_find(fit->plan_file, name_of[rank])) == NULL) {
+    for (int rank = 0; rank < mapper->plan->ranks; rank++) {
+        if ((mapper->host[rank] = wn_plan_file_find(mapper->plan_file, name_of[rank])) == NULL) {
             return wn_fail(cause, WN_ERR_INVALID, "its tree lacks %s, the host of rank %d",
                            name_of[rank], rank);
         }
     }
 
-    wn_status_t status = fit_tree(fit, host_of);
-    for (size_t index = 0; index < fit->plan_file->class_count && status == WN_OK; index++) {
-        status = fit_class(fit, host_of, index);
+    wn_status_t status = map_tree(mapper, host_of);
+    for (size_t index = 0; index < mapper->plan_file->class_count && status == WN_OK; index++) {
+        status = map_class(mapper, host_of, index);
     }
-    if (status == WN_OK && !wn_plan_is_whole(fit->plan)) {
+    if (status == WN_OK && !wn_plan_is_whole(mapper->plan)) {
         status = WN_ERR_INVALID;
     }
     return status == WN_OK ? WN_OK
@@ -117,27 +117,27 @@ static wn_status_t fit_run(fit_t *fit, const int *host_of, const char *const *na
 wn_status_t wn_plan_file_plan(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
                               const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause)
 {
-    fit_t fit = {.plan_file = plan_file,
-                 .plan = plan,
-                 .host = calloc(ranks, sizeof(wn_plan_file_host_t *)),
-                 .node_of = calloc(ranks, sizeof *fit.node_of),
-                 .group_of = calloc(ranks, sizeof *fit.group_of),
-                 .group_at = calloc(plan_file->node_count, sizeof *fit.group_at),
-                 .weights = malloc(ranks)};
+    mapper_t mapper = {.plan_file = plan_file,
+                       .plan = plan,
+                       .host = calloc(ranks, sizeof(wn_plan_file_host_t *)),
+                       .node_of = calloc(ranks, sizeof *mapper.node_of),
+                       .group_of = calloc(ranks, sizeof *mapper.group_of),
+                       .group_at = calloc(plan_file->node_count, sizeof *mapper.group_at),
+                       .weights = malloc(ranks)};
 
     wn_plan_begin(plan, ranks, 0);
 
-    wn_status_t status = fit.host != NULL && fit.node_of != NULL && fit.group_of != NULL &&
-                                 fit.group_at != NULL && fit.weights != NULL
-                             ? fit_run(&fit, host_of, name_of, cause)
+    wn_status_t status = mapper.host != NULL && mapper.node_of != NULL && mapper.group_of != NULL &&
+                                 mapper.group_at != NULL && mapper.weights != NULL
+                             ? map_plan(&mapper, host_of, name_of, cause)
                              : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     if (status != WN_OK) {
         wn_plan_cleanup(plan);
     }
-    free((void *)fit.host);
-    free(fit.node_of);
-    free(fit.group_of);
-    free(fit.group_at);
-    free(fit.weights);
+    free((void *)mapper.host);
+    free(mapper.node_of);
+    free(mapper.group_of);
+    free(mapper.group_at);
+    free(mapper.weights);
     return status;
 }

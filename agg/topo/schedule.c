@@ -244,16 +244,18 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
     schedule->table_count = plan->class_count;
 
     /* Every rank watches every aggregator, whether or not it speaks to it. */
-    for (size_t seat = 0; seat < plan->aggregators && builder.status == WN_OK; seat++) {
+    for (size_t aggregator = 0; aggregator < plan->aggregators && builder.status == WN_OK;
+         aggregator++) {
         unsigned top = schedule->tiers - 1;
 
-        neighbour_index(&builder, plan->ranks + (int)seat, top,
-                        schedule->tier[top].size + (int)seat);
+        neighbour_index(&builder, plan->ranks + (int)aggregator, top,
+                        schedule->tier[top].size + (int)aggregator);
     }
     return schedule_finish(&builder);
 }
 
-wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan, int seat)
+wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan,
+                                        int aggregator)
 {
     int top = plan->levels - 1;
     int size = wn_plan_group_size(plan, top, 0);
@@ -261,10 +263,10 @@ wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t
     wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
     int groups[WN_PLAN_MAX_LEVELS];
 
-    *schedule = (wn_schedule_t){.rank = plan->ranks + seat,
+    *schedule = (wn_schedule_t){.rank = plan->ranks + aggregator,
                                 .ranks = plan->ranks,
                                 .tiers = 1,
-                                .tier = {{size, size + seat}}};
+                                .tier = {{size, size + aggregator}}};
     for (int rank = 0; rank < plan->ranks && builder.status == WN_OK; rank++) {
         rank_locate(plan, rank, groups, tiers);
         neighbour_index(&builder, rank, 0, tiers[top].position);

@@ -81,8 +81,9 @@ typedef struct {
 
 wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank);
 
-/* For the aggregator in @seat. Its neighbours are all the ranks, in order. */
-wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan, int seat);
+/* For the aggregator in @aggregator. Its neighbours are all the ranks, in order. */
+wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan,
+                                        int aggregator);
 
 void wn_schedule_cleanup(wn_schedule_t *schedule);
 

@@ -11,7 +11,7 @@ from mpi4py import MPI
 from numpy.testing import assert_raises_regex as raises
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
-from winnow import _thin
+from winnow import _error_feedback
 from winnow._library import Method, SparsifyOptions
 from winnow.torch import RandomK, Threshold, TopK
 
@@ -118,8 +118,8 @@ def check_torch_equals_library(device="cpu"):
         options = SparsifyOptions(method, size, max(1, 200 // size), 12.3, 2**63 + 5, 9)
 
         ours = [data.to(device, copy=True), residual.to(device, copy=True)]
-        ours.append(_thin.by_torch(*ours, options))
-        wanted = [data, residual, _thin.by_library(data, residual, options)]
+        ours.append(_error_feedback.step_in_torch(*ours, options))
+        wanted = [data, residual, _error_feedback.step_in_library(data, residual, options)]
         torch.testing.assert_close(ours, wanted, rtol=0, atol=0, equal_nan=True, check_device=False)
 
 
@@ -152,7 +152,14 @@ def check_all(device="cpu"):
 def check_library_refuses(device):
     data = torch.ones(8, device=device)
     options = SparsifyOptions(Method.TOP_K, 1)
-    raises(winnow.Error, "winnow_sparsify failed", _thin.by_library, data, torch.zeros(8), options)
+    raises(
+        winnow.Error,
+        "winnow_sparsify failed",
+        _error_feedback.step_in_library,
+        data,
+        torch.zeros(8),
+        options,
+    )
     assert data.sum() == 8
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from winnow import _thin
+from winnow import _error_feedback
 from winnow._library import Method, SparsifyOptions
 
 BLOCK_SIZE = 64
@@ -66,7 +66,7 @@ class Sparsifier(abc.ABC):
     @abc.abstractmethod
     def _options(self, blocks: int) -> SparsifyOptions: ...
 
-    def _adopt(self, module: nn.Module) -> None:
+    def _bind(self, module: nn.Module) -> None:
         if self._names:
             raise ValueError("the sparsifier holds another model's residuals: make one for each")
         trained = {value: name for name, value in module.named_parameters() if value.requires_grad}
@@ -93,10 +93,14 @@ class Sparsifier(abc.ABC):
 
     def _apply(self, data: torch.Tensor, parameters: Sequence[torch.Tensor]) -> torch.Tensor:
         """Thins the bucket that holds the gradients of `parameters`. Says which blocks are left."""
-        options = self._options(_thin.count_blocks(data.numel(), self.block_size))
+        options = self._options(_error_feedback.count_blocks(data.numel(), self.block_size))
         self._calls += 1
-        thin = _thin.by_torch if data.is_cuda and data.numel() > 0 else _thin.by_library
-        return thin(data, self._residual_for(data, parameters), options)
+        step = (
+            _error_feedback.step_in_torch
+            if data.is_cuda and data.numel() > 0
+            else _error_feedback.step_in_library
+        )
+        return step(data, self._residual_for(data, parameters), options)
 
 
 def _checked_fraction(fraction: float) -> float:
@@ -105,7 +109,7 @@ def _checked_fraction(fraction: float) -> float:
     return float(fraction)
 
 
-def _share(fraction: float, blocks: int) -> int:
+def _blocks_to_keep(fraction: float, blocks: int) -> int:
     """At least one block, or a small bucket would never be sent."""
     return max(1, round(fraction * blocks))
 
@@ -118,7 +122,9 @@ class TopK(Sparsifier):
         self.fraction = _checked_fraction(fraction)
 
     def _options(self, blocks: int) -> SparsifyOptions:
-        return SparsifyOptions(Method.TOP_K, self.block_size, k=_share(self.fraction, blocks))
+        return SparsifyOptions(
+            Method.TOP_K, self.block_size, k=_blocks_to_keep(self.fraction, blocks)
+        )
 
 
 class RandomK(Sparsifier):
@@ -130,7 +136,7 @@ class RandomK(Sparsifier):
         self.seed = operator.index(seed)
 
     def _options(self, blocks: int) -> SparsifyOptions:
-        k = _share(self.fraction, blocks)
+        k = _blocks_to_keep(self.fraction, blocks)
         return SparsifyOptions(Method.RANDOM_K, self.block_size, k, 0, self.seed, self._calls)
 
 

@@ -75,7 +75,7 @@ def _check_model(model: DistributedDataParallel) -> None:
             )
 
 
-def _meet(comm: MPI.Intracomm, timeout: timedelta) -> dist.Store:
+def _open_store(comm: MPI.Intracomm, timeout: timedelta) -> dist.Store:
     """Rank 0 opens torch's store, and tells the others where."""
     if comm.rank != 0:
         host, port = comm.bcast(None)
@@ -97,7 +97,7 @@ def init_process_group(timeout: timedelta = timedelta(minutes=30)) -> None:
     """
     world = _mpi.communicator(None)
     _check_launch(world)
-    store = _meet(world, timeout)
+    store = _open_store(world, timeout)
     dist.init_process_group(
         "gloo", store=store, rank=world.rank, world_size=world.size, timeout=timeout
     )
@@ -124,6 +124,6 @@ def register(
     _check_ranks(comm, model.process_group)
     load()
     if sparsify is not None:
-        sparsify._adopt(model.module)
+        sparsify._bind(model.module)
     # On its own communicator, the hook cannot be confused with another thread's collectives.
     model.register_comm_hook(_hook.State(comm.Dup(), sparsify), _hook.average)

@@ -2,6 +2,7 @@
 codec_kernel_sources = \
     src/codec/cursor.h \
     src/codec/drop.c \
+    src/codec/exponent.c \
     src/codec/float_mode.h \
     src/codec/half.h \
     src/codec/kernels.c src/codec/kernels.h \
@@ -9,10 +10,9 @@ codec_kernel_sources = \
     src/codec/line.h \
     src/codec/pack.c \
     src/codec/scan.c \
-    src/codec/exponent.c \
     src/codec/stream.h \
     src/codec/sum.c \
-    src/codec/thin.c \
+    src/codec/sum_scattered.c \
     src/codec/total.h \
     src/codec/unpack.c \
     src/codec/vector.h

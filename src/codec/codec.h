@@ -30,8 +30,8 @@ typedef struct {
     uint64_t page[WN_CHUNK_PAGES];
 } wn_lines_t;
 
-/* Every line. As a stale set it stands for a target that may be uninitialised, and is not read.
- * The lines of any other stale set are looked at first, and left alone if they are clear. */
+/* Every line. As a to_clear set it stands for a target that may be uninitialised, and is not read.
+ * The lines of any other to_clear set are looked at first, and left alone if they are clear. */
 extern const wn_lines_t wn_lines_all;
 extern const wn_lines_t wn_lines_none;
 
@@ -97,14 +97,14 @@ typedef struct {
      * once.
      *
      * Writes the lines of @target where the sum is not zero, and clears the other lines in
-     * @stale, which may name lines past the end. No other line is written. @target may be the data
-     * of a view among @operands. @scan describes the sum. */
+     * @to_clear, which may name lines past the end. No other line is written. @target may be the
+     * data of a view among @operands. @scan describes the sum. */
     void (*sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
-                void *target, const wn_lines_t *stale, wn_scan_t *scan);
+                void *target, const wn_lines_t *to_clear, wn_scan_t *scan);
 
     /* Copies a packed sum to @target, writing the same lines as sum(). */
     void (*unpack)(const wn_packed_t *packed, unsigned lines, void *target,
-                   const wn_lines_t *stale);
+                   const wn_lines_t *to_clear);
 
     /* Takes out of @scan's live lines those in which no float's magnitude has bits above @limit.
      * They stay dirty. Gives the number of non-zero words in them. */

@@ -56,7 +56,7 @@ WN_INLINE bool wn_cursor_is_spread(const wn_cursor_t *cursor)
 }
 
 /* @page must be the next of cursor->pages. */
-WN_INLINE void wn_cursor_turn(wn_cursor_t *cursor, unsigned lines, size_t page)
+WN_INLINE void wn_cursor_next_page(wn_cursor_t *cursor, unsigned lines, size_t page)
 {
     if (cursor->packing == WN_PACKING_RAW) {
         cursor->map = wn_page_map(lines, page);
@@ -85,7 +85,7 @@ WN_INLINE const uint8_t *wn_cursor_take_page(wn_cursor_t *cursor, size_t page)
 WN_INLINE wn_line_t wn_cursor_take_words(wn_cursor_t *cursor)
 {
     unsigned mask = wn_mask_load(cursor->masks);
-    wn_line_t line = wn_line_decompress(cursor->values, mask);
+    wn_line_t line = wn_line_expand(cursor->values, mask);
 
     cursor->masks += WN_MASK_BYTES;
     cursor->values += wn_mask_bytes(mask);

@@ -6,8 +6,8 @@
  *   the low bytes, as they are
  *   the sides, which are the sign and the bits next to the exponent: a byte that says which bits
  *       vary, a byte with the others' values, and 32 bytes for each that varies
- *   the keys, which are the exponents: a base; two bits each, for the base and the two above it;
- *       four more bits for each of the others; and a byte for each that is still not told
+ *   the exponents, which are the exponents: a base; two bits each, for the base and the two above
+ * it; four more bits for each of the others; and a byte for each that is still not told
  *
  * Bytes after the last whole block are copied. Every loop over a block has a fixed length and no
  * branch, so that the compiler makes vector code of it for each instruction set. */
@@ -17,12 +17,12 @@ enum {
     BLOCK = 256,
     CODE_BYTES = BLOCK / 4,
     PLANE_BYTES = BLOCK / 8,
-    KEYS_MAX = 1 + CODE_BYTES + BLOCK / 2 + BLOCK + 1,
+    EXPONENT_BYTES_MAX = 1 + CODE_BYTES + BLOCK / 2 + BLOCK + 1,
 
-    CHUNK = 32, /* of the rare keys, which are worked on in whole chunks */
-    BATCH = 8,  /* of them that are found between two branches */
+    RARE_STEP = 32, /* of the rare exponents, which are worked on in whole chunks */
+    BATCH = 8,      /* of them that are found between two branches */
 
-    COMMON = 3, /* keys that two bits tell */
+    COMMON = 3, /* exponents that two bits tell */
     BELOW = 10, /* those under the base that four bits tell */
     NIBBLE_ZERO = 14,
     NIBBLE_ESCAPE = 15,
@@ -31,7 +31,7 @@ enum {
 };
 
 typedef struct {
-    uint8_t keys[2 * BLOCK]; /* the second half takes stray accesses */
+    uint8_t exponents[2 * BLOCK]; /* the second half takes stray accesses */
     uint8_t sides[BLOCK];
     union {
         uint8_t bytes[6 * BLOCK];
@@ -52,31 +52,31 @@ WN_INLINE size_t low_bytes(wn_type_t type)
 WN_INLINE void top_split(wn_type_t type, uint16_t top, planes_t *planes, int i)
 {
     if (type == WN_TYPE_FLOAT16) {
-        planes->keys[i] = top >> 10 & 0x1f;
+        planes->exponents[i] = top >> 10 & 0x1f;
         planes->sides[i] = (top >> 8) & 0x83;
         planes->low.bytes[i] = (uint8_t)top;
     } else if (type == WN_TYPE_FLOAT64) {
         top += DOUBLE_BIAS;
-        planes->keys[i] = (uint8_t)(top >> 4);
+        planes->exponents[i] = (uint8_t)(top >> 4);
         planes->sides[i] = (top >> 8 & 0xf0) | (top & 0xf);
     } else {
-        planes->keys[i] = (uint8_t)(top >> 7);
+        planes->exponents[i] = (uint8_t)(top >> 7);
         planes->sides[i] = (top >> 8 & 0x80) | (top & 0x7f);
     }
 }
 
 WN_INLINE uint16_t top_join(wn_type_t type, const planes_t *planes, int i)
 {
-    uint16_t key = planes->keys[i];
+    uint16_t exponent = planes->exponents[i];
     uint16_t side = planes->sides[i];
 
     if (type == WN_TYPE_FLOAT16) {
-        return key << 10 | side << 8 | planes->low.bytes[i];
+        return exponent << 10 | side << 8 | planes->low.bytes[i];
     }
     if (type == WN_TYPE_FLOAT64) {
-        return ((side & 0xf0) << 8 | key << 4 | (side & 0xf)) - DOUBLE_BIAS;
+        return ((side & 0xf0) << 8 | exponent << 4 | (side & 0xf)) - DOUBLE_BIAS;
     }
-    return (side & 0x80) << 8 | key << 7 | (side & 0x7f);
+    return (side & 0x80) << 8 | exponent << 7 | (side & 0x7f);
 }
 
 WN_INLINE void block_split(wn_type_t type, const void *restrict block, planes_t *restrict planes)
@@ -175,11 +175,11 @@ WN_INLINE uint8_t median(uint8_t a, uint8_t b, uint8_t c)
 }
 
 /* The base, near the median, with which two bits tell the most of the block's first half. */
-static uint8_t keys_choose_base(const uint8_t *keys)
+static uint8_t exponents_choose_base(const uint8_t *exponents)
 {
-    uint8_t middle =
-        median(median(keys[3], keys[31], keys[61]), median(keys[89], keys[113], keys[139]),
-               median(keys[173], keys[211], keys[241]));
+    uint8_t middle = median(median(exponents[3], exponents[31], exponents[61]),
+                            median(exponents[89], exponents[113], exponents[139]),
+                            median(exponents[173], exponents[211], exponents[241]));
     unsigned best = 0;
 
     for (int shift = -3; shift <= 1; shift++) {
@@ -187,7 +187,7 @@ static uint8_t keys_choose_base(const uint8_t *keys)
         uint8_t count = 0;
 
         for (int i = 0; i < BLOCK / 2; i++) {
-            count += (uint8_t)(keys[i] - base) < COMMON;
+            count += (uint8_t)(exponents[i] - base) < COMMON;
         }
         best = WN_MAX(best, (unsigned)count << 8 | base);
     }
@@ -218,9 +218,9 @@ WN_INLINE size_t rare_take(uint64_t *rare)
     return element_of[bit];
 }
 
-/* Copies the rare keys to @list, or from it, and counts them. It runs on to the end of each batch,
- * which saves a mispredicted branch. */
-WN_INLINE size_t rare_copy(const uint8_t *codes, uint8_t *keys, uint8_t *list, bool is_to_list)
+/* Copies the rare exponents to @list, or from it, and counts them. It runs on to the end of each
+ * batch, which saves a mispredicted branch. */
+WN_INLINE size_t rare_copy(const uint8_t *codes, uint8_t *exponents, uint8_t *list, bool is_to_list)
 {
     size_t count = 0;
 
@@ -231,37 +231,37 @@ WN_INLINE size_t rare_copy(const uint8_t *codes, uint8_t *keys, uint8_t *list, b
         for (count += wn_bits_count(rare); rare != 0; next += BATCH) {
 #pragma GCC unroll 8
             for (int i = 0; i < BATCH; i++) {
-                uint8_t *key = &keys[at + rare_take(&rare)];
+                uint8_t *exponent = &exponents[at + rare_take(&rare)];
 
-                *(is_to_list ? &next[i] : key) = is_to_list ? *key : next[i];
+                *(is_to_list ? &next[i] : exponent) = is_to_list ? *exponent : next[i];
             }
         }
     }
     return count;
 }
 
-WN_INLINE uint8_t nibble_of(uint8_t key, uint8_t base)
+WN_INLINE uint8_t nibble_of(uint8_t exponent, uint8_t base)
 {
-    uint8_t step = key - base + BELOW;
+    uint8_t step = exponent - base + BELOW;
     uint8_t nibble = step - (step >= BELOW ? COMMON : 0);
 
-    return nibble < NIBBLE_ZERO ? nibble : key == 0 ? NIBBLE_ZERO : NIBBLE_ESCAPE;
+    return nibble < NIBBLE_ZERO ? nibble : exponent == 0 ? NIBBLE_ZERO : NIBBLE_ESCAPE;
 }
 
-WN_INLINE uint8_t key_of(uint8_t nibble, uint8_t base)
+WN_INLINE uint8_t exponent_of(uint8_t nibble, uint8_t base)
 {
     return nibble == NIBBLE_ZERO ? 0 : base - BELOW + nibble + (nibble >= BELOW ? COMMON : 0);
 }
 
-/* @list has room for a chunk after its @count keys. */
+/* @list has room for a chunk after its @count exponents. */
 static uint8_t *rare_write(uint8_t *restrict list, size_t count, uint8_t base,
                            uint8_t *restrict out)
 {
     uint8_t has_escape = 0;
 
-    memset(list + count, (uint8_t)(base - BELOW), CHUNK);
-    for (size_t at = 0; at < count; at += CHUNK) {
-        for (size_t i = 0; i < CHUNK / 2; i++) {
+    memset(list + count, (uint8_t)(base - BELOW), RARE_STEP);
+    for (size_t at = 0; at < count; at += RARE_STEP) {
+        for (size_t i = 0; i < RARE_STEP / 2; i++) {
             uint8_t low = nibble_of(list[at + 2 * i], base);
             uint8_t high = nibble_of(list[at + 2 * i + 1], base);
 
@@ -288,13 +288,13 @@ static const uint8_t *rare_read(const uint8_t *in, const uint8_t *end, size_t co
         return NULL;
     }
     memcpy(pairs, in, bytes);
-    for (size_t at = 0; at < count; at += CHUNK) {
-        for (size_t i = 0; i < CHUNK / 2; i++) {
+    for (size_t at = 0; at < count; at += RARE_STEP) {
+        for (size_t i = 0; i < RARE_STEP / 2; i++) {
             uint8_t low = pairs[at / 2 + i] & 0xf;
             uint8_t high = pairs[at / 2 + i] >> 4;
 
-            list[at + 2 * i] = key_of(low, base);
-            list[at + 2 * i + 1] = key_of(high, base);
+            list[at + 2 * i] = exponent_of(low, base);
+            list[at + 2 * i + 1] = exponent_of(high, base);
             has_escape |= (low == NIBBLE_ESCAPE) | (high == NIBBLE_ESCAPE);
         }
     }
@@ -311,27 +311,28 @@ static const uint8_t *rare_read(const uint8_t *in, const uint8_t *end, size_t co
     return in;
 }
 
-static uint8_t *keys_write(uint8_t *restrict keys, uint8_t *restrict out)
+static uint8_t *exponents_write(uint8_t *restrict exponents, uint8_t *restrict out)
 {
-    uint8_t base = keys_choose_base(keys);
+    uint8_t base = exponents_choose_base(exponents);
     uint8_t codes[CODE_BYTES] = {0};
-    uint8_t list[BLOCK + CHUNK];
+    uint8_t list[BLOCK + RARE_STEP];
 
 #pragma GCC unroll 4
     for (int row = 0; row < 4; row++) {
         for (int i = 0; i < CODE_BYTES; i++) {
-            codes[i] |= WN_MIN((uint8_t)(keys[row * CODE_BYTES + i] - base), COMMON) << 2 * row;
+            codes[i] |= WN_MIN((uint8_t)(exponents[row * CODE_BYTES + i] - base), COMMON)
+                        << 2 * row;
         }
     }
     *out++ = base;
     out = mempcpy(out, codes, sizeof codes);
-    return rare_write(list, rare_copy(codes, keys, list, true), base, out);
+    return rare_write(list, rare_copy(codes, exponents, list, true), base, out);
 }
 
-static const uint8_t *keys_read(const uint8_t *restrict in, const uint8_t *end,
-                                uint8_t *restrict keys)
+static const uint8_t *exponents_read(const uint8_t *restrict in, const uint8_t *end,
+                                     uint8_t *restrict exponents)
 {
-    uint8_t list[BLOCK + CHUNK] = {0};
+    uint8_t list[BLOCK + RARE_STEP] = {0};
     size_t count = 0;
 
     if (end - in < 1 + CODE_BYTES) {
@@ -342,14 +343,14 @@ static const uint8_t *keys_read(const uint8_t *restrict in, const uint8_t *end,
 #pragma GCC unroll 4
     for (int row = 0; row < 4; row++) {
         for (int i = 0; i < CODE_BYTES; i++) {
-            keys[row * CODE_BYTES + i] = base + (in[i] >> 2 * row & 3);
+            exponents[row * CODE_BYTES + i] = base + (in[i] >> 2 * row & 3);
         }
     }
     for (size_t at = 0; at < CODE_BYTES; at += 2 * sizeof(uint64_t)) {
         count += wn_bits_count(codes_find_rare(in + at));
     }
     end = rare_read(in + CODE_BYTES, end, count, base, list);
-    rare_copy(in, keys, list, false);
+    rare_copy(in, exponents, list, false);
     return end;
 }
 
@@ -361,12 +362,12 @@ WN_INLINE size_t compress_as(wn_type_t type, const uint8_t *source, size_t size,
     planes_t planes = {0};
 
     for (; size >= block_bytes; size -= block_bytes, source += block_bytes) {
-        if ((size_t)(out - target) + low_bytes(type) + 2 + BLOCK + KEYS_MAX > room) {
+        if ((size_t)(out - target) + low_bytes(type) + 2 + BLOCK + EXPONENT_BYTES_MAX > room) {
             return 0;
         }
         block_split(type, source, &planes);
         out = mempcpy(out, planes.low.bytes, low_bytes(type));
-        out = keys_write(planes.keys, sides_write(planes.sides, out));
+        out = exponents_write(planes.exponents, sides_write(planes.sides, out));
     }
     return (size_t)(out - target) + size <= room ? (uint8_t *)mempcpy(out, source, size) - target
                                                  : 0;
@@ -384,7 +385,7 @@ WN_INLINE bool decompress_as(wn_type_t type, const uint8_t *in, const uint8_t *e
         }
         memcpy(planes.low.bytes, in, low_bytes(type));
         if ((in = sides_read(in + low_bytes(type), end, planes.sides)) == NULL ||
-            (in = keys_read(in, end, planes.keys)) == NULL) {
+            (in = exponents_read(in, end, planes.exponents)) == NULL) {
             return false;
         }
         block_join(type, &planes, target);

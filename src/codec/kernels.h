@@ -54,9 +54,9 @@ void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const
                        const wn_packed_t *packed, void *body);
 bool WN_KERNEL(check)(const wn_packed_t *packed, unsigned lines);
 void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
-                    void *target, const wn_lines_t *stale, wn_scan_t *scan);
+                    void *target, const wn_lines_t *to_clear, wn_scan_t *scan);
 void WN_KERNEL(unpack)(const wn_packed_t *packed, unsigned lines, void *target,
-                       const wn_lines_t *stale);
+                       const wn_lines_t *to_clear);
 uint32_t WN_KERNEL(drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);
 size_t WN_KERNEL(compress)(wn_type_t type, const void *source, size_t size, void *target,
                            size_t room);
@@ -65,11 +65,12 @@ bool WN_KERNEL(decompress)(wn_type_t type, const void *source, size_t compressed
 
 /* Does all that sum() does, if it is in place and all its packed chunks are thin. Otherwise it
  * writes nothing, and returns false. */
-bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_packed_t *operands, unsigned count,
-                         unsigned lines, void *target, const wn_lines_t *stale, wn_scan_t *scan);
+bool WN_KERNEL(sum_scattered)(wn_type_t type, const wn_packed_t *operands, unsigned count,
+                              unsigned lines, void *target, const wn_lines_t *to_clear,
+                              wn_scan_t *scan);
 
-/* Clears the lines of @target that are in @stale but not in @live. */
-void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale,
+/* Clears the lines of @target that are in @to_clear but not in @live. */
+void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *to_clear,
                       const wn_lines_t *live);
 
 #endif

@@ -90,7 +90,7 @@ WN_INLINE unsigned wn_lines_count(const wn_lines_t *set)
 }
 
 /* Whether @words in @live lines are quicker to add one at a time than as lines. */
-WN_INLINE bool wn_is_thin(size_t live, size_t words)
+WN_INLINE bool wn_is_scattered(size_t live, size_t words)
 {
     return words <= 2 * live;
 }

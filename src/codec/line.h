@@ -72,7 +72,7 @@ WN_INLINE void wn_line_prefetch_soon(const uint8_t *line)
 
 /* The same for a stream that is written. Another core may have read it last, and asking to own it
  * saves a second exchange with that core. */
-WN_INLINE void wn_line_claim_soon(uint8_t *line)
+WN_INLINE void wn_line_prefetch_soon_for_write(uint8_t *line)
 {
     __builtin_prefetch(line + WN_PAGE_BYTES / 4, 1);
 }
@@ -105,7 +105,7 @@ WN_INLINE unsigned wn_line_mask(wn_line_t line);
 WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line);
 
 /* Undoes wn_line_compress(), and reads not a byte more. */
-WN_INLINE wn_line_t wn_line_decompress(const uint8_t *words, unsigned mask);
+WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask);
 
 #include WN_ISA_HEADER
 

@@ -64,7 +64,7 @@ WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
                         const wn_lines_t *live, uint8_t *body)
 {
     for (size_t i = 0; i < lines; i++, body += WN_LINE_BYTES) {
-        wn_line_claim_soon(body);
+        wn_line_prefetch_soon_for_write(body);
         wn_line_store(body, raw_line(type, source, live, i));
     }
 }

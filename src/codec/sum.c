@@ -38,7 +38,7 @@ WN_INLINE void terms_gather(terms_t *terms, wn_cursor_t *cursors, unsigned count
     terms->map = 0;
     for (wn_cursor_t *cursor = cursors; cursor < cursors + count; cursor++) {
         if (cursor->pages >> page & 1) {
-            wn_cursor_turn(cursor, lines, page);
+            wn_cursor_next_page(cursor, lines, page);
             terms->cursors[terms->count++] = cursor;
             terms->map |= cursor->map;
             whole &= cursor->packing == WN_PACKING_WORDS ? 0 : cursor->map;
@@ -77,7 +77,7 @@ WN_INLINE void sum_lines(wn_type_t type, const uint8_t *const *sources, unsigned
             wn_line_prefetch_soon(source);
             sum = wn_total_add(type, sum, wn_line_load(source));
         }
-        wn_line_claim_soon(copy.target + i * WN_LINE_BYTES);
+        wn_line_prefetch_soon_for_write(copy.target + i * WN_LINE_BYTES);
         output_line(type, &copy, i, sum);
     }
     *output = copy;
@@ -266,13 +266,13 @@ static __attribute__((noinline)) void sum_chunk(wn_type_t type, wn_cursor_t *cur
 }
 
 void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
-                    void *target, const wn_lines_t *stale, wn_scan_t *scan)
+                    void *target, const wn_lines_t *to_clear, wn_scan_t *scan)
 {
     wn_cursor_t cursors[WN_SUM_MAX_TERMS];
     unsigned opened = 0;
-    wn_scan_t result; /* @stale and the views' sets may be parts of @scan */
+    wn_scan_t result; /* @to_clear and the views' sets may be parts of @scan */
 
-    if (WN_KERNEL(sum_thin)(type, operands, count, lines, target, stale, scan)) {
+    if (WN_KERNEL(sum_scattered)(type, operands, count, lines, target, to_clear, scan)) {
         return;
     }
     for (unsigned i = 0; i < count; i++) {
@@ -289,8 +289,8 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count,
         sum_chunk(type, cursors, opened, lines, target, &result);
         wn_float_mode_leave(&mode);
     }
-    if (wn_lines_any(stale)) {
-        WN_KERNEL(clear)(target, lines, stale, &result.live);
+    if (wn_lines_any(to_clear)) {
+        WN_KERNEL(clear)(target, lines, to_clear, &result.live);
     }
     scan->live = result.live;
     scan->dirty = result.live;

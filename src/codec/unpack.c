@@ -1,34 +1,35 @@
 /* Copies a packed chunk into a chunk, and clears what the chunk held before. */
 #include "codec/cursor.h"
 
-WN_INLINE void clear_line(uint8_t *line, const wn_lines_t *stale)
+WN_INLINE void clear_line(uint8_t *line, const wn_lines_t *to_clear)
 {
-    if (stale == &wn_lines_all || wn_line_any(wn_line_load(line))) {
+    if (to_clear == &wn_lines_all || wn_line_any(wn_line_load(line))) {
         wn_line_store(line, wn_line_zero());
     }
 }
 
-WN_INLINE void clear_page(uint8_t *target, uint64_t map, const wn_lines_t *stale)
+WN_INLINE void clear_page(uint8_t *target, uint64_t map, const wn_lines_t *to_clear)
 {
     while (map != 0) {
         uint8_t *line = target + wn_bits_take(&map) * WN_LINE_BYTES;
 
         wn_line_prefetch_ahead(line);
-        clear_line(line, stale);
+        clear_line(line, to_clear);
     }
 }
 
-void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *stale, const wn_lines_t *live)
+void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *to_clear,
+                      const wn_lines_t *live)
 {
     for (size_t page = 0; page < wn_chunk_pages(lines); page++) {
         clear_page((uint8_t *)target + page * WN_PAGE_BYTES,
-                   stale->page[page] & ~live->page[page] & wn_page_map(lines, page), stale);
+                   to_clear->page[page] & ~live->page[page] & wn_page_map(lines, page), to_clear);
     }
 }
 
-/* A raw chunk may hold lines of zeros, which are written only where the target is stale. */
+/* A raw chunk may hold lines of zeros, which are written only where the target is to_clear. */
 WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target,
-                          const wn_lines_t *stale)
+                          const wn_lines_t *to_clear)
 {
     for (size_t i = 0; i < lines; i++, source += WN_LINE_BYTES, target += WN_LINE_BYTES) {
         wn_line_t line = wn_line_load(source);
@@ -37,8 +38,8 @@ WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target
         wn_line_prefetch_soon(target);
         if (WN_LIKELY(wn_line_any(line))) {
             wn_line_store(target, line);
-        } else if (stale->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1) {
-            clear_line(target, stale);
+        } else if (to_clear->page[i / WN_PAGE_LINES] >> i % WN_PAGE_LINES & 1) {
+            clear_line(target, to_clear);
         }
     }
 }
@@ -82,7 +83,7 @@ WN_INLINE void unpack_mapped(const wn_packed_t *packed, unsigned lines, uint8_t 
         size_t page = wn_bits_take(&pages);
         uint8_t *start = target + page * WN_PAGE_BYTES;
 
-        wn_cursor_turn(&cursor, lines, page);
+        wn_cursor_next_page(&cursor, lines, page);
         live->page[page] = cursor.map;
         prefetch_page(start, cursor.map);
         if (cursor.packing == WN_PACKING_WORDS) {
@@ -94,18 +95,18 @@ WN_INLINE void unpack_mapped(const wn_packed_t *packed, unsigned lines, uint8_t 
 }
 
 void WN_KERNEL(unpack)(const wn_packed_t *packed, unsigned lines, void *target,
-                       const wn_lines_t *stale)
+                       const wn_lines_t *to_clear)
 {
     wn_lines_t live = {{0}};
 
     if (packed->packing == WN_PACKING_RAW) {
-        unpack_raw(packed->data, lines, target, stale);
+        unpack_raw(packed->data, lines, target, to_clear);
         return;
     }
     if (!wn_packed_is_empty(packed)) {
         unpack_mapped(packed, lines, target, &live);
     }
-    if (wn_lines_any(stale)) {
-        WN_KERNEL(clear)(target, lines, stale, &live);
+    if (wn_lines_any(to_clear)) {
+        WN_KERNEL(clear)(target, lines, to_clear, &live);
     }
 }

@@ -123,12 +123,12 @@ template <wn_type_t type> WN_DEVICE void wn_add_chunk(const wn_add_job_t &job)
     wn_extent_t extent = wn_extent_of(job.buffer, chunk);
     wn_total_t<type> totals[WN_CHUNK_PAGES] = {};
     uint4 quads[WN_CHUNK_PAGES];
-    unsigned stale = ~0U; /* our quads of the target that may not be +0 */
+    unsigned to_clear = ~0U; /* our quads of the target that may not be +0 */
 
     for (unsigned i = 0; i < term_count; i++) {
         if (job.terms[i].entries == nullptr) {
             wn_chunk_load(job.buffer.source + extent.start, extent.bytes, quads);
-            stale = job.buffer.source == job.buffer.target ? wn_quads_mask(quads) : stale;
+            to_clear = job.buffer.source == job.buffer.target ? wn_quads_mask(quads) : to_clear;
             if (job.buffer.drop_limit != 0) {
                 wn_chunk_drop(job.buffer, quads);
             }
@@ -146,7 +146,7 @@ template <wn_type_t type> WN_DEVICE void wn_add_chunk(const wn_add_job_t &job)
     for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
         uint4 sum = totals[page].finish();
 
-        if (wn_quad_any(sum) || stale >> page & 1) {
+        if (wn_quad_any(sum) || to_clear >> page & 1) {
             wn_chunk_store(job.buffer.target + extent.start, extent.bytes, page, sum);
         }
     }

@@ -85,7 +85,7 @@ static __device__ __noinline__ void wn_quad_scatter(uint8_t *target, unsigned le
     }
 }
 
-WN_DEVICE bool wn_chunk_is_even(const uint8_t *chunk, unsigned bytes)
+WN_DEVICE bool wn_chunk_is_aligned(const uint8_t *chunk, unsigned bytes)
 {
     return ((uintptr_t)chunk | bytes) % WN_QUAD_BYTES == 0;
 }
@@ -93,7 +93,7 @@ WN_DEVICE bool wn_chunk_is_even(const uint8_t *chunk, unsigned bytes)
 WN_DEVICE void wn_chunk_load(const uint8_t *chunk, unsigned bytes, uint4 (&quads)[WN_CHUNK_PAGES])
 {
     /* Two loops, so that the usual one has all its loads in flight at once. */
-    if (wn_chunk_is_even(chunk, bytes)) {
+    if (wn_chunk_is_aligned(chunk, bytes)) {
 #pragma unroll
         for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
             unsigned at = wn_quad_offset(page);
@@ -114,7 +114,7 @@ WN_DEVICE void wn_chunk_store(uint8_t *chunk, unsigned bytes, unsigned page, uin
 {
     unsigned at = wn_quad_offset(page);
 
-    if (at < bytes && wn_chunk_is_even(chunk, bytes)) {
+    if (at < bytes && wn_chunk_is_aligned(chunk, bytes)) {
         *(uint4 *)(chunk + at) = quad;
     } else if (at < bytes) {
         wn_quad_scatter(chunk + at, bytes - at, quad);

@@ -21,10 +21,10 @@ typedef struct {
     bool is_current;
     CUcontext context;
     CUstream stream;
-    CUevent entry; /* on the default stream */
+    CUevent begin_event; /* on the default stream */
     CUevent events[EVENTS];
-    uint64_t marked;
-    uint64_t reached;
+    uint64_t last_mark;
+    uint64_t completed_mark;
     CUmodule module;
     CUfunction pack;
     CUfunction add[WN_TYPE_COUNT];
@@ -37,7 +37,7 @@ static cuda_device_t *cuda_device(wn_device_t *device)
     return (cuda_device_t *)device;
 }
 
-static bool describe(CUresult result, const char *what, wn_cause_t *cause)
+static bool succeeded(CUresult result, const char *what, wn_cause_t *cause)
 {
     const char *name = "an unknown error";
     const char *text = "no description";
@@ -52,7 +52,7 @@ static bool describe(CUresult result, const char *what, wn_cause_t *cause)
 
 static bool check(cuda_device_t *self, CUresult result, const char *what)
 {
-    if (!describe(result, what, &self->super.cause)) {
+    if (!succeeded(result, what, &self->super.cause)) {
         self->status = WN_ERR_DEVICE;
     }
     return result == CUDA_SUCCESS;
@@ -73,8 +73,8 @@ static void cuda_begin(wn_device_t *device)
     cuda_device_t *self = cuda_device(device);
 
     cuda_enter(self);
-    if (TRY(self, cuEventRecord, self->entry, CU_STREAM_LEGACY)) {
-        (void)TRY(self, cuStreamWaitEvent, self->stream, self->entry, 0);
+    if (TRY(self, cuEventRecord, self->begin_event, CU_STREAM_LEGACY)) {
+        (void)TRY(self, cuStreamWaitEvent, self->stream, self->begin_event, 0);
     }
 }
 
@@ -92,7 +92,7 @@ static wn_status_t cuda_end(wn_device_t *device)
     if (self->status == WN_OK) {
         check(self, result, "cuStreamSynchronize");
     }
-    self->reached = self->marked;
+    self->completed_mark = self->last_mark;
     self->is_current = false;
     cuCtxPopCurrent(&context);
     return self->status;
@@ -164,16 +164,16 @@ static uint64_t cuda_mark(wn_device_t *device)
 {
     cuda_device_t *self = cuda_device(device);
 
-    self->marked++;
-    (void)TRY(self, cuEventRecord, self->events[self->marked % EVENTS], self->stream);
-    return self->marked;
+    self->last_mark++;
+    (void)TRY(self, cuEventRecord, self->events[self->last_mark % EVENTS], self->stream);
+    return self->last_mark;
 }
 
 static wn_status_t cuda_test(wn_device_t *device, uint64_t mark)
 {
     cuda_device_t *self = cuda_device(device);
 
-    if (self->status != WN_OK || mark <= self->reached) {
+    if (self->status != WN_OK || mark <= self->completed_mark) {
         return self->status;
     }
 
@@ -182,7 +182,7 @@ static wn_status_t cuda_test(wn_device_t *device, uint64_t mark)
         return WN_IN_PROGRESS;
     }
     if (check(self, result, "a kernel or a copy failed")) {
-        self->reached = mark;
+        self->completed_mark = mark;
     }
     return self->status;
 }
@@ -201,8 +201,8 @@ static void *cuda_share(wn_device_t *device, size_t size, wn_ipc_handle_t *handl
     if (memory == NULL) {
         return NULL;
     }
-    if (!describe(cuIpcGetMemHandle(&exported, (CUdeviceptr)memory), "cuIpcGetMemHandle",
-                  &device->cause)) {
+    if (!succeeded(cuIpcGetMemHandle(&exported, (CUdeviceptr)memory), "cuIpcGetMemHandle",
+                   &device->cause)) {
         cuMemFree((CUdeviceptr)memory);
         return NULL;
     }
@@ -217,7 +217,7 @@ static void *cuda_map(wn_device_t *device, const wn_ipc_handle_t *handle)
 
     memcpy(&imported, handle, sizeof imported);
     return cuda_device(device)->status == WN_OK &&
-                   describe(
+                   succeeded(
                        cuIpcOpenMemHandle(&address, imported, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS),
                        "cuIpcOpenMemHandle", &device->cause)
                ? (void *)address
@@ -260,7 +260,7 @@ static void cuda_make_stream(cuda_device_t *self)
         (void)TRY(self, cuStreamCreateWithPriority, &self->stream, CU_STREAM_NON_BLOCKING,
                   greatest);
     }
-    (void)TRY(self, cuEventCreate, &self->entry, CU_EVENT_DISABLE_TIMING);
+    (void)TRY(self, cuEventCreate, &self->begin_event, CU_EVENT_DISABLE_TIMING);
     for (int i = 0; i < EVENTS; i++) {
         (void)TRY(self, cuEventCreate, &self->events[i], CU_EVENT_DISABLE_TIMING);
     }
@@ -272,8 +272,8 @@ static void cuda_release(cuda_device_t *self)
     for (int i = 0; i < EVENTS && self->events[i] != NULL; i++) {
         cuEventDestroy(self->events[i]);
     }
-    if (self->entry != NULL) {
-        cuEventDestroy(self->entry);
+    if (self->begin_event != NULL) {
+        cuEventDestroy(self->begin_event);
     }
     if (self->stream != NULL) {
         cuStreamDestroy(self->stream);
@@ -316,12 +316,12 @@ static wn_status_t cuda_identify(wn_location_t *location, uint64_t *id, wn_cause
     CUdevice device;
 
     if (context == NULL &&
-        !(describe(cuDeviceGet(&device, location->ordinal), "cuDeviceGet", cause) &&
-          describe(cuDevicePrimaryCtxRetain(&context, device), "cuDevicePrimaryCtxRetain",
-                   cause))) {
+        !(succeeded(cuDeviceGet(&device, location->ordinal), "cuDeviceGet", cause) &&
+          succeeded(cuDevicePrimaryCtxRetain(&context, device), "cuDevicePrimaryCtxRetain",
+                    cause))) {
         return WN_ERR_DEVICE;
     }
-    if (!describe(cuCtxGetId(context, &number), "cuCtxGetId", cause)) {
+    if (!succeeded(cuCtxGetId(context, &number), "cuCtxGetId", cause)) {
         return WN_ERR_DEVICE;
     }
     location->context = context;

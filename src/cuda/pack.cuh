@@ -8,7 +8,7 @@
 /* A cell is one warp's lines of one page. */
 constexpr unsigned WN_CELLS = WN_CHUNK_PAGES * WN_WARPS;
 
-struct wn_census_t {
+struct wn_block_scan_t {
     union {
         uint8_t live[WN_CELLS];
         uint64_t maps[WN_CHUNK_PAGES];
@@ -61,7 +61,7 @@ WN_DEVICE unsigned wn_cell_words(uint4 quad, unsigned lanes)
            __popc(__ballot_sync(WN_ALL_LANES, quad.w != 0) & lanes);
 }
 
-WN_DEVICE void wn_census_take(wn_census_t &census, const uint4 (&quads)[WN_CHUNK_PAGES])
+WN_DEVICE void wn_chunk_scan(wn_block_scan_t &scan, const uint4 (&quads)[WN_CHUNK_PAGES])
 {
 #pragma unroll
     for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
@@ -69,32 +69,32 @@ WN_DEVICE void wn_census_take(wn_census_t &census, const uint4 (&quads)[WN_CHUNK
         unsigned words = live != 0 ? wn_cell_words(quads[page], WN_ALL_LANES) : 0;
 
         if (threadIdx.x % WN_WARP == 0) {
-            census.live[page * WN_WARPS + threadIdx.x / WN_WARP] = wn_cell_lines(live);
-            census.words[page * WN_WARPS + threadIdx.x / WN_WARP] = words;
+            scan.live[page * WN_WARPS + threadIdx.x / WN_WARP] = wn_cell_lines(live);
+            scan.words[page * WN_WARPS + threadIdx.x / WN_WARP] = words;
         }
     }
     __syncthreads();
 
     unsigned cell = threadIdx.x;
     unsigned both =
-        wn_block_prefix(cell < WN_CELLS ? __popc(census.live[cell]) << 16 | census.words[cell] : 0);
+        wn_block_prefix(cell < WN_CELLS ? __popc(scan.live[cell]) << 16 | scan.words[cell] : 0);
     if (cell <= WN_CELLS) {
-        census.before[cell] = {(uint16_t)(both >> 16), (uint16_t)both};
+        scan.before[cell] = {(uint16_t)(both >> 16), (uint16_t)both};
     }
     __syncthreads();
 }
 
 /* Chooses the packing as the codec's measure() does. */
-WN_DEVICE void wn_census_measure(const wn_census_t &census, unsigned bytes, wn_entry_t &entry)
+WN_DEVICE void wn_chunk_measure(const wn_block_scan_t &scan, unsigned bytes, wn_entry_t &entry)
 {
-    unsigned live = census.before[WN_CELLS].lines;
+    unsigned live = scan.before[WN_CELLS].lines;
     unsigned pages = 0;
 
 #pragma unroll
     for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
-        pages |= (census.maps[page] != 0) << page;
+        pages |= (scan.maps[page] != 0) << page;
     }
-    entry.words = census.before[WN_CELLS].words;
+    entry.words = scan.before[WN_CELLS].words;
 
     unsigned as_raw = (bytes + WN_LINE_BYTES - 1) / WN_LINE_BYTES * WN_LINE_BYTES;
     unsigned as_lines = wn_packed_maps_bytes(pages) + live * WN_LINE_BYTES;
@@ -124,19 +124,19 @@ WN_DEVICE void wn_body_put_words(uint32_t *words, uint4 quad)
 
 /* Writes what this thread has of @page to a packed chunk packed as lines or words, after its maps.
  */
-WN_DEVICE void wn_body_put(uint8_t *body, const wn_census_t &census, unsigned packing,
+WN_DEVICE void wn_body_put(uint8_t *body, const wn_block_scan_t &scan, unsigned packing,
                            unsigned page, uint4 quad)
 {
     unsigned cell = page * WN_WARPS + threadIdx.x / WN_WARP;
     unsigned lane = threadIdx.x % WN_WARP;
-    unsigned live = census.live[cell];
+    unsigned live = scan.live[cell];
 
     if (live == 0) {
         return;
     }
 
     bool is_live = live >> lane / WN_LINE_QUADS & 1;
-    unsigned line = census.before[cell].lines + __popc(live & ((1 << lane / WN_LINE_QUADS) - 1));
+    unsigned line = scan.before[cell].lines + __popc(live & ((1 << lane / WN_LINE_QUADS) - 1));
     if (packing == WN_PACKING_LINES) {
         if (is_live) {
             uint2 *halves = (uint2 *)(body + line * WN_LINE_BYTES) + lane % WN_LINE_QUADS * 2;
@@ -153,17 +153,17 @@ WN_DEVICE void wn_body_put(uint8_t *body, const wn_census_t &census, unsigned pa
     if (is_live && lane % WN_LINE_QUADS == 0) {
         ((uint16_t *)body)[line] = mask;
     }
-    wn_body_put_words((uint32_t *)(body + wn_packed_masks_bytes(census.before[WN_CELLS].lines)) +
-                          census.before[cell].words + wn_cell_words(quad, (1U << lane) - 1),
+    wn_body_put_words((uint32_t *)(body + wn_packed_masks_bytes(scan.before[WN_CELLS].lines)) +
+                          scan.before[cell].words + wn_cell_words(quad, (1U << lane) - 1),
                       quad);
 }
 
-WN_DEVICE void wn_packed_write(uint8_t *data, const wn_census_t &census, const wn_entry_t &entry,
+WN_DEVICE void wn_packed_write(uint8_t *data, const wn_block_scan_t &scan, const wn_entry_t &entry,
                                const uint4 (&quads)[WN_CHUNK_PAGES])
 {
     __shared__ uint4 packed[WN_CHUNK_BYTES / WN_QUAD_BYTES];
     uint8_t *body = (uint8_t *)packed + wn_packed_maps_bytes(entry.pages);
-    unsigned live = census.before[WN_CELLS].lines;
+    unsigned live = scan.before[WN_CELLS].lines;
 
     if (entry.packing == WN_PACKING_RAW) {
 #pragma unroll
@@ -174,14 +174,14 @@ WN_DEVICE void wn_packed_write(uint8_t *data, const wn_census_t &census, const w
     }
     if (threadIdx.x < WN_CHUNK_PAGES && entry.pages >> threadIdx.x & 1) {
         ((uint64_t *)packed)[__popc(entry.pages & ((1 << threadIdx.x) - 1))] =
-            census.maps[threadIdx.x];
+            scan.maps[threadIdx.x];
     }
     if (threadIdx.x == 0 && entry.packing == WN_PACKING_WORDS && live % 2 != 0) {
         ((uint16_t *)body)[live] = 0;
     }
 #pragma unroll
     for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
-        wn_body_put(body, census, entry.packing, page, quads[page]);
+        wn_body_put(body, scan, entry.packing, page, quads[page]);
     }
     __syncthreads();
     for (unsigned i = threadIdx.x; i * WN_QUAD_BYTES < entry.size; i += WN_JOB_THREADS) {
@@ -229,7 +229,7 @@ WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_CHUNK_PA
 
 WN_DEVICE void wn_pack_chunk(const wn_pack_job_t &job)
 {
-    __shared__ wn_census_t census;
+    __shared__ wn_block_scan_t scan;
     wn_entry_t entry = {job.first_chunk + blockIdx.x};
     wn_extent_t extent = wn_extent_of(job.buffer, entry.chunk);
     uint4 quads[WN_CHUNK_PAGES];
@@ -250,12 +250,12 @@ WN_DEVICE void wn_pack_chunk(const wn_pack_job_t &job)
         has_any |= wn_quad_any(quad);
     }
     if (__syncthreads_or(has_any)) {
-        wn_census_take(census, quads);
-        wn_census_measure(census, extent.bytes, entry);
+        wn_chunk_scan(scan, quads);
+        wn_chunk_measure(scan, extent.bytes, entry);
 
         uint8_t *data = wn_packed_place(job, entry);
         if (data != nullptr) {
-            wn_packed_write(data, census, entry, quads);
+            wn_packed_write(data, scan, entry, quads);
         }
     }
     if (threadIdx.x == WN_JOB_THREADS - 1) {

@@ -73,7 +73,7 @@ template <> struct wn_pair_t<WN_TYPE_FLOAT64> {
     }
 };
 
-template <bool is_brain> struct wn_halves_t {
+template <bool is_bfloat16> struct wn_halves_t {
     float4 sum;
 
     __device__ void add(uint2 term)
@@ -89,16 +89,16 @@ template <bool is_brain> struct wn_halves_t {
 
     static __device__ float widen(uint32_t bits)
     {
-        return is_brain ? __uint_as_float(bits << 16) : __half2float(__ushort_as_half(bits));
+        return is_bfloat16 ? __uint_as_float(bits << 16) : __half2float(__ushort_as_half(bits));
     }
 
     static __device__ uint32_t narrow(float value)
     {
         if (isnan(value)) {
-            return is_brain ? 0x7fc0 : 0x7e00;
+            return is_bfloat16 ? 0x7fc0 : 0x7e00;
         }
-        return is_brain ? __bfloat16_as_ushort(__float2bfloat16_rn(value))
-                        : __half_as_ushort(__float2half_rn(value));
+        return is_bfloat16 ? __bfloat16_as_ushort(__float2bfloat16_rn(value))
+                           : __half_as_ushort(__float2half_rn(value));
     }
 };
 

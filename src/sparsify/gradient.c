@@ -37,7 +37,7 @@ WN_INLINE wn_vector_t narrow(winnow_type_t type, wn_vector_t bits)
     return type == WINNOW_FLOAT16 ? wn_float16_from_float32(bits) : wn_bfloat16_round(bits) >> 16;
 }
 
-WN_INLINE void hold_halves(winnow_type_t type, uint16_t *data, float *residual, size_t count)
+WN_INLINE void accumulate_halves(winnow_type_t type, uint16_t *data, float *residual, size_t count)
 {
     halves_t halves = {0};
     wn_vector_f32_t totals = {0};
@@ -49,7 +49,7 @@ WN_INLINE void hold_halves(winnow_type_t type, uint16_t *data, float *residual, 
     memset(data, 0, count * sizeof *data);
 }
 
-WN_INLINE void release_halves(winnow_type_t type, uint16_t *data, float *residual, size_t count)
+WN_INLINE void extract_halves(winnow_type_t type, uint16_t *data, float *residual, size_t count)
 {
     wn_vector_t totals = {0};
 
@@ -80,65 +80,65 @@ WN_INLINE void for_halves(const wn_gradient_t *gradient, step_t *step)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type */
-#define DEFINE_LOOPS(real)                                                              \
-    static void hold_##real(real *restrict data, real *restrict residual, size_t count) \
-    {                                                                                   \
-        for (size_t i = 0; i < count; i++) {                                            \
-            residual[i] += data[i];                                                     \
-            data[i] = 0;                                                                \
-        }                                                                               \
-    }                                                                                   \
-                                                                                        \
-    static double squares_##real(const real *values, size_t count)                      \
-    {                                                                                   \
-        double sums[PARTIAL_SUMS] = {0};                                                \
-        double sum = 0;                                                                 \
-                                                                                        \
-        for (; count >= PARTIAL_SUMS; count -= PARTIAL_SUMS, values += PARTIAL_SUMS) {  \
-            for (size_t i = 0; i < PARTIAL_SUMS; i++) {                                 \
-                sums[i] += (double)values[i] * values[i];                               \
-            }                                                                           \
-        }                                                                               \
-        for (size_t i = 0; i < count; i++) {                                            \
-            sum += (double)values[i] * values[i];                                       \
-        }                                                                               \
-        for (size_t i = 0; i < PARTIAL_SUMS; i++) {                                     \
-            sum += sums[i];                                                             \
-        }                                                                               \
-        return sum;                                                                     \
-    }                                                                                   \
-                                                                                        \
-    static bool exceeds_##real(const real *values, size_t count, real limit)            \
-    {                                                                                   \
-        int are_within = 1;                                                             \
-                                                                                        \
-        for (size_t i = 0; i < count; i++) {                                            \
-            are_within &= (values[i] <= limit) & (values[i] >= -limit);                 \
-        }                                                                               \
-        return !are_within;                                                             \
+#define DEFINE_LOOPS(real)                                                                    \
+    static void accumulate_##real(real *restrict data, real *restrict residual, size_t count) \
+    {                                                                                         \
+        for (size_t i = 0; i < count; i++) {                                                  \
+            residual[i] += data[i];                                                           \
+            data[i] = 0;                                                                      \
+        }                                                                                     \
+    }                                                                                         \
+                                                                                              \
+    static double squares_##real(const real *values, size_t count)                            \
+    {                                                                                         \
+        double sums[PARTIAL_SUMS] = {0};                                                      \
+        double sum = 0;                                                                       \
+                                                                                              \
+        for (; count >= PARTIAL_SUMS; count -= PARTIAL_SUMS, values += PARTIAL_SUMS) {        \
+            for (size_t i = 0; i < PARTIAL_SUMS; i++) {                                       \
+                sums[i] += (double)values[i] * values[i];                                     \
+            }                                                                                 \
+        }                                                                                     \
+        for (size_t i = 0; i < count; i++) {                                                  \
+            sum += (double)values[i] * values[i];                                             \
+        }                                                                                     \
+        for (size_t i = 0; i < PARTIAL_SUMS; i++) {                                           \
+            sum += sums[i];                                                                   \
+        }                                                                                     \
+        return sum;                                                                           \
+    }                                                                                         \
+                                                                                              \
+    static bool exceeds_##real(const real *values, size_t count, real limit)                  \
+    {                                                                                         \
+        int are_within = 1;                                                                   \
+                                                                                              \
+        for (size_t i = 0; i < count; i++) {                                                  \
+            are_within &= (values[i] <= limit) & (values[i] >= -limit);                       \
+        }                                                                                     \
+        return !are_within;                                                                   \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 DEFINE_LOOPS(float)
 DEFINE_LOOPS(double)
 
-void wn_gradient_hold(const wn_gradient_t *gradient)
+void wn_gradient_accumulate(const wn_gradient_t *gradient)
 {
     if (gradient->type == WINNOW_FLOAT32) {
-        hold_float(gradient->data, gradient->residual, gradient->count);
+        accumulate_float(gradient->data, gradient->residual, gradient->count);
     } else if (gradient->type == WINNOW_FLOAT64) {
-        hold_double(gradient->data, gradient->residual, gradient->count);
+        accumulate_double(gradient->data, gradient->residual, gradient->count);
     } else {
-        for_halves(gradient, hold_halves);
+        for_halves(gradient, accumulate_halves);
     }
 }
 
-void wn_gradient_release(const wn_gradient_t *gradient)
+void wn_gradient_extract(const wn_gradient_t *gradient)
 {
     size_t size = wn_gradient_data_size(gradient->type);
 
     if (size == sizeof(uint16_t)) {
-        for_halves(gradient, release_halves);
+        for_halves(gradient, extract_halves);
     } else {
         memcpy(gradient->data, gradient->residual, gradient->count * size);
         memset(gradient->residual, 0, gradient->count * size);

@@ -26,11 +26,11 @@ static inline size_t wn_gradient_data_size(winnow_type_t type)
 }
 
 /* Adds the data to the residual, and makes it +0. */
-void wn_gradient_hold(const wn_gradient_t *gradient);
+void wn_gradient_accumulate(const wn_gradient_t *gradient);
 
 /* Moves the residual to the data. Of a finite number, a half takes the nearest finite value that
  * it has, and the difference stays behind. */
-void wn_gradient_release(const wn_gradient_t *gradient);
+void wn_gradient_extract(const wn_gradient_t *gradient);
 
 /* The sum of the residual's squares, with the same bits on every machine. */
 double wn_gradient_squares(const wn_gradient_t *gradient);

@@ -15,20 +15,20 @@ typedef struct {
 /* Adds the digit at @shift to the cut. Gives the number of keys that then equal its prefix. */
 static size_t refine(cut_t *cut, const uint64_t *keys, size_t count, int shift)
 {
-    size_t tally[DIGITS] = {0};
+    size_t histogram[DIGITS] = {0};
     uint64_t digit = DIGITS - 1;
 
     for (size_t i = 0; i < count; i++) {
         if ((keys[i] & cut->mask) == cut->prefix) {
-            tally[(keys[i] >> shift) % DIGITS]++;
+            histogram[(keys[i] >> shift) % DIGITS]++;
         }
     }
-    while (digit > 0 && tally[digit] < cut->ties) {
-        cut->ties -= tally[digit--];
+    while (digit > 0 && histogram[digit] < cut->ties) {
+        cut->ties -= histogram[digit--];
     }
     cut->mask |= (uint64_t)(DIGITS - 1) << shift;
     cut->prefix |= digit << shift;
-    return tally[digit];
+    return histogram[digit];
 }
 
 void wn_select_largest(const uint64_t *keys, size_t count, size_t k, uint64_t *marks)

@@ -15,7 +15,7 @@
 #define COUNT_MAX (UINT64_C(1) << 42)
 
 /* The key of a block that is kept whatever the others hold. */
-#define KEY_CERTAIN UINT64_MAX /* also the mark of wn_select_largest */
+#define KEY_KEEP UINT64_MAX /* also the mark of wn_select_largest */
 
 typedef struct {
     const wn_gradient_t *gradient;
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t *keys;
 } job_t;
 
-static const char *fault_of_options(const winnow_sparsify_options_t *options)
+static const char *find_error_in_options(const winnow_sparsify_options_t *options)
 {
     if (options == NULL) {
         return "options is NULL";
@@ -41,7 +41,7 @@ static const char *fault_of_options(const winnow_sparsify_options_t *options)
     return NULL;
 }
 
-static const char *fault_of_buffers(const wn_gradient_t *gradient)
+static const char *find_error_in_buffers(const wn_gradient_t *gradient)
 {
     uintptr_t data = (uintptr_t)gradient->data;
     uintptr_t residual = (uintptr_t)gradient->residual;
@@ -66,8 +66,9 @@ static bool is_on_device(const void *address)
     return address != NULL && wn_cuda_is_loaded() && wn_cuda_locate(address).is_on_device;
 }
 
-static const char *fault_of_call(const wn_gradient_t *gradient,
-                                 const winnow_sparsify_options_t *options, const uint8_t *bitmap)
+static const char *find_error_in_call(const wn_gradient_t *gradient,
+                                      const winnow_sparsify_options_t *options,
+                                      const uint8_t *bitmap)
 {
     if (gradient->type < WINNOW_FLOAT32 || gradient->type > WINNOW_BFLOAT16) {
         return "the type must be one of the four floats: sum integers as they are";
@@ -79,8 +80,8 @@ static const char *fault_of_call(const wn_gradient_t *gradient,
         return "a buffer is on a GPU: copy it to the host, or use the hook of winnow.torch";
     }
 
-    const char *fault = fault_of_options(options);
-    return fault == NULL && gradient->count > 0 ? fault_of_buffers(gradient) : fault;
+    const char *error = find_error_in_options(options);
+    return error == NULL && gradient->count > 0 ? find_error_in_buffers(gradient) : error;
 }
 
 static wn_gradient_t block_at(const job_t *job, size_t index)
@@ -102,7 +103,7 @@ static uint64_t key_by_norm(const wn_gradient_t *block)
     uint64_t key;
 
     if (!isfinite(squares) && wn_gradient_exceeds(block, DBL_MAX)) {
-        return KEY_CERTAIN;
+        return KEY_KEEP;
     }
     memcpy(&key, &squares, sizeof key);
     return key;
@@ -115,27 +116,27 @@ static uint64_t key_of(const winnow_sparsify_options_t *options, const wn_gradie
     }
 
     double limit = options->method == WINNOW_KEEP_ABOVE ? options->threshold : DBL_MAX;
-    return wn_gradient_exceeds(block, limit) ? KEY_CERTAIN : 0;
+    return wn_gradient_exceeds(block, limit) ? KEY_KEEP : 0;
 }
 
-/* A bijection. python/winnow/_thin.py draws the same lots. */
-static uint64_t scramble(uint64_t bits)
+/* A bijection. python/winnow/_error_feedback.py draws the same draws. */
+static uint64_t mix_bits(uint64_t bits)
 {
     return wn_random_at(bits, 0);
 }
 
-/* A rank's NaN must not change which other blocks it keeps, so the lots are keys of their own. */
-static void choose_at_random(const job_t *job, uint64_t *lots)
+/* A rank's NaN must not change which other blocks it keeps, so the draws are keys of their own. */
+static void choose_at_random(const job_t *job, uint64_t *draws)
 {
-    uint64_t origin = scramble(scramble(job->options->seed) + job->options->step);
+    uint64_t origin = mix_bits(mix_bits(job->options->seed) + job->options->step);
 
     for (size_t i = 0; i < job->blocks; i++) {
-        lots[i] = scramble(origin + i);
+        draws[i] = mix_bits(origin + i);
     }
-    wn_select_largest(lots, job->blocks, job->options->k, job->keys);
+    wn_select_largest(draws, job->blocks, job->options->k, job->keys);
 }
 
-static int64_t release_chosen(const job_t *job, uint8_t *bitmap)
+static int64_t extract_chosen(const job_t *job, uint8_t *bitmap)
 {
     int64_t kept = 0;
 
@@ -143,12 +144,12 @@ static int64_t release_chosen(const job_t *job, uint8_t *bitmap)
         memset(bitmap, 0, wn_div_up(job->blocks, 8));
     }
     for (size_t i = 0; i < job->blocks; i++) {
-        if (job->keys[i] != KEY_CERTAIN) {
+        if (job->keys[i] != KEY_KEEP) {
             continue;
         }
 
         wn_gradient_t block = block_at(job, i);
-        wn_gradient_release(&block);
+        wn_gradient_extract(&block);
         if (bitmap != NULL) {
             bitmap[i / 8] |= 1U << i % 8;
         }
@@ -163,7 +164,7 @@ static __attribute__((noinline)) int64_t run(const job_t *job, uint8_t *bitmap)
     for (size_t i = 0; i < job->blocks; i++) {
         wn_gradient_t block = block_at(job, i);
 
-        wn_gradient_hold(&block);
+        wn_gradient_accumulate(&block);
         job->keys[i] = key_of(job->options, &block);
     }
     if (job->options->method == WINNOW_KEEP_TOP_K) {
@@ -171,17 +172,17 @@ static __attribute__((noinline)) int64_t run(const job_t *job, uint8_t *bitmap)
     } else if (job->options->method == WINNOW_KEEP_RANDOM_K) {
         choose_at_random(job, job->keys + job->blocks);
     }
-    return release_chosen(job, bitmap);
+    return extract_chosen(job, bitmap);
 }
 
 int64_t wn_sparsify(const wn_gradient_t *gradient, const winnow_sparsify_options_t *options,
                     uint8_t *bitmap, wn_cause_t *cause)
 {
-    const char *fault = fault_of_call(gradient, options, bitmap);
+    const char *error = find_error_in_call(gradient, options, bitmap);
     wn_float_mode_t mode;
 
-    if (fault != NULL) {
-        wn_cause_set(cause, "%s", fault);
+    if (error != NULL) {
+        wn_cause_set(cause, "%s", error);
         return WINNOW_BAD_ARGUMENT;
     }
 

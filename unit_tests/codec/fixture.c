@@ -103,17 +103,17 @@ void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *chunk, unsigned lin
     }
 }
 
-wn_lines_t fixture_stale(uint64_t *random)
+wn_lines_t fixture_lines_to_clear(uint64_t *random)
 {
     uint64_t kind = unit_below(random, 4);
-    wn_lines_t stale;
+    wn_lines_t to_clear;
 
     for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         uint64_t maps[] = {0, UINT64_MAX, unit_random(random)};
 
-        stale.page[page] = maps[kind < 2 ? kind : unit_below(random, 3)];
+        to_clear.page[page] = maps[kind < 2 ? kind : unit_below(random, 3)];
     }
-    return stale;
+    return to_clear;
 }
 
 void fixture_spoil(uint8_t *chunk, unsigned lines, const wn_lines_t *live)

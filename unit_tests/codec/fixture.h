@@ -27,7 +27,7 @@ uint64_t fixture_element(uint64_t *random, wn_type_t type);
 void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *chunk, unsigned lines);
 
 /* No line, every line, or some; lines past the end of the chunk too. */
-wn_lines_t fixture_stale(uint64_t *random);
+wn_lines_t fixture_lines_to_clear(uint64_t *random);
 
 /* Fills the lines that are not in @live with junk. */
 void fixture_spoil(uint8_t *chunk, unsigned lines, const wn_lines_t *live);

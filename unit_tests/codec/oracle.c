@@ -211,10 +211,10 @@ void oracle_add(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned
     }
 }
 
-void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *stale)
+void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *to_clear)
 {
     for (size_t i = 0; i < lines; i++, sum += WN_LINE_BYTES, target += WN_LINE_BYTES) {
-        if (oracle_has(stale, i) || memcmp(sum, zeros, WN_LINE_BYTES) != 0) {
+        if (oracle_has(to_clear, i) || memcmp(sum, zeros, WN_LINE_BYTES) != 0) {
             memcpy(target, sum, WN_LINE_BYTES);
         }
     }

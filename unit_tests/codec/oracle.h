@@ -33,7 +33,7 @@ wn_packed_t oracle_pack_smallest(wn_type_t type, const uint8_t *chunk, unsigned 
 /* Adds @term to @sum, in the calling thread's floating-point mode. */
 void oracle_add(wn_type_t type, oracle_sum_t *sum, const uint8_t *term, unsigned lines);
 
-/* Copies to @target the lines of @sum that are not zero or are in @stale. */
-void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *stale);
+/* Copies to @target the lines of @sum that are not zero or are in @to_clear. */
+void oracle_write(const uint8_t *sum, unsigned lines, uint8_t *target, const wn_lines_t *to_clear);
 
 #endif

@@ -64,7 +64,7 @@ START_TEST(each_fault_is_refused)
 }
 END_TEST
 
-START_TEST(a_packed_larger_than_any_chunk_is_refused)
+START_TEST(a_packed_size_above_the_largest_chunk_is_refused)
 {
     static uint8_t chunk[WN_CHUNK_BYTES];
 
@@ -106,15 +106,15 @@ static void expect_in_bounds(const wn_codec_t *codec, uint64_t *random, const wn
                              unsigned lines)
 {
     uint8_t *target = fixture_place(random, TARGET_SLOT, (size_t)lines * WN_LINE_BYTES);
-    wn_lines_t stale = fixture_stale(random);
+    wn_lines_t to_clear = fixture_lines_to_clear(random);
     wn_scan_t scan;
 
-    codec->unpack(packed, lines, target, &stale);
-    codec->sum(WN_TYPE_INT32, packed, 1, lines, target, &stale, &scan);
+    codec->unpack(packed, lines, target, &to_clear);
+    codec->sum(WN_TYPE_INT32, packed, 1, lines, target, &to_clear, &scan);
     ck_assert(fixture_is_intact(TARGET_SLOT));
 }
 
-START_TEST(a_damaged_packed_is_refused_or_harmless)
+START_TEST(a_damaged_packed_chunk_is_refused_or_harmless)
 {
     static uint8_t chunk[WN_CHUNK_BYTES];
     const wn_codec_t *codec = wn_codec_at(_i);
@@ -148,7 +148,7 @@ Suite *unit_suite(void)
     int codecs = fixture_codec_count();
 
     tcase_add_loop_test(tcase, each_fault_is_refused, 0, codecs);
-    tcase_add_loop_test(tcase, a_packed_larger_than_any_chunk_is_refused, 0, codecs);
-    tcase_add_loop_test(tcase, a_damaged_packed_is_refused_or_harmless, 0, codecs);
+    tcase_add_loop_test(tcase, a_packed_size_above_the_largest_chunk_is_refused, 0, codecs);
+    tcase_add_loop_test(tcase, a_damaged_packed_chunk_is_refused_or_harmless, 0, codecs);
     return suite;
 }

@@ -38,11 +38,11 @@ static void expect_unpacked(const wn_codec_t *codec, uint64_t *random, const wn_
     static uint8_t expected[WN_CHUNK_BYTES];
     size_t size = (size_t)lines * WN_LINE_BYTES;
     uint8_t *target = fixture_place(random, TARGET_SLOT, size);
-    wn_lines_t stale = fixture_stale(random);
+    wn_lines_t to_clear = fixture_lines_to_clear(random);
 
     memcpy(expected, target, size);
-    oracle_write(chunk, lines, expected, &stale);
-    codec->unpack(packed, lines, target, &stale);
+    oracle_write(chunk, lines, expected, &to_clear);
+    codec->unpack(packed, lines, target, &to_clear);
     ck_assert_msg(memcmp(target, expected, size) == 0 && fixture_is_intact(TARGET_SLOT),
                   "%s: wrong unpacking of %u lines in packing %u", codec->name, lines,
                   packed->packing);
@@ -69,7 +69,7 @@ START_TEST(random_chunks_pack_as_the_oracle_does)
 }
 END_TEST
 
-START_TEST(unpacking_writes_only_live_and_stale_lines)
+START_TEST(unpacking_writes_only_live_lines_and_those_to_clear)
 {
     static uint8_t chunk[WN_CHUNK_BYTES];
     uint64_t random = 2;
@@ -143,7 +143,7 @@ Suite *unit_suite(void)
     int codecs = fixture_codec_count();
 
     tcase_add_loop_test(tcase, random_chunks_pack_as_the_oracle_does, 0, codecs);
-    tcase_add_loop_test(tcase, unpacking_writes_only_live_and_stale_lines, 0, codecs);
+    tcase_add_loop_test(tcase, unpacking_writes_only_live_lines_and_those_to_clear, 0, codecs);
     tcase_add_loop_test(tcase, every_mask_packs_and_unpacks, 0, codecs);
     tcase_add_loop_test(tcase, the_wire_format_is_as_documented, 0, codecs);
     tcase_add_loop_test(tcase, a_tie_goes_to_the_cheaper_packing, 0, codecs);

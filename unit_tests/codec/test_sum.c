@@ -19,7 +19,7 @@ typedef struct {
     wn_packed_t operands[WN_SUM_MAX_TERMS];
     wn_scan_t scans[WN_SUM_MAX_TERMS];
     uint8_t *target;
-    wn_lines_t stale;
+    wn_lines_t to_clear;
     uint8_t expected[WN_CHUNK_BYTES];
     wn_scan_t expected_scan;
 } call_t;
@@ -67,7 +67,7 @@ static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
 
 /* Fills @term with few elements, from places so few that terms often meet. Most terms have no
  * -0.0, infinity or NaN. Some elements cancel those of @sum. */
-static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint64_t stride)
+static void fill_scattered(uint64_t *random, uint8_t *term, const uint8_t *sum, uint64_t stride)
 {
     static uint8_t dense[WN_CHUNK_BYTES];
     size_t size = wn_type_size(call.type);
@@ -95,7 +95,7 @@ static void fill_thin(uint64_t *random, uint8_t *term, const uint8_t *sum, uint6
 
 /* What a direct exchange of scattered elements asks for: a sum in place, of a chunk as scan() saw
  * it and of packed chunks packed as words. */
-static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t type)
+static void draw_scattered_call(uint64_t *random, const wn_codec_t *codec, wn_type_t type)
 {
     static const uint64_t strides[] = {1, 1, 7, 13, 23, 101};
     static uint8_t term[WN_CHUNK_BYTES];
@@ -111,12 +111,12 @@ static void draw_thin_call(uint64_t *random, const wn_codec_t *codec, wn_type_t 
     call.target = fixture_place(random, TARGET_SLOT, size);
     memset(&sum, 0, sizeof(sum));
     for (unsigned i = 0; i < call.count; i++) {
-        fill_thin(random, term, sum.bytes, stride);
+        fill_scattered(random, term, sum.bytes, stride);
         oracle_add(type, &sum, term, call.lines);
         if (i == in_place) {
             codec->scan(type, memcpy(call.target, term, size), call.lines, &call.scans[i]);
             call.operands[i] = (wn_packed_t){call.target, &call.scans[i], 0, WN_PACKING_VIEW, 0};
-            call.stale = call.scans[i].dirty;
+            call.to_clear = call.scans[i].dirty;
         } else {
             call.operands[i] = fixture_place_packed(
                 random, i, oracle_pack(type, term, call.lines, WN_PACKING_WORDS));
@@ -139,7 +139,7 @@ static void draw_call(uint64_t *random, wn_type_t type)
     call.lines = count > 9 ? 1 + (unsigned)unit_below(random, 70) : fixture_lines(random);
     call.count = 0;
     call.target = fixture_place(random, TARGET_SLOT, (size_t)call.lines * WN_LINE_BYTES);
-    call.stale = fixture_stale(random);
+    call.to_clear = fixture_lines_to_clear(random);
     memset(&sum, 0, sizeof(sum));
     for (unsigned i = 0; i < count; i++) {
         wn_packing_t packing = all_raw ? WN_PACKING_RAW : WN_PACKING_LINES + unit_below(random, 4);
@@ -152,7 +152,7 @@ static void draw_call(uint64_t *random, wn_type_t type)
         add_packed(random, term, packing, i == in_place);
     }
     memcpy(call.expected, call.target, (size_t)call.lines * WN_LINE_BYTES);
-    oracle_write(sum.bytes, call.lines, call.expected, &call.stale);
+    oracle_write(sum.bytes, call.lines, call.expected, &call.to_clear);
     call.expected_scan = oracle_scan(type, sum.bytes, call.lines);
 }
 
@@ -161,7 +161,8 @@ static bool call_is_right(const wn_codec_t *codec)
     wn_scan_t scan;
 
     memset(&scan, FIXTURE_JUNK, sizeof(scan));
-    codec->sum(call.type, call.operands, call.count, call.lines, call.target, &call.stale, &scan);
+    codec->sum(call.type, call.operands, call.count, call.lines, call.target, &call.to_clear,
+               &scan);
     return memcmp(call.target, call.expected, (size_t)call.lines * WN_LINE_BYTES) == 0 &&
            fixture_is_intact(TARGET_SLOT) && fixture_scans_equal(&scan, &call.expected_scan);
 }
@@ -180,13 +181,14 @@ START_TEST(random_sums_match_the_oracle)
 }
 END_TEST
 
-START_TEST(thin_sums_match_the_oracle)
+START_TEST(scattered_sums_match_the_oracle)
 {
     const wn_codec_t *codec = wn_codec_at(_i);
     uint64_t random = 3;
 
     for (unsigned round = 0; round < 2 * ROUNDS; round++) {
-        draw_thin_call(&random, codec, round % 2 ? WN_TYPE_FLOAT32 : round / 2 % WN_TYPE_COUNT);
+        draw_scattered_call(&random, codec,
+                            round % 2 ? WN_TYPE_FLOAT32 : round / 2 % WN_TYPE_COUNT);
         ck_assert_msg(call_is_right(codec),
                       "%s, round %u: wrong sum of %u packed chunks, %u lines of %s", codec->name,
                       round, call.count, call.lines, wn_type_name(call.type));
@@ -214,7 +216,7 @@ START_TEST(sums_ignore_and_keep_the_callers_mode)
 
     for (unsigned round = 0; round < ROUNDS / 2; round++) {
         if (round % 3 == 0) {
-            draw_thin_call(&random, wn_codec_at(_i), WN_TYPE_FLOAT32);
+            draw_scattered_call(&random, wn_codec_at(_i), WN_TYPE_FLOAT32);
         } else {
             draw_call(&random, WN_TYPE_FLOAT32 + round % 4);
         }
@@ -272,7 +274,7 @@ static const struct {
 
 START_TEST(awkward_values_have_known_sums)
 {
-    const wn_lines_t stale = {{1}};
+    const wn_lines_t to_clear = {{1}};
 
     for (size_t row = 0; row < WN_COUNT_OF(known); row++) {
         uint64_t lines[3][WN_LINE_BYTES / 8] = {0};
@@ -284,7 +286,7 @@ START_TEST(awkward_values_have_known_sums)
             operands[i] = (wn_packed_t){lines[i], NULL, WN_LINE_BYTES, WN_PACKING_RAW, 0};
         }
         uint64_t sum[WN_LINE_BYTES / 8] = {FIXTURE_JUNK};
-        wn_codec_at(_i)->sum(known[row].type, operands, 3, 1, sum, &stale, &scan);
+        wn_codec_at(_i)->sum(known[row].type, operands, 3, 1, sum, &to_clear, &scan);
         ck_assert_msg(sum[0] == known[row].sum, "wrong sum in row %zu", row);
     }
 }
@@ -328,7 +330,7 @@ START_TEST(zeros_that_stay_zero_are_not_written)
 END_TEST
 
 /* The target is read-only here too. */
-START_TEST(thin_terms_that_cancel_are_not_written)
+START_TEST(scattered_terms_that_cancel_are_not_written)
 {
     static const int32_t terms[2][WN_LINE_WORDS] = {{5}, {-5}};
     const wn_codec_t *codec = wn_codec_at(_i);
@@ -363,7 +365,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, awkward_values_have_known_sums, 0, codecs);
     tcase_add_loop_test(tcase, a_sum_may_overwrite_the_scan_of_its_view, 0, codecs);
     tcase_add_loop_test(tcase, zeros_that_stay_zero_are_not_written, 0, codecs);
-    tcase_add_loop_test(tcase, thin_sums_match_the_oracle, 0, codecs);
-    tcase_add_loop_test(tcase, thin_terms_that_cancel_are_not_written, 0, codecs);
+    tcase_add_loop_test(tcase, scattered_sums_match_the_oracle, 0, codecs);
+    tcase_add_loop_test(tcase, scattered_terms_that_cancel_are_not_written, 0, codecs);
     return suite;
 }

@@ -73,7 +73,7 @@ static void set_up(void)
     finish();
 }
 
-/* Up to SPANS whole chunks, the last perhaps shorter, and perhaps a tail. */
+/* Up to CHUNKS whole chunks, the last perhaps shorter, and perhaps a tail. */
 static wn_buffer_t random_shape(uint64_t *random, wn_type_t type)
 {
     unsigned lines = fixture_lines(random);
@@ -179,7 +179,7 @@ static size_t expect_packed(const input_t *input, const wn_buffer_t *shape, size
     return wn_round_up(packed.size, WN_LINE_BYTES);
 }
 
-START_TEST(operands_are_the_codecs_and_stay_within_the_capacity)
+START_TEST(packed_chunks_are_the_codecs_and_stay_within_the_capacity)
 {
     uint64_t random = _i;
 
@@ -279,7 +279,7 @@ Suite *unit_suite(void)
     TCase *tcase = unit_case(suite, "kernels");
 
     tcase_add_unchecked_fixture(tcase, set_up, NULL);
-    tcase_add_loop_test(tcase, operands_are_the_codecs_and_stay_within_the_capacity, 0,
+    tcase_add_loop_test(tcase, packed_chunks_are_the_codecs_and_stay_within_the_capacity, 0,
                         WN_TYPE_COUNT);
     tcase_add_loop_test(tcase, sums_have_the_codecs_bits, 0, WN_TYPE_COUNT);
     return suite;

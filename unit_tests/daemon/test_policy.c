@@ -35,109 +35,109 @@ typedef struct {
     unsigned tick;
     unsigned turn;
     unsigned most_at_once;
-} world_t;
+} sim_t;
 
-static uint64_t world_now(const world_t *world)
+static uint64_t sim_now(const sim_t *sim)
 {
-    return WN_SECOND + world->tick * TICK;
+    return WN_SECOND + sim->tick * TICK;
 }
 
-static void world_start(world_t *world, wn_policy_kind_t kind)
+static void sim_start(sim_t *sim, wn_policy_kind_t kind)
 {
-    world->daemons = WN_MAX(world->daemons, 1);
-    while (world->count < JOBS_MAX && world->jobs[world->count].size > 0) {
-        world->count++;
+    sim->daemons = WN_MAX(sim->daemons, 1);
+    while (sim->count < JOBS_MAX && sim->jobs[sim->count].size > 0) {
+        sim->count++;
     }
-    for (unsigned d = 0; d < world->daemons; d++) {
-        world->policies[d].kind = kind;
-        for (unsigned i = 0; i < world->count; i++) {
+    for (unsigned d = 0; d < sim->daemons; d++) {
+        sim->policies[d].kind = kind;
+        for (unsigned i = 0; i < sim->count; i++) {
             /* The second daemon met the jobs in the opposite order. */
-            job_t *job = &world->jobs[d == 0 ? i : world->count - 1 - i];
+            job_t *job = &sim->jobs[d == 0 ? i : sim->count - 1 - i];
 
-            wn_policy_add(&world->policies[d], &job->entries[d], (uint64_t)job->hint * STEP_BYTES);
+            wn_policy_add(&sim->policies[d], &job->entries[d], (uint64_t)job->hint * STEP_BYTES);
         }
     }
 }
 
 /* As in the daemon, the policy runs only when there is news, or when it has asked to. */
-static void world_tell(world_t *world, job_t *job, unsigned d)
+static void sim_report(sim_t *sim, job_t *job, unsigned d)
 {
-    wn_policy_observe(&world->policies[d], &job->entries[d], &job->states[d], world_now(world));
-    world->deadlines[d] = 0;
+    wn_policy_observe(&sim->policies[d], &job->entries[d], &job->states[d], sim_now(sim));
+    sim->deadlines[d] = 0;
 }
 
-static void job_call(world_t *world, job_t *job, unsigned d)
+static void job_call(sim_t *sim, job_t *job, unsigned d)
 {
     wn_lane_state_t *state = &job->states[d];
 
-    if (job->ended_at == 0 && !state->is_calling && world->tick >= job->start + job->lag[d]) {
+    if (job->ended_at == 0 && !state->is_calling && sim->tick >= job->start + job->lag[d]) {
         state->is_calling = true;
         state->calls++;
         state->reduced += (uint64_t)job->size * STEP_BYTES;
-        world_tell(world, job, d);
+        sim_report(sim, job, d);
     }
     if (state->is_calling && !job->entries[d].may_add) {
-        job->longest_wait = WN_MAX(job->longest_wait, world->tick - job->start - job->lag[d]);
+        job->longest_wait = WN_MAX(job->longest_wait, sim->tick - job->start - job->lag[d]);
     }
 }
 
-static bool can_step(const world_t *world, const job_t *job)
+static bool can_step(const sim_t *sim, const job_t *job)
 {
     bool can = job->dies_at == 0 || job->steps < job->dies_at;
 
-    for (unsigned d = 0; d < world->daemons; d++) {
+    for (unsigned d = 0; d < sim->daemons; d++) {
         can &= job->states[d].is_calling && job->entries[d].may_add;
     }
     return can;
 }
 
-static void job_step(world_t *world, job_t *job)
+static void job_step(sim_t *sim, job_t *job)
 {
     bool ends_call = ++job->steps == job->states[0].calls * job->size;
 
-    for (unsigned d = 0; d < world->daemons; d++) {
+    for (unsigned d = 0; d < sim->daemons; d++) {
         job->states[d].steps++;
         job->states[d].bytes_received += STEP_BYTES;
         job->states[d].is_calling = !ends_call;
-        world_tell(world, job, d);
+        sim_report(sim, job, d);
     }
     if (ends_call) {
-        job->start = world->tick + 1 + job->gap;
-        job->ended_at = job->steps == job->calls * job->size ? world->tick : 0;
+        job->start = sim->tick + 1 + job->gap;
+        job->ended_at = job->steps == job->calls * job->size ? sim->tick : 0;
     }
 }
 
-static void world_decide(world_t *world)
+static void sim_decide(sim_t *sim)
 {
-    for (unsigned d = 0; d < world->daemons; d++) {
-        if (world_now(world) >= world->deadlines[d]) {
-            world->deadlines[d] = wn_policy_decide(&world->policies[d], world_now(world));
+    for (unsigned d = 0; d < sim->daemons; d++) {
+        if (sim_now(sim) >= sim->deadlines[d]) {
+            sim->deadlines[d] = wn_policy_decide(&sim->policies[d], sim_now(sim));
         }
     }
 }
 
-static void world_run(world_t *world, unsigned ticks)
+static void sim_run(sim_t *sim, unsigned ticks)
 {
-    for (; ticks > 0; ticks--, world->tick++) {
+    for (; ticks > 0; ticks--, sim->tick++) {
         job_t *ready[JOBS_MAX];
         unsigned count = 0;
 
-        for (unsigned i = 0; i < world->count; i++) {
-            for (unsigned d = 0; d < world->daemons; d++) {
-                job_call(world, &world->jobs[i], d);
+        for (unsigned i = 0; i < sim->count; i++) {
+            for (unsigned d = 0; d < sim->daemons; d++) {
+                job_call(sim, &sim->jobs[i], d);
             }
         }
-        world_decide(world);
-        for (unsigned i = 0; i < world->count; i++) {
-            if (can_step(world, &world->jobs[i])) {
-                ready[count++] = &world->jobs[i];
+        sim_decide(sim);
+        for (unsigned i = 0; i < sim->count; i++) {
+            if (can_step(sim, &sim->jobs[i])) {
+                ready[count++] = &sim->jobs[i];
             }
         }
         if (count > 0) {
-            job_step(world, ready[world->turn++ % count]);
+            job_step(sim, ready[sim->turn++ % count]);
         }
-        world->most_at_once = WN_MAX(world->most_at_once, count);
-        world_decide(world);
+        sim->most_at_once = WN_MAX(sim->most_at_once, count);
+        sim_decide(sim);
     }
 }
 
@@ -149,45 +149,45 @@ static void check_within_a_tenth(unsigned a, unsigned b)
 START_TEST(fair_gives_equal_service)
 {
     static const unsigned sizes[][2] = {{500, 500}, {10, 1000}, {1000, 10}, {3, 2500}};
-    world_t world = {.jobs = {{sizes[_i][0], .gap = 2}, {sizes[_i][1], .gap = 2}}};
+    sim_t sim = {.jobs = {{sizes[_i][0], .gap = 2}, {sizes[_i][1], .gap = 2}}};
 
-    world_start(&world, WN_POLICY_FAIR);
-    world_run(&world, 10 * SECOND);
-    check_within_a_tenth(world.jobs[0].steps, world.jobs[1].steps);
-    ck_assert_uint_eq(world.most_at_once, 1);
-    ck_assert_uint_gt(world.jobs[0].steps + world.jobs[1].steps, world.tick * UINT64_C(7) / 10);
+    sim_start(&sim, WN_POLICY_FAIR);
+    sim_run(&sim, 10 * SECOND);
+    check_within_a_tenth(sim.jobs[0].steps, sim.jobs[1].steps);
+    ck_assert_uint_eq(sim.most_at_once, 1);
+    ck_assert_uint_gt(sim.jobs[0].steps + sim.jobs[1].steps, sim.tick * UINT64_C(7) / 10);
 }
 END_TEST
 
 /* The second job is new in one case, and back from a long pause in the other. */
 START_TEST(fair_gives_no_credit_for_absence)
 {
-    world_t world = {.jobs = {{100, .gap = 2}, {100, .gap = 2, .start = _i ? 0 : 5 * SECOND}}};
+    sim_t sim = {.jobs = {{100, .gap = 2}, {100, .gap = 2, .start = _i ? 0 : 5 * SECOND}}};
 
-    world_start(&world, WN_POLICY_FAIR);
-    while (_i && world.jobs[1].steps < 100) {
-        world_run(&world, 1);
+    sim_start(&sim, WN_POLICY_FAIR);
+    while (_i && sim.jobs[1].steps < 100) {
+        sim_run(&sim, 1);
     }
-    world.jobs[1].start = 5 * SECOND;
-    world_run(&world, 5 * SECOND - world.tick);
+    sim.jobs[1].start = 5 * SECOND;
+    sim_run(&sim, 5 * SECOND - sim.tick);
 
-    unsigned before[] = {world.jobs[0].steps, world.jobs[1].steps};
-    world_run(&world, SECOND);
-    check_within_a_tenth(world.jobs[0].steps - before[0], world.jobs[1].steps - before[1]);
+    unsigned before[] = {sim.jobs[0].steps, sim.jobs[1].steps};
+    sim_run(&sim, SECOND);
+    check_within_a_tenth(sim.jobs[0].steps - before[0], sim.jobs[1].steps - before[1]);
 }
 END_TEST
 
 START_TEST(a_dead_job_does_not_lower_a_newcomers_start)
 {
-    world_t world = {
+    sim_t sim = {
         .jobs = {{100, .dies_at = 1}, {100, .gap = 2}, {100, .gap = 2, .start = 5 * SECOND}}};
 
-    world_start(&world, WN_POLICY_FAIR);
-    world_run(&world, 5 * SECOND);
+    sim_start(&sim, WN_POLICY_FAIR);
+    sim_run(&sim, 5 * SECOND);
 
-    unsigned before = world.jobs[1].steps;
-    world_run(&world, SECOND);
-    check_within_a_tenth(world.jobs[1].steps - before, world.jobs[2].steps);
+    unsigned before = sim.jobs[1].steps;
+    sim_run(&sim, SECOND);
+    check_within_a_tenth(sim.jobs[1].steps - before, sim.jobs[2].steps);
 }
 END_TEST
 
@@ -198,85 +198,83 @@ START_TEST(a_short_job_beside_a_long_one)
                                     [WN_POLICY_FIFO] = 7100,
                                     [WN_POLICY_PACK] = 2100,
                                     [WN_POLICY_SRTF] = 1100};
-    world_t world = {.jobs = {{100, .gap = 2, .calls = 60, .hint = 6000},
-                              {100, .gap = 2, .calls = 10, .hint = 1000, .start = 50}}};
+    sim_t sim = {.jobs = {{100, .gap = 2, .calls = 60, .hint = 6000},
+                          {100, .gap = 2, .calls = 10, .hint = 1000, .start = 50}}};
 
-    world_start(&world, _i);
-    world_run(&world, SECOND);
-    check_within_a_tenth(world.jobs[1].ended_at, ends[_i]);
-    check_within_a_tenth(world.jobs[0].ended_at, _i == WN_POLICY_FIFO ? 6100 : 7100);
-    ck_assert_uint_eq(world.most_at_once, _i == WN_POLICY_PACK ? 2 : 1);
+    sim_start(&sim, _i);
+    sim_run(&sim, SECOND);
+    check_within_a_tenth(sim.jobs[1].ended_at, ends[_i]);
+    check_within_a_tenth(sim.jobs[0].ended_at, _i == WN_POLICY_FIFO ? 6100 : 7100);
+    ck_assert_uint_eq(sim.most_at_once, _i == WN_POLICY_PACK ? 2 : 1);
 }
 END_TEST
 
 START_TEST(srtf_puts_no_hint_and_a_spent_one_last)
 {
-    world_t world = {.jobs = {{100, .gap = 2, .hint = _i ? 200 : 0},
-                              {100, .gap = 2, .calls = 20, .hint = 2000, .start = 50}}};
+    sim_t sim = {.jobs = {{100, .gap = 2, .hint = _i ? 200 : 0},
+                          {100, .gap = 2, .calls = 20, .hint = 2000, .start = 50}}};
 
-    world_start(&world, WN_POLICY_SRTF);
-    while (world.jobs[1].ended_at == 0) {
-        world_run(&world, 1);
+    sim_start(&sim, WN_POLICY_SRTF);
+    while (sim.jobs[1].ended_at == 0) {
+        sim_run(&sim, 1);
     }
-    ck_assert_uint_eq(world.jobs[0].steps, _i ? 200 : 100);
+    ck_assert_uint_eq(sim.jobs[0].steps, _i ? 200 : 100);
 }
 END_TEST
 
 START_TEST(no_call_waits_past_the_bound)
 {
-    world_t world = {
-        .jobs = {{3 * SECOND, .hint = 100 * SECOND}, {10, .start = 5}, {100, .start = 7}}};
+    sim_t sim = {.jobs = {{3 * SECOND, .hint = 100 * SECOND}, {10, .start = 5}, {100, .start = 7}}};
 
-    world_start(&world, _i);
-    world_run(&world, 10 * SECOND);
+    sim_start(&sim, _i);
+    sim_run(&sim, 10 * SECOND);
     for (int i = 0; i < JOBS_MAX; i++) {
-        ck_assert_uint_le(world.jobs[i].longest_wait, SECOND);
-        ck_assert_uint_ge(world.jobs[i].steps, WN_MIN(9 * world.jobs[i].size, 3 * SECOND));
+        ck_assert_uint_le(sim.jobs[i].longest_wait, SECOND);
+        ck_assert_uint_ge(sim.jobs[i].steps, WN_MIN(9 * sim.jobs[i].size, 3 * SECOND));
     }
 }
 END_TEST
 
 START_TEST(a_stalled_holder_blocks_no_one)
 {
-    world_t world = {.jobs = {{100, .dies_at = 50, .hint = 100}, {100, .calls = 10, .start = 5}}};
+    sim_t sim = {.jobs = {{100, .dies_at = 50, .hint = 100}, {100, .calls = 10, .start = 5}}};
 
-    world_start(&world, _i);
-    world_run(&world, SECOND);
-    ck_assert_uint_gt(world.jobs[1].ended_at, 0);
-    ck_assert_uint_le(world.jobs[1].ended_at, 50 + WN_POLICY_STALL / TICK + 1000);
-    ck_assert(world.jobs[0].entries[0].may_add);
-    ck_assert_int_eq(wn_policy_activity(&world.jobs[0].entries[0], world_now(&world)),
-                     WN_LANE_STALLED);
-    ck_assert(world.deadlines[0] == WN_NEVER);
+    sim_start(&sim, _i);
+    sim_run(&sim, SECOND);
+    ck_assert_uint_gt(sim.jobs[1].ended_at, 0);
+    ck_assert_uint_le(sim.jobs[1].ended_at, 50 + WN_POLICY_STALL / TICK + 1000);
+    ck_assert(sim.jobs[0].entries[0].may_add);
+    ck_assert_int_eq(wn_policy_activity(&sim.jobs[0].entries[0], sim_now(&sim)), WN_LANE_STALLED);
+    ck_assert(sim.deadlines[0] == WN_NEVER);
 }
 END_TEST
 
 START_TEST(crossed_holders_both_finish)
 {
-    world_t world = {.daemons = 2,
-                     .jobs = {{500, .gap = 2, .calls = 8, .lag = {0, 3}},
-                              {500, .gap = 2, .calls = 8, .lag = {3, 0}}}};
+    sim_t sim = {.daemons = 2,
+                 .jobs = {{500, .gap = 2, .calls = 8, .lag = {0, 3}},
+                          {500, .gap = 2, .calls = 8, .lag = {3, 0}}}};
 
-    world_start(&world, _i);
-    world_run(&world, 10);
+    sim_start(&sim, _i);
+    sim_run(&sim, 10);
     if (_i != WN_POLICY_PACK) {
-        ck_assert(world.jobs[0].entries[0].may_add && !world.jobs[0].entries[1].may_add);
-        ck_assert(world.jobs[1].entries[1].may_add && !world.jobs[1].entries[0].may_add);
+        ck_assert(sim.jobs[0].entries[0].may_add && !sim.jobs[0].entries[1].may_add);
+        ck_assert(sim.jobs[1].entries[1].may_add && !sim.jobs[1].entries[0].may_add);
     }
-    world_run(&world, SECOND);
+    sim_run(&sim, SECOND);
     for (int i = 0; i < 2; i++) {
-        ck_assert_uint_gt(world.jobs[i].ended_at, 0);
+        ck_assert_uint_gt(sim.jobs[i].ended_at, 0);
     }
 }
 END_TEST
 
 START_TEST(a_trickle_of_tiny_calls_is_not_waited_for)
 {
-    world_t world = {.jobs = {{2, .gap = 40, .hint = 100 * SECOND}, {100, .gap = 2}}};
+    sim_t sim = {.jobs = {{2, .gap = 40, .hint = 100 * SECOND}, {100, .gap = 2}}};
 
-    world_start(&world, _i);
-    world_run(&world, SECOND);
-    ck_assert_uint_gt(world.jobs[1].steps, SECOND * 9 / 10);
+    sim_start(&sim, _i);
+    sim_run(&sim, SECOND);
+    ck_assert_uint_gt(sim.jobs[1].steps, SECOND * 9 / 10);
 }
 END_TEST
 

@@ -63,7 +63,7 @@ START_TEST(a_flaw_is_named)
 END_TEST
 
 /* @hosts has a letter for each rank. */
-static wn_plan_t fit(const char *text, const char *hosts)
+static wn_plan_t map_to_hosts(const char *text, const char *hosts)
 {
     char names[32][2] = {{0}};
     const char *name_of[32];
@@ -94,8 +94,8 @@ static const struct {
 
 START_TEST(each_rank_is_counted_once_in_what_is_left_of_the_tree)
 {
-    wn_plan_t plan =
-        fit("\xef\xbb\xbf" HEAD "\r\n'tree': [['a', ['b', 'd']], [['c']], 'e']}", fits[_i].hosts);
+    wn_plan_t plan = map_to_hosts(
+        "\xef\xbb\xbf" HEAD "\r\n'tree': [['a', ['b', 'd']], [['c']], 'e']}", fits[_i].hosts);
     char groups[64] = "";
     char *end = groups;
 
@@ -113,9 +113,9 @@ END_TEST
 
 START_TEST(a_hosts_ranks_share_its_weight)
 {
-    wn_plan_t plan = fit(HEAD "'tree': ['a', 'b', 'c'], 'classes': [{'up_to_bytes': 9}, "
-                              "{'span_bytes': 5000, 'weights': {'c': 0}}]}",
-                         "aabc");
+    wn_plan_t plan = map_to_hosts(HEAD "'tree': ['a', 'b', 'c'], 'classes': [{'up_to_bytes': 9}, "
+                                       "{'span_bytes': 5000, 'weights': {'c': 0}}]}",
+                                  "aabc");
 
     ck_assert_ptr_null(plan.classes[0].weights);
     ck_assert_uint_eq(plan.classes[1].chunk_max, 4992);

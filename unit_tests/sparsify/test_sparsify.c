@@ -212,7 +212,7 @@ START_TEST(the_callers_rounding_is_ignored)
 }
 END_TEST
 
-START_TEST(lots_depend_only_on_seed_and_step)
+START_TEST(random_choice_depends_only_on_seed_and_step)
 {
     winnow_sparsify_options_t options = {.method = WINNOW_KEEP_RANDOM_K, .block_size = 17, .k = 15};
     enum { BLOCKS = COUNT / 17, STEPS = 400 };
@@ -315,7 +315,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tests, a_half_saturates_and_keeps_the_rest, 0, 2);
     tcase_add_test(tests, the_threshold_is_not_rounded);
     tcase_add_test(tests, the_callers_rounding_is_ignored);
-    tcase_add_test(tests, lots_depend_only_on_seed_and_step);
+    tcase_add_test(tests, random_choice_depends_only_on_seed_and_step);
     tcase_add_loop_test(tests, selection_gives_ties_to_the_first, 0, 7);
     tcase_add_test(tests, a_refusal_changes_nothing);
     return suite;

@@ -47,7 +47,7 @@ static bool is_for_host(kind_t kind)
     return kind == KIND_MANAGED || kind == KIND_PINNED;
 }
 
-static block_t *block_enrol(block_t *block)
+static block_t *block_register(block_t *block)
 {
     pthread_mutex_lock(&lock);
     block->next = blocks;
@@ -63,7 +63,7 @@ static block_t *block_add(kind_t kind, origin_t origin)
     *block = (block_t){.kind = kind, .context = emu_current(), .origin = origin};
     block->bytes = map_file(origin, PROT_READ | PROT_WRITE);
     block->address = is_for_host(kind) ? block->bytes : map_file(origin, PROT_NONE);
-    return block_enrol(block);
+    return block_register(block);
 }
 
 static CUresult block_create(const char *function, kind_t kind, size_t size, CUdeviceptr *address)
@@ -178,7 +178,7 @@ CUresult cuMemHostRegister(void *p, size_t bytesize, WN_UNUSED unsigned Flags)
     block_t *block = emu_allocate(sizeof *block);
     *block = (block_t){.kind = KIND_PINNED, .origin.size = bytesize, .address = p, .bytes = p};
     block->context = emu_current();
-    block_enrol(block);
+    block_register(block);
     return CUDA_SUCCESS;
 }
 

@@ -50,18 +50,18 @@ WN_INLINE void wn_avx2_compress(uint8_t *words, unsigned mask, wn_vector_t half)
                            wn_avx2_permute((__m256i)half, indices));
 }
 
-WN_INLINE wn_vector_t wn_avx2_decompress(const uint8_t *words, unsigned mask)
+WN_INLINE wn_vector_t wn_avx2_expand(const uint8_t *words, unsigned mask)
 {
     /* For each mask of 4 bits, nibble i is its bit i. */
     static const uint16_t spread[16] = {0x0000, 0x0001, 0x0010, 0x0011, 0x0100, 0x0101,
                                         0x0110, 0x0111, 0x1000, 0x1001, 0x1010, 0x1011,
                                         0x1100, 0x1101, 0x1110, 0x1111};
     uint32_t bits = spread[mask & 0xf] | (uint32_t)spread[mask >> 4] << 16;
-    __m256i measured = _mm256_maskload_epi32((const int *)words, wn_avx2_packed_lanes(mask));
+    __m256i compressed = _mm256_maskload_epi32((const int *)words, wn_avx2_packed_lanes(mask));
 
     /* The product counts the bits below each lane. A lane that @mask leaves out takes lane 7,
      * which the load has then left zero. */
-    return (wn_vector_t)wn_avx2_permute(measured, bits * 0x11111110U | (bits ^ 0x11111111U) * 7);
+    return (wn_vector_t)wn_avx2_permute(compressed, bits * 0x11111110U | (bits ^ 0x11111111U) * 7);
 }
 
 WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line)
@@ -70,10 +70,10 @@ WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line)
     wn_avx2_compress(words + wn_mask_bytes(mask & 0xff), mask >> 8, line.part[1]);
 }
 
-WN_INLINE wn_line_t wn_line_decompress(const uint8_t *words, unsigned mask)
+WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask)
 {
-    return (wn_line_t){{wn_avx2_decompress(words, mask & 0xff),
-                        wn_avx2_decompress(words + wn_mask_bytes(mask & 0xff), mask >> 8)}};
+    return (wn_line_t){{wn_avx2_expand(words, mask & 0xff),
+                        wn_avx2_expand(words + wn_mask_bytes(mask & 0xff), mask >> 8)}};
 }
 
 #endif

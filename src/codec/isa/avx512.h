@@ -22,16 +22,16 @@ WN_INLINE __mmask16 wn_avx512_packed_lanes(unsigned mask)
 /* Compressing straight to memory is microcoded, and on Zen 4 slower than a scalar loop. */
 WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line)
 {
-    __m512i measured = _mm512_maskz_compress_epi32((__mmask16)mask, (__m512i)line.part[0]);
+    __m512i compressed = _mm512_maskz_compress_epi32((__mmask16)mask, (__m512i)line.part[0]);
 
-    _mm512_mask_storeu_epi32(words, wn_avx512_packed_lanes(mask), measured);
+    _mm512_mask_storeu_epi32(words, wn_avx512_packed_lanes(mask), compressed);
 }
 
-WN_INLINE wn_line_t wn_line_decompress(const uint8_t *words, unsigned mask)
+WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask)
 {
-    __m512i measured = _mm512_maskz_loadu_epi32(wn_avx512_packed_lanes(mask), words);
+    __m512i compressed = _mm512_maskz_loadu_epi32(wn_avx512_packed_lanes(mask), words);
 
-    return (wn_line_t){{(wn_vector_t)_mm512_maskz_expand_epi32((__mmask16)mask, measured)}};
+    return (wn_line_t){{(wn_vector_t)_mm512_maskz_expand_epi32((__mmask16)mask, compressed)}};
 }
 
 #endif

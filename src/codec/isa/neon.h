@@ -47,7 +47,7 @@ WN_INLINE uint8x16_t wn_neon_compress(wn_vector_t part, unsigned mask)
 }
 
 /* Undoes wn_neon_compress(). An index beyond the vector gives zero. */
-WN_INLINE wn_vector_t wn_neon_decompress(uint8x16_t measured, unsigned mask)
+WN_INLINE wn_vector_t wn_neon_expand(uint8x16_t compressed, unsigned mask)
 {
     enum { X = WN_NEON_WORDS };
     static const wn_vector_t places[16] = {{X, X, X, X}, {0, X, X, X}, {X, 0, X, X}, {0, 1, X, X},
@@ -56,13 +56,13 @@ WN_INLINE wn_vector_t wn_neon_decompress(uint8x16_t measured, unsigned mask)
                                            {X, X, 0, 1}, {0, X, 1, 2}, {X, 0, 1, 2}, {0, 1, 2, 3}};
 
     return (wn_vector_t)vqtbl1q_u8(
-        measured, (uint8x16_t)(places[mask] * WN_NEON_INDEX_STEP + WN_NEON_INDEX_BASE));
+        compressed, (uint8x16_t)(places[mask] * WN_NEON_INDEX_STEP + WN_NEON_INDEX_BASE));
 }
 
-/* Writes the first @count words of @measured, up to three. */
-WN_INLINE void wn_neon_store_few(uint8_t *words, size_t count, uint8x16_t measured)
+/* Writes the first @count words of @compressed, up to three. */
+WN_INLINE void wn_neon_store_few(uint8_t *words, size_t count, uint8x16_t compressed)
 {
-    wn_vector_t vector = (wn_vector_t)measured;
+    wn_vector_t vector = (wn_vector_t)compressed;
 
     WN_UNROLLED
     for (size_t i = 0; i < WN_NEON_WORDS - 1; i++) {
@@ -96,29 +96,29 @@ WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line)
 
     WN_UNROLLED
     for (int i = 0; i < WN_LINE_VECTORS; i++, mask >>= WN_NEON_WORDS) {
-        uint8x16_t measured = wn_neon_compress(line.part[i], mask & 0xf);
+        uint8x16_t compressed = wn_neon_compress(line.part[i], mask & 0xf);
 
         if (end - words >= WN_VECTOR_BYTES) {
-            vst1q_u8(words, measured);
+            vst1q_u8(words, compressed);
         } else {
-            wn_neon_store_few(words, wn_bits_count(mask & 0xf), measured);
+            wn_neon_store_few(words, wn_bits_count(mask & 0xf), compressed);
         }
         words += wn_mask_bytes(mask & 0xf);
     }
 }
 
-WN_INLINE wn_line_t wn_line_decompress(const uint8_t *words, unsigned mask)
+WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask)
 {
     const uint8_t *end = words + wn_mask_bytes(mask);
     wn_line_t line;
 
     WN_UNROLLED
     for (int i = 0; i < WN_LINE_VECTORS; i++, mask >>= WN_NEON_WORDS) {
-        uint8x16_t measured = end - words >= WN_VECTOR_BYTES
-                                  ? vld1q_u8(words)
-                                  : wn_neon_load_few(words, wn_bits_count(mask & 0xf));
+        uint8x16_t compressed = end - words >= WN_VECTOR_BYTES
+                                    ? vld1q_u8(words)
+                                    : wn_neon_load_few(words, wn_bits_count(mask & 0xf));
 
-        line.part[i] = wn_neon_decompress(measured, mask & 0xf);
+        line.part[i] = wn_neon_expand(compressed, mask & 0xf);
         words += wn_mask_bytes(mask & 0xf);
     }
     return line;

@@ -3,14 +3,15 @@
  * that adding whole lines would.
  *
  * It gives the same bits. Two terms add alike in either order, so a word that only one packed chunk
- * names is added straight to the chunk. The few that several name, the clashes, are added in order.
+ * names is added straight to the chunk. The few that several name, the collisions, are added in
+ * order.
  */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
 
 enum {
     MAX_TERMS = 1024,
-    MAX_CLASHES = 32, /* each costs a search of all the terms */
+    MAX_COLLISIONS = 32, /* each costs a search of all the terms */
 };
 
 /* The words of all the packed chunks but the view, in order. A place counts words from the start of
@@ -18,12 +19,12 @@ enum {
 typedef struct {
     uint32_t places[MAX_TERMS + WN_LINE_WORDS];
     uint32_t values[MAX_TERMS];
-    uint16_t named[WN_CHUNK_LINES]; /* for each line, a mask of the places */
+    uint16_t used[WN_CHUNK_LINES]; /* for each line, a mask of the places */
     wn_lines_t lines;
-    uint32_t clashes[MAX_CLASHES]; /* places, once for each repeat */
-    size_t clash_count;
+    uint32_t collisions[MAX_COLLISIONS]; /* places, once for each repeat */
+    size_t collision_count;
     size_t count;
-    size_t early; /* how many come before the view */
+    size_t before_view; /* how many come before the view */
 } terms_t;
 
 typedef struct {
@@ -59,7 +60,7 @@ WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines,
     for (uint64_t pages = cursor->pages; pages != 0;) {
         size_t page = wn_bits_take(&pages);
 
-        wn_cursor_turn(cursor, lines, page);
+        wn_cursor_next_page(cursor, lines, page);
         set->page[page] |= cursor->map;
         WN_UNROLLED
         for (unsigned i = 0; i < WN_PAGE_LINES; i += WN_LINE_WORDS) {
@@ -69,8 +70,8 @@ WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines,
     return (size_t)(end - list);
 }
 
-/* Lists the places that @masks name in the lines of @list. False if too many clash. Asking for the
- * chunk's words here hides their misses behind this work. Inlined, it runs out of registers. */
+/* Lists the places that @masks name in the lines of @list. False if too many collision. Asking for
+ * the chunk's words here hides their misses behind this work. Inlined, it runs out of registers. */
 static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t *list, size_t live,
                                                   const uint8_t *masks, const uint8_t *chunk)
 {
@@ -79,20 +80,20 @@ static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t
 #pragma GCC unroll 2
     for (size_t i = 0; i < live; i++) {
         unsigned mask = wn_mask_load(masks + i * WN_MASK_BYTES);
-        unsigned named = terms->named[list[i]];
+        unsigned used = terms->used[list[i]];
         size_t first = (size_t)list[i] * WN_LINE_WORDS;
 
         __builtin_prefetch(chunk + (first + (unsigned)__builtin_ctz(mask)) * WN_WORD_BYTES, 1);
-        terms->named[list[i]] = (uint16_t)(named | mask);
+        terms->used[list[i]] = (uint16_t)(used | mask);
         end = list_bits(end, mask, first);
-        if (WN_UNLIKELY(named & mask)) {
-            uint32_t *clash = &terms->clashes[terms->clash_count];
+        if (WN_UNLIKELY(used & mask)) {
+            uint32_t *collision = &terms->collisions[terms->collision_count];
 
-            terms->clash_count += wn_bits_count(named & mask);
-            if (terms->clash_count > MAX_CLASHES) {
+            terms->collision_count += wn_bits_count(used & mask);
+            if (terms->collision_count > MAX_COLLISIONS) {
                 return false;
             }
-            list_bits(clash, named & mask, first);
+            list_bits(collision, used & mask, first);
         }
     }
     return true;
@@ -109,7 +110,7 @@ WN_INLINE bool terms_append(terms_t *terms, const wn_packed_t *packed, unsigned 
     size_t bytes = packed->size - (size_t)(cursor.values - (const uint8_t *)packed->data);
     size_t words = bytes / WN_WORD_BYTES;
     size_t live = list_lines(list, &cursor, lines, &terms->lines);
-    if (!wn_is_thin(live, words) || terms->count + words > MAX_TERMS ||
+    if (!wn_is_scattered(live, words) || terms->count + words > MAX_TERMS ||
         !terms_place(terms, list, live, cursor.masks, chunk)) {
         return false;
     }
@@ -122,17 +123,17 @@ WN_INLINE bool terms_gather(terms_t *terms, const wn_packed_t *operands, unsigne
                             unsigned lines, const uint8_t *chunk)
 {
     terms->count = 0;
-    terms->clash_count = 0;
-    terms->early = 0;
+    terms->collision_count = 0;
+    terms->before_view = 0;
     wn_line_store(&terms->lines, wn_line_zero());
 #pragma GCC unroll 16
     for (size_t i = 0; i < WN_CHUNK_LINES; i += WN_LINE_BYTES / WN_MASK_BYTES) {
-        wn_line_store(&terms->named[i], wn_line_zero());
+        wn_line_store(&terms->used[i], wn_line_zero());
     }
 
     for (const wn_packed_t *packed = operands; packed < operands + count; packed++) {
         if (packed->packing == WN_PACKING_VIEW) {
-            terms->early = terms->count;
+            terms->before_view = terms->count;
         } else if (packed->packing == WN_PACKING_WORDS &&
                    !terms_append(terms, packed, lines, chunk)) {
             return false;
@@ -178,33 +179,33 @@ WN_INLINE void output_store(output_t *output, size_t place, uint32_t own, uint32
 
 /* Adds all the terms at @place in order, and leaves zeros in their stead, which change nothing when
  * they are added again. */
-WN_INLINE void add_clash(wn_type_t type, terms_t *terms, uint32_t place, output_t *output)
+WN_INLINE void add_collision(wn_type_t type, terms_t *terms, uint32_t place, output_t *output)
 {
     uint32_t own = output_load(output, place);
-    uint32_t waiting = own;
+    uint32_t own_pending = own;
     uint32_t sum = 0;
 
     for (size_t from = 0; from < terms->count; from += WN_LINE_WORDS) {
         for (uint64_t found = terms_find(terms, from, place); found != 0;) {
             size_t i = from + wn_bits_take(&found);
 
-            if (i >= terms->early) {
-                sum = wn_word_add(type, sum, waiting);
-                waiting = 0;
+            if (i >= terms->before_view) {
+                sum = wn_word_add(type, sum, own_pending);
+                own_pending = 0;
             }
             sum = wn_word_add(type, sum, terms->values[i]);
             terms->values[i] = 0;
         }
     }
-    output_store(output, place, own, wn_word_add(type, sum, waiting));
+    output_store(output, place, own, wn_word_add(type, sum, own_pending));
 }
 
 WN_INLINE output_t add_terms_as(wn_type_t type, terms_t *terms, output_t output)
 {
     size_t count = terms->count;
 
-    for (size_t i = 0; i < terms->clash_count; i++) {
-        add_clash(type, terms, terms->clashes[i], &output);
+    for (size_t i = 0; i < terms->collision_count; i++) {
+        add_collision(type, terms, terms->collisions[i], &output);
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
@@ -261,8 +262,9 @@ WN_INLINE const wn_packed_t *find_view(const wn_packed_t *operands, unsigned cou
     return has_words ? view : NULL;
 }
 
-bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_packed_t *operands, unsigned count,
-                         unsigned lines, void *target, const wn_lines_t *stale, wn_scan_t *scan)
+bool WN_KERNEL(sum_scattered)(wn_type_t type, const wn_packed_t *operands, unsigned count,
+                              unsigned lines, void *target, const wn_lines_t *to_clear,
+                              wn_scan_t *scan)
 {
     const wn_packed_t *view = find_view(operands, count);
     _Alignas(WN_LINE_BYTES) terms_t terms;
@@ -270,7 +272,7 @@ bool WN_KERNEL(sum_thin)(wn_type_t type, const wn_packed_t *operands, unsigned c
 
     if (view == NULL || view->data != target || !view->scan->is_thin ||
         wn_type_size(type) > WN_WORD_BYTES || wn_type_is_half(type) ||
-        memcmp(stale, &view->scan->live, sizeof(*stale)) != 0 ||
+        memcmp(to_clear, &view->scan->live, sizeof(*to_clear)) != 0 ||
         !terms_gather(&terms, operands, count, lines, target)) {
         return false;
     }

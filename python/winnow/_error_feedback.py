@@ -18,7 +18,7 @@ def count_blocks(elements: int, block_size: int) -> int:
     return -(-elements // block_size)
 
 
-def by_library(
+def step_in_library(
     data: torch.Tensor, residual: torch.Tensor, options: SparsifyOptions
 ) -> torch.Tensor:
     buffer = describe(data)
@@ -37,7 +37,7 @@ def by_library(
     return torch.from_numpy(np.unpackbits(bitmap, count=blocks, bitorder="little").view(np.bool_))
 
 
-def _scramble(bits: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+def _mix_bits(bits: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
     bits = bits + np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -46,10 +46,10 @@ def _scramble(bits: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def _draw(blocks: int, options: SparsifyOptions) -> torch.Tensor:
-    """The library's lots, so that a rank on a GPU keeps the same blocks as one on a CPU."""
-    origin = _scramble(_scramble(np.array([options.seed], np.uint64)) + np.uint64(options.step))
-    lots = _scramble(origin + np.arange(blocks, dtype=np.uint64))
-    return torch.from_numpy(np.argpartition(~lots, options.k - 1)[: options.k])
+    """The library's draws, so that a rank on a GPU keeps the same blocks as one on a CPU."""
+    origin = _mix_bits(_mix_bits(np.array([options.seed], np.uint64)) + np.uint64(options.step))
+    draws = _mix_bits(origin + np.arange(blocks, dtype=np.uint64))
+    return torch.from_numpy(np.argpartition(~draws, options.k - 1)[: options.k])
 
 
 def _choose(rows: torch.Tensor, options: SparsifyOptions) -> torch.Tensor:
@@ -64,7 +64,9 @@ def _choose(rows: torch.Tensor, options: SparsifyOptions) -> torch.Tensor:
     return kept.index_fill_(0, order[: options.k], True)
 
 
-def by_torch(data: torch.Tensor, residual: torch.Tensor, options: SparsifyOptions) -> torch.Tensor:
+def step_in_torch(
+    data: torch.Tensor, residual: torch.Tensor, options: SparsifyOptions
+) -> torch.Tensor:
     count = data.numel()
     size = min(options.block_size, count)
     rows = torch.nn.functional.pad(residual.add_(data), (0, -count % size)).view(-1, size)
