@@ -101,7 +101,8 @@ void wn_session_close(wn_session_t *session)
     if (session->socket < 0) {
         return;
     }
-    /* A forked child, such as a data loader, would otherwise keep the lane. */
+    /* A forked child, such as a data loader, has a copy of the socket, so close() alone would leave
+     * the connection and the lane open. */
     shutdown(session->socket, SHUT_RDWR);
     close(session->socket);
     session->socket = -1;

@@ -1,5 +1,5 @@
-/* What a client may ask of daemons: a lane, or a stats. One rank of a job holds the connections,
- * and a lane lasts for as long as its connection stays open. */
+/* The client of the control protocol, which asks daemons for a lane or for their stats. One rank of
+ * a job holds the connections. A daemon keeps a lane for as long as its connection stays open. */
 #ifndef WN_CONTROL_CLIENT_H
 #define WN_CONTROL_CLIENT_H
 
@@ -7,9 +7,10 @@
 #include "base/log.h"
 #include "base/settings.h"
 
+/* A lane at one daemon, or the reason why there is none. */
 typedef struct {
-    int socket;       /* -1 unless all has gone well */
-    wn_cause_t cause; /* if not: why, and what to do about it */
+    int socket;       /* -1 unless the lane was granted */
+    wn_cause_t cause; /* without a lane: why, and what to do about it */
     size_t reply_size;
     uint8_t reply[WN_REPLY_MAX];
 } wn_session_t;
@@ -37,14 +38,16 @@ wn_status_t wn_sessions_test(wn_sessions_request_t *pending);
  * touch the sessions: those that have a lane keep it until wn_session_close(). */
 void wn_sessions_finish(wn_sessions_request_t *pending);
 
-/* Gives up the lane, if there is one. */
+/* Closes the connection, if there is one, which makes the daemon release the lane. */
 void wn_session_close(wn_session_t *session);
 
-/* Hears, once, from the daemon at @index. Without a @stats, @cause says why. */
+/* Is called once for the daemon at @index. If it did not answer, @stats is NULL and @cause says
+ * why. */
 typedef void wn_stats_handler_t(void *context, size_t index, const wn_daemon_stats_t *stats,
                                 const wn_cause_t *cause);
 
-/* Asks each of settings->aggregators for its stats, in the same way. That takes no lane. */
+/* Asks each of settings->aggregators for its stats, which takes no lane. It authenticates as
+ * wn_sessions_start() does, and blocks for at most settings->aggregator_timeout. */
 void wn_stats_query(const wn_settings_t *settings, wn_stats_handler_t *handler, void *context);
 
 #endif

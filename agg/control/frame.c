@@ -22,8 +22,8 @@ static const struct {
     [WN_FRAME_DENIAL] = {"denial", sizeof(wn_cause_t)},
 };
 
-/* A walk over a frame's fields, which reads them, writes them or only measures them. So each layout
- * is spelled once. */
+/* A walk over a frame's fields. It decodes them if @in is set, encodes them if @out is set, and
+ * otherwise only measures them. One function for each layout thus serves all three. */
 typedef struct {
     const uint8_t *in;
     uint8_t *out;
@@ -51,7 +51,8 @@ static void walk_bytes(walk_t *walk, void *field, size_t size)
     walk->at += size;
 }
 
-/* Gives the number that was read or written, or 0 if that is over @max. */
+/* Returns the number that was read or written. If it exceeds @max, the walk fails and 0 is
+ * returned. */
 static uint64_t walk_number(walk_t *walk, uint64_t value, size_t width, uint64_t max)
 {
     uint8_t bytes[sizeof value];

@@ -1,14 +1,14 @@
-/* The frames of a control connection, as pure functions on bytes.
+/* Encodes and decodes the frames of the control protocol. It does no I/O. The exchange is:
  *
  *     client                      daemon
  *            <-- CHALLENGE            or REFUSAL
  *            --> RESPONSE
  *            <-- WELCOME              or REFUSAL
  *            --> JOIN or QUERY
- *            <-- GRANT or STATS      or DENIAL
+ *            <-- GRANT or STATS       or DENIAL
  *
  * A frame is "WN", a version byte, a kind byte, its whole size in four bytes, its fields, and,
- * unless it is a CHALLENGE or a REFUSAL, a mac. Numbers are little-endian. */
+ * unless it is a CHALLENGE or a REFUSAL, a MAC. Numbers are little-endian. */
 #ifndef WN_CONTROL_FRAME_H
 #define WN_CONTROL_FRAME_H
 
@@ -35,14 +35,15 @@ typedef enum {
     WN_FRAME_COUNT
 } wn_frame_kind_t;
 
-/* Sets of kinds. */
+/* A set of frame kinds is a mask of these bits. */
 #define WN_FRAME_BIT(kind) (1U << (kind))
 #define WN_FRAME_ANY       (WN_FRAME_BIT(WN_FRAME_COUNT) - 1)
 
-/* In its texts, whatever is not printable ASCII travels, and is decoded, as '?'. */
+/* A decoded frame. In its text fields, any byte that is not printable ASCII is replaced by '?',
+ * both when encoding and when decoding. */
 typedef struct {
     wn_frame_kind_t kind;
-    const uint8_t *payload; /* a JOIN's request or a GRANT's reply; points into the decoded bytes */
+    const uint8_t *payload; /* a JOIN's request or a GRANT's reply; not copied when decoding */
     size_t payload_size;
     union {
         uint8_t nonce[WN_NONCE_SIZE]; /* CHALLENGE, RESPONSE */
@@ -57,14 +58,16 @@ typedef struct {
 
 bool wn_frame_has_mac(wn_frame_kind_t kind);
 
-/* Writes all but the mac to @bytes, unless that is NULL. Gives the whole size. */
+/* Writes the frame, except for its MAC, to @bytes. Returns its size including the MAC. With NULL
+ * for @bytes it only computes that size. */
 size_t wn_frame_encode(const wn_frame_t *frame, uint8_t *bytes);
 
-/* Checks that a header is of one of @kinds, so that nothing is allocated for any other frame. */
+/* Reads a frame's size from its header. Fails unless the kind is one of @kinds and the size is
+ * possible for that kind, so that the caller allocates nothing for an unexpected frame. */
 wn_status_t wn_frame_measure(const uint8_t *header, unsigned kinds, size_t *size,
                              wn_cause_t *cause);
 
-/* Takes any bytes at all, and checks all but the mac. */
+/* Decodes untrusted bytes, and checks everything except the MAC. */
 wn_status_t wn_frame_decode(const uint8_t *bytes, size_t size, wn_frame_t *frame,
                             wn_cause_t *cause);
 

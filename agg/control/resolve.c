@@ -43,7 +43,7 @@ void wn_resolve(const wn_endpoint_t *endpoint, wn_sockaddrs_t *found)
     resolve(endpoint, 0, found);
 }
 
-/* Whoever asked may have left, which is no matter. */
+/* The caller may already have closed its end, so a failure to send is ignored. */
 static void deliver(int socket, const wn_sockaddrs_t *found)
 {
     send(socket, found, sizeof *found, MSG_NOSIGNAL);
@@ -61,7 +61,7 @@ static void *lookup_main(void *argument)
     return NULL;
 }
 
-/* getaddrinfo() has no timeout, so it gets a thread that can be left behind. */
+/* getaddrinfo() has no timeout, so it runs in a detached thread that the caller can abandon. */
 static int lookup_start(const wn_endpoint_t *endpoint, int socket)
 {
     lookup_t *lookup = malloc(sizeof *lookup);

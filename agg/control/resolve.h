@@ -1,4 +1,4 @@
-/* From a host's name to its socket addresses. */
+/* Resolves a host name to socket addresses. */
 #ifndef WN_CONTROL_RESOLVE_H
 #define WN_CONTROL_RESOLVE_H
 
@@ -18,14 +18,15 @@ typedef union {
 typedef struct {
     unsigned count;
     wn_sockaddr_t address[WN_SOCKADDRS_MAX];
-    wn_cause_t cause; /* if there are none */
+    wn_cause_t cause; /* why the count is 0 */
 } wn_sockaddrs_t;
 
-/* Waits for the name service, for as long as that takes. */
+/* Blocks until the name service answers, with no timeout. */
 void wn_resolve(const wn_endpoint_t *endpoint, wn_sockaddrs_t *found);
 
-/* Does not wait. Gives a descriptor, which is the caller's to close at any time, and from which
- * one wn_sockaddrs_t can be read when it is ready; or -1, with errno set. */
+/* Starts a lookup without blocking. Returns a descriptor from which one wn_sockaddrs_t can be read
+ * once the lookup is done, or -1 with errno set. The caller must close it, and may do so at any
+ * time. */
 int wn_resolve_start(const wn_endpoint_t *endpoint);
 
 #endif

@@ -1,4 +1,4 @@
-/* What a daemon says of itself when asked: its limits, its lanes and its traffic. */
+/* The statistics that a daemon reports to a query: its limits, its lanes and its traffic. */
 #ifndef WN_CONTROL_STATS_H
 #define WN_CONTROL_STATS_H
 
@@ -19,7 +19,7 @@ typedef enum {
 typedef enum {
     WN_LANE_OPENING,
     WN_LANE_IDLE,
-    WN_LANE_WAITING, /* for its turn */
+    WN_LANE_WAITING, /* the policy has not yet let its call add */
     WN_LANE_ADDING,
     WN_LANE_STALLED, /* it may add, but its call gets no further */
     WN_LANE_CLOSING,
@@ -39,14 +39,14 @@ typedef enum {
 
 typedef struct {
     uint64_t calls;
-    uint64_t reduced; /* the sizes of their buffers, in bytes */
+    uint64_t reduced; /* total size of the calls' buffers, in bytes */
     uint64_t received;
     uint64_t sent;
     uint64_t waited; /* nanoseconds for which the policy held calls back */
 } wn_usage_t;
 
 typedef struct {
-    uint64_t lane; /* lanes are numbered from 1, as they are asked for */
+    uint64_t lane; /* lanes are numbered from 1, in order of admission */
     char name[WN_NAME_SIZE];
     char peer[WN_NAME_SIZE];
     unsigned activity; /* a wn_lane_activity_t */
@@ -66,8 +66,8 @@ typedef struct {
     uint64_t uptime; /* nanoseconds */
     uint64_t memory_limit;
     uint64_t memory_reserved;
-    uint64_t granted; /* lanes, since the start */
-    wn_usage_t total; /* of all those lanes */
+    uint64_t granted; /* lanes granted since the daemon started */
+    wn_usage_t total; /* summed over all those lanes */
     uint64_t refusals[WN_REFUSED_COUNT];
     unsigned job_count;
     wn_job_stats_t jobs[WN_JOBS_MAX];

@@ -12,7 +12,7 @@
 
 enum { FILE_MAX = 4 * WN_TOKEN_MAX };
 
-/* Not isspace(), which follows the program's locale. */
+/* isspace() would depend on the program's locale. */
 static bool is_space(uint8_t byte)
 {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
@@ -76,7 +76,7 @@ wn_status_t wn_token_read(const char *path, wn_token_t *token, wn_cause_t *cause
                        "there is no token: set WINNOW_TOKEN_FILE to a copy of the daemon's file");
     }
 
-    /* Opening a named pipe would otherwise wait for a writer. */
+    /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (file < 0) {
         return wn_fail(cause, WN_ERR_IO, "cannot open the token file %.100s: %s", path,

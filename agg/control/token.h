@@ -11,10 +11,11 @@ typedef struct {
     uint8_t bytes[WN_TOKEN_MAX];
 } wn_token_t;
 
-/* Ignores a byte order mark, and white space at either end. Warns, once in a process, if all users
- * can read the file. */
+/* Reads the token at @path, ignoring a byte order mark and white space at either end. Warns, once
+ * per process, if the file is world-readable. */
 wn_status_t wn_token_read(const char *path, wn_token_t *token, wn_cause_t *cause);
 
+/* Wipes the secret from memory. */
 void wn_token_forget(wn_token_t *token);
 
 #endif

@@ -59,7 +59,8 @@ void wn_control_conn_refuse(wn_control_conn_t *control, wn_refusal_t refusal,
                         .cause = *cause};
     uint64_t count = ++control->shared->refusals[refusal];
 
-    /* Strangers must not be able to fill the log. */
+    /* Unauthenticated clients must not be able to fill the log, so their refusals are warnings only
+     * when the count reaches a power of two. */
     wn_log(!is_unauthenticated || (count & (count - 1)) == 0 ? WN_LOG_WARN : WN_LOG_DEBUG,
            "refused %s: %s", control->peer, cause->text);
     if (!wn_conn_is_sending(&control->conn)) {

@@ -92,7 +92,7 @@ static bool has_capacity(const wn_job_table_t *table, size_t memory, wn_refusal_
     return true;
 }
 
-/* The link that points to @job; for NULL, the end of the list. */
+/* Returns the link that points to @job, or the end of the list if @job is NULL. */
 static wn_daemon_job_t **find_link(wn_job_table_t *table, const wn_daemon_job_t *job)
 {
     wn_daemon_job_t **link = &table->jobs;

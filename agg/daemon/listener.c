@@ -31,7 +31,7 @@ bool wn_sockaddr_is_same_host(const wn_sockaddr_t *a, const wn_sockaddr_t *b)
 
 static bool interface_has_address(const struct ifaddrs *interface, const wn_sockaddr_t *address)
 {
-    /* The loopback interface answers for all of its network, but lists one address. */
+    /* The loopback interface owns all of 127.0.0.0/8, though it lists only one address. */
     if (address->any.sa_family == AF_INET &&
         ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET) {
         return (interface->ifa_flags & IFF_LOOPBACK) != 0;
@@ -50,7 +50,7 @@ static wn_status_t find_device(wn_listener_t *listener, const wn_sockaddr_t *add
     }
     for (const struct ifaddrs *at = interfaces; at != NULL; at = at->ifa_next) {
         if (interface_has_address(at, address)) {
-            /* An alias, such as eth0:1, is no device. */
+            /* Strip the suffix of an alias such as eth0:1, which is not the name of a device. */
             snprintf(listener->device, sizeof listener->device, "%.*s",
                      (int)strcspn(at->ifa_name, ":"), at->ifa_name);
             break;

@@ -1,7 +1,8 @@
 #include "agg/daemon/policy.h"
 
-/* A job is waited for only if its gaps are at most this many times as long as its turns. Otherwise
- * a trickle of tiny calls would keep the daemon both reserved and idle. */
+/* The policy waits for an idle job's next call only if the gaps between its calls are at most this
+ * many times as long as its turns. Otherwise a trickle of tiny calls would keep the daemon reserved
+ * but idle. */
 enum { GAP_RATIO_MAX = 4 };
 
 void wn_policy_add(wn_policy_t *policy, wn_policy_entry_t *entry, uint64_t work)
@@ -66,7 +67,8 @@ static void entry_account(wn_policy_entry_t *entry, const wn_lane_state_t *state
     }
 }
 
-/* The next call may follow so closely that the lane is never seen idle. */
+/* A turn has also ended if the call count has changed, since the next call may follow so closely
+ * that the lane is never seen idle. */
 static bool has_turn_ended(const wn_policy_entry_t *entry, const wn_lane_state_t *state)
 {
     return entry->may_add &&
@@ -124,7 +126,7 @@ static void entry_grant(wn_policy_entry_t *entry, uint64_t now)
     entry->since = entry->active_at = now;
 }
 
-/* The least goes first; among equals, the oldest. */
+/* The entry with the lowest value goes first. Among equals, the oldest does. */
 static uint64_t entry_order(const wn_policy_t *policy, const wn_policy_entry_t *entry)
 {
     switch (policy->kind) {
@@ -137,8 +139,9 @@ static uint64_t entry_order(const wn_policy_t *policy, const wn_policy_entry_t *
     }
 }
 
-/* Until when an idle job's next call is worth waiting for. Were it not waited for, another job
- * would slip into every gap, and all policies would come to the same alternation. */
+/* Returns the time until which an idle job's next call is worth waiting for, or 0. Without that
+ * wait, another job would slip into every gap between calls, and every policy would degrade to the
+ * jobs taking alternate turns. */
 static uint64_t expected_until(const wn_policy_entry_t *entry)
 {
     uint64_t wait_max = WN_MIN(WN_POLICY_GAP_MAX, GAP_RATIO_MAX * entry->length);
@@ -159,7 +162,8 @@ static wn_policy_entry_t *find_preferred(const wn_policy_t *policy, uint64_t now
     return best;
 }
 
-/* When all holders will have stalled, unless they take another step. */
+/* Returns the time at which all lanes that hold a turn count as stalled, unless they take another
+ * step. */
 static uint64_t blocked_until(const wn_policy_t *policy)
 {
     uint64_t until = 0;
@@ -172,7 +176,8 @@ static uint64_t blocked_until(const wn_policy_t *policy)
     return until;
 }
 
-/* Gives the time at which the next call will be overdue. */
+/* Grants a turn to every call that has waited too long. Returns the time at which the next call
+ * will be overdue, or WN_NEVER if none is waiting. */
 static uint64_t grant_overdue(wn_policy_t *policy, uint64_t now)
 {
     uint64_t next = WN_NEVER;

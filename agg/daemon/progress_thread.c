@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#define SPIN       (50 * WN_MICROSECOND) /* after its last work, before a lane is put to sleep */
-#define DRAIN_TICK WN_MILLISECOND        /* the end of a flush need not wake a lane */
+#define SPIN       (50 * WN_MICROSECOND) /* a lane that is idle for this long goes to sleep */
+#define DRAIN_TICK WN_MILLISECOND        /* polling period, as a flush may end with no event */
 
-/* A lane, as its thread knows it. None of this needs the lock. */
+/* The thread's private state for one lane, which it uses without the lock. */
 typedef struct {
     wn_daemon_job_t *job;
     wn_lane_state_t state;
@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     wn_job_table_t *table;
     unsigned index;
-    uint64_t deadline; /* for the next conference, if nothing happens */
+    uint64_t deadline; /* when to run the policy again if nothing happens */
     unsigned count;
     slot_t slots[WN_JOBS_MAX];
 } progress_thread_t;
@@ -68,7 +68,8 @@ static void report_lane_states(progress_thread_t *thread, uint64_t now)
     }
 }
 
-/* While the daemon is stopping, all the calls in progress go ahead, and no others. */
+/* Takes the policy's decision on whether the lane may add. While the daemon is stopping the policy
+ * is overridden: every call in progress may finish, and no new call may start. */
 static void slot_apply_policy(slot_t *slot, bool is_draining)
 {
     bool may_add = slot->job->entry.may_add;
@@ -83,7 +84,8 @@ static void slot_apply_policy(slot_t *slot, bool is_draining)
     slot->may_add = may_add;
 }
 
-/* Tells the table how the lanes stand, and learns which may add. False when the work is over. */
+/* Reports the lanes' states to the job table, and learns which lanes may add. Returns false once
+ * the table is drained and the thread should end. */
 static bool sync_with_table(progress_thread_t *thread)
 {
     wn_job_table_t *table = thread->table;
@@ -112,7 +114,8 @@ static bool lane_states_differ(const wn_lane_state_t *a, const wn_lane_state_t *
            a->bytes_received != b->bytes_received || a->bytes_sent != b->bytes_sent;
 }
 
-/* True if there is news for the table. The lane then stays awake, so that the news gets there. */
+/* Progresses one lane, and returns true if it did work or failed. The lane then stays awake, so
+ * that the thread does not sleep before it has reported the change to the job table. */
 static bool slot_progress(slot_t *slot)
 {
     wn_daemon_job_t *job = slot->job;
@@ -121,7 +124,7 @@ static bool slot_progress(slot_t *slot)
 
     slot->state = wn_lane_state(job->lane);
     if (status != WN_OK && status != WN_IN_PROGRESS) {
-        /* Between calls, that is only a job that has ended. */
+        /* A network error between calls only means that the job has ended, so it is no warning. */
         wn_log(before.is_calling || status != WN_ERR_NETWORK ? WN_LOG_WARN : WN_LOG_INFO,
                "closing lane %" PRIu64 " of %s at %s: %s", job->stats.lane, job->stats.name,
                job->stats.peer, wn_status_string(status));
@@ -136,7 +139,7 @@ static bool slot_progress(slot_t *slot)
     return false;
 }
 
-/* Wakes the lanes that have work. Waits for one only if all are asleep. */
+/* Wakes the sleeping lanes that have events. It blocks only if all lanes are asleep. */
 static void poll_sleeping_lanes(progress_thread_t *thread)
 {
     struct pollfd polled[1 + WN_JOBS_MAX];

@@ -5,7 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-/* Few enough that a flood cannot push a client out before its response has been looked for. */
+/* Connections accepted between two polls. It is small, so that a flood of new connections cannot
+ * displace a client before the server has looked for its response. */
 enum { ACCEPTS_AT_ONCE = 8 };
 
 enum { POLLED_WAKEUP, POLLED_LISTENER, POLLED_CONTROLS };
@@ -16,10 +17,11 @@ typedef struct {
     wn_control_shared_t shared;
     wn_listener_t *listener;
     uint64_t paused_until;
-    wn_control_conn_t controls[WN_CONNECTIONS_MAX + 1]; /* one to spare, for whoever is refused */
+    /* The extra one holds a client to be refused. */
+    wn_control_conn_t controls[WN_CONNECTIONS_MAX + 1];
 } server_t;
 
-/* Those from @host, or all if that is NULL. */
+/* Counts the unauthenticated connections from @host, or from all hosts if it is NULL. */
 static unsigned count_unauthenticated(server_t *server, const wn_sockaddr_t *host)
 {
     unsigned count = 0;
@@ -33,7 +35,8 @@ static unsigned count_unauthenticated(server_t *server, const wn_sockaddr_t *hos
     return count;
 }
 
-/* The oldest stranger from the host that has most. So a flood displaces only itself. */
+/* Chooses the connection to drop: the oldest unauthenticated one from the host that has the most. A
+ * host that floods the daemon thus displaces only its own connections. */
 static wn_control_conn_t *choose_victim(server_t *server, wn_control_conn_t *newest)
 {
     wn_control_conn_t *oldest = newest;
@@ -88,7 +91,8 @@ static void accept_some(server_t *server)
             server->paused_until = 0;
             continue;
         }
-        /* The connection stays in the queue, so the listener would keep us spinning. */
+        /* The connection stays in the listen queue, so polling the listener would spin. Pause
+         * instead. */
         if (errno == EMFILE || errno == ENFILE || errno == ENOBUFS || errno == ENOMEM) {
             wn_log(server->paused_until == 0 ? WN_LOG_WARN : WN_LOG_DEBUG,
                    "cannot accept a connection: %s: check ulimit -n", strerror(errno));

@@ -1,5 +1,5 @@
-/* The daemon's first thread: it accepts control connections, keeps them within their limits, and
- * serves them. */
+/* The server runs on the daemon's main thread. It accepts control connections, limits their number,
+ * and serves them. */
 #ifndef WN_DAEMON_SERVER_H
 #define WN_DAEMON_SERVER_H
 
@@ -9,8 +9,8 @@
 
 enum { WN_CONNECTIONS_MAX = 256, WN_UNAUTHENTICATED_MAX = 128 };
 
-/* Serves until @must_stop is set and the table's server wakeup is rung. Then closes the listener,
- * drains the table, and returns when the last job has gone. */
+/* Serves until @must_stop is set and table->server_wakeup is signalled. It then closes the
+ * listener, drains the job table, and returns when the last job has gone. */
 void wn_server_run(wn_job_table_t *table, wn_listener_t *listener, const wn_token_t *token,
                    const volatile sig_atomic_t *must_stop);
 

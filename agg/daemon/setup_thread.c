@@ -28,7 +28,7 @@ static wn_status_t open_lane(wn_daemon_job_t *job, const wn_net_options_t *net_o
     return WN_OK;
 }
 
-/* This and the next let go of the lock while they work. */
+/* job_open() and job_close() are called with the lock held, and release it during the slow part. */
 static void job_open(wn_job_table_t *table, wn_daemon_job_t *job,
                      const wn_net_options_t *net_options)
 {
@@ -51,7 +51,7 @@ static void job_close(wn_job_table_t *table, wn_daemon_job_t *job)
 {
     pthread_mutex_unlock(&table->lock);
     wn_lane_close(job->lane);
-    malloc_trim(0); /* or the heap would keep the most that lanes ever held */
+    malloc_trim(0); /* otherwise the heap would stay at its peak size */
     wn_cause_set(&job->cause, "the aggregator closed the lane");
     wn_info("lane %" PRIu64 " of %s is closed, after %" PRIu64 " calls", job->stats.lane,
             job->stats.name, job->entry.seen.calls);

@@ -1,5 +1,5 @@
-/* Bells, by which one thread wakes another from a poll. A wakeup is a descriptor, and is readable
- * from when it is rung until it is cleared. */
+/* Wake-up descriptors, with which one thread wakes another from poll(). Each is an eventfd, which
+ * is readable from when it is signalled until wn_wakeup_poll() clears it. */
 #ifndef WN_DAEMON_WAKEUP_H
 #define WN_DAEMON_WAKEUP_H
 
@@ -13,14 +13,14 @@ static inline int wn_wakeup_open(void)
     return eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 }
 
-/* Safe in a signal handler. */
+/* This is safe to call in a signal handler. */
 static inline void wn_wakeup_signal(int wakeup)
 {
     eventfd_write(wakeup, 1);
 }
 
-/* Polls until @deadline, which may be past or WN_NEVER. The first of @polled is a wakeup, which is
- * cleared. */
+/* Polls until an event or @deadline, which may be in the past or WN_NEVER. polled[0] must be a
+ * wake-up descriptor, and is cleared. */
 static inline void wn_wakeup_poll(struct pollfd *polled, size_t count, uint64_t deadline)
 {
     uint64_t now = wn_now();

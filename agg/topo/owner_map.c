@@ -4,12 +4,13 @@
 
 #include <stdlib.h>
 
-/* A group narrower than its level's widest has fewer members than the level's digit has values.
- * Its boundaries between members shift by these eighths from one turn to the next, which evens
- * out their shares and still leaves each member next to only two of a sibling's. The same gives
- * weights a finer grain. */
+/* A level's digit has as many values as its widest group has members, so in a narrower group the
+ * values do not divide evenly among the members. Dithering shifts the boundaries between members by
+ * these eighths of a value from one round to the next. That evens out their shares, and each member
+ * still overlaps only two members of a sibling group. It also gives weights a finer resolution. */
 static const unsigned dither[] = {0, 4, 2, 6, 1, 5, 3, 7};
 
+/* Returns the factor by which dithering lengthens the period: 1 if all shares are already even. */
 static size_t owner_map_dithers(const wn_owner_map_t *map)
 {
     const wn_plan_t *plan = map->plan;
@@ -21,7 +22,7 @@ static size_t owner_map_dithers(const wn_owner_map_t *map)
     return is_even ? 1 : WN_COUNT_OF(dither);
 }
 
-/* A group weighs as much as its members. */
+/* Computes the weights at every level. A group's weight is the sum of its members' weights. */
 static wn_status_t owner_map_weigh(wn_owner_map_t *map, const uint8_t *weights)
 {
     const wn_plan_t *plan = map->plan;
@@ -66,11 +67,16 @@ void wn_owner_map_cleanup(wn_owner_map_t *map)
     }
 }
 
-/* With n members, k aggregators and a share f of dense data, a member's link carries
- * f + 2 (1 - f) (n - 1) / n of the buffer and an aggregator's f n / k. Where the sums are what
- * counts, a member's carries each about once, whoever adds it; so there is little to gain, and
- * k / (k + n) keeps the aggregators well under that. In both cases the turns that are left go
- * evenly among the members, and the others among the aggregators. */
+/* With n members, k aggregators, and a share f of dense data at the aggregators, a member's link
+ * carries f + 2 (1 - f) (n - 1) / n of the buffer and an aggregator's carries f n / k. The dense
+ * share makes the two equal, and is everything once k >= n.
+ *
+ * With sparse inputs most of the traffic is the sums, and a member's link carries each sum about
+ * once, whoever adds it. There is then little to gain, and the share k / (k + n) keeps the
+ * aggregators' load well below the members'.
+ *
+ * In both cases the aggregators' turns divide evenly among the aggregators, and the remaining turns
+ * evenly among the members. */
 void wn_owner_map_add_aggregators(wn_owner_map_t *map, size_t aggregators, wn_agg_share_t agg)
 {
     int top = map->plan->levels - 1;
@@ -83,7 +89,8 @@ void wn_owner_map_add_aggregators(wn_owner_map_t *map, size_t aggregators, wn_ag
     map->period = map->stride[top] * map->cycle * owner_map_dithers(map);
 }
 
-/* The member whose part of the group's weight holds @point, of @points. -1 if none has weight. */
+/* Divides a range of @points among the group's members by weight, and returns the position of the
+ * member that gets @point. Returns -1 if no member has any weight. */
 static int group_find(const wn_owner_map_t *map, int level, int group, size_t point, size_t points)
 {
     const uint32_t *weight = map->weight[level];

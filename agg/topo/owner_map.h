@@ -1,17 +1,18 @@
-/* An owner map says who adds each chunk. It never changes the order of addition, and so not the
- * bits.
+/* An owner map says which rank adds each chunk. It never changes the order of addition, so it has
+ * no effect on the bits of a sum.
  *
- * For each chunk, one member of a group is its parent, and so one rank under the group does the
- * adding: its adder. Parents are assigned in turn, like the digits of a counter whose fastest digit
- * is level 0, so a rank meets only the ranks that stand in its own place in sibling groups.
- * Aggregators take some of the top group's turns. */
+ * For each chunk, one member of each group is the group's parent. Following the parents down to
+ * level 0 gives the one rank that adds the chunk for that group, which is the group's leader for
+ * the chunk. Members take turns as parent, like the digits of a counter of chunks whose fastest
+ * digit is level 0. A rank therefore talks only to the ranks that have its own position in sibling
+ * groups. Aggregators take some of the top group's turns. */
 #ifndef WN_AGG_TOPO_OWNER_MAP_H
 #define WN_AGG_TOPO_OWNER_MAP_H
 
 #include "agg/topo/plan.h"
 
-/* How much the aggregators take. Each sends a sum to every member, so where sums are much fuller
- * than inputs, their links can bear less. */
+/* How large a share of the chunks the aggregators take. An aggregator sends each sum to every
+ * member, so it must take fewer chunks when the sums are much denser than the inputs. */
 typedef enum {
     WN_AGG_SHARE_NONE,
     WN_AGG_SHARE_SPARSE,
@@ -21,29 +22,31 @@ typedef enum {
 
 typedef struct {
     const wn_plan_t *plan;
-    uint32_t *weight[WN_PLAN_MAX_LEVELS]; /* of each level's members; NULL if all are equal */
-    size_t stride[WN_PLAN_MAX_LEVELS];    /* chunks for which a parent stays the same */
-    size_t period;                        /* chunks after which all parents repeat */
-    size_t roots;                         /* ranks that chunks are assigned among */
+    uint32_t *weight[WN_PLAN_MAX_LEVELS]; /* by level and member; NULL if all are equal */
+    size_t stride[WN_PLAN_MAX_LEVELS];    /* by level: consecutive chunks with the same parent */
+    size_t period;                        /* the assignment repeats after this many chunks */
+    size_t roots;                         /* how many ranks are given chunks to add */
 
     size_t aggregators;
-    size_t aggregated_turns; /* in every cycle of the top group's turns */
+    size_t aggregated_turns; /* the aggregators' turns in each cycle of the top group's turns */
     size_t cycle;
 } wn_owner_map_t;
 
-/* @weights are by rank, or NULL. The plan must outlive the owner map. */
+/* @weights gives each rank's share of the chunks, or is NULL for equal shares. The plan must
+ * outlive the owner map. */
 wn_status_t wn_owner_map_init(wn_owner_map_t *map, const wn_plan_t *plan, const uint8_t *weights);
 void wn_owner_map_cleanup(wn_owner_map_t *map);
 
-/* Gives some aggregators the share of the chunks that loads their links as much as the members'. */
+/* Gives the aggregators the share of the chunks at which their links are as loaded as the
+ * members'. */
 void wn_owner_map_add_aggregators(wn_owner_map_t *map, size_t aggregators, wn_agg_share_t agg);
 
-/* The position, within its group, of the member that is the parent for @chunk. An aggregator's
- * comes after those of all the members. */
+/* Returns the position, within its group, of the member that is the parent for @chunk. Aggregators
+ * have the positions after the last member. */
 int wn_owner_map_parent(const wn_owner_map_t *map, int level, int group, size_t chunk);
 
-/* The rank that speaks for the member at @position for @chunk. An aggregator's number comes after
- * those of all the ranks. */
+/* Returns the rank that sends and receives @chunk on behalf of the member at @position. Aggregators
+ * have the numbers after the last rank. */
 int wn_owner_map_leader(const wn_owner_map_t *map, int level, int group, int position,
                         size_t chunk);
 

@@ -7,11 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The ranks or groups that share a host, or at the upper levels all of them. */
+/* A domain is a set of items (ranks or groups) that may be grouped together. At the lower levels
+ * each host is a domain, and at the upper levels there is only one. */
 typedef struct {
     int items;
-    int groups;   /* to be made of them */
-    int assigned; /* items given a group so far */
+    int groups;   /* how many groups to make of the items */
+    int assigned; /* items that have been given a group so far */
     int open;     /* the group being filled */
 } domain_t;
 
@@ -25,8 +26,8 @@ static size_t power(size_t base, int exponent)
     return result;
 }
 
-/* How many groups to make of @items: as few levels as the radix allows, of about equal width, and
- * groups of equal size where there is such a divisor. */
+/* Returns how many groups to make of @items. It aims for as few levels as the radix allows, all of
+ * about the same width, and for groups of equal size if @items has a suitable divisor. */
 static int count_groups(int items, int radix)
 {
     int depth = 1;
@@ -46,7 +47,8 @@ static int count_groups(int items, int radix)
     return (int)wn_div_up(items, width);
 }
 
-/* Fills @group_of, keeping domains apart. Groups are numbered by their lowest members. */
+/* Fills @group_of so that no group spans two domains. Groups are numbered in the order of their
+ * lowest members. */
 static void domains_divide(int *group_of, int items, const int *domain_of, domain_t *domains,
                            int radix)
 {
@@ -143,7 +145,7 @@ wn_status_t wn_plan_add_class(wn_plan_t *plan, size_t up_to, size_t chunk_max,
     return WN_OK;
 }
 
-/* Adds a level over @items. @domain_of then describes its groups instead. */
+/* Adds a level that groups @items. On return, @domain_of gives the domain of each new group. */
 static wn_status_t plan_divide(wn_plan_t *plan, int items, int *domain_of, int radix)
 {
     domain_t *domains = calloc(plan->ranks, sizeof *domains);
@@ -172,7 +174,8 @@ static int count_hosts(int ranks, const int *host_of, int *seen)
     return hosts;
 }
 
-/* Adds levels until each domain is one group. Those are the hosts; or if NULL, all is one. */
+/* Adds levels until each domain is one group. The domains are the hosts of @host_of. If that is
+ * NULL, all items form one domain. */
 static wn_status_t plan_add_levels(wn_plan_t *plan, const int *host_of, int radix)
 {
     int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;

@@ -1,7 +1,8 @@
-/* A plan is what all ranks of a communicator agree on: levels of nested groups. The members of a
- * group at level 0 are ranks, those at level 1 are groups of level 0, and so on up to one group.
- * A group adds its members in the order of their lowest ranks, which fixes the bits of every sum.
- * The rest of a plan says only who does the adding: see owner_map.h. */
+/* A plan is the reduction tree that all ranks of a communicator agree on, as levels of nested
+ * groups. The members of a group at level 0 are ranks, those at level 1 are groups of level 0, and
+ * so on up to a single group. A group adds its members in the order of their lowest ranks, which
+ * fixes the bits of every sum. The rest of a plan only says which rank does the adding: see
+ * owner_map.h. */
 #ifndef WN_AGG_TOPO_PLAN_H
 #define WN_AGG_TOPO_PLAN_H
 
@@ -20,13 +21,13 @@ enum {
 
 typedef struct {
     int groups;
-    int *group_of; /* for each rank or lower group */
+    int *group_of; /* the group of each rank, or of each group of the level below */
     int *first;    /* group g has members[first[g]] up to members[first[g + 1]] */
     int *members;
     int widest; /* members in the largest group */
 } wn_plan_level_t;
 
-/* How the sums up to some size are cut and assigned. */
+/* A size class says how sums up to some size are cut into chunks, and who adds those. */
 typedef struct {
     size_t up_to; /* bytes; the last class takes all larger sums too */
     size_t chunk_max;
@@ -37,36 +38,41 @@ typedef struct {
     int ranks;
     int hosts;
     int levels;
-    int host_levels; /* the lowest, which lie within hosts */
+    int host_levels; /* how many of the lowest levels lie within a host */
     wn_plan_level_t level[WN_PLAN_MAX_LEVELS];
     size_t class_count;
     wn_class_t classes[WN_PLAN_MAX_CLASSES];
 
-    /* For the owner to set. Aggregators deal as the last class does. */
+    /* The plan's owner sets these. A call that uses aggregators takes its chunk size and weights
+     * from the last class. */
     bool may_use_aggregators;
     size_t aggregators;
 } wn_plan_t;
 
-/* A plan is begun, given levels until it is whole, and then given classes by rising size. */
+/* To build a plan, call wn_plan_begin(), add levels until wn_plan_is_whole(), and then add classes
+ * in order of rising size. */
 void wn_plan_begin(wn_plan_t *plan, int ranks, int hosts);
 
-/* @group_of gives the group of each rank, or of each group of the last level. WN_ERR_INVALID unless
- * they are numbered in the order of their first members, and none is too wide. */
+/* Adds a level on top. @group_of gives the group of each rank, or of each group of the level below.
+ * Returns WN_ERR_INVALID unless the groups are numbered in the order of their first members and
+ * have at most WN_PLAN_RADIX_MAX members each. */
 wn_status_t wn_plan_add_level(wn_plan_t *plan, const int *group_of);
 
-/* Gives a plan that has just begun the levels within its hosts, and counts those. */
+/* Adds, to a plan that has no levels yet, the levels that group the ranks within each host. It also
+ * sets plan->hosts and plan->host_levels. */
 wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix);
 
-/* Whether it ends in one group, which has something to add unless the rank is alone. */
+/* Whether the top level is a single group with at least two members, or the plan is for one
+ * rank. */
 bool wn_plan_is_whole(const wn_plan_t *plan);
 
-/* Copies @weights. */
+/* Adds a size class. @weights, which may be NULL, is copied. */
 wn_status_t wn_plan_add_class(wn_plan_t *plan, size_t up_to, size_t chunk_max,
                               const uint8_t *weights);
 
-/* The whole of the default plan. It groups the ranks of each host, and then the hosts, at most
- * @radix to a group. @host_of gives each rank's host, as a number below @ranks. The radix is 2 to
- * WN_PLAN_RADIX_MAX. */
+/* Builds the default plan. It groups the ranks of each host, and then the hosts, with at most
+ * @radix members in a group. @host_of gives each rank's host, as a number below @ranks. The radix
+ * is 2 to WN_PLAN_RADIX_MAX. */
 wn_status_t wn_plan_init(wn_plan_t *plan, int ranks, const int *host_of, int radix);
 void wn_plan_cleanup(wn_plan_t *plan);
 

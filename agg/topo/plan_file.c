@@ -1,4 +1,4 @@
-/* Reading a plan file. Its tree is nested lists, so it can have no cycle. */
+/* Parses a plan file. The tree is written as nested lists, so it cannot have a cycle. */
 #include "agg/topo/plan_file.h"
 
 #include "agg/proto/wire.h"
@@ -10,7 +10,7 @@
 typedef struct {
     wn_plan_file_t *plan_file;
     wn_document_t document;
-    const json_t **values; /* of the nodes */
+    const json_t **values; /* the JSON value of each node */
     size_t capacity;
 } reader_t;
 
@@ -91,7 +91,7 @@ static bool read_group(reader_t *reader, int node)
     return is_valid;
 }
 
-/* A host begins with its name. */
+/* The name is a host's first field, so this compares hosts as well as plain names. */
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(a, b);
@@ -154,7 +154,7 @@ static bool read_weights(reader_t *reader, json_t *weights, size_t class)
     return true;
 }
 
-/* @value may be NULL, for the defaults. */
+/* Reads one size class. A NULL @value gives a class with the defaults. */
 static bool read_class(reader_t *reader, json_t *value)
 {
     const wn_document_t *document = &reader->document;

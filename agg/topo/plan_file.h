@@ -1,5 +1,5 @@
-/* A plan file is what a plan file says. It names hosts, not ranks, so it gives a plan to any
- * communicator on some of them. docs/plans.md has the format. */
+/* The parsed form of a plan file, whose format is in docs/plans.md. A plan file names hosts rather
+ * than ranks, so it yields a plan for any communicator that runs on some of those hosts. */
 #ifndef WN_AGG_TOPO_PLAN_FILE_H
 #define WN_AGG_TOPO_PLAN_FILE_H
 
@@ -10,12 +10,12 @@
 
 enum {
     WN_PLAN_FILE_VERSION = 1,
-    WN_PLAN_FILE_DEPTH_MAX = 8, /* which leaves levels for the ranks within a host */
+    WN_PLAN_FILE_DEPTH_MAX = 8, /* this leaves levels for the ranks within a host */
     WN_PLAN_FILE_HOSTS_MAX = 16384,
     WN_HOST_NAME_MAX = 71,
 };
 
-/* A group or a host of the tree. The whole tree is node 0. */
+/* A node of the tree, which is a group or a host. Node 0 is the root. */
 typedef struct {
     int parent;
     int depth;
@@ -27,33 +27,35 @@ typedef struct {
     uint8_t weight[WN_PLAN_MAX_CLASSES];
 } wn_plan_file_host_t;
 
-/* Where the real MPI is the faster on dense data. */
+/* The range of sizes in which the real MPI is faster on dense data. */
 typedef struct {
     size_t from_bytes;
-    size_t to_bytes; /* 0 if nowhere */
-    double density;  /* of a result, from which it counts as dense */
+    size_t to_bytes; /* 0 if there is no such range */
+    double density;  /* a result at least this full counts as dense */
 } wn_hybrid_rule_t;
 
 typedef struct {
     wn_plan_file_node_t *nodes;
-    wn_plan_file_host_t *hosts; /* by name */
+    wn_plan_file_host_t *hosts; /* sorted by name */
     size_t node_count;
     size_t host_count;
     size_t class_count;
-    wn_class_t classes[WN_PLAN_MAX_CLASSES]; /* without their weights */
+    wn_class_t classes[WN_PLAN_MAX_CLASSES]; /* their weights are in the hosts instead */
     wn_hybrid_rule_t hybrid;
 } wn_plan_file_t;
 
-/* Reads and verifies the @text of the file at @path. Clean it up in any case. */
+/* Parses and checks @text, which was read from @path. The caller must call wn_plan_file_cleanup()
+ * even after a failure. */
 bool wn_plan_file_parse(wn_plan_file_t *plan_file, const char *path, const char *text, size_t size,
                         wn_cause_t *cause);
 void wn_plan_file_cleanup(wn_plan_file_t *plan_file);
 
-/* By its whole name, or else without its domain; or NULL. */
+/* Looks a host up by its full name, and then by its name without the domain. Returns NULL if
+ * neither is in the file. */
 const wn_plan_file_host_t *wn_plan_file_find(const wn_plan_file_t *plan_file, const char *name);
 
-/* The plan for ranks whose hosts are called @name_of, and numbered @host_of as in wn_plan_init().
- */
+/* Maps the file onto a communicator, and builds its plan. @name_of gives the name of each rank's
+ * host, and @host_of numbers those hosts as for wn_plan_init(). */
 wn_status_t wn_plan_file_plan(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
                               const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause);
 

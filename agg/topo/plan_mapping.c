@@ -1,5 +1,5 @@
-/* Fits a plan file to the ranks of one communicator. Hosts that it does not have drop out of the
- * tree, and so does a level at which nothing is then added. */
+/* Maps a plan file onto the ranks of one communicator. Hosts on which the communicator has no rank
+ * drop out of the tree, and so does any level that then has nothing to add. */
 #include "agg/topo/plan_file.h"
 #include "base/util.h"
 
@@ -9,10 +9,10 @@
 typedef struct {
     const wn_plan_file_t *plan_file;
     wn_plan_t *plan;
-    const wn_plan_file_host_t **host; /* of each rank */
-    int *node_of; /* of each group of the last level: the node that it stands for */
+    const wn_plan_file_host_t **host; /* by rank */
+    int *node_of; /* by group of the top level so far: its node in the file's tree */
     int *group_of;
-    int *group_at; /* of each node, plus 1 */
+    int *group_at; /* by node: its group in the new level plus 1, or 0 for none */
     uint8_t *weights;
 } mapper_t;
 
@@ -23,7 +23,8 @@ static int mapper_count_items(const mapper_t *mapper)
     return plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
 }
 
-/* Joins the groups that stand for the same node, once those below @depth have moved up. */
+/* Builds the level for @depth of the file's tree. Groups whose nodes are deeper move up to the
+ * parent node, and the groups that then share a node are joined. */
 static wn_status_t map_level(mapper_t *mapper, int depth)
 {
     int items = mapper_count_items(mapper);
@@ -65,7 +66,8 @@ static wn_status_t map_tree(mapper_t *mapper, const int *host_of)
     return status;
 }
 
-/* A weight is that of a host's link, however many ranks share it. */
+/* Adds size class @index to the plan. A weight in the file is for a host's link, so it is divided
+ * among the ranks on that host. */
 static wn_status_t map_class(mapper_t *mapper, const int *host_of, size_t index)
 {
     const wn_class_t *model = &mapper->plan_file->classes[index];

@@ -9,9 +9,9 @@ typedef struct {
     wn_schedule_t *schedule;
     const wn_plan_t *plan;
     wn_owner_map_t map;
-    int level[WN_PLAN_MAX_LEVELS]; /* of each tier in the plan */
+    int level[WN_PLAN_MAX_LEVELS]; /* by tier: its level in the plan */
     int group[WN_PLAN_MAX_LEVELS];
-    wn_status_t status; /* the first failure; what is built after it is thrown away */
+    wn_status_t status; /* the first failure; anything built after it is discarded */
 } builder_t;
 
 /* Finds @item in a growing array, or appends it, and gives its index in @index. Returns the
@@ -64,7 +64,8 @@ static void fanout_add(builder_t *builder, wn_fanout_t *fanout, unsigned tier, i
     }
 }
 
-/* Starts after our own position, so that the members do not all send to the same one first. */
+/* Adds all other members of our group at @tier. The order starts after our own position, so that
+ * the members do not all send to the same one first. */
 static void fanout_add_others(builder_t *builder, wn_fanout_t *fanout, unsigned tier, size_t chunk)
 {
     wn_tier_t group = builder->schedule->tier[tier];
@@ -90,7 +91,8 @@ static uint16_t fanout_index(builder_t *builder, const wn_fanout_t *fanout)
     return index;
 }
 
-/* Follows @chunk up from our own input, for as long as we are the one who adds. */
+/* Builds the route of @chunk by following it up the tiers, for as long as we are the rank that adds
+ * it. */
 static void route_build(builder_t *builder, wn_algo_t algo, size_t chunk, wn_route_t *route)
 {
     const wn_schedule_t *schedule = builder->schedule;
@@ -108,7 +110,7 @@ static void route_build(builder_t *builder, wn_algo_t algo, size_t chunk, wn_rou
             route->height++;
             fanout_add_others(builder, direct ? &into : &down, tier, chunk);
         }
-        /* The lowest tier reads our input where it lies. */
+        /* If we add at the lowest tier, our input is read in place and is not sent anywhere. */
         if (schedule->has_input && (parent != own || tier > 0)) {
             fanout_add(builder, &into, tier, parent, chunk);
         }
@@ -137,9 +139,11 @@ static void algo_build(builder_t *builder, wn_route_table_t *table, wn_algo_t al
     }
 }
 
-/* Between two, an exchange never sends more than the tree pipeline does. In a larger group it has
- * every member add everything, which pays only where the wire is the limit. A trial weighs the
- * ranks' own inputs, so a pair of larger members has none, and leaves any aggregators idle. */
+/* Chooses the algorithm. Between two members, the direct exchange never sends more than the tree
+ * pipeline. In a larger group it makes every member add everything, which pays only if the network
+ * is the bottleneck. The decision to switch in mid-call is based on the ranks' own inputs, so it
+ * needs a plan of one level. A pair of members that are themselves groups therefore never switches,
+ * and leaves any aggregators idle. */
 static void table_choose_algo(wn_route_table_t *table, const wn_plan_t *plan)
 {
     bool is_pair = plan->level[plan->levels - 1].widest == 2;
@@ -176,8 +180,9 @@ static void table_build(builder_t *builder, wn_route_table_t *table, const wn_cl
     } else {
         algo_build(builder, table, table->algo);
     }
-    /* With aggregators, any member of the top group may be the parent of any chunk. The direct
-     * algorithm meets them all now, so that a later schedule needs no new connections. */
+    /* With aggregators, any member of the top group may be the parent of any chunk. Building the
+     * direct exchange's routes makes all of them our neighbours now, so that a later schedule with
+     * aggregators needs no new connections. */
     if (builder->status == WN_OK &&
         (table->may_switch ||
          (plan->may_use_aggregators && !table->uses_aggregators && table->algo == WN_ALGO_TREE))) {
@@ -201,7 +206,7 @@ static wn_status_t schedule_finish(builder_t *builder)
     return builder->status;
 }
 
-/* Where @rank stands in the group above it at each level. */
+/* Finds, for each level, the group that contains @rank, and the position of its member in it. */
 static void rank_locate(const wn_plan_t *plan, int rank, int *groups, wn_tier_t *tiers)
 {
     for (int level = 0, member = rank; level < plan->levels; member = groups[level++]) {
@@ -221,7 +226,8 @@ static void tiers_build(builder_t *builder)
 
     rank_locate(builder->plan, schedule->rank, groups, tiers);
     for (int level = 0; level < builder->plan->levels; level++) {
-        /* A lone rank still adds, to turn its -0.0 and its NaNs into those of any other sum. */
+        /* A lone rank still adds, so that its -0.0 and NaNs come out as they do from any other
+         * sum. */
         if (tiers[level].size > 1 || builder->plan->ranks == 1) {
             schedule->host_tiers += level < builder->plan->host_levels;
             builder->level[schedule->tiers] = level;
@@ -243,7 +249,8 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
     }
     schedule->table_count = plan->class_count;
 
-    /* Every rank watches every aggregator, whether or not it speaks to it. */
+    /* Every aggregator is a neighbour even if we send it no chunk, so that we notice if it
+     * fails. */
     for (size_t aggregator = 0; aggregator < plan->aggregators && builder.status == WN_OK;
          aggregator++) {
         unsigned top = schedule->tiers - 1;

@@ -1,9 +1,9 @@
-/* One rank's part of a plan: whom it talks to, and what it does with each chunk. It is all that a
- * rank keeps of the plan.
+/* A schedule is one rank's part of a plan: which ranks it talks to, and what it does with each
+ * chunk. It is all that a rank needs to keep of the plan.
  *
  * The rank's tiers are the levels at which its group has other members; a sum of one member would
- * change nothing. The top group has either a parent for each chunk (the tree pipeline) or none, in
- * which case every member gets the others' sums and adds them itself (direct exchange). */
+ * change nothing. In the tree pipeline, the top group has one parent for each chunk. In the direct
+ * exchange it has none: every member receives the others' partial sums and adds them itself. */
 #ifndef WN_AGG_TOPO_SCHEDULE_H
 #define WN_AGG_TOPO_SCHEDULE_H
 
@@ -21,53 +21,54 @@ typedef enum { WN_ALGO_TREE, WN_ALGO_DIRECT, WN_ALGO_COUNT } wn_algo_t;
 
 typedef struct {
     uint8_t size;     /* members of our group */
-    uint8_t position; /* ours among them; an aggregator's is past their end */
+    uint8_t position; /* our position in it; an aggregator's is at least @size */
 } wn_tier_t;
 
-/* A rank that speaks for some member of one of our groups. Above the lowest tier we are our own
- * neighbour too: a sum passes from one of our tiers to the next as it would to another rank's. */
+/* A rank that sends and receives on behalf of some member of one of our groups. Above the lowest
+ * tier we are our own neighbour too, so that a partial sum passes from one of our tiers to the next
+ * just as it would to another rank. */
 typedef struct {
     int rank;
     uint8_t tier;
     uint8_t position;
 } wn_neighbour_t;
 
-/* Some neighbours that all get the same packed chunks. */
+/* A set of neighbours that are all sent the same packed chunk. */
 typedef struct {
     uint16_t flow;
     uint16_t count;
     uint16_t neighbours[WN_FANOUT_MAX];
 } wn_fanout_t;
 
-/* What we do with a chunk. Fanouts are given by index, or are WN_NOWHERE. */
+/* What we do with one chunk. Each fanout is an index into schedule->fanouts, or WN_NOWHERE. */
 typedef struct {
-    uint16_t height;                   /* we add at the tiers below this */
-    uint16_t into[WN_PLAN_MAX_LEVELS]; /* where our input to each tier goes, up to the height */
-    uint16_t down;                     /* who gets the whole sum from us */
+    uint16_t height;                   /* we add the chunk at the tiers below this one */
+    uint16_t into[WN_PLAN_MAX_LEVELS]; /* by tier, up to the height: who gets our input */
+    uint16_t down;                     /* who gets the final sum from us */
 } wn_route_t;
 
-/* Our routes under one deal. */
+/* Our routes under one owner map, which is for one size class or one share of the aggregators. */
 typedef struct {
     size_t up_to; /* bytes */
     wn_cut_t cut;
-    wn_algo_t algo;  /* the one that a call starts on */
-    bool may_switch; /* it may change from the direct one to the tree pipeline */
+    wn_algo_t algo;  /* the algorithm with which a call starts */
+    bool may_switch; /* a call may switch from the direct exchange to the tree pipeline */
     bool uses_aggregators;
     size_t period;
-    uint16_t *route_of[WN_ALGO_COUNT]; /* by chunk, modulo the period; NULL if never taken */
+    uint16_t *route_of[WN_ALGO_COUNT]; /* by chunk modulo the period; NULL if never used */
 } wn_route_table_t;
 
 typedef struct {
     int rank;
     int ranks;
-    bool has_input; /* it is a rank's, not an aggregator's */
+    bool has_input; /* true for a rank, and false for an aggregator */
     bool is_on_one_host;
     bool has_algo[WN_ALGO_COUNT];
     unsigned tiers;
-    unsigned host_tiers; /* the lowest, which lie within our host */
+    unsigned host_tiers; /* how many of the lowest tiers lie within our host */
     wn_tier_t tier[WN_PLAN_MAX_LEVELS];
 
-    wn_neighbour_t *neighbours; /* the ranks first, in the same order whatever the aggregators */
+    wn_neighbour_t *neighbours; /* ranks come first, in an order that aggregators do not affect */
     wn_fanout_t *fanouts;
     wn_route_t *routes;
     size_t neighbour_count;
@@ -81,7 +82,8 @@ typedef struct {
 
 wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank);
 
-/* For the aggregator in @aggregator. Its neighbours are all the ranks, in order. */
+/* Builds the schedule of the aggregator with index @aggregator among the plan's aggregators. Its
+ * neighbours are all the ranks, in rank order. */
 wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t *plan,
                                         int aggregator);
 

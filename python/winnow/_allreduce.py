@@ -70,7 +70,7 @@ def allreduce(
     On a GPU, the sum follows the work on torch's current stream, or on the stream that the
     interface names, and is complete on return.
 
-    `blocks` spares the search for zeros. It has one bool for each row of `data`, or for each
+    `blocks` saves the scan for zeros. It has one bool for each row of `data`, or for each
     `block_size` elements. False promises that this rank's block is all +0.
     """
     buffer = describe(data)

@@ -15,7 +15,8 @@ from winnow import _cuda
 if TYPE_CHECKING:
     import torch
 
-# NumPy's and PyTorch's name for a type: its winnow_type_t, and how many of those make an element.
+# Maps a type's name in NumPy and PyTorch to its winnow_type_t, and to the number of values of that
+# type in one element.
 _TYPES = {
     "int8": (0, 1),
     "uint8": (0, 1),
@@ -55,7 +56,7 @@ def _type_named(name: str) -> tuple[int, int]:
 
 
 def check_tensor(tensor: torch.Tensor) -> None:
-    """Raises an error unless the tensor's values lie plainly in host or CUDA memory."""
+    """Raises an error unless the tensor is dense, and in host or CUDA memory."""
     if tensor.device.type not in ("cpu", "cuda"):
         raise ValueError(
             f"Winnow sums CPU and CUDA tensors, and this one is on {tensor.device}: move it"
@@ -127,7 +128,7 @@ def _describe_cuda_array(interface: Mapping[str, Any]) -> Buffer:
 
 
 def is_tensor(data: object) -> bool:
-    # Whoever has a tensor has imported torch, and nobody else should wait for that.
+    # Importing torch is slow, and a caller that has a tensor has already imported it.
     return "torch" in sys.modules and isinstance(data, sys.modules["torch"].Tensor)
 
 

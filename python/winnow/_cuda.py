@@ -1,7 +1,7 @@
 """Waits for the work that produces a buffer on a GPU.
 
 The library orders a sum only after the legacy default stream and the streams that block on it.
-Those of PyTorch and CuPy need not be among them.
+PyTorch's and CuPy's streams need not be among those, so the package waits for them itself.
 """
 
 from __future__ import annotations
@@ -39,8 +39,8 @@ def _call(name: str, *arguments: object) -> None:
 
 def wait_for_stream(stream: int, address: int) -> None:
     """Waits for a stream that __cuda_array_interface__ gave for the memory at `address`."""
-    # The per-thread stream's handle means one stream in each context. Memory from a pool belongs
-    # to no context, and then the caller's own is the one.
+    # The handle of the per-thread stream names a different stream in each context, so make the
+    # memory's context current. Memory from a pool has no context, and then the caller's is used.
     context = ctypes.c_void_p()
     pointer = ctypes.c_uint64(address)
     _call("cuPointerGetAttribute", ctypes.byref(context), _ATTRIBUTE_CONTEXT, pointer)

@@ -1,6 +1,7 @@
-"""One step of error feedback on a flat tensor: by winnow_sparsify, or its like in torch for a GPU.
+"""One step of error feedback on a flat tensor.
 
-Both change `data` and `residual` in place, and give one bool for each block: whether it was kept.
+step_in_library calls winnow_sparsify, and step_in_torch does the same with torch's operations, for
+a GPU. Both change `data` and `residual` in place, and return whether each block was kept.
 """
 
 from __future__ import annotations
@@ -46,7 +47,7 @@ def _mix_bits(bits: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
 
 
 def _draw(blocks: int, options: SparsifyOptions) -> torch.Tensor:
-    """The library's draws, so that a rank on a GPU keeps the same blocks as one on a CPU."""
+    """Draws blocks as the library does, so that ranks on GPUs and on CPUs keep the same ones."""
     origin = _mix_bits(_mix_bits(np.array([options.seed], np.uint64)) + np.uint64(options.step))
     draws = _mix_bits(origin + np.arange(blocks, dtype=np.uint64))
     return torch.from_numpy(np.argpartition(~draws, options.k - 1)[: options.k])

@@ -1,6 +1,7 @@
 """The communication hook that averages one bucket of DDP's gradients."""
 
-# DDP compares the hook's annotations with its own classes, so they must not be postponed.
+# DDP compares the hook's annotations with its own classes, so this module must not use
+# `from __future__ import annotations`.
 
 from typing import TYPE_CHECKING, NamedTuple, Optional
 
@@ -21,9 +22,9 @@ class State(NamedTuple):
 
 
 def average(state: State, bucket: dist.GradBucket) -> torch.futures.Future[torch.Tensor]:
-    """Divides before it adds, as DDP does, so that fp16 does not overflow.
+    """Averages a bucket. Like DDP, it divides before it adds, so that fp16 does not overflow.
 
-    All of the bucket is divided: torch takes about as long to find the zeros as to divide them.
+    The whole bucket is divided: torch takes about as long to find the zeros as to divide them.
 
     On a GPU, DDP has filled the bucket on the current stream. The division is queued there too,
     and allreduce waits for both.

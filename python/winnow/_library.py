@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 SONAME = "libwinnow.so.0"
 
-# Names that start with WINNOW_ belong to the library, which warns of those it does not know.
+# This does not start with WINNOW_, because the library warns of such names that it does not know.
 PATH_VARIABLE = "LIBWINNOW_PATH"
 
 UNAVAILABLE = -1

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def communicator(comm: MPI.Intracomm | None) -> MPI.Intracomm:
-    """Gives `comm`, or the world for None, if this thread may use it now."""
+    """Returns `comm`, or COMM_WORLD for None. Raises an error if this thread may not use it now."""
     from mpi4py import MPI
 
     if not MPI.Is_initialized() or MPI.Is_finalized():

@@ -1,4 +1,4 @@
-"""The lossy choices for winnow.torch.register, and the residuals that they hold back."""
+"""The lossy sparsifiers for winnow.torch.register, and the residuals that they hold back."""
 
 from __future__ import annotations
 
@@ -29,10 +29,10 @@ def _zeros_for(data: torch.Tensor) -> torch.Tensor:
 
 
 class Sparsifier(abc.ABC):
-    """Chooses blocks of each bucket, and owns what this rank has not sent yet. One for each model.
+    """Chooses the blocks of each bucket to send, and keeps what this rank has not sent yet.
 
-    A residual belongs to a parameter, since DDP regroups those after the first step. It is a view
-    of a flat tensor that matches the parameter's present bucket.
+    Each model needs its own. Residuals are kept by parameter, because DDP moves parameters between
+    buckets after the first step. Each is a view of a flat tensor that matches its current bucket.
     """
 
     def __init__(self, block_size: int) -> None:
@@ -92,7 +92,7 @@ class Sparsifier(abc.ABC):
         return self._buckets[names]
 
     def _apply(self, data: torch.Tensor, parameters: Sequence[torch.Tensor]) -> torch.Tensor:
-        """Thins the bucket that holds the gradients of `parameters`. Says which blocks are left."""
+        """Sparsifies the bucket of the gradients of `parameters`, and returns the blocks kept."""
         options = self._options(_error_feedback.count_blocks(data.numel(), self.block_size))
         self._calls += 1
         step = (
@@ -110,7 +110,7 @@ def _checked_fraction(fraction: float) -> float:
 
 
 def _blocks_to_keep(fraction: float, blocks: int) -> int:
-    """At least one block, or a small bucket would never be sent."""
+    """Keeps at least one block, since a small bucket would otherwise never be sent."""
     return max(1, round(fraction * blocks))
 
 
@@ -128,7 +128,7 @@ class TopK(Sparsifier):
 
 
 class RandomK(Sparsifier):
-    """Sends a random `fraction` of each bucket's blocks: the same ones on ranks with one `seed`."""
+    """Sends a random `fraction` of each bucket's blocks. Ranks with the same `seed` pick alike."""
 
     def __init__(self, fraction: float, *, seed: int = 0, block_size: int = BLOCK_SIZE) -> None:
         super().__init__(block_size)
@@ -141,7 +141,7 @@ class RandomK(Sparsifier):
 
 
 class Threshold(Sparsifier):
-    """Sends a block when one of its magnitudes, divided by the ranks' number, exceeds `value`."""
+    """Sends a block if any magnitude in it, divided by the number of ranks, exceeds `value`."""
 
     def __init__(self, value: float, *, block_size: int = BLOCK_SIZE) -> None:
         super().__init__(block_size)

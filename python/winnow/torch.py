@@ -33,7 +33,7 @@ _NEEDS_MPIRUN = (
 
 
 def _check_launch(comm: MPI.Intracomm) -> None:
-    """Started by anything but its own launcher, MPI makes each process a job of one."""
+    """Detects a launcher that is not the MPI's own, under which each process is a job of one."""
     if comm.size > 1:
         return
     if dist.is_torchelastic_launched() and os.environ.get("WORLD_SIZE", "1") != "1":
@@ -47,7 +47,10 @@ def _check_launch(comm: MPI.Intracomm) -> None:
 
 
 def _check_ranks(comm: MPI.Intracomm, group: dist.ProcessGroup) -> None:
-    """The ranks compare over torch's group, so that all fail together and none is left waiting."""
+    """Checks that MPI and torch number the ranks alike.
+
+    The check runs over torch's group, so that all ranks fail together and none is left waiting.
+    """
     size = dist.get_world_size(group)
     places = [(0, 0)] * size
     dist.all_gather_object(places, (comm.rank, comm.size), group)
@@ -76,7 +79,7 @@ def _check_model(model: DistributedDataParallel) -> None:
 
 
 def _open_store(comm: MPI.Intracomm, timeout: timedelta) -> dist.Store:
-    """Rank 0 opens torch's store, and tells the others where."""
+    """Rank 0 opens torch's store, and broadcasts its address to the other ranks."""
     if comm.rank != 0:
         host, port = comm.bcast(None)
         return dist.TCPStore(host, port, comm.size, is_master=False, timeout=timeout)

@@ -15,7 +15,7 @@ const wn_lines_t wn_lines_none;
 #ifdef HAVE_AVX2
 #include <cpuid.h>
 
-/* Not every compiler's builtin knows this one. */
+/* Some compilers' __builtin_cpu_supports() does not know F16C. */
 static bool has_f16c(void)
 {
     unsigned unused;
@@ -24,7 +24,7 @@ static bool has_f16c(void)
     return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_F16C);
 }
 
-/* PREFETCHW needs no test: where it is missing, an AVX2 processor takes it for a no-op. */
+/* PREFETCHW needs no test: an AVX2 processor that lacks it executes it as a no-op. */
 static bool runs_avx2(void)
 {
     /* A preloaded library can be called before the compiler's own constructor has run. */
@@ -83,8 +83,9 @@ const wn_codec_t *wn_codec_named(const char *name)
     return NULL;
 }
 
-/* AMD's cores lie in groups that share no cache. Through memory, a packed chunk reaches another
- * group much sooner, and its own group a little later. No other maker's have been measured. */
+/* AMD's cores form groups that share no cache. Data written straight to memory reaches a core of
+ * another group much sooner, and a core of the same group only a little later. Other vendors'
+ * processors have not been measured. */
 bool wn_codec_streaming_pays(void)
 {
 #ifdef __x86_64__

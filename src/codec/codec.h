@@ -30,32 +30,33 @@ typedef struct {
     uint64_t page[WN_CHUNK_PAGES];
 } wn_lines_t;
 
-/* Every line. As a to_clear set it stands for a target that may be uninitialised, and is not read.
- * The lines of any other to_clear set are looked at first, and left alone if they are clear. */
+/* The set of all lines. Passed as @to_clear, it means that the target may be uninitialised, so its
+ * lines are cleared without being read. With any other set, each line is read first, and is not
+ * written if it is already zero. */
 extern const wn_lines_t wn_lines_all;
 extern const wn_lines_t wn_lines_none;
 
-/* What a chunk holds. Lines past its end are in neither set. */
+/* The result of scanning a chunk. Lines past the chunk's end are in neither set. */
 typedef struct {
     wn_lines_t live;  /* lines with a non-zero word */
     wn_lines_t dirty; /* lines with any bit set: the live ones, and those with a -0.0 */
     uint32_t words;   /* non-zero words */
-    /* Its live lines are nearly empty, and it has no -0.0, infinity or NaN.
-     * A sum in place can then leave most of it untouched. Only scan() sets this, and not for
-     * halves. */
+    /* The chunk's values are scattered: its live lines are nearly empty, and it has no -0.0,
+     * infinity or NaN. A sum in place can then leave most of it untouched. Only scan() sets this,
+     * and never for 16-bit floats. */
     bool is_thin;
 } wn_scan_t;
 
 /* How a packed chunk's data is laid out, little-endian. "Maps" are the non-zero words of the set of
  * live lines, 8 bytes each, in order; the packed chunk's pages field says which they are. */
 typedef enum {
-    WN_PACKING_EMPTY, /* nothing */
+    WN_PACKING_EMPTY, /* no data: the chunk is all zeros */
     WN_PACKING_LINES, /* maps; each live line whole */
     WN_PACKING_WORDS, /* maps; a 16-bit mask for each live line, padded with 0 to a multiple of 4
                          bytes; the words that the masks name */
     WN_PACKING_RAW,   /* every line of the chunk */
     WN_PACKING_VIEW,  /* never sent: the chunk where it lies, of which only live lines are read
-                         unless its scan is thin */
+                         unless scan->is_thin is set */
 } wn_packing_t;
 
 /* One chunk's values, in any packing. */
@@ -74,31 +75,33 @@ typedef struct {
     /* Reads the chunk at @source once. It prefetches past the end, for the next chunk. */
     void (*scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
 
-    /* The size, packing and pages of the smallest packed chunk that holds a scanned chunk. Of two
-     * equal sizes it takes the packing that is cheaper to read. */
+    /* Chooses the smallest packing for a scanned chunk, and returns the size, packing and pages
+     * that it will have. Of two packings of equal size it takes the one that is cheaper to read. */
     wn_packed_t (*measure)(const wn_scan_t *scan, unsigned lines);
 
-    /* Writes exactly packed chunk->size bytes to @body, as measure() described them in @packed.
-     * Reads only the live lines of @source; the others count as zero whatever they hold. */
+    /* Packs a chunk as measure() described in @packed, and writes exactly packed->size bytes to
+     * @body. It reads only the live lines of @source; the others count as zero whatever they
+     * hold. */
     void (*pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                  const wn_packed_t *packed, void *body);
 
-    /* The same, but a raw chunk is written round the caches, if @body's alignment allows. */
+    /* Like pack(), but writes a raw chunk with non-temporal stores if @body is aligned for them. */
     void (*stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                    const wn_packed_t *packed, void *body);
 
-    /* Whether a packed chunk from the network is well formed, so that the kernels below stay inside
-     * it and inside the chunk. They trust what they are given. */
+    /* Whether a packed chunk from the network is well formed. The kernels below trust their input,
+     * and stay within their buffers only if it has passed this check. */
     bool (*check)(const wn_packed_t *packed, unsigned lines);
 
     /* Adds 1 to WN_SUM_MAX_TERMS packed chunks, in order, starting from +0. Integers wrap. Floats
      * round to nearest and keep denormals whatever mode the caller has set, raise no trap, and give
-     * one canonical NaN (positive, quiet, no payload). Half types are added as fp32, and rounded
+     * one canonical NaN (positive, quiet, no payload). 16-bit floats are added as fp32, and rounded
      * once.
      *
-     * Writes the lines of @target where the sum is not zero, and clears the other lines in
-     * @to_clear, which may name lines past the end. No other line is written. @target may be the
-     * data of a view among @operands. @scan describes the sum. */
+     * Writes the lines of @target where the sum is not zero. @to_clear names the lines that may
+     * hold old data, and may name lines past the end; those where the sum is zero are cleared. No
+     * other line is written. @target may be the data of a view among @operands. On return, @scan
+     * describes the sum. */
     void (*sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                 void *target, const wn_lines_t *to_clear, wn_scan_t *scan);
 
@@ -106,21 +109,22 @@ typedef struct {
     void (*unpack)(const wn_packed_t *packed, unsigned lines, void *target,
                    const wn_lines_t *to_clear);
 
-    /* Takes out of @scan's live lines those in which no float's magnitude has bits above @limit.
-     * They stay dirty. Gives the number of non-zero words in them. */
+    /* Drops small values: removes from scan->live the lines in which no float's magnitude, compared
+     * as bits, exceeds @limit. Those lines stay dirty. Returns the number of non-zero words in
+     * them. */
     uint32_t (*drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);
 
-    /* Codes any @size bytes, compactly if they are floats of @type. Gives the new size; 0 if that
-     * might exceed @room, or for an integer type. */
+    /* Losslessly compresses any @size bytes, which shrink if they are floats of @type. Returns the
+     * compressed size, or 0 if that might exceed @room or @type is an integer. */
     size_t (*compress)(wn_type_t type, const void *source, size_t size, void *target, size_t room);
 
-    /* Undoes that. False, having stayed within both buffers, unless it gives exactly @size bytes.
-     */
+    /* Reverses compress(). Returns false unless the input decodes to exactly @size bytes. It stays
+     * within both buffers whatever the input. */
     bool (*decompress)(wn_type_t type, const void *source, size_t compressed, void *target,
                        size_t size);
 } wn_codec_t;
 
-/* A view of the scanned chunk at @values, with the size that it packs to. */
+/* Makes a view of the scanned chunk at @values. Its size is what the chunk would pack to. */
 static inline wn_packed_t wn_packed_view(const wn_codec_t *codec, const void *values,
                                          const wn_scan_t *scan, unsigned lines)
 {
@@ -129,13 +133,14 @@ static inline wn_packed_t wn_packed_view(const wn_codec_t *codec, const void *va
     return view;
 }
 
-/* The kernels that this processor can run, fastest first and portable last; then NULL. */
+/* Enumerates the kernel sets that this processor can run, fastest first and portable last. Returns
+ * NULL past the end. */
 const wn_codec_t *wn_codec_at(unsigned index);
 
 /* The kernels called @name, or NULL if this build or this processor lacks them. */
 const wn_codec_t *wn_codec_named(const char *name);
 
-/* Whether stream() is the better way to pack much for another core of this processor. */
+/* Whether, on this processor, stream() beats pack() for bulk data that another core will read. */
 bool wn_codec_streaming_pays(void);
 
 #endif

@@ -1,5 +1,5 @@
-/* Reads a well-formed packed chunk of any packing, a page at a time. The reader turns to each of
- * the packed chunk's pages in order, and takes every line of that page's map in order. */
+/* A cursor reads a well-formed packed chunk of any packing, a page at a time. The caller must step
+ * through the pages in cursor->pages in order, and take every line in each page's map, in order. */
 #ifndef WN_CODEC_CURSOR_H
 #define WN_CODEC_CURSOR_H
 
@@ -9,8 +9,8 @@ typedef struct {
     const uint8_t *maps;   /* the next map; for a view, its set of live lines */
     const uint8_t *masks;  /* the next mask */
     const uint8_t *values; /* the next line or word; for a raw chunk or a view, the chunk */
-    uint64_t map;          /* the lines that the packed chunk has in the current page */
-    unsigned pages;        /* the pages in which it has any */
+    uint64_t map;          /* the lines that are present in the current page */
+    unsigned pages;        /* the pages in which any line is present */
     wn_packing_t packing;
 } wn_cursor_t;
 
@@ -49,13 +49,14 @@ WN_INLINE void wn_cursor_open(wn_cursor_t *cursor, const wn_packed_t *packed, un
     }
 }
 
-/* Whether each line lies at its own place in the chunk, and not straight after the last. */
+/* Whether each line is stored at its own offset in the chunk. If not, the lines that are present
+ * are stored back to back. */
 WN_INLINE bool wn_cursor_is_spread(const wn_cursor_t *cursor)
 {
     return cursor->packing == WN_PACKING_RAW || cursor->packing == WN_PACKING_VIEW;
 }
 
-/* @page must be the next of cursor->pages. */
+/* Moves to @page, which must be the next one in cursor->pages. */
 WN_INLINE void wn_cursor_next_page(wn_cursor_t *cursor, unsigned lines, size_t page)
 {
     if (cursor->packing == WN_PACKING_RAW) {
@@ -68,8 +69,8 @@ WN_INLINE void wn_cursor_next_page(wn_cursor_t *cursor, unsigned lines, size_t p
     }
 }
 
-/* Takes all the lines of the current page at once, from a packed chunk that holds them whole.
- * Returns where they start, or where the page starts if they are spread. */
+/* Takes all lines of the current page at once, from any packing except words. Returns the address
+ * of the first line, or of the start of the page if the lines are spread. */
 WN_INLINE const uint8_t *wn_cursor_take_page(wn_cursor_t *cursor, size_t page)
 {
     const uint8_t *values = cursor->values;
@@ -81,7 +82,7 @@ WN_INLINE const uint8_t *wn_cursor_take_page(wn_cursor_t *cursor, size_t page)
     return values;
 }
 
-/* Takes the next line of a packed chunk that is packed as words. */
+/* Takes the next line of a chunk that is packed as words. */
 WN_INLINE wn_line_t wn_cursor_take_words(wn_cursor_t *cursor)
 {
     unsigned mask = wn_mask_load(cursor->masks);

@@ -1,5 +1,5 @@
-/* Takes the lines of small floats out of a scan. Without their signs, floats compare as their bits
- * do, and infinities and NaNs are above every limit. */
+/* Removes from a scan the lines that hold only small floats. With the sign masked off, floats
+ * compare as their bits do, and infinities and NaNs exceed every limit. */
 #include "codec/line.h"
 
 WN_INLINE bool line_exceeds(size_t width, wn_line_t line, uint64_t limit)

@@ -1,16 +1,18 @@
-/* Codes the exponents of floats compactly, and loses nothing. It takes any bytes as elements: the
- * maps and masks among them are merely outliers.
+/* Lossless compression of the exponents of floats. It treats any bytes as elements, so the maps and
+ * masks of a packed chunk are simply elements with unusual exponents.
  *
- * A block of 256 elements is split into planes, and written as:
+ * A block of 256 elements is split into three planes, which are written in this order:
  *
- *   the low bytes, as they are
- *   the sides, which are the sign and the bits next to the exponent: a byte that says which bits
- *       vary, a byte with the others' values, and 32 bytes for each that varies
- *   the exponents, which are the exponents: a base; two bits each, for the base and the two above
- * it; four more bits for each of the others; and a byte for each that is still not told
+ *   low bytes  The low bytes of the mantissas, unchanged.
+ *   sides      For each element, the sign and the bits next to the exponent. They are written as a
+ *              byte that says which bits vary, a byte with the values of the constant bits, and 32
+ *              bytes for each bit that varies.
+ *   exponents  A base, and then a 2-bit code for each element. Three codes stand for the base and
+ *              the two exponents above it. The fourth marks a rare exponent, which takes 4 more
+ *              bits, and a whole byte as well if those 4 bits are the escape.
  *
  * Bytes after the last whole block are copied. Every loop over a block has a fixed length and no
- * branch, so that the compiler makes vector code of it for each instruction set. */
+ * branch, so that the compiler vectorises it for each instruction set. */
 #include "codec/layout.h"
 
 enum {
@@ -19,11 +21,11 @@ enum {
     PLANE_BYTES = BLOCK / 8,
     EXPONENT_BYTES_MAX = 1 + CODE_BYTES + BLOCK / 2 + BLOCK + 1,
 
-    RARE_STEP = 32, /* of the rare exponents, which are worked on in whole chunks */
-    BATCH = 8,      /* of them that are found between two branches */
+    RARE_STEP = 32, /* rare exponents are encoded and decoded this many at a time */
+    BATCH = 8,      /* rare exponents that are copied between two branches */
 
-    COMMON = 3, /* exponents that two bits tell */
-    BELOW = 10, /* those under the base that four bits tell */
+    COMMON = 3, /* exponents that have a 2-bit code */
+    BELOW = 10, /* exponents below the base that have a 4-bit code */
     NIBBLE_ZERO = 14,
     NIBBLE_ESCAPE = 15,
 
@@ -31,7 +33,7 @@ enum {
 };
 
 typedef struct {
-    uint8_t exponents[2 * BLOCK]; /* the second half takes stray accesses */
+    uint8_t exponents[2 * BLOCK]; /* the second half absorbs rare_copy()'s overrun */
     uint8_t sides[BLOCK];
     union {
         uint8_t bytes[6 * BLOCK];
@@ -48,7 +50,7 @@ WN_INLINE size_t low_bytes(wn_type_t type)
     return (type == WN_TYPE_FLOAT16 ? 1 : wn_type_size(type) - 2) * BLOCK;
 }
 
-/* The top 16 bits of an element. */
+/* Splits the top 16 bits of element @i into the planes. */
 WN_INLINE void top_split(wn_type_t type, uint16_t top, planes_t *planes, int i)
 {
     if (type == WN_TYPE_FLOAT16) {
@@ -142,7 +144,7 @@ static uint8_t *sides_write(const uint8_t *restrict sides, uint8_t *restrict out
     return out;
 }
 
-/* Each reader gives the end of what it has read, or NULL if that would pass @end. */
+/* Each *_read() function returns the end of what it has read, or NULL if that would pass @end. */
 static const uint8_t *sides_read(const uint8_t *restrict in, const uint8_t *end,
                                  uint8_t *restrict sides)
 {
@@ -174,7 +176,8 @@ WN_INLINE uint8_t median(uint8_t a, uint8_t b, uint8_t c)
     return WN_MAX(WN_MIN(a, b), WN_MIN(WN_MAX(a, b), c));
 }
 
-/* The base, near the median, with which two bits tell the most of the block's first half. */
+/* Chooses the base. Of five candidates near the median, it takes the one that gives a 2-bit code to
+ * the most exponents in the first half of the block. */
 static uint8_t exponents_choose_base(const uint8_t *exponents)
 {
     uint8_t middle = median(median(exponents[3], exponents[31], exponents[61]),
@@ -194,8 +197,9 @@ static uint8_t exponents_choose_base(const uint8_t *exponents)
     return (uint8_t)best;
 }
 
-/* Byte i of the codes is for elements i, i + 64, i + 128 and i + 192. The rare ones, which two bits
- * do not tell, are taken 16 bytes of codes at a time, in the order of the bits of this. */
+/* Byte i of the codes is for elements i, i + 64, i + 128 and i + 192. This takes 16 bytes of codes,
+ * and returns a mask with a bit for each rare exponent. Rare exponents are stored in the order of
+ * the bits of these masks. */
 WN_INLINE uint64_t codes_find_rare(const uint8_t *codes)
 {
     uint64_t first = wn_map_load(codes);
@@ -204,7 +208,8 @@ WN_INLINE uint64_t codes_find_rare(const uint8_t *codes)
     return (first & first >> 1 & UINT64_MAX / 3) | (second & second << 1 & ~(UINT64_MAX / 3));
 }
 
-/* Takes the lowest of those bits, and gives its element; or with none left, one past the block. */
+/* Clears the lowest bit of such a mask, and returns the index of its element. If the mask is empty,
+ * it returns an index just past the block. */
 WN_INLINE size_t rare_take(uint64_t *rare)
 {
 #define ELEMENTS(i) (i), (i) + 8, (i) + 64, (i) + 72, (i) + 128, (i) + 136, (i) + 192, (i) + 200
@@ -218,8 +223,8 @@ WN_INLINE size_t rare_take(uint64_t *rare)
     return element_of[bit];
 }
 
-/* Copies the rare exponents to @list, or from it, and counts them. It runs on to the end of each
- * batch, which saves a mispredicted branch. */
+/* Copies the rare exponents to @list or from it, and returns their number. It always copies whole
+ * batches, and so overruns the count, which saves a mispredicted branch. */
 WN_INLINE size_t rare_copy(const uint8_t *codes, uint8_t *exponents, uint8_t *list, bool is_to_list)
 {
     size_t count = 0;
@@ -253,7 +258,7 @@ WN_INLINE uint8_t exponent_of(uint8_t nibble, uint8_t base)
     return nibble == NIBBLE_ZERO ? 0 : base - BELOW + nibble + (nibble >= BELOW ? COMMON : 0);
 }
 
-/* @list has room for a chunk after its @count exponents. */
+/* @list must have room for RARE_STEP more bytes after its @count exponents. */
 static uint8_t *rare_write(uint8_t *restrict list, size_t count, uint8_t base,
                            uint8_t *restrict out)
 {

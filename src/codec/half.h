@@ -1,6 +1,7 @@
-/* The 16-bit floats, which are added as fp32. A vector of them widens into two; which element goes
- * where is each conversion's own affair, and narrowing puts them back. All of it needs the default
- * floating-point mode. Narrowing rounds to nearest even, and takes no NaN but the canonical one. */
+/* Conversions for the 16-bit floats, which are added as fp32. A vector of them widens into two
+ * vectors. The order of the widened elements differs between conversions, and the matching
+ * narrowing restores it. All of these need the default floating-point mode. Narrowing rounds to
+ * nearest even, and the only NaN that it accepts is the canonical one. */
 #ifndef WN_CODEC_HALF_H
 #define WN_CODEC_HALF_H
 
@@ -20,7 +21,7 @@ WN_INLINE wn_wide_t wn_bfloat16_widen(wn_vector_t vector)
     return (wn_wide_t){vector << 16, vector & UINT32_C(0xffff0000)};
 }
 
-/* Leaves the result in the upper half. */
+/* Rounds fp32 to bfloat16, and leaves the result in the upper 16 bits. */
 WN_INLINE wn_vector_t wn_bfloat16_round(wn_vector_t bits)
 {
     return bits + UINT32_C(0x7fff) + (bits >> 16 & 1);
@@ -74,7 +75,8 @@ WN_INLINE wn_vector_t wn_vector_select(wn_vector_t mask, wn_vector_t yes, wn_vec
     return (mask & yes) | (~mask & no);
 }
 
-/* Of the low 16 bits. A denormal is read as a fraction above 2^-14, which is then taken away. */
+/* Converts the low 16 bits of each element. A denormal is first read as 2^-14 plus its value, and
+ * 2^-14 is then subtracted. */
 WN_INLINE wn_vector_t wn_float16_to_float32(wn_vector_t half)
 {
     wn_vector_t exponent = half & 0x7c00;
@@ -86,7 +88,8 @@ WN_INLINE wn_vector_t wn_float16_to_float32(wn_vector_t half)
     return magnitude | (half & 0x8000) << 16;
 }
 
-/* Adding 0.5, whose last bit is worth 2^-24, rounds a small number to a denormal's grid. */
+/* The last bit of 0.5 in fp32 is worth 2^-24, the spacing of fp16's denormals. So adding 0.5 rounds
+ * a small number to a denormal. */
 WN_INLINE wn_vector_t wn_float16_from_float32(wn_vector_t bits)
 {
     wn_vector_t magnitude = bits & UINT32_C(0x7fffffff);

@@ -63,8 +63,8 @@ size_t WN_KERNEL(compress)(wn_type_t type, const void *source, size_t size, void
 bool WN_KERNEL(decompress)(wn_type_t type, const void *source, size_t compressed, void *target,
                            size_t size);
 
-/* Does all that sum() does, if it is in place and all its packed chunks are thin. Otherwise it
- * writes nothing, and returns false. */
+/* A fast path of sum(), for a sum in place whose operands all have scattered values. If those
+ * conditions do not hold, it writes nothing and returns false. */
 bool WN_KERNEL(sum_scattered)(wn_type_t type, const wn_packed_t *operands, unsigned count,
                               unsigned lines, void *target, const wn_lines_t *to_clear,
                               wn_scan_t *scan);

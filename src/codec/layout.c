@@ -1,5 +1,5 @@
-/* Works out the size of a packed chunk: from a scan, to choose its packing, and from its own maps
- * and masks, to see that it is well formed. */
+/* Computes the size of a packed chunk. measure() does so from a scan, to choose the packing.
+ * check() does so from the chunk's own maps and masks, to verify that it is well formed. */
 #include "codec/layout.h"
 
 wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines)
@@ -26,7 +26,8 @@ wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines)
     };
 }
 
-/* The number of lines that the maps name, or 0 if one of them is empty or leaves the chunk. */
+/* Returns the number of lines in the maps, or 0 if a map is empty or names a line past the chunk's
+ * end. */
 static size_t check_maps(const uint8_t *maps, uint64_t pages, unsigned lines)
 {
     size_t live = 0;
@@ -50,7 +51,8 @@ static bool check_masks(const uint8_t *masks, size_t live, size_t size)
     size_t named = 0;
     size_t i = 0;
 
-    /* Taking 1 from a mask sets a top bit that was clear only if the mask was empty. */
+    /* Tests four masks at once: subtracting 1 from a mask sets a clear top bit only if the mask was
+     * 0. */
     for (; i + 4 <= live; i += 4) {
         uint64_t four = wn_map_load(masks + i * WN_MASK_BYTES);
 

@@ -1,5 +1,4 @@
-/* The arithmetic of chunks and packed chunks: sets of lines, and where the parts of a packed chunk
- * lie. */
+/* Helpers for sets of lines, and for the sizes of the parts of a packed chunk. */
 #ifndef WN_CODEC_LAYOUT_H
 #define WN_CODEC_LAYOUT_H
 
@@ -18,7 +17,8 @@ enum {
 WN_INLINE unsigned wn_bits_count(uint64_t bits)
 {
 #if defined(__x86_64__) && !defined(__POPCNT__)
-    /* Here the builtin is a library call, which the compiler guards with a branch on the data. */
+    /* Without POPCNT the builtin is a library call, which the compiler guards with a branch on the
+     * data. */
     bits -= bits >> 1 & UINT64_MAX / 3;
     bits = (bits & UINT64_MAX / 5) + (bits >> 2 & UINT64_MAX / 5);
     bits = (bits + (bits >> 4)) & UINT64_MAX / 17;
@@ -28,7 +28,7 @@ WN_INLINE unsigned wn_bits_count(uint64_t bits)
 #endif
 }
 
-/* Clears the lowest set bit, and returns its place. */
+/* Clears the lowest set bit, and returns its index. */
 WN_INLINE size_t wn_bits_take(uint64_t *bits)
 {
     size_t place = (unsigned)__builtin_ctzll(*bits);
@@ -37,19 +37,19 @@ WN_INLINE size_t wn_bits_take(uint64_t *bits)
     return place;
 }
 
-/* The number of pages that a chunk of @lines reaches into. */
+/* The number of pages in a chunk of @lines, counting a partial last page. */
 WN_INLINE size_t wn_chunk_pages(unsigned lines)
 {
     return wn_div_up(lines, WN_PAGE_LINES);
 }
 
-/* How many lines a chunk has in one of those pages. */
+/* The number of lines that a chunk of @lines has in @page. */
 WN_INLINE size_t wn_page_lines(unsigned lines, size_t page)
 {
     return WN_MIN(lines - page * WN_PAGE_LINES, WN_PAGE_LINES);
 }
 
-/* The same lines as a map. */
+/* A map of all the lines that a chunk of @lines has in @page. */
 WN_INLINE uint64_t wn_page_map(unsigned lines, size_t page)
 {
     return UINT64_MAX >> (WN_PAGE_LINES - wn_page_lines(lines, page));
@@ -89,7 +89,8 @@ WN_INLINE unsigned wn_lines_count(const wn_lines_t *set)
     return count;
 }
 
-/* Whether @words in @live lines are quicker to add one at a time than as lines. */
+/* Whether @words non-zero words in @live lines are so scattered that it is faster to add them one
+ * by one than a line at a time. */
 WN_INLINE bool wn_is_scattered(size_t live, size_t words)
 {
     return words <= 2 * live;

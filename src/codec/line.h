@@ -57,35 +57,36 @@ WN_INLINE wn_line_t wn_line_canonical(wn_type_t type, wn_line_t line)
     return line;
 }
 
-/* Asks for the line a page after @line: the processor's own prefetcher stops at the end of each
- * page. A prefetch never faults, so that line need not exist. */
+/* Prefetches the line one page after @line, because the hardware prefetcher stops at the end of
+ * each page. A prefetch never faults, so that line need not exist. */
 WN_INLINE void wn_line_prefetch_ahead(const uint8_t *line)
 {
     __builtin_prefetch(line + WN_PAGE_BYTES);
 }
 
-/* The same for a loop that walks several streams, which share the requests in flight. */
+/* Prefetches a shorter distance ahead. It is for a loop that reads several streams, which must
+ * share the memory requests that a core can have in flight. */
 WN_INLINE void wn_line_prefetch_soon(const uint8_t *line)
 {
     __builtin_prefetch(line + WN_PAGE_BYTES / 4);
 }
 
-/* The same for a stream that is written. Another core may have read it last, and asking to own it
- * saves a second exchange with that core. */
+/* Prefetches a stream that is being written. Another core may have read the line last, and asking
+ * for ownership at once saves a second exchange with that core. */
 WN_INLINE void wn_line_prefetch_soon_for_write(uint8_t *line)
 {
     __builtin_prefetch(line + WN_PAGE_BYTES / 4, 1);
 }
 
-/* Asks for a line that is about to be written. In most buffers it straddles two cache lines. */
+/* Prefetches a line that is about to be written. In most buffers it straddles two cache lines. */
 WN_INLINE void wn_line_prefetch_target(uint8_t *line)
 {
     __builtin_prefetch(line, 1);
     __builtin_prefetch(line + WN_LINE_BYTES - 1, 1);
 }
 
-/* A set of lines is the size of a line. Clearing the whole struct at once would compile to a string
- * instruction, which takes longer to start than an empty sum does to finish. */
+/* A set of lines has the size of a line, so it is cleared with vector stores. Clearing the whole
+ * struct would compile to a string instruction, whose start-up costs more than an empty sum. */
 WN_INLINE void wn_scan_reset(wn_scan_t *scan)
 {
     _Static_assert(sizeof(wn_lines_t) == WN_LINE_BYTES, "a set of lines is stored as a line");
@@ -101,10 +102,10 @@ WN_INLINE bool wn_line_any(wn_line_t line);
 /* Bit i says whether word i has any bit set. */
 WN_INLINE unsigned wn_line_mask(wn_line_t line);
 
-/* Writes the words that @mask names, one after another, and not a byte more. */
+/* Writes the words that @mask selects, back to back. It writes nothing past the last of them. */
 WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line);
 
-/* Undoes wn_line_compress(), and reads not a byte more. */
+/* Reverses wn_line_compress(). It reads nothing past the last word. */
 WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask);
 
 #include WN_ISA_HEADER

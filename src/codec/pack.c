@@ -1,4 +1,4 @@
-/* Writes a scanned chunk as a packed chunk. Every packing writes -0.0 as +0.0. */
+/* Packs a scanned chunk. Every packing writes -0.0 as +0.0. */
 #include "codec/line.h"
 #include "codec/stream.h"
 
@@ -32,7 +32,7 @@ WN_INLINE void pack_words(wn_type_t type, const uint8_t *source, const wn_lines_
     uint8_t *masks = pack_maps(live, pages, body);
     uint8_t *words = masks + wn_masks_bytes(wn_lines_count(live));
 
-    /* The padding; if there is none, the last mask overwrites this. */
+    /* Zero the padding after the masks. If there is no padding, the last mask overwrites this. */
     wn_mask_store(words - WN_MASK_BYTES, 0);
     while (pages != 0) {
         size_t page = wn_bits_take(&pages);

@@ -23,8 +23,8 @@ WN_INLINE void scan_page_exactly(wn_type_t type, const uint8_t *source, size_t l
     scan->words += words;
 }
 
-/* Scans a page in fewer instructions, by taking every word with a bit set for non-zero.
- * False, with nothing noted, if the page has a -0.0, an infinity or a NaN. */
+/* Scans a page in fewer instructions, by treating every word with a bit set as non-zero. If the
+ * page has a -0.0, an infinity or a NaN, it returns false and leaves @scan unchanged. */
 WN_INLINE bool scan_page_quickly(wn_type_t type, const uint8_t *source, size_t lines, size_t page,
                                  wn_scan_t *scan)
 {

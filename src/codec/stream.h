@@ -1,5 +1,5 @@
-/* Stores that go round the caches. A plain store to a line that another core has read must first
- * take the line back, which is slow if the two cores share no cache. */
+/* Non-temporal stores, which bypass the caches. An ordinary store to a line that another core has
+ * read must first regain ownership of the line, which is slow if the two cores share no cache. */
 #ifndef WN_CODEC_STREAM_H
 #define WN_CODEC_STREAM_H
 
@@ -22,7 +22,7 @@ WN_INLINE void wn_line_stream(void *target, wn_line_t line)
     }
 }
 
-/* Without this, a later store could be seen first, even one that releases. */
+/* Orders the non-temporal stores. Without it a later store, even a release, could be seen first. */
 WN_INLINE void wn_stream_finish(void)
 {
     _mm_sfence();

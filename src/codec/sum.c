@@ -1,9 +1,9 @@
-/* Adds packed chunks a page at a time. A dense page is added in registers, a line of every packed
- * chunk at once. So is a well-filled page of two packed chunks. Any other is added a packed chunk
- * at a time, into an accumulator that stays in the L1 cache.
+/* Adds packed chunks a page at a time, in one of three ways. A dense page is added in registers,
+ * taking one line of every operand at once, and so is a well-filled page of two operands. Any other
+ * page is added one operand at a time, into an accumulator that stays in the L1 cache.
  *
- * Both give the same bits. A sum that starts from +0 is never -0.0, so adding a zero to it changes
- * nothing, and it does not matter which zeros a packed chunk leaves out. */
+ * All three give the same bits. A sum that starts from +0 is never -0.0, so adding a zero to it
+ * changes nothing, and it does not matter which zeros an operand leaves out. */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
 #include "codec/total.h"
@@ -13,13 +13,13 @@ enum {
     DENSE_MAX_OPERANDS = 8,
 };
 
-/* The packed chunks that have lines in one page. */
+/* The operands that have lines in one page. */
 typedef struct {
     wn_cursor_t *cursors[WN_SUM_MAX_TERMS];
     unsigned count;
     uint64_t map; /* the lines that any of them has */
-    bool dense;   /* they are few, and each has every line whole */
-    bool is_pair; /* they are two, and have their lines whole */
+    bool dense;   /* there are few of them, and each has every line of the page, whole */
+    bool is_pair; /* there are two of them, and neither is packed as words */
 } terms_t;
 
 /* One page of the sum. */
@@ -91,7 +91,8 @@ WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, outp
     for (unsigned term = 0; term < terms->count; term++) {
         sources[term] = wn_cursor_take_page(terms->cursors[term], page);
     }
-    /* An exchange between two adds every chunk, so it gets a loop of its own. */
+    /* Two ranks that exchange their inputs add every chunk, so two operands get an unrolled
+     * loop. */
     if (terms->count == 2) {
         sum_lines(type, (const uint8_t *const[]){sources[0], sources[1]}, 2, lines, output);
     } else {
@@ -99,12 +100,13 @@ WN_INLINE void sum_dense(wn_type_t type, const terms_t *terms, size_t page, outp
     }
 }
 
-/* One packed chunk's lines in a page, read in step with another's. */
+/* Reads one operand's lines of a page in step with another operand's, without branching on which
+ * lines it has. */
 typedef struct {
     const uint8_t *values;
     uint64_t map;
-    size_t step;   /* from a line that was taken to the next, if they are packed */
-    size_t stride; /* from one line of the page to the next, if they are spread */
+    size_t step;   /* bytes to advance after taking a line; 0 if the lines are spread */
+    size_t stride; /* bytes for each line index; 0 unless the lines are spread */
 } reader_t;
 
 WN_INLINE reader_t reader_open(wn_cursor_t *cursor, size_t page)
@@ -141,7 +143,7 @@ WN_INLINE void sum_pair(wn_type_t type, const terms_t *terms, size_t page, outpu
     *output = copy;
 }
 
-/* Asking for the target here, a line at a time, hides its cache misses behind the arithmetic. */
+/* Prefetching the target here, a line at a time, hides its cache misses behind the arithmetic. */
 WN_INLINE void accumulate_line(wn_type_t type, wn_totals_t *sums, uint8_t *target, size_t index,
                                wn_line_t term)
 {
@@ -270,7 +272,7 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count,
 {
     wn_cursor_t cursors[WN_SUM_MAX_TERMS];
     unsigned opened = 0;
-    wn_scan_t result; /* @to_clear and the views' sets may be parts of @scan */
+    wn_scan_t result; /* a copy, as @to_clear and the views' sets may point into @scan */
 
     if (WN_KERNEL(sum_scattered)(type, operands, count, lines, target, to_clear, scan)) {
         return;

@@ -1,11 +1,10 @@
-/* Adds thin packed chunks to a chunk in place, a word at a time. By now the chunk has left the
- * cache, and this touches only the words that the packed chunks name: about half the cache lines
- * that adding whole lines would.
+/* Adds operands with scattered values to a chunk in place, a word at a time. By the time they
+ * arrive the chunk has left the cache. This touches only the words that the operands hold, which is
+ * about half the cache lines that adding whole lines would touch.
  *
- * It gives the same bits. Two terms add alike in either order, so a word that only one packed chunk
- * names is added straight to the chunk. The few that several name, the collisions, are added in
- * order.
- */
+ * It gives the same bits as sum.c. The sum of two terms does not depend on their order, so a word
+ * that only one packed operand holds is added straight to the chunk. The few words that several
+ * operands hold, the collisions, are added in operand order. */
 #include "codec/cursor.h"
 #include "codec/float_mode.h"
 
@@ -14,31 +13,32 @@ enum {
     MAX_COLLISIONS = 32, /* each costs a search of all the terms */
 };
 
-/* The words of all the packed chunks but the view, in order. A place counts words from the start of
- * the chunk. */
+/* The terms are the words of all operands except the view, in order. A term's place is the index of
+ * its word in the chunk. */
 typedef struct {
     uint32_t places[MAX_TERMS + WN_LINE_WORDS];
     uint32_t values[MAX_TERMS];
-    uint16_t used[WN_CHUNK_LINES]; /* for each line, a mask of the places */
+    uint16_t used[WN_CHUNK_LINES]; /* for each line, a mask of the words that have a term */
     wn_lines_t lines;
-    uint32_t collisions[MAX_COLLISIONS]; /* places, once for each repeat */
+    uint32_t collisions[MAX_COLLISIONS]; /* a place is listed once for each repeat */
     size_t collision_count;
     size_t count;
-    size_t before_view; /* how many come before the view */
+    size_t before_view; /* terms that precede the view in the order of addition */
 } terms_t;
 
 typedef struct {
     uint8_t *chunk;
-    uint32_t words;  /* that are not zero */
-    bool has_cancel; /* some word came to zero */
+    uint32_t words;  /* non-zero words in the chunk */
+    bool has_cancel; /* the sum of some word was zero */
 } output_t;
 
-/* Lists @first plus the place of each bit in a mask of 16, and returns the end of the list. */
+/* Appends to @list, for each set bit of the 16-bit @mask, @first plus the bit's index. Returns the
+ * new end of the list. */
 WN_INLINE uint32_t *list_bits(uint32_t *list, unsigned mask, size_t first)
 {
     static const uint32_t steps[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
-    /* Compressing saves mispredicted branches, but pays only where it is one instruction. */
+    /* A vector compress avoids mispredicted branches, but pays only where it is one instruction. */
     if (WN_LINE_VECTORS > 1) {
         for (uint64_t rest = mask; rest != 0; list++) {
             *list = (uint32_t)(first + wn_bits_take(&rest));
@@ -70,8 +70,9 @@ WN_INLINE size_t list_lines(uint32_t *list, wn_cursor_t *cursor, unsigned lines,
     return (size_t)(end - list);
 }
 
-/* Lists the places that @masks name in the lines of @list. False if too many collision. Asking for
- * the chunk's words here hides their misses behind this work. Inlined, it runs out of registers. */
+/* Appends the places of the words that @masks select in the lines of @list. Returns false if there
+ * are too many collisions. It prefetches the chunk's words, to hide their cache misses behind this
+ * work. It is not inlined, because it would then run out of registers. */
 static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t *list, size_t live,
                                                   const uint8_t *masks, const uint8_t *chunk)
 {
@@ -99,7 +100,8 @@ static __attribute__((noinline)) bool terms_place(terms_t *terms, const uint32_t
     return true;
 }
 
-/* False if the packed chunk is not thin, or does not fit. */
+/* Appends an operand's words to the terms. Returns false if they are not scattered, or do not
+ * fit. */
 WN_INLINE bool terms_append(terms_t *terms, const wn_packed_t *packed, unsigned lines,
                             const uint8_t *chunk)
 {
@@ -139,7 +141,7 @@ WN_INLINE bool terms_gather(terms_t *terms, const wn_packed_t *operands, unsigne
             return false;
         }
     }
-    /* A search reads whole lines, and must find nothing past the end. */
+    /* terms_find() reads a whole line of places at a time, and must find no match past the end. */
     memset(&terms->places[terms->count], UINT8_MAX, WN_LINE_BYTES);
     return true;
 }
@@ -177,8 +179,8 @@ WN_INLINE void output_store(output_t *output, size_t place, uint32_t own, uint32
     memcpy(output->chunk + place * WN_WORD_BYTES, &sum, sizeof(sum));
 }
 
-/* Adds all the terms at @place in order, and leaves zeros in their stead, which change nothing when
- * they are added again. */
+/* Adds all terms at @place in order, and then zeroes them, so that the main loop changes nothing
+ * when it adds them again. */
 WN_INLINE void add_collision(wn_type_t type, terms_t *terms, uint32_t place, output_t *output)
 {
     uint32_t own = output_load(output, place);
@@ -232,7 +234,7 @@ static __attribute__((noinline)) output_t add_terms(wn_type_t type, terms_t *ter
     }
 }
 
-/* Takes the lines that came to zero out of @live. */
+/* Removes from @live the lines whose sum is all zero. */
 WN_INLINE void drop_cancelled(const terms_t *terms, const uint8_t *chunk, wn_lines_t *live)
 {
     for (size_t i = 0; i < terms->count; i++) {
@@ -244,7 +246,8 @@ WN_INLINE void drop_cancelled(const terms_t *terms, const uint8_t *chunk, wn_lin
     }
 }
 
-/* The only view among @operands, if the others are empty or packed as words, and not all empty. */
+/* Returns the view among @operands if there is exactly one, at least one other operand is packed as
+ * words, and the rest are empty. Otherwise returns NULL. */
 WN_INLINE const wn_packed_t *find_view(const wn_packed_t *operands, unsigned count)
 {
     const wn_packed_t *view = NULL;

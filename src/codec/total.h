@@ -10,7 +10,8 @@ typedef struct {
     wn_line_t high; /* for half types only */
 } wn_total_t;
 
-/* The totals of a page. Other types leave the second array out of the cache. */
+/* The running sums of a page. Only 16-bit floats touch @high, so for other types it takes no room
+ * in the cache. */
 typedef struct {
     wn_line_t low[WN_PAGE_LINES];
     wn_line_t high[WN_PAGE_LINES];
@@ -53,8 +54,8 @@ WN_INLINE wn_total_t wn_total_add(wn_type_t type, wn_total_t total, wn_line_t te
     return total;
 }
 
-/* The finished line, with canonical NaNs. A sum of halves is a multiple of their least denormal,
- * so it never rounds to -0.0. */
+/* Returns the finished line, with canonical NaNs. A sum of 16-bit floats is a multiple of their
+ * smallest denormal, so it never rounds to -0.0. */
 WN_INLINE wn_line_t wn_total_finish(wn_type_t type, wn_total_t total)
 {
     if (!wn_type_is_half(type)) {

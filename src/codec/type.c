@@ -19,7 +19,8 @@ size_t wn_type_size(wn_type_t type)
     return types[type].size;
 }
 
-/* It works on bits, so the caller's rounding mode does not matter. */
+/* Rounds the bits of a non-negative double down to a narrower format. It uses only integer
+ * arithmetic, so the caller's rounding mode does not matter. */
 static uint64_t narrow_down(uint64_t wide, int exponent_bits, int mantissa_bits)
 {
     const uint64_t hidden = UINT64_C(1) << 52;

@@ -29,7 +29,8 @@ static inline bool wn_type_is_float(wn_type_t type)
     return type == WN_TYPE_FLOAT32 || type == WN_TYPE_FLOAT64 || wn_type_is_half(type);
 }
 
-/* The bits of the largest finite float of @type that is at most @magnitude; 0 for an integer. */
+/* Returns the bits of the largest finite float of @type that is at most @magnitude, or 0 if @type
+ * is an integer. */
 uint64_t wn_type_floor(wn_type_t type, double magnitude);
 
 size_t wn_type_size(wn_type_t type);

@@ -1,4 +1,4 @@
-/* Copies a packed chunk into a chunk, and clears what the chunk held before. */
+/* Unpacks a chunk into its target, and clears the target's old data where the chunk is zero. */
 #include "codec/cursor.h"
 
 WN_INLINE void clear_line(uint8_t *line, const wn_lines_t *to_clear)
@@ -27,7 +27,7 @@ void WN_KERNEL(clear)(void *target, unsigned lines, const wn_lines_t *to_clear,
     }
 }
 
-/* A raw chunk may hold lines of zeros, which are written only where the target is to_clear. */
+/* A raw chunk may hold lines of zeros. Those are written only if they are in @to_clear. */
 WN_INLINE void unpack_raw(const uint8_t *source, unsigned lines, uint8_t *target,
                           const wn_lines_t *to_clear)
 {
@@ -64,7 +64,7 @@ WN_INLINE void unpack_lines(wn_cursor_t *cursor, size_t page, uint8_t *target)
     }
 }
 
-/* Stores miss the cache nearly one at a time, but prefetches overlap. */
+/* The cache misses of stores are served almost one at a time, whereas prefetches overlap. */
 WN_INLINE void prefetch_page(uint8_t *target, uint64_t map)
 {
     while (map != 0) {

@@ -1,5 +1,6 @@
-/* One register of the instruction set being built, and all that the kernels know about element
- * types. A new type is a case in each function here and in the kernels' switches. */
+/* Operations on one vector register of the instruction set being built. This is all that the
+ * kernels know about element types: a new type needs a case in each function here, and in the
+ * kernels' switches. */
 #ifndef WN_CODEC_VECTOR_H
 #define WN_CODEC_VECTOR_H
 
@@ -60,8 +61,8 @@ WN_INLINE wn_vector_t wn_vector_clean(wn_type_t type, wn_vector_t vector)
     }
 }
 
-/* Sets the sign bit of each element that is -0.0: no other loses its sign when 1 is taken from its
- * bits. The other bits of the result mean nothing. */
+/* Sets the sign bit of each element that is -0.0, which is the only value that loses its sign bit
+ * when 1 is subtracted from its bits. The other bits of the result mean nothing. */
 WN_INLINE wn_vector_t wn_vector_flag_minus_zero(wn_type_t type, wn_vector_t vector)
 {
     switch (type) {
@@ -77,7 +78,8 @@ WN_INLINE wn_vector_t wn_vector_flag_minus_zero(wn_type_t type, wn_vector_t vect
     }
 }
 
-/* The same for infinities and NaNs, whose exponent carries into the sign when 1 is added to it. */
+/* Sets the sign bit of each infinity and NaN. Their exponent is all ones, so adding 1 to it carries
+ * into the sign bit. */
 WN_INLINE wn_vector_t wn_vector_flag_not_finite(wn_type_t type, wn_vector_t vector)
 {
     switch (type) {

@@ -1,13 +1,13 @@
-/* Unpacks packed chunks into registers, adds them, and writes the chunk. The packed chunks are well
- * formed: the host has checked them, or the pack kernel made them. */
+/* The add kernel: unpacks the terms into registers, adds them, and writes the chunk. The terms are
+ * known to be well formed, because the host has checked them or the pack kernel made them. */
 #ifndef WN_CUDA_ADD_CUH
 #define WN_CUDA_ADD_CUH
 
 #include "cuda/drop.cuh"
 #include "cuda/total.cuh"
 
-/* Gives, for each page, the number of this thread's line among the packed chunk's live lines, or
- * -1. Returns how many are live. */
+/* Sets lines[page] to the index of this thread's line among the live lines, or to -1 if it is not
+ * live. Returns the number of live lines. */
 WN_DEVICE unsigned wn_packed_find_lines(const uint8_t *data, unsigned pages,
                                         int (&lines)[WN_CHUNK_PAGES])
 {
@@ -33,7 +33,7 @@ WN_DEVICE uint4 wn_packed_line_quad(const uint8_t *body, int line)
     return {halves[0].x, halves[0].y, halves[1].x, halves[1].y};
 }
 
-/* @words are those of the line whose mask is @mask. */
+/* Reads this thread's quad from a line packed as words, given that line's @words and @mask. */
 WN_DEVICE uint4 wn_packed_word_quad(const uint32_t *words, unsigned mask)
 {
     unsigned first = threadIdx.x % WN_LINE_QUADS * WN_QUAD_WORDS;
@@ -105,7 +105,8 @@ WN_DEVICE unsigned wn_quads_mask(const uint4 (&quads)[WN_CHUNK_PAGES])
     return mask;
 }
 
-/* An entry may lie across PCIe, so it is read once for the block. Gives the chunk. */
+/* Copies the block's entries to shared memory, so that each is read only once: they may be in host
+ * memory, across PCIe. Returns the index of the chunk. */
 WN_DEVICE unsigned wn_entries_fetch(const wn_add_job_t &job, wn_entry_t *entries)
 {
     if (threadIdx.x < job.term_count && job.terms[threadIdx.x].entries != nullptr) {
@@ -123,7 +124,7 @@ template <wn_type_t type> WN_DEVICE void wn_add_chunk(const wn_add_job_t &job)
     wn_extent_t extent = wn_extent_of(job.buffer, chunk);
     wn_total_t<type> totals[WN_CHUNK_PAGES] = {};
     uint4 quads[WN_CHUNK_PAGES];
-    unsigned to_clear = ~0U; /* our quads of the target that may not be +0 */
+    unsigned to_clear = ~0U; /* this thread's quads of the target that may not be +0 */
 
     for (unsigned i = 0; i < term_count; i++) {
         if (job.terms[i].entries == nullptr) {

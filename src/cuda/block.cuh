@@ -1,5 +1,5 @@
-/* How a block holds a chunk. A quad is four words. Thread t has quad t of every page in registers,
- * so a warp has eight lines of each. */
+/* How a thread block holds one chunk in registers. A quad is four words. Thread t holds quad t of
+ * every page, so a warp holds eight lines of each page. */
 #ifndef WN_CUDA_BLOCK_CUH
 #define WN_CUDA_BLOCK_CUH
 
@@ -49,7 +49,8 @@ WN_DEVICE unsigned wn_quad_mask(uint4 quad)
     return (quad.x != 0) | (quad.y != 0) << 1 | (quad.z != 0) << 2 | (quad.w != 0) << 3;
 }
 
-/* The slow ways, for a misaligned buffer and for the end of any. What is past @left is zero. */
+/* Slow paths to load and store a quad, for a misaligned buffer and for the end of a buffer. Only
+ * @left bytes remain in the chunk, and any beyond them are read as zero. */
 static __device__ __noinline__ uint4 wn_quad_gather(const uint8_t *source, unsigned left)
 {
     uint32_t words[WN_QUAD_WORDS] = {};
@@ -92,7 +93,7 @@ WN_DEVICE bool wn_chunk_is_aligned(const uint8_t *chunk, unsigned bytes)
 
 WN_DEVICE void wn_chunk_load(const uint8_t *chunk, unsigned bytes, uint4 (&quads)[WN_CHUNK_PAGES])
 {
-    /* Two loops, so that the usual one has all its loads in flight at once. */
+    /* There are two loops, so that the usual, aligned one has all its loads in flight at once. */
     if (wn_chunk_is_aligned(chunk, bytes)) {
 #pragma unroll
         for (unsigned page = 0; page < WN_CHUNK_PAGES; page++) {
@@ -135,8 +136,8 @@ WN_DEVICE unsigned wn_warp_prefix(unsigned value)
     return sum - value;
 }
 
-/* The same over the block's threads. All of them must call it, and pass a barrier before the next
- * call. */
+/* The sum of @value over the block's threads before this one. All threads must call it, and must
+ * pass a barrier before they call it again. */
 WN_DEVICE unsigned wn_block_prefix(unsigned value)
 {
     __shared__ unsigned warp_sums[WN_WARPS];

@@ -1,9 +1,10 @@
 /* A device is a queue of work in one CUDA context. Only the module behind this interface needs
- * CUDA, to build or to run. One thread at a time uses a device.
+ * CUDA, to build or to run. One thread at a time may use a device.
  *
- * Work is done in the order in which it was queued. After a failure the rest of a session does
- * nothing, and test() and end() report it, so a caller need check only those. Devices and their
- * memory last as long as their context: other processes may have mapped that memory. */
+ * Work is queued in a session, from begin() to end(), and is done in order. After a failure the
+ * rest of the session does nothing, and test() and end() report the failure, so a caller need check
+ * only those two. A device and its memory are never freed before their context, because other
+ * processes may have mapped that memory. */
 #ifndef WN_CUDA_DEVICE_H
 #define WN_CUDA_DEVICE_H
 
@@ -14,7 +15,7 @@
 typedef struct {
     bool is_on_device; /* managed memory counts; pinned memory does not */
     int ordinal;
-    void *context; /* NULL for memory that belongs to none, as from a pool */
+    void *context; /* NULL if the memory belongs to no context, as with a memory pool */
 } wn_location_t;
 
 typedef enum { WN_MEMORY_DEVICE, WN_MEMORY_PINNED } wn_memory_t;
@@ -26,32 +27,35 @@ typedef struct {
 typedef struct wn_device wn_device_t;
 
 typedef struct {
-    /* Starts a session, with the device's context current. Its work comes after all that is now
-     * queued on the default stream, and on the streams that synchronise with that. */
+    /* Starts a session, and makes the device's context current. The session's work runs after
+     * everything now queued on the default stream, and on the streams that synchronise with it. */
     void (*begin)(wn_device_t *device);
 
-    /* Waits for the session's work, and gives the thread its own context back. */
+    /* Waits for the session's work, and restores the thread's previous context. */
     wn_status_t (*end)(wn_device_t *device);
 
-    /* Memory that kernels can reach, or NULL, which fails the session. The device's is cleared. */
+    /* Allocates memory that kernels can reach. Device memory is zeroed. On failure it returns NULL
+     * and fails the session. */
     void *(*allocate)(wn_device_t *device, wn_memory_t kind, size_t size);
 
-    /* Lets kernels reach the caller's memory, for good. False does not fail the session. */
+    /* Registers the caller's host memory permanently, so that kernels can reach it. On failure it
+     * returns false, but does not fail the session. */
     bool (*pin)(wn_device_t *device, void *memory, size_t size);
 
-    /* Between any kinds of memory. One from the device to unpinned memory is done on return. */
+    /* Queues a copy between any kinds of memory. A copy from the device to unpinned memory is
+     * complete on return. */
     void (*copy)(wn_device_t *device, void *target, const void *source, size_t size);
 
     void (*pack)(wn_device_t *device, const wn_pack_job_t *job, unsigned chunks);
     void (*add)(wn_device_t *device, const wn_add_job_t *job, unsigned chunks);
 
-    /* A mark stands for all the work queued so far, and 0 for none. test() gives WN_IN_PROGRESS
-     * until that is done. */
+    /* mark() returns a number that stands for all the work queued so far, and test() returns
+     * WN_IN_PROGRESS until that work is done. Mark 0 stands for no work. */
     uint64_t (*mark)(wn_device_t *device);
     wn_status_t (*test)(wn_device_t *device, uint64_t mark);
 
-    /* CUDA IPC. The first allocates device memory for other processes to map. Each gives NULL and
-     * sets the cause if it fails, which does not fail the session. */
+    /* CUDA IPC: share() allocates device memory that other processes can map with map(). On failure
+     * each returns NULL and sets device->cause, but does not fail the session. */
     void *(*share)(wn_device_t *device, size_t size, wn_ipc_handle_t *handle);
     void *(*map)(wn_device_t *device, const wn_ipc_handle_t *handle);
 } wn_device_ops_t;
@@ -64,10 +68,10 @@ struct wn_device {
 typedef struct {
     const char *version;
 
-    /* Fills in location->context, and gives it a number that no other context ever has. */
+    /* Fills in location->context, and sets @id to a number that no other context will ever have. */
     wn_status_t (*identify)(wn_location_t *location, uint64_t *id, wn_cause_t *cause);
 
-    /* For a location that has been identified. */
+    /* Opens a device for a location that has been through identify(). */
     wn_status_t (*open)(const wn_location_t *location, wn_device_t **device_p, wn_cause_t *cause);
 } wn_cuda_module_t;
 

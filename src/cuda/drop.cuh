@@ -17,7 +17,8 @@ WN_DEVICE bool wn_pair_exceeds(unsigned type, uint32_t low, uint32_t high, uint6
     return max(halves & 0xffff, halves >> 16) > limit;
 }
 
-/* All threads must call it. Gives the number of words with a bit set that this one has cleared. */
+/* All threads of the block must call this. Returns the number of non-zero words that this thread
+ * has cleared. */
 WN_DEVICE unsigned wn_chunk_drop(const wn_job_buffer_t &buffer, uint4 (&quads)[WN_CHUNK_PAGES])
 {
     unsigned line = 0xf << threadIdx.x % WN_WARP / WN_LINE_QUADS * WN_LINE_QUADS;

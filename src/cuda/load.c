@@ -10,13 +10,14 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The little of the driver's interface that we need: cuPointerGetAttributes. */
+/* The only part of the driver's API that this file needs is cuPointerGetAttributes, declared here
+ * so that it builds without cuda.h. */
 enum { ATTRIBUTE_CONTEXT = 1, ATTRIBUTE_MEMORY_TYPE = 2, ATTRIBUTE_ORDINAL = 9, TYPE_DEVICE = 2 };
 typedef int get_attributes_t(unsigned count, const int *names, void **values,
                              unsigned long long address);
 
 static get_attributes_t *_Atomic get_attributes;
-static atomic_ullong loads_seen; /* objects that the process had loaded when we last looked */
+static atomic_ullong loads_seen; /* shared objects loaded when we last looked for the driver */
 
 static const wn_cuda_module_t *module;
 static wn_cause_t module_cause;
@@ -51,7 +52,8 @@ bool wn_cuda_is_loaded(void)
     return loads != loads_seen && find_driver(loads);
 }
 
-/* The query fails if the program has not initialised the driver, and so has no device memory. */
+/* The query fails if the program has not initialised the driver, in which case it has no device
+ * memory either. */
 wn_location_t wn_cuda_locate(const void *address)
 {
     static const int names[] = {ATTRIBUTE_MEMORY_TYPE, ATTRIBUTE_ORDINAL, ATTRIBUTE_CONTEXT};

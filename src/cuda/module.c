@@ -1,5 +1,5 @@
-/* The devices of device.h, on CUDA's driver. The driver is the one that the program has loaded, so
- * no second runtime comes into the process, and any context of the program's will do. */
+/* Implements device.h on CUDA's driver API. It uses the driver that the program has already loaded,
+ * so no second runtime comes into the process, and it works in any context of the program's. */
 #include "cuda/device.h"
 
 #include <assert.h>
@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A mark whose event has been used again waits for the later one. */
+/* Marks share a ring of events. If a mark's event has been reused, testing it waits for the later
+ * mark, which is safe. */
 enum { EVENTS = 16 };
 
 static_assert(sizeof(wn_ipc_handle_t) == sizeof(CUipcMemHandle), "a handle is passed as bytes");
@@ -21,7 +22,7 @@ typedef struct {
     bool is_current;
     CUcontext context;
     CUstream stream;
-    CUevent begin_event; /* on the default stream */
+    CUevent begin_event; /* recorded on the default stream */
     CUevent events[EVENTS];
     uint64_t last_mark;
     uint64_t completed_mark;
@@ -58,7 +59,8 @@ static bool check(cuda_device_t *self, CUresult result, const char *what)
     return result == CUDA_SUCCESS;
 }
 
-/* Makes the call unless the session has failed, and says whether it still has not. */
+/* Calls the driver unless the session has already failed. Evaluates to true if the call was made
+ * and succeeded. */
 #define TRY(self, function, ...) \
     ((self)->status == WN_OK && check(self, function(__VA_ARGS__), #function))
 
@@ -87,7 +89,7 @@ static wn_status_t cuda_end(wn_device_t *device)
         return self->status;
     }
 
-    /* Even after a failure: no kernel may touch the caller's buffers once we have returned. */
+    /* Synchronise even after a failure: no kernel may touch the caller's buffers once we return. */
     CUresult result = self->stream != NULL ? cuStreamSynchronize(self->stream) : CUDA_SUCCESS;
     if (self->status == WN_OK) {
         check(self, result, "cuStreamSynchronize");
@@ -250,7 +252,7 @@ static void cuda_load_kernels(cuda_device_t *self)
     }
 }
 
-/* Other ranks wait for this stream, so it goes ahead of the program's. */
+/* Other ranks wait for this stream's work, so it gets the highest priority. */
 static void cuda_make_stream(cuda_device_t *self)
 {
     int least;
@@ -266,7 +268,7 @@ static void cuda_make_stream(cuda_device_t *self)
     }
 }
 
-/* Of a device that could not be opened. */
+/* Releases what was created for a device that then failed to open. */
 static void cuda_release(cuda_device_t *self)
 {
     for (int i = 0; i < EVENTS && self->events[i] != NULL; i++) {

@@ -1,5 +1,5 @@
-/* Scans a chunk and packs it, reading it once. The packed chunk is put together in shared memory,
- * so that it crosses PCIe in whole lines. */
+/* The pack kernel: scans a chunk and packs it, reading it only once. The output is assembled in
+ * shared memory, so that it crosses PCIe in whole lines. */
 #ifndef WN_CUDA_PACK_CUH
 #define WN_CUDA_PACK_CUH
 
@@ -17,7 +17,7 @@ struct wn_block_scan_t {
     struct {
         uint16_t lines;
         uint16_t words;
-    } before[WN_CELLS + 1]; /* the last has the whole chunk's */
+    } before[WN_CELLS + 1]; /* prefix sums; the last has the chunk's totals */
 };
 
 WN_DEVICE uint32_t wn_word_clean(unsigned type, uint32_t word)
@@ -52,7 +52,7 @@ WN_DEVICE unsigned wn_cell_lines(unsigned live_quads)
     return (bits | bits >> 12) & 0xff;
 }
 
-/* The non-zero words in the quads of those @lanes of the warp. */
+/* Counts the non-zero words in the quads of the warp's lanes that are set in @lanes. */
 WN_DEVICE unsigned wn_cell_words(uint4 quad, unsigned lanes)
 {
     return __popc(__ballot_sync(WN_ALL_LANES, quad.x != 0) & lanes) +
@@ -122,8 +122,8 @@ WN_DEVICE void wn_body_put_words(uint32_t *words, uint4 quad)
     }
 }
 
-/* Writes what this thread has of @page to a packed chunk packed as lines or words, after its maps.
- */
+/* Writes this thread's part of @page, for a chunk that is packed as lines or words. @body points
+ * just after the maps. */
 WN_DEVICE void wn_body_put(uint8_t *body, const wn_block_scan_t &scan, unsigned packing,
                            unsigned page, uint4 quad)
 {
@@ -189,7 +189,8 @@ WN_DEVICE void wn_packed_write(uint8_t *data, const wn_block_scan_t &scan, const
     }
 }
 
-/* Finds room for the packed chunk, and says where its data goes; NULL if nowhere. */
+/* Reserves room in the batch for the packed chunk. Returns where its data goes, or NULL if the
+ * batch is full. */
 WN_DEVICE uint8_t *wn_packed_place(const wn_pack_job_t &job, wn_entry_t &entry)
 {
     __shared__ unsigned offset;
@@ -215,7 +216,8 @@ WN_DEVICE uint8_t *wn_packed_place(const wn_pack_job_t &job, wn_entry_t &entry)
     return job.batch.data + entry.offset;
 }
 
-/* Only the last thread gets the count into its entry. */
+/* Drops small values. Only the block's last thread ends up with the full count in entry.dropped,
+ * and that is the thread that stores the entry. */
 WN_DEVICE void wn_pack_drop(const wn_pack_job_t &job, uint4 (&quads)[WN_CHUNK_PAGES],
                             wn_entry_t &entry)
 {

@@ -8,7 +8,7 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-/* The sum of two words. Each of these starts from zero. */
+/* The running sums of two adjacent words. The caller must zero-initialise it. */
 template <wn_type_t type> struct wn_pair_t {
     uint2 sum;
 

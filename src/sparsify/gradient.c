@@ -6,7 +6,7 @@
 #include <float.h>
 #include <string.h>
 
-/* The bits, as fp32, of the largest finite halves and of what is not finite. */
+/* The fp32 bits of the largest finite 16-bit floats, of infinity and of the canonical NaN. */
 #define FLOAT16_MAX  UINT32_C(0x477fe000)
 #define BFLOAT16_MAX UINT32_C(0x7f7f0000)
 #define INFINITE     UINT32_C(0x7f800000)
@@ -24,7 +24,8 @@ WN_INLINE wn_vector_f32_t widen(winnow_type_t type, wn_vector_t halves)
     return (wn_vector_f32_t)(type == WINNOW_FLOAT16 ? wn_float16_to_float32(halves) : halves << 16);
 }
 
-/* Saturates: an infinity made here would be one that the caller's gradients never had. */
+/* Narrows with saturation, so as not to create an infinity that the caller's gradients never
+ * had. */
 WN_INLINE wn_vector_t narrow(winnow_type_t type, wn_vector_t bits)
 {
     wn_vector_t most = (wn_vector_t){0} + (type == WINNOW_FLOAT16 ? FLOAT16_MAX : BFLOAT16_MAX);
@@ -66,7 +67,7 @@ WN_INLINE void extract_halves(winnow_type_t type, uint16_t *data, float *residua
 
 WN_INLINE void for_halves(const wn_gradient_t *gradient, step_t *step)
 {
-    const wn_gradient_t run = *gradient; /* which no store can alias */
+    const wn_gradient_t run = *gradient; /* a local copy, which no store can alias */
     uint16_t *data = run.data;
     float *residual = run.residual;
     size_t i = 0;
@@ -151,7 +152,7 @@ double wn_gradient_squares(const wn_gradient_t *gradient)
                                             : squares_float(gradient->residual, gradient->count);
 }
 
-/* The largest finite float that is not over @limit, which is not negative. */
+/* Returns the largest finite float that is at most @limit. @limit must not be negative. */
 static float float_at_most(double limit)
 {
     float nearest = (float)WN_MIN(limit, FLT_MAX);

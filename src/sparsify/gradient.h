@@ -1,5 +1,5 @@
-/* The arithmetic of error feedback, on a run of floats and its residual. The caller owns both.
- * All of it needs the default floating-point mode. */
+/* The arithmetic of error feedback, on an array of floats and its residual. The caller owns both.
+ * All of these functions need the default floating-point mode. */
 #ifndef WN_SPARSIFY_GRADIENT_H
 #define WN_SPARSIFY_GRADIENT_H
 
@@ -9,7 +9,7 @@
 
 typedef struct {
     void *data;
-    void *residual; /* doubles for doubles, and else floats */
+    void *residual; /* doubles if the data is doubles, and otherwise floats */
     size_t count;
     winnow_type_t type;
 } wn_gradient_t;
@@ -25,11 +25,11 @@ static inline size_t wn_gradient_data_size(winnow_type_t type)
                                                              : wn_gradient_residual_size(type);
 }
 
-/* Adds the data to the residual, and makes it +0. */
+/* Adds the data to the residual, and sets the data to +0. */
 void wn_gradient_accumulate(const wn_gradient_t *gradient);
 
-/* Moves the residual to the data. Of a finite number, a half takes the nearest finite value that
- * it has, and the difference stays behind. */
+/* Moves the residual to the data. For 16-bit data, a finite number is rounded to the nearest finite
+ * value, and the rounding error stays in the residual. */
 void wn_gradient_extract(const wn_gradient_t *gradient);
 
 /* The sum of the residual's squares, with the same bits on every machine. */

@@ -4,15 +4,15 @@
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS };
 
-/* A key wins if its bits under the mask are over the prefix, or are among the first @ties that
- * equal it. */
+/* The cut between selected keys and the rest. A key is selected if its bits under @mask exceed
+ * @prefix, or if it is among the first @ties keys whose bits equal @prefix. */
 typedef struct {
     uint64_t mask;
     uint64_t prefix;
     size_t ties;
 } cut_t;
 
-/* Adds the digit at @shift to the cut. Gives the number of keys that then equal its prefix. */
+/* Extends the cut by the digit at @shift. Returns the number of keys that match the new prefix. */
 static size_t refine(cut_t *cut, const uint64_t *keys, size_t count, int shift)
 {
     size_t histogram[DIGITS] = {0};

@@ -1,4 +1,4 @@
-/* Finds the k largest of some keys, in linear time whatever they are. */
+/* Radix selection: finds the k largest of some keys, in linear time for any input. */
 #ifndef WN_SPARSIFY_SELECT_H
 #define WN_SPARSIFY_SELECT_H
 

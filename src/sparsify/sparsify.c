@@ -1,5 +1,6 @@
-/* One pass moves all of the data into the residual, and gives each block a key while it is in the
- * cache. The keys choose the blocks, and only those are touched again, to move them back. */
+/* One pass adds all the data to the residual, and computes a key for each block while the block is
+ * in the cache. The keys decide which blocks are kept, and only those are touched again, to move
+ * them back to the data. */
 #include "sparsify/sparsify.h"
 
 #include "base/random.h"
@@ -96,7 +97,7 @@ static wn_gradient_t block_at(const job_t *job, size_t index)
                            .type = whole->type};
 }
 
-/* Doubles that are not negative compare as their bits do. */
+/* The key is the bits of the squared norm, since non-negative doubles compare as their bits do. */
 static uint64_t key_by_norm(const wn_gradient_t *block)
 {
     double squares = wn_gradient_squares(block);
@@ -119,13 +120,14 @@ static uint64_t key_of(const winnow_sparsify_options_t *options, const wn_gradie
     return wn_gradient_exceeds(block, limit) ? KEY_KEEP : 0;
 }
 
-/* A bijection. python/winnow/_error_feedback.py draws the same draws. */
+/* A bijective hash. python/winnow/_error_feedback.py must compute the same one. */
 static uint64_t mix_bits(uint64_t bits)
 {
     return wn_random_at(bits, 0);
 }
 
-/* A rank's NaN must not change which other blocks it keeps, so the draws are keys of their own. */
+/* The random draws are kept apart from job->keys, so that a block which one rank must keep for its
+ * NaN does not change which other blocks that rank keeps. */
 static void choose_at_random(const job_t *job, uint64_t *draws)
 {
     uint64_t origin = mix_bits(mix_bits(job->options->seed) + job->options->step);

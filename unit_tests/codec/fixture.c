@@ -14,8 +14,8 @@ enum {
 
 static struct {
     uint8_t *base;
-    size_t start, end;           /* of the room */
-    size_t junk_start, junk_end; /* of the room and its margins */
+    size_t start, end;           /* of the buffer that was handed out */
+    size_t junk_start, junk_end; /* of that buffer and its margins */
 } slots[FIXTURE_SLOTS];
 
 int fixture_codec_count(void)
@@ -68,12 +68,13 @@ uint64_t fixture_element(uint64_t *random, wn_type_t type)
         return (bits & sign) | 0x80000000U; /* a double with a half like a float's -0.0 */
     case 7:
         return bits;
-    default: /* Values of like size round differently in another order. */
+    /* Values of similar size make the rounding of a sum depend on the order of addition. */
+    default:
         return (bits & (sign | fraction)) | one;
     }
 }
 
-/* A chance in 256. */
+/* Returns a random probability, in 256ths. */
 static uint64_t random_chance(uint64_t *random)
 {
     static const uint64_t chances[] = {3, 40, 128, 240, 255, 256, 256, 256};

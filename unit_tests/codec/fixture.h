@@ -1,4 +1,4 @@
-/* Random chunks, and memory that catches a stray access. */
+/* Test fixtures: random chunks, and guarded memory that catches a stray access. */
 #ifndef WN_UNIT_CODEC_FIXTURE_H
 #define WN_UNIT_CODEC_FIXTURE_H
 
@@ -17,7 +17,7 @@ enum {
 /* How many kernel sets this processor runs. */
 int fixture_codec_count(void);
 
-/* Mostly the lengths at which something changes. */
+/* Returns a random number of lines, biased towards the boundary cases. */
 unsigned fixture_lines(uint64_t *random);
 
 /* The bits of an ordinary value, or of an awkward one. */
@@ -26,25 +26,26 @@ uint64_t fixture_element(uint64_t *random, wn_type_t type);
 /* Fills a chunk at a random density, with ordinary values and awkward ones. */
 void fixture_fill(uint64_t *random, wn_type_t type, uint8_t *chunk, unsigned lines);
 
-/* No line, every line, or some; lines past the end of the chunk too. */
+/* Returns a random set that has no line, every line, or some. It may have lines past the chunk's
+ * end. */
 wn_lines_t fixture_lines_to_clear(uint64_t *random);
 
 /* Fills the lines that are not in @live with junk. */
 void fixture_spoil(uint8_t *chunk, unsigned lines, const wn_lines_t *live);
 
-/* Room for @size bytes, with junk in and around it: straight before a guard page, straight after
- * one, or at any alignment. It lasts until @slot is next used. */
+/* Returns a buffer of @size bytes, with junk in and around it. It lies just before a guard page,
+ * just after one, or at a random alignment, and is valid until @slot is next used. */
 uint8_t *fixture_place(uint64_t *random, unsigned slot, size_t size);
 
-/* Whether the junk around the room in @slot is still there. */
+/* Whether the junk around the buffer in @slot is unchanged. */
 bool fixture_is_intact(unsigned slot);
 
-/* @packed, with its data copied to @slot. */
+/* Returns @packed with its data copied to @slot. */
 wn_packed_t fixture_place_packed(uint64_t *random, unsigned slot, wn_packed_t packed);
 
 void fixture_flush_denormals(void);
 
-/* Leaves the default floating-point mode: for another rounding, flushed denormals, or traps. */
+/* Sets a non-default floating-point mode: another rounding, flushed denormals, or traps. */
 void fixture_set_odd_mode(unsigned kind);
 
 bool fixture_scans_equal(const wn_scan_t *a, const wn_scan_t *b);

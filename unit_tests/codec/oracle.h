@@ -1,5 +1,5 @@
-/* The codec's contract, worked out an element at a time. It shares no code with the kernels. Every
- * instruction set is held to its exact bytes, and so to every other's. */
+/* A reference implementation of the codec, which works an element at a time and shares no code with
+ * the kernels. Every instruction set must match its bytes exactly, so they all match each other. */
 #ifndef WN_UNIT_CODEC_ORACLE_H
 #define WN_UNIT_CODEC_ORACLE_H
 
@@ -23,11 +23,11 @@ typedef struct {
 
 wn_scan_t oracle_scan(wn_type_t type, const uint8_t *chunk, unsigned lines);
 
-/* Packs @chunk as lines, words or raw, even if that is not smallest. The packed chunk's data lasts
- * until the next call. Its size may exceed what the contract allows. */
+/* Packs @chunk as lines, words or raw, even if that is not the smallest. The data is valid until
+ * the next call, and its size may exceed what the codec allows. */
 wn_packed_t oracle_pack(wn_type_t type, const uint8_t *chunk, unsigned lines, wn_packing_t packing);
 
-/* The same, in the packing that measure() must choose. */
+/* Like oracle_pack(), with the packing that measure() must choose. */
 wn_packed_t oracle_pack_smallest(wn_type_t type, const uint8_t *chunk, unsigned lines);
 
 /* Adds @term to @sum, in the calling thread's floating-point mode. */

@@ -1,10 +1,10 @@
-/* check(). Each test runs once for each kernel set. */
+/* Tests check(). Each test runs once for each kernel set. */
 #include "unit_tests/codec/fixture.h"
 
 enum { ROUNDS = 4000 };
 enum { BODY_SLOT, TARGET_SLOT };
 
-/* A packed chunk for a chunk of 70 lines. Its data is the map, the masks, and then zeros. */
+/* An example of a packed chunk of 70 lines. Its data is the map, the masks, and then zeros. */
 typedef struct {
     const char *fault; /* NULL if it is well formed */
     uint64_t map;

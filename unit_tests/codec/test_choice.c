@@ -1,4 +1,4 @@
-/* The tables of kernel sets and of types. */
+/* Tests the tables of kernel sets and of types. */
 #include "unit_tests/codec/fixture.h"
 
 START_TEST(portable_comes_last)

@@ -1,4 +1,4 @@
-/* Dropping the lines of small floats, against arithmetic on their values. */
+/* Tests drop(), which compares bits, against floating-point comparisons of the same values. */
 #include "unit_tests/codec/fixture.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-/* The coding of exponents: it loses nothing, saves what it should, and trusts no input. */
+/* Tests exponent compression: it is lossless, saves as much as expected, and survives any input. */
 #include "unit_tests/codec/fixture.h"
 
 enum { ROOM = 2 * WN_CHUNK_BYTES, ROUNDS = 200 };
@@ -9,7 +9,7 @@ static const wn_type_t floats[] = {WN_TYPE_FLOAT16, WN_TYPE_BFLOAT16, WN_TYPE_FL
 static uint8_t values[WN_CHUNK_BYTES];
 static uint8_t compressed[ROOM];
 
-/* About normal, with a deviation near 2^-4. */
+/* Fills with roughly normal values, whose standard deviation is near 2^-4. */
 static void fill_like_gradients(uint64_t *random, wn_type_t type)
 {
     size_t size = wn_type_size(type);

@@ -1,5 +1,5 @@
-/* Sums of 16-bit floats, exhaustively. What each must give is worked out on its bits. Each test
- * runs once for each kernel set and half type, and tries every floating-point mode. */
+/* Tests sums of 16-bit floats exhaustively, with expected results derived from their bits. Each
+ * test runs once for each kernel set and 16-bit type, and tries every floating-point mode. */
 #include "unit_tests/codec/fixture.h"
 #include "unit_tests/half.h"
 
@@ -10,7 +10,7 @@ enum { TERMS = 3, CHUNK_HALVES = WN_CHUNK_BYTES / 2 };
 static const wn_codec_t *codec;
 static wn_type_t type;
 
-/* Sums that wait to be checked, a chunk at a time. */
+/* Expected sums are collected here, and checked a chunk at a time. */
 static struct {
     uint16_t terms[TERMS][CHUNK_HALVES];
     uint16_t expected[CHUNK_HALVES];
@@ -24,7 +24,8 @@ static void batch_begin(int loop)
     memset(&batch, 0, sizeof(batch));
 }
 
-/* The mode after the odd ones is the default. */
+/* Modes are numbered as for fixture_set_odd_mode(), and the number after the last means the
+ * default. */
 static void batch_check_in_mode(unsigned mode)
 {
     static uint16_t sums[CHUNK_HALVES];

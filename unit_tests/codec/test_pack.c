@@ -1,4 +1,5 @@
-/* scan(), measure(), pack(), stream() and unpack(). Each test runs once for each kernel set. */
+/* Tests scan(), measure(), pack(), stream() and unpack(). Each test runs once for each kernel
+ * set. */
 #include "unit_tests/codec/fixture.h"
 
 enum { ROUNDS = 1200 };

@@ -1,4 +1,4 @@
-/* sum(), and what all kernels do in an odd floating-point mode. Each test runs once for each
+/* Tests sum(), and all kernels in non-default floating-point modes. Each test runs once for each
  * kernel set. */
 #include "unit_tests/codec/fixture.h"
 
@@ -65,7 +65,7 @@ static void cancel_lines(uint64_t *random, uint8_t *term, const uint8_t *sum)
     }
 }
 
-/* Fills @term with few elements, from places so few that terms often meet. Most terms have no
+/* Fills @term with a few elements, at so few places that terms often collide. Most terms have no
  * -0.0, infinity or NaN. Some elements cancel those of @sum. */
 static void fill_scattered(uint64_t *random, uint8_t *term, const uint8_t *sum, uint64_t stride)
 {
@@ -93,8 +93,8 @@ static void fill_scattered(uint64_t *random, uint8_t *term, const uint8_t *sum, 
     }
 }
 
-/* What a direct exchange of scattered elements asks for: a sum in place, of a chunk as scan() saw
- * it and of packed chunks packed as words. */
+/* Draws the kind of call that a direct exchange of scattered elements makes: a sum in place, of one
+ * scanned view and other operands that are packed as words. */
 static void draw_scattered_call(uint64_t *random, const wn_codec_t *codec, wn_type_t type)
 {
     static const uint64_t strides[] = {1, 1, 7, 13, 23, 101};

@@ -1,4 +1,4 @@
-/* The client, against threads that play daemons on loopback, well and badly. */
+/* Tests the control client against mock daemons on loopback, some of which misbehave. */
 #include "agg/control/client.h"
 #include "agg/control/conn.h"
 #include "agg/control/resolve.h"

@@ -26,8 +26,8 @@ static size_t encode_sample(wn_frame_kind_t kind, uint8_t *bytes)
     return wn_frame_encode(&frame, bytes);
 }
 
-/* On a copy of just that size, so that a sanitizer sees any read past the end. What is accepted
- * must encode to as many bytes. */
+/* Decodes a copy of exactly @size bytes, so that a sanitizer sees any read past the end. A frame
+ * that is accepted must encode to the same number of bytes. */
 static bool is_accepted(const uint8_t *bytes, size_t size)
 {
     uint8_t *copy = memcpy(malloc(WN_MAX(size, 1)), bytes, size);

@@ -1,4 +1,5 @@
-/* The GPU's kernels against the portable codec, byte for byte. Run it in the build directory. */
+/* Tests the GPU's kernels against the portable codec, byte for byte. Run it in the build
+ * directory. */
 #include "agg/mem/gpu/batch.h"
 #include "unit_tests/codec/fixture.h"
 
@@ -15,7 +16,8 @@ enum {
     EXIT_SKIPPED = 77,
 };
 
-/* One rank's input: here, on the device, and packed by the device into pinned memory. */
+/* One rank's input in three forms: on the host, on the device, and packed by the device into pinned
+ * memory. */
 typedef struct {
     uint8_t values[BYTES]; /* zero past the end */
     uint8_t *room;
@@ -100,7 +102,7 @@ static size_t random_offset(uint64_t *random)
     return MARGIN - unit_below(random, 2) * unit_below(random, 17);
 }
 
-/* @image is @values between junk, from @offset on; or all junk. */
+/* Fills @image with junk, and then copies @values, if there are any, to @offset. */
 static void make_image(uint8_t *image, const wn_buffer_t *shape, size_t offset,
                        const uint8_t *values)
 {
@@ -155,7 +157,7 @@ static void fill_and_pack(uint64_t *random, input_t *input, wn_buffer_t shape, s
     finish();
 }
 
-/* Gives the room that the packed chunk takes. */
+/* Checks one packed chunk, and returns the bytes that it takes in the batch. */
 static size_t expect_packed(const input_t *input, const wn_buffer_t *shape, size_t chunk)
 {
     static uint8_t body[WN_CHUNK_BYTES];

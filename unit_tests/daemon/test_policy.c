@@ -1,6 +1,6 @@
-/* The policy, on simulated daemons with a simulated clock. Each daemon takes one step a tick, for
- * the jobs that may add, in turn. A job that uses two daemons gets further only while both let it.
- */
+/* Tests the policy on simulated daemons with a simulated clock. In each tick a daemon advances one
+ * job by one step, going round the jobs that may add. A job that uses two daemons advances only
+ * while both let it add. */
 #include "agg/daemon/policy.h"
 #include "unit_tests/unit.h"
 
@@ -12,9 +12,9 @@ enum { JOBS_MAX = 3, DAEMONS_MAX = 2, STEP_BYTES = 10000, SECOND = 10000 /* tick
 typedef struct {
     unsigned size; /* steps in a call */
     unsigned gap;
-    unsigned calls; /* 0 for no end */
+    unsigned calls; /* 0 to call for ever */
     unsigned start;
-    unsigned lag[DAEMONS_MAX]; /* by which a daemon hears of each call late */
+    unsigned lag[DAEMONS_MAX]; /* how late each daemon hears of a call */
     unsigned hint;             /* in steps */
     unsigned dies_at;          /* in steps; 0 for never */
 
@@ -59,7 +59,7 @@ static void sim_start(sim_t *sim, wn_policy_kind_t kind)
     }
 }
 
-/* As in the daemon, the policy runs only when there is news, or when it has asked to. */
+/* As in the daemon, the policy runs only when a lane's state changes or its own deadline passes. */
 static void sim_report(sim_t *sim, job_t *job, unsigned d)
 {
     wn_policy_observe(&sim->policies[d], &job->entries[d], &job->states[d], sim_now(sim));

@@ -1,4 +1,4 @@
-/* Plan files: what is refused, and the plans that the rest give. */
+/* Tests which plan files are refused, and which plans the others give. */
 #include "agg/topo/plan_file.h"
 #include "unit_tests/unit.h"
 
@@ -10,7 +10,7 @@
 
 static wn_cause_t cause;
 
-/* @text has single quotes for double ones. */
+/* Parses @text, in which single quotes stand for double ones. */
 static bool parse(wn_plan_file_t *plan_file, const char *text)
 {
     char json[512];
@@ -62,7 +62,7 @@ START_TEST(a_flaw_is_named)
 }
 END_TEST
 
-/* @hosts has a letter for each rank. */
+/* Returns the plan that @text gives. @hosts has one letter for each rank, which names its host. */
 static wn_plan_t map_to_hosts(const char *text, const char *hosts)
 {
     char names[32][2] = {{0}};

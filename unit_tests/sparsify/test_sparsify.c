@@ -1,4 +1,5 @@
-/* The sparsifier, against an oracle that works a number at a time and ranks by counting. */
+/* Tests the sparsifier against a reference that works a number at a time, and ranks blocks by
+ * counting. */
 #include "sparsify/select.h"
 #include "sparsify/sparsify.h"
 #include "unit_tests/half.h"
@@ -195,7 +196,7 @@ START_TEST(the_threshold_is_not_rounded)
 
     put(sample.type, sample.data, 0, -0.1F);
     ck_assert_int_eq(sparsify(&sample, options), 0);
-    options.threshold = 0.1; /* which is less */
+    options.threshold = 0.1; /* 0.1 as a double is less than 0.1F */
     ck_assert_int_eq(sparsify(&sample, options), 1);
 }
 END_TEST

@@ -1,4 +1,4 @@
-/* Devices, their contexts, and each thread's stack of those. */
+/* Emulates devices, their contexts, and each thread's stack of contexts. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <stdatomic.h>

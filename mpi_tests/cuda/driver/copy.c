@@ -1,4 +1,4 @@
-/* Copying and filling. Neither waits, unless CUDA promises that it does. */
+/* Emulates copies and fills. They are asynchronous unless CUDA promises otherwise. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <stdlib.h>
@@ -53,7 +53,8 @@ CUresult cuMemcpy(CUdeviceptr dst, CUdeviceptr src, size_t ByteCount)
     return CUDA_SUCCESS;
 }
 
-/* Giving the pages back clears them too, and spares the large arenas that a test hardly uses. */
+/* Zeroing is done by releasing the pages, which avoids touching the large arenas that a test hardly
+ * uses. */
 static void run_fill(const emu_work_t *work)
 {
     uint8_t *bytes = emu_reach(work->context, work->bytes.target, work->bytes.size);

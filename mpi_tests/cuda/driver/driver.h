@@ -1,8 +1,6 @@
-/*
- * A libcuda.so.1 for machines with no GPU, as far as Winnow and its tests use one. It is harsher
- * than the real one: the host faults on device memory, work is done as late as may be, and a
- * misuse aborts. Each function here may be called from any thread.
- */
+/* An emulated libcuda.so.1 for machines with no GPU, covering the calls that Winnow and its tests
+ * make. It is stricter than the real one: host access to device memory faults, work is done as late
+ * as CUDA allows, and any misuse aborts. Each function here may be called from any thread. */
 #ifndef WN_TEST_CUDA_DRIVER_H
 #define WN_TEST_CUDA_DRIVER_H
 
@@ -51,7 +49,7 @@ typedef struct emu_work {
 
 /* faults.c */
 _Noreturn void emu_abort(const char *cause);
-void *emu_allocate(size_t size); /* cleared */
+void *emu_allocate(size_t size); /* the memory is zeroed */
 bool emu_fails(const char *function);
 
 static inline void emu_require(bool holds, const char *cause)
@@ -65,8 +63,8 @@ static inline void emu_require(bool holds, const char *cause)
 bool emu_is_initialised(void);
 CUcontext emu_current(void);
 
-/* memory.c. The first gives the address at which work in @context really finds these bytes, and
- * takes a NULL @context for a copy, which reaches all memory. */
+/* memory.c. emu_reach() translates @address to where work in @context really finds the bytes. A
+ * copy can reach all memory, and passes NULL for @context. */
 void *emu_reach(CUcontext context, const void *address, size_t size);
 bool emu_is_pageable(const void *address);
 

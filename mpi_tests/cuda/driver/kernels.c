@@ -1,4 +1,4 @@
-/* Winnow's kernels, done with the host's codec as cuda/job.h describes them. */
+/* Emulates Winnow's kernels with the host's codec, as cuda/job.h specifies them. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <stdlib.h>
@@ -44,7 +44,7 @@ static void chunk_load(chunk_t *chunk, CUcontext context, const wn_job_buffer_t 
         wn_codec_at(0)->drop(buffer->type, chunk->values, buffer->drop_limit, &chunk->scan);
 }
 
-/* Gives the place for the data of @entry, if it has any and there is room. */
+/* Returns where the data of @entry goes, or NULL if it has none or there is no room. */
 static void *pack_place(CUcontext context, const wn_pack_job_t *job, wn_entry_t *entry)
 {
     uint32_t *cursor = emu_reach(context, &job->cursors[job->turn], sizeof *cursor);
@@ -95,8 +95,8 @@ static void pack_block(CUcontext context, const wn_pack_job_t *job, unsigned blo
     }
 }
 
-/* Like a GPU's, the blocks run only roughly in order: shuffled within each wave. Every other
- * launch has just one wave, so that even the first packed chunk may find no room. */
+/* As on a GPU, the blocks run only roughly in order: they are shuffled within each wave. Every
+ * other launch is a single wave, so that even the first chunk may find the batch full. */
 static void run_pack(const emu_work_t *work)
 {
     enum { WAVE = 64, STRIDE = 1000003 /* a prime, so it reaches all of a wave */ };

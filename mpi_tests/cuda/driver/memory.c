@@ -1,5 +1,6 @@
-/* Memory of each kind. The address of device memory is mapped with no access; its bytes lie in a
- * memfd, which is mapped elsewhere for the streams, and by other processes for IPC. */
+/* Emulates each kind of memory. A device address is mapped with no access, so that the host faults
+ * on it. The bytes are in a memfd, which is mapped elsewhere for the streams, and by other
+ * processes for IPC. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 #define DEVICE_BYTES ((size_t)1 << 40)
-#define DIRTY_BYTES  (256 * WN_KIB) /* at the start of new memory; all of it would take long */
+#define DIRTY_BYTES  (256 * WN_KIB) /* junk in new memory; filling it all would be slow */
 
 typedef enum { KIND_DEVICE, KIND_POOL, KIND_MAPPED, KIND_MANAGED, KIND_PINNED } kind_t;
 

@@ -1,5 +1,5 @@
-/* Streams and events. Work stays queued until the caller waits for it or has polled it often
- * enough, so code that forgets to wait finds the work undone. */
+/* Emulates streams and events. Work stays queued until the program waits for it or has queried it
+ * often enough, so a program that forgets to wait finds the work undone. */
 #include "mpi_tests/cuda/driver/driver.h"
 
 #include <pthread.h>
@@ -7,7 +7,7 @@
 
 enum { QUERIES_PER_WORK = 3 };
 
-/* A ticket is a count of a stream's work. */
+/* A ticket identifies a point in a stream by the number of work items queued before it. */
 struct CUstream_st {
     CUstream next;
     CUcontext context;

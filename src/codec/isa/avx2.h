@@ -20,7 +20,7 @@ WN_INLINE unsigned wn_line_mask(wn_line_t line)
     return (low | high << 8) ^ 0xffff;
 }
 
-/* Selects as many lanes as @mask has bits, from the first. */
+/* Returns a lane mask that selects the first n lanes, where n is the number of bits in @mask. */
 WN_INLINE __m256i wn_avx2_packed_lanes(unsigned mask)
 {
     static const int32_t window[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
@@ -59,8 +59,8 @@ WN_INLINE wn_vector_t wn_avx2_expand(const uint8_t *words, unsigned mask)
     uint32_t bits = spread[mask & 0xf] | (uint32_t)spread[mask >> 4] << 16;
     __m256i compressed = _mm256_maskload_epi32((const int *)words, wn_avx2_packed_lanes(mask));
 
-    /* The product counts the bits below each lane. A lane that @mask leaves out takes lane 7,
-     * which the load has then left zero. */
+    /* The multiplication counts the set bits below each lane. A lane that is not in @mask reads
+     * lane 7, which the masked load has left zero in that case. */
     return (wn_vector_t)wn_avx2_permute(compressed, bits * 0x11111110U | (bits ^ 0x11111111U) * 7);
 }
 

@@ -31,7 +31,7 @@ WN_INLINE unsigned wn_line_mask(wn_line_t line)
                       (wn_neon_flags(line.part[2], line.part[3]) & weights << 8));
 }
 
-/* The look-up indices of a word's four bytes are its place times the first, plus the second. */
+/* The table indices of the four bytes of word i are i * STEP + BASE. */
 #define WN_NEON_INDEX_STEP 0x04040404U
 #define WN_NEON_INDEX_BASE 0x03020100U
 

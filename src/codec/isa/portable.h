@@ -38,8 +38,8 @@ WN_INLINE void wn_line_compress(uint8_t *words, unsigned mask, wn_line_t line)
     }
 }
 
-/* Each word is broadcast and masked into place. Built in memory a word at a time, the line would
- * stall when it was loaded. */
+/* Each word is broadcast and masked into place. If the line were built in memory a word at a time,
+ * loading it would stall on store forwarding. */
 WN_INLINE wn_line_t wn_line_expand(const uint8_t *words, unsigned mask)
 {
     static const uint32_t window[2 * WN_LINE_WORDS] = {[WN_LINE_WORDS] = UINT32_MAX};
