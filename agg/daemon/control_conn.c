@@ -1,5 +1,7 @@
 #include "agg/daemon/control_conn.h"
 
+#include "base/assert.h"
+
 static uint64_t handshake_deadline(void)
 {
     return wn_now() + WN_HANDSHAKE_SECONDS * WN_SECOND;
@@ -24,6 +26,7 @@ void wn_control_conn_close(wn_control_conn_t *control)
     if (control->phase == WN_CONTROL_CLOSED) {
         return;
     }
+    wn_assert(control->shared->connections > 0, "%s is open but not counted", control->peer);
     if (control->job != NULL) {
         wn_job_table_abandon(control->shared->table, control->job);
         control->job = NULL;
@@ -39,6 +42,8 @@ static void control_send(wn_control_conn_t *control, wn_frame_t *frame,
 {
     wn_cause_t cause;
 
+    wn_assert(!wn_conn_is_sending(&control->conn), "a frame of kind %d to %s overtakes another",
+              frame->kind, control->peer);
     control->phase = phase;
     if (wn_conn_send(&control->conn, frame, &cause) != WN_OK ||
         (phase == WN_CONTROL_FLUSH && !wn_conn_is_sending(&control->conn))) {
@@ -155,6 +160,8 @@ static void follow_job(wn_control_conn_t *control)
     const wn_daemon_job_t *job = control->job;
     wn_job_stage_t stage = wn_job_table_stage(control->shared->table, job);
 
+    wn_assert(control->phase == WN_CONTROL_WAIT_LANE || control->phase == WN_CONTROL_HOLD_LANE,
+              "%s has a job in phase %d", control->peer, control->phase);
     if (stage == WN_JOB_STAGE_CLOSED && control->phase == WN_CONTROL_WAIT_LANE) {
         wn_control_conn_refuse(control, WN_REFUSED_LANE, &job->cause);
     } else if (stage == WN_JOB_STAGE_CLOSED) {

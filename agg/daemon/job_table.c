@@ -1,8 +1,10 @@
 #include "agg/daemon/job_table.h"
 
 #include "agg/daemon/wakeup.h"
+#include "base/assert.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,10 +37,20 @@ wn_status_t wn_job_table_init(wn_job_table_t *table, const wn_daemon_options_t *
 
 void wn_job_table_cleanup(wn_job_table_t *table)
 {
+    wn_assert(table->count == 0 && table->reserved == 0, "%u jobs still hold %zu bytes",
+              table->count, table->reserved);
     close(table->server_wakeup);
     for (unsigned i = 0; i < table->options->threads; i++) {
         close(table->progress_wakeups[i]);
     }
+}
+
+/* Moves @job on from the stage @from, which it must be at. */
+static void job_set_stage(wn_daemon_job_t *job, wn_job_stage_t from, wn_job_stage_t to)
+{
+    wn_assert(job->stage == from, "lane %" PRIu64 " cannot go from stage %d to %d", job->stats.lane,
+              job->stage, to);
+    job->stage = to;
 }
 
 static void job_free(wn_daemon_job_t *job)
@@ -76,6 +88,7 @@ static bool has_capacity(const wn_job_table_t *table, size_t memory, wn_refusal_
 {
     size_t limit = table->options->memory;
 
+    wn_assert(table->reserved <= limit, "%zu bytes are reserved, of %zu", table->reserved, limit);
     if (table->count == WN_JOBS_MAX) {
         *refusal = WN_REFUSED_JOBS;
         return wn_fail(cause, false, "all %d lanes are taken: wait, or start another aggregator",
@@ -98,6 +111,7 @@ static wn_daemon_job_t **find_link(wn_job_table_t *table, const wn_daemon_job_t 
     wn_daemon_job_t **link = &table->jobs;
 
     while (*link != job) {
+        wn_assert(*link != NULL, "lane %" PRIu64 " is not in the table", job->stats.lane);
         link = &(*link)->next;
     }
     return link;
@@ -153,6 +167,7 @@ wn_job_stage_t wn_job_table_stage(wn_job_table_t *table, const wn_daemon_job_t *
 void wn_job_table_abandon(wn_job_table_t *table, wn_daemon_job_t *job)
 {
     pthread_mutex_lock(&table->lock);
+    wn_assert(!job->is_abandoned, "lane %" PRIu64 " is abandoned twice", job->stats.lane);
     if (job->stage == WN_JOB_STAGE_CLOSED) {
         job_free(job);
     } else {
@@ -233,7 +248,7 @@ bool wn_job_table_is_drained(const wn_job_table_t *table)
 
 void wn_job_table_set_running(wn_job_table_t *table, wn_daemon_job_t *job)
 {
-    job->stage = WN_JOB_STAGE_RUNNING;
+    job_set_stage(job, WN_JOB_STAGE_OPENING, WN_JOB_STAGE_RUNNING);
     table->granted++;
     wn_policy_add(&table->policy, &job->entry, job->stats.work);
     wn_wakeup_signal(table->progress_wakeups[job->stats.thread]);
@@ -242,7 +257,7 @@ void wn_job_table_set_running(wn_job_table_t *table, wn_daemon_job_t *job)
 
 void wn_job_table_set_closing(wn_job_table_t *table, wn_daemon_job_t *job)
 {
-    job->stage = WN_JOB_STAGE_CLOSING;
+    job_set_stage(job, WN_JOB_STAGE_RUNNING, WN_JOB_STAGE_CLOSING);
     wn_policy_remove(&table->policy, &job->entry);
     pthread_cond_signal(&table->setup_cond);
 }
@@ -251,6 +266,11 @@ void wn_job_table_set_closed(wn_job_table_t *table, wn_daemon_job_t *job)
 {
     wn_usage_t usage = job_usage(job);
 
+    wn_assert(job->stage == WN_JOB_STAGE_OPENING || job->stage == WN_JOB_STAGE_CLOSING,
+              "lane %" PRIu64 " cannot be closed from stage %d", job->stats.lane, job->stage);
+    wn_assert(table->count > 0 && table->reserved >= job->stats.memory,
+              "lane %" PRIu64 " releases %" PRIu64 " bytes, but %u jobs hold %zu", job->stats.lane,
+              job->stats.memory, table->count, table->reserved);
     job->stage = WN_JOB_STAGE_CLOSED;
     *find_link(table, job) = job->next;
     table->count--;

@@ -1,5 +1,9 @@
 #include "agg/daemon/policy.h"
 
+#include "base/assert.h"
+
+#include <inttypes.h>
+
 /* The policy waits for an idle job's next call only if the gaps between its calls are at most this
  * many times as long as its turns. Otherwise a trickle of tiny calls would keep the daemon reserved
  * but idle. */
@@ -21,6 +25,7 @@ void wn_policy_remove(wn_policy_t *policy, wn_policy_entry_t *entry)
     wn_policy_entry_t **link = &policy->entries;
 
     while (*link != entry) {
+        wn_assert(*link != NULL, "entry %p is not in the policy", (void *)entry);
         link = &(*link)->next;
     }
     *link = entry->next;
@@ -59,6 +64,9 @@ static uint64_t bytes_moved(const wn_lane_state_t *state)
 
 static void entry_account(wn_policy_entry_t *entry, const wn_lane_state_t *state)
 {
+    wn_assert(bytes_moved(state) >= bytes_moved(&entry->seen),
+              "a lane's traffic fell from %" PRIu64 " to %" PRIu64 " bytes",
+              bytes_moved(&entry->seen), bytes_moved(state));
     entry->service += bytes_moved(state) - bytes_moved(&entry->seen);
     if (!state->is_calling) {
         entry->finished = state->reduced;
@@ -120,6 +128,9 @@ static void raise_service_floor(wn_policy_t *policy, uint64_t now)
 
 static void entry_grant(wn_policy_entry_t *entry, uint64_t now)
 {
+    wn_assert(is_waiting(entry) && now >= entry->since,
+              "a turn at %" PRIu64 " for a lane with is_calling %d, may_add %d, since %" PRIu64,
+              now, entry->seen.is_calling, entry->may_add, entry->since);
     entry->may_add = true;
     entry->has_stepped = false;
     entry->waited += now - entry->since;
@@ -201,6 +212,7 @@ uint64_t wn_policy_decide(wn_policy_t *policy, uint64_t now)
         uint64_t blocked = blocked_until(policy);
         wn_policy_entry_t *preferred = find_preferred(policy, now);
 
+        wn_assert(preferred != NULL, "no lane is chosen, but a call waits until %" PRIu64, overdue);
         if (now < blocked) {
             return WN_MIN(overdue, blocked);
         }

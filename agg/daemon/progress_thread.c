@@ -1,6 +1,7 @@
 #include "agg/daemon/progress_thread.h"
 
 #include "agg/daemon/wakeup.h"
+#include "base/assert.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -32,6 +33,8 @@ static void adopt_new_jobs(progress_thread_t *thread)
     for (wn_daemon_job_t *job = thread->table->jobs; job != NULL; job = job->next) {
         if (job->stage == WN_JOB_STAGE_RUNNING && job->stats.thread == thread->index &&
             !job->is_adopted) {
+            wn_assert(thread->count < WN_JOBS_MAX, "thread %u has %u lanes", thread->index,
+                      thread->count);
             job->is_adopted = true;
             thread->slots[thread->count++] = (slot_t){.job = job};
         }
@@ -60,6 +63,10 @@ static void report_lane_states(progress_thread_t *thread, uint64_t now)
     for (unsigned i = thread->count; i-- > 0;) {
         slot_t *slot = &thread->slots[i];
 
+        wn_assert(slot->job->stage == WN_JOB_STAGE_RUNNING &&
+                      slot->job->stats.thread == thread->index,
+                  "thread %u holds lane %" PRIu64 ", which is at stage %d on thread %u",
+                  thread->index, slot->job->stats.lane, slot->job->stage, slot->job->stats.thread);
         wn_policy_observe(&table->policy, &slot->job->entry, &slot->state, now);
         if (slot_must_close(slot, table, now)) {
             wn_job_table_set_closing(table, slot->job);

@@ -1,6 +1,7 @@
 #include "agg/daemon/server.h"
 
 #include "agg/daemon/wakeup.h"
+#include "base/assert.h"
 
 #include <errno.h>
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct {
     wn_control_shared_t shared;
     wn_listener_t *listener;
     uint64_t paused_until;
-    /* The extra one holds a client to be refused. */
+    /* There is one more slot than the limit, to hold a client that is about to be refused. */
     wn_control_conn_t controls[WN_CONNECTIONS_MAX + 1];
 } server_t;
 
@@ -63,6 +64,8 @@ static void add_connection(server_t *server, int socket, const wn_sockaddr_t *ad
     wn_control_conn_t *control = server->controls;
     wn_cause_t cause;
 
+    wn_assert(server->shared.connections <= WN_CONNECTIONS_MAX, "%u connections leave no free slot",
+              server->shared.connections);
     while (control->phase != WN_CONTROL_CLOSED) {
         control++;
     }

@@ -1,5 +1,6 @@
 #include "agg/topo/owner_map.h"
 
+#include "base/assert.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -46,6 +47,8 @@ static wn_status_t owner_map_weigh(wn_owner_map_t *map, const uint8_t *weights)
 
 wn_status_t wn_owner_map_init(wn_owner_map_t *map, const wn_plan_t *plan, const uint8_t *weights)
 {
+    wn_assert(wn_plan_is_whole(plan), "a plan of %d levels for %d ranks is unfinished",
+              plan->levels, plan->ranks);
     *map = (wn_owner_map_t){.plan = plan, .period = 1, .roots = plan->ranks, .cycle = 1};
     if (weights != NULL && owner_map_weigh(map, weights) != WN_OK) {
         wn_owner_map_cleanup(map);
@@ -83,6 +86,7 @@ void wn_owner_map_add_aggregators(wn_owner_map_t *map, size_t aggregators, wn_ag
     size_t n = map->plan->level[top].widest;
     size_t k = aggregators;
 
+    wn_assert(k > 0 && agg != WN_AGG_SHARE_NONE, "%zu aggregators with share %d", k, agg);
     map->aggregators = k;
     map->aggregated_turns = k >= n ? k : agg == WN_AGG_SHARE_DENSE ? 2 * k * (n - 1) : k * n;
     map->cycle = map->aggregated_turns + (k >= n ? 0 : n * (agg == WN_AGG_SHARE_DENSE ? n - k : n));
@@ -129,7 +133,11 @@ int wn_owner_map_parent(const wn_owner_map_t *map, int level, int group, size_t 
     size_t point = turn % widest * steps + dither[turn / widest % steps];
     int found =
         map->weight[level] != NULL ? group_find(map, level, group, point, widest * steps) : -1;
-    return found >= 0 ? found : (int)(point * size / (widest * steps));
+    int parent = found >= 0 ? found : (int)(point * size / (widest * steps));
+
+    wn_assert((size_t)parent < size, "chunk %zu goes to member %d of %zu, in group %d of level %d",
+              chunk, parent, size, group, level);
+    return parent;
 }
 
 int wn_owner_map_leader(const wn_owner_map_t *map, int level, int group, int position, size_t chunk)
@@ -138,6 +146,9 @@ int wn_owner_map_leader(const wn_owner_map_t *map, int level, int group, int pos
     int size = wn_plan_group_size(plan, level, group);
 
     if (position >= size) {
+        wn_assert(level == plan->levels - 1 && (size_t)(position - size) < map->aggregators,
+                  "level %d has no position %d, with %d members and %zu aggregators", level,
+                  position, size, map->aggregators);
         return plan->ranks + position - size;
     }
 

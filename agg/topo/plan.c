@@ -1,6 +1,7 @@
 #include "agg/topo/plan.h"
 
 #include "agg/proto/wire.h"
+#include "base/assert.h"
 #include "base/util.h"
 
 #include <stdbool.h>
@@ -39,6 +40,8 @@ static int count_groups(int items, int radix)
     while (power(width, depth) < (size_t)items) {
         width++;
     }
+    wn_assert(width <= radix, "%d items in %d levels need groups of %d, over the radix %d", items,
+              depth, width, radix);
     for (int even = width; even <= radix; even++) {
         if (items % even == 0) {
             return items / even;
@@ -169,6 +172,8 @@ static int count_hosts(int ranks, const int *host_of, int *seen)
     int hosts = 0;
 
     for (int rank = 0; rank < ranks; rank++) {
+        wn_assert(host_of[rank] >= 0 && host_of[rank] < ranks, "rank %d of %d is on host %d", rank,
+                  ranks, host_of[rank]);
         hosts += seen[host_of[rank]]++ == 0;
     }
     return hosts;
@@ -200,6 +205,8 @@ static wn_status_t plan_add_levels(wn_plan_t *plan, const int *host_of, int radi
 
 wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix)
 {
+    wn_assert(plan->levels == 0, "the plan already has %d levels", plan->levels);
+
     wn_status_t status = radix >= 2 && radix <= WN_PLAN_RADIX_MAX
                              ? plan_add_levels(plan, host_of, radix)
                              : WN_ERR_INVALID;

@@ -1,5 +1,6 @@
 #include "agg/topo/schedule.h"
 
+#include "base/assert.h"
 #include "base/util.h"
 
 #include <stdlib.h>
@@ -209,6 +210,7 @@ static wn_status_t schedule_finish(builder_t *builder)
 /* Finds, for each level, the group that contains @rank, and the position of its member in it. */
 static void rank_locate(const wn_plan_t *plan, int rank, int *groups, wn_tier_t *tiers)
 {
+    wn_assert(rank >= 0 && rank < plan->ranks, "rank %d in a plan for %d", rank, plan->ranks);
     for (int level = 0, member = rank; level < plan->levels; member = groups[level++]) {
         groups[level] = plan->level[level].group_of[member];
         tiers[level] = (wn_tier_t){.size = wn_plan_group_size(plan, level, groups[level])};
@@ -241,6 +243,7 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
 {
     builder_t builder = {.schedule = schedule, .plan = plan};
 
+    wn_assert(plan->class_count > 0, "the plan for %d ranks has no size class", plan->ranks);
     *schedule = (wn_schedule_t){.rank = rank, .ranks = plan->ranks, .has_input = true};
     schedule->is_on_one_host = plan->hosts == 1;
     tiers_build(&builder);
@@ -303,8 +306,13 @@ const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, const w
     const wn_route_table_t *table = schedule->tables;
 
     if (call->agg != WN_AGG_SHARE_NONE) {
-        return &schedule->aggregated[call->agg - WN_AGG_SHARE_SPARSE];
+        table = &schedule->aggregated[call->agg - WN_AGG_SHARE_SPARSE];
+        wn_assert(table->uses_aggregators, "rank %d has no routes for aggregator share %d",
+                  schedule->rank, call->agg);
+        return table;
     }
+    wn_assert(schedule->table_count > 0, "rank %d has no routes without aggregators",
+              schedule->rank);
     while (table + 1 < schedule->tables + schedule->table_count &&
            wn_call_bytes(call) > table->up_to) {
         table++;

@@ -8,6 +8,7 @@
 #define WN_AGG_TOPO_SCHEDULE_H
 
 #include "agg/mem/buffer.h"
+#include "base/assert.h"
 
 enum {
     WN_FANOUT_MAX = WN_PLAN_MAX_LEVELS * WN_PLAN_RADIX,
@@ -95,6 +96,8 @@ static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule,
                                                   const wn_route_table_t *table, wn_algo_t algo,
                                                   size_t chunk)
 {
+    wn_assert(table->route_of[algo] != NULL, "rank %d has no routes for algorithm %d",
+              schedule->rank, algo);
     return &schedule->routes[table->route_of[algo][(uint32_t)chunk % (uint32_t)table->period]];
 }
 
