@@ -18,7 +18,8 @@ typedef enum {
     WN_PASSED_DENSE,
     WN_PASSED_COUNT,
 
-    /* The rest are of offloaded calls; when observing, of those that would be. */
+    /* The remaining counters describe offloaded calls, or in observe mode those that would be
+     * offloaded. */
     WN_CALLS_OFFLOADED = WN_PASSED_COUNT,
     WN_CALLS_WOULD_OFFLOAD,
     WN_CALLS_AGGREGATED,
@@ -75,7 +76,7 @@ typedef struct {
 
 extern wn_size_class_t wn_size_classes[WN_SIZE_CLASSES];
 
-/* Counts @sum in its size class; and with the second, in the byte counters too. */
+/* The first counts @sum in its size class. The second also adds it to the byte counters. */
 void wn_counters_add_size(const wn_sum_t *sum);
 void wn_counters_add_sum(const wn_sum_t *sum);
 

@@ -87,7 +87,7 @@ bool wn_json_write(json_t *value, wn_json_layout_t layout, FILE *stream)
     return is_written;
 }
 
-/* Gives what is wrong, or NULL. */
+/* Returns what went wrong, or NULL on success. */
 static const char *read_all(int file, char **text_p, size_t *size)
 {
     struct stat about;
@@ -142,7 +142,7 @@ void wn_document_complain(const wn_document_t *document, const char *format, ...
                  detail.text);
 }
 
-/* The parser recurses, and its own limit is more than a small thread's stack allows. */
+/* Jansson's parser recurses, and its own depth limit would overflow a small thread's stack. */
 static bool is_too_deep(const char *text, size_t size)
 {
     bool is_quoted = false;

@@ -22,7 +22,8 @@ bool wn_library_load(const char *soname, const char *package, const wn_symbol_t 
     return true;
 }
 
-/* Each of our shared objects has its own hidden copy of this function. */
+/* Each of our shared objects has its own hidden copy of this function, so the function's address
+ * identifies the object that called it. */
 void wn_library_directory(char directory[PATH_MAX])
 {
     struct link_map *self;

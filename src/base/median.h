@@ -9,7 +9,7 @@ static inline int wn_compare_reals(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Always one of the values: of two in the middle, the higher. */
+/* Returns one of the values: for an even count, the higher of the middle two. */
 static inline double wn_median_high(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, wn_compare_reals);

@@ -10,7 +10,7 @@ static const wn_source_t *source_of(const wn_sources_t *sources, const wn_settin
     return &sources->of[setting - wn_setting_table];
 }
 
-/* Names the value as the user wrote it. */
+/* Logs the error with the name and value spelled as the user wrote them. */
 static wn_status_t refuse(const wn_sources_t *sources, const wn_setting_t *setting)
 {
     const wn_source_t *source = source_of(sources, setting);

@@ -35,8 +35,8 @@ size_t wn_settings_list_agreed(const wn_settings_t *settings, wn_agreed_t *list)
 
 void wn_settings_print_help(FILE *stream);
 
-/* Words the value that the setting @name has under @environment: "not set", or its text, with the
- * file and line if it has them. */
+/* Describes the value of the setting @name under @environment, for a message: "not set", or its
+ * text, followed by the file and line if it comes from the settings file. */
 void wn_settings_describe(const char *name, char *const *environment, char *text, size_t size);
 
 #endif

@@ -59,9 +59,9 @@ wn_endpoint_text_t wn_endpoint_text(const wn_endpoint_t *endpoint);
 /* Endpoints between commas, each with a port. */
 bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints);
 
-enum { WN_TYPO_DISTANCE_MAX = 3 }; /* a word that is further off is no slip of the finger */
+enum { WN_TYPO_DISTANCE_MAX = 3 }; /* the largest edit distance that is taken for a typo */
 
-/* How many insertions, deletions and replacements lie between two short words, case aside. */
+/* Returns the Levenshtein distance between two short words, ignoring case. */
 size_t wn_edit_distance(const char *a, size_t a_length, const char *b);
 
 #endif

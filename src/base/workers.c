@@ -10,8 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A blocked worker yields this many times, and then naps: the job may be waiting for a late rank.
- */
+/* A worker with nothing to do yields this many times and then sleeps, because the job may be
+ * waiting for a late rank. */
 enum { YIELDS_BEFORE_NAP = 1000, NAP_NANOSECONDS = 200000 };
 
 struct wn_workers {
@@ -23,7 +23,7 @@ struct wn_workers {
     bool is_taken;
     bool is_stopping;
     atomic_bool is_wanted;
-    atomic_uint inside; /* rises only under the lock, while the job is wanted */
+    atomic_uint inside; /* workers in the job; rises only under the lock, if is_wanted */
     unsigned count;
     pthread_t threads[WN_WORKERS_MAX];
 };

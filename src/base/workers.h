@@ -15,11 +15,13 @@ typedef enum { WN_JOB_WORKED, WN_JOB_BLOCKED, WN_JOB_DONE } wn_job_state_t;
 /* Does a short piece of a job. Several threads call it at once. */
 typedef wn_job_state_t wn_job_step_t(void *job);
 
-/* Starts a thread on each of @cores. One that cannot be pinned is warned of, and runs unpinned. */
+/* Starts a thread on each of @cores. A thread that cannot be pinned runs unpinned, with a
+ * warning. */
 wn_status_t wn_workers_create(const int *cores, unsigned count, wn_workers_t **workers_p);
 void wn_workers_destroy(wn_workers_t *workers);
 
-/* Has the workers call @step until it is done or recalled. False if they are taken. */
+/* Makes the workers call @step until the job is done or recalled. Returns false if they already
+ * have a job. */
 bool wn_workers_assign(wn_workers_t *workers, wn_job_step_t *step, void *job);
 
 /* Ends an assignment. On return no worker is inside the job. */

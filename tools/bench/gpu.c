@@ -29,8 +29,8 @@ static struct {
     int (*prefetch)(address_t address, size_t bytes, int device, void *stream);
 } driver;
 
-/* Without their _v2, the memory calls are old ones with 32-bit addresses. The prefetch is the
- * exception: its _v2 takes other arguments, and drivers before CUDA 12.2 lack it. */
+/* The memory calls need the suffix _v2, since the plain names take 32-bit addresses. The prefetch
+ * is the exception: its _v2 takes other arguments, and drivers before CUDA 12.2 lack it. */
 static const wn_symbol_t symbols[] = {
     {"cuGetErrorString", (void **)&driver.error_string},
     {"cuInit", (void **)&driver.init},
@@ -160,7 +160,8 @@ void wn_bench_gpu_fill(void *target, unsigned char value, size_t bytes)
     finish(driver.fill((address_t)target, value, bytes), "fill");
 }
 
-/* A GPU that cannot fault pages in refuses this, and moves them all at its next launch. */
+/* The result is ignored: a GPU without page faults refuses to prefetch, and migrates all pages at
+ * its next launch instead. */
 void wn_bench_gpu_prefetch(const void *memory, size_t bytes)
 {
     if (driver.prefetch((address_t)memory, bytes, device, NULL) == SUCCESS) {

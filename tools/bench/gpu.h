@@ -11,8 +11,8 @@
 
 typedef enum { WN_BENCH_GPU_DEVICE, WN_BENCH_GPU_MANAGED, WN_BENCH_GPU_PINNED } wn_bench_gpu_kind_t;
 
-/* Comes first. Makes a GPU current for the rest of the process: a host's ranks take its GPUs in
- * turn. */
+/* Call this before the others. It makes a GPU current for the rest of the process; a host's ranks
+ * are assigned its GPUs round-robin. */
 wn_status_t wn_bench_gpu_open(int local_rank, wn_cause_t *cause);
 
 /* Returns NULL if there is no room. */

@@ -15,7 +15,8 @@ static size_t count_series(const wn_bench_options_t *options)
            options->densities.length;
 }
 
-/* A series' number has one digit for each list; this takes off the lowest. */
+/* A series' number is mixed-radix, with one digit for each list. This removes the lowest digit, and
+ * returns that item of @list. */
 static wn_bench_item_t take_digit(const wn_bench_list_t *list, size_t *number)
 {
     size_t digit = *number % list->length;

@@ -1,5 +1,5 @@
-/* Only the calls that are timed as Winnow's go by an MPI_ name. All else uses PMPI_, so that the
- * code under test has no hand in its own times or verdict. */
+/* Only the calls that are timed as Winnow's use an MPI_ name. Everything else uses PMPI_, so that
+ * the code under test cannot affect its own timing or validation. */
 #include "tools/bench/measure.h"
 
 #include "base/median.h"
@@ -26,7 +26,7 @@ static void sum(wn_bench_side_t side, const wn_bench_pair_t *pair,
     }
 }
 
-/* What a program with GPU buffers has to do where its MPI knows no CUDA. */
+/* Sums through host memory, as a program with GPU buffers must if its MPI is not CUDA-aware. */
 static void sum_staged(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
 {
     wn_bench_buffers_stage_in(buffers, wn_bench_pattern_bytes(pattern));
@@ -51,7 +51,8 @@ static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *patte
     }
     elapsed = wn_now() - start;
 
-    /* An early rank's next chores would take memory bandwidth, or a core, from a late one. */
+    /* Without this barrier, a rank that finished early would take memory bandwidth or a core from
+     * one that is still being timed. */
     PMPI_Barrier(MPI_COMM_WORLD);
     return (double)elapsed / WN_MICROSECOND;
 }
@@ -87,8 +88,8 @@ static bool any_rank_wrong(const wn_bench_t *bench, const wn_bench_pattern_t *pa
     return first < bench->ranks;
 }
 
-/* Every round has new positions and values, so that nothing gains from having seen them, and a
- * stale result is a wrong one. */
+/* Every round has new positions and values, so that no cache helps either side, and a stale result
+ * fails validation. */
 static void run_round(wn_bench_t *bench, const wn_bench_pattern_t *pattern, size_t round,
                       wn_bench_result_t *result)
 {

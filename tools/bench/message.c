@@ -14,7 +14,7 @@ bool wn_bench_is_root(void)
     return rank == 0;
 }
 
-/* One write a line keeps different ranks' lines apart. */
+/* Each line is written with one call, so that lines from different ranks do not mix. */
 static WN_PRINTF(1, 0) void say(const char *format, va_list arguments)
 {
     char line[512];

@@ -6,13 +6,13 @@
 
 #include <stdbool.h>
 
-/* Whether this rank speaks for the job. */
+/* Whether this is rank 0, which prints for the whole job. */
 bool wn_bench_is_root(void);
 
 /* Prints one line, from whichever rank calls it. */
 void wn_bench_say(const char *format, ...) WN_PRINTF(1, 2);
 
-/* Prints one line for all ranks: every rank calls it, and only the root is heard. */
+/* Prints one line for all ranks: every rank calls it, and only rank 0 prints. */
 void wn_bench_say_once(const char *format, ...) WN_PRINTF(1, 2);
 
 /* Progress is shown only when the user has seen nothing for a while, so that it stays out of a

@@ -15,7 +15,7 @@ const char *const wn_bench_overlap_names[WN_BENCH_OVERLAP_COUNT] = {
     [WN_BENCH_OVERLAP_SKEWED] = "skewed",
 };
 
-/* One rank's input on its way into an array. */
+/* The state of writing one rank's input into an array. */
 typedef struct {
     const wn_bench_pattern_t *pattern;
     void *array;
@@ -93,7 +93,8 @@ static void write_uniform(const writer_t *writer, uint64_t key, size_t first)
     }
 }
 
-/* The `head` for which filling slot x with chance min(1, head / x) fills `runs` slots. */
+/* Returns the `head` such that filling each slot x with probability min(1, head / x) fills `runs`
+ * slots on average. */
 static double zipf_head(double slots, double runs)
 {
     double low = 0;

@@ -14,7 +14,7 @@ typedef struct {
     wn_codec_options_t options;
     wn_table_t table;
     wn_fixture_t fixture;
-    cpu_set_t cores; /* that we were started on */
+    cpu_set_t cores; /* those that the process was started on */
     double density;
     unsigned run_length;
 } bench_t;
@@ -135,7 +135,7 @@ static wn_status_t bench_sweep(bench_t *bench)
     return status;
 }
 
-/* We keep to the first of our cores, and leave the others to the workers. */
+/* Pins this thread to the first allowed core, which leaves the others to the workers. */
 static wn_status_t bench_init(bench_t *bench)
 {
     size_t chunks = bench->options.chunks;

@@ -8,7 +8,8 @@ enum { PREFETCH_BYTES = 4096 };
 
 static volatile uint64_t sink; /* keeps the compiler from dropping the read */
 
-/* One load a line brings all of it from memory, so this is as fast on any instruction set. */
+/* One load brings a whole cache line from memory, so this runs at memory speed on any instruction
+ * set. */
 void wn_pass_read(wn_fixture_t *fixture)
 {
     const uint64_t *word = (const uint64_t *)wn_sample_values(&fixture->input, 0);
@@ -33,7 +34,7 @@ void wn_pass_scan(wn_fixture_t *fixture)
     }
 }
 
-/* Every packed chunk goes to the same memory, as send buffers are used again and again. */
+/* Every chunk is packed into the same memory, because a real job also reuses its send buffers. */
 void wn_pass_scan_and_pack(wn_fixture_t *fixture)
 {
     wn_scan_t scan;

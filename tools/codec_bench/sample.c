@@ -46,7 +46,8 @@ static void sample_pack(wn_sample_t *sample)
     }
 }
 
-/* Zeros are written too: untouched pages would all be the kernel's one zero page, in cache. */
+/* Zeros are written too. Untouched pages would all map to the kernel's shared zero page, which
+ * stays in the cache and would make reads too fast. */
 void wn_sample_fill(wn_sample_t *sample, double density, size_t run_length, unsigned short seed)
 {
     size_t count = sample->chunks * WN_CHUNK_BYTES / sizeof(float);

@@ -13,7 +13,7 @@ typedef struct {
     wn_packed_t *operands;
 } wn_sample_t;
 
-/* Clean up even after a failure. */
+/* Call wn_sample_cleanup() whatever the result. */
 wn_status_t wn_sample_init(wn_sample_t *sample, size_t chunks);
 void wn_sample_cleanup(wn_sample_t *sample);
 

@@ -29,8 +29,9 @@ void wn_process_exec(char *const *argv, const wn_strvec_t *environment)
     _exit(error == ENOENT ? WN_EXIT_NOT_FOUND : WN_EXIT_CANNOT_RUN);
 }
 
-/* The terminal signals the child by itself, and mpirun takes a second signal as "do not tidy".
- * srun takes a lone SIGINT as a request for its status, so a job that we supervise gets SIGTERM. */
+/* Passes a stop signal on to the child, unless it came from the terminal: then the child has had it
+ * too, and mpirun skips its clean-up on a second signal. The child always gets SIGTERM, because
+ * srun takes a single SIGINT as a request for its status. */
 static void on_stop(int number, siginfo_t *origin, WN_UNUSED void *context)
 {
     stopped_by = number;
@@ -57,7 +58,8 @@ int wn_process_stop_status(void)
     return stopped_by != 0 ? WN_EXIT_SIGNAL_BASE + stopped_by : 0;
 }
 
-/* In a child: a signal that came before the fork had nobody to be passed to. */
+/* Runs in the child. A stop signal that came before the fork could not be passed on, so it is
+ * checked here. */
 static _Noreturn void exec_unless_stopped(char *const *argv, const wn_strvec_t *environment)
 {
     if (stopped_by != 0) {
@@ -79,8 +81,8 @@ static void read_lines(int file, wn_strvec_t *lines)
     fclose(stream);
 }
 
-/* Holds signals until the parent knows whom to pass them to, and the child has dropped our handler.
- */
+/* Forks with all signals blocked, until the parent has recorded the child's id and the child has
+ * reset our handlers. */
 static pid_t fork_child(const char *name)
 {
     sigset_t all;
@@ -101,7 +103,7 @@ static pid_t fork_child(const char *name)
     return child;
 }
 
-/* The same, with the child's standard output on a pipe whose other end is @output. */
+/* Forks with the child's standard output on a pipe, whose read end goes to @output. */
 static pid_t fork_piped(const char *name, int *output)
 {
     int ends[2];

@@ -7,10 +7,11 @@
 #include <math.h>
 #include <string.h>
 
-static const double message_time = 1.5; /* of a core, to send or to receive one */
+static const double message_time = 1.5; /* microseconds for a core to send or receive one */
 static const double header_bytes = 64;
 
-/* Ranks are taken to have their zeros in independent places. */
+/* Works out the share of zeros in each partial sum, assuming that the ranks have their zeros in
+ * independent places. */
 static void model_fill_in(wn_model_t *model, const wn_plan_t *plan, double density)
 {
     for (int host = 0; host < plan->ranks; host++) {
@@ -44,7 +45,8 @@ static void model_charge(wn_model_t *model, int a, int b, double there, double b
 
     load_add(&model->link[a], there, back, 2 * count);
     load_add(&model->link[b], back, there, 2 * count);
-    /* The smaller of two switches cannot hold the other. */
+    /* Climb to the common switch. The smaller of the two cannot hold the other, so it is the one
+     * that moves up. */
     while (near != far) {
         if (switches[near].hosts <= switches[far].hosts) {
             load_add(&model->uplink[near], there, back, 2 * count);
@@ -61,8 +63,9 @@ static bool is_exchange(const wn_plan_t *plan, int level)
     return level == plan->levels - 1 && plan->level[level].widest == 2;
 }
 
-/* Charges @chunk, which stands for @count chunks of @bytes in all. Groups are numbered by their
- * first members, so a group's owner can take the place of a member's that is done with. */
+/* Charges the messages of @chunk, which stands for @count chunks of @bytes in all. The owner array
+ * is updated in place: groups are numbered in the order of their first members, so a group's entry
+ * only overwrites one that is no longer needed. */
 static void model_follow(wn_model_t *model, const wn_owner_map_t *map, size_t chunk, double bytes,
                          double count)
 {
@@ -99,8 +102,8 @@ static double load_time(const wn_load_t *load, double rate)
     return (WN_MAX(load->out, load->in) + load->messages / 2 * header_bytes) / rate;
 }
 
-/* Each rank passes over its buffer, handles its share of the host's messages, and trades chunks
- * with the host's other ranks. */
+/* Returns the processor time of one rank of @host. The rank passes over its buffer, handles its
+ * share of the host's messages, and exchanges chunks with the host's other ranks. */
 static double core_time(const wn_host_t *host, const wn_load_t *load, double bytes, double sum)
 {
     double ranks = (double)host->ranks;
@@ -110,8 +113,9 @@ static double core_time(const wn_host_t *host, const wn_load_t *load, double byt
            2 * (ranks - 1) / ranks * (bytes * sum / host->local_rate + host->local_latency);
 }
 
-/* The busiest link or core sets the pace. To that comes the first chunk's way through the levels:
- * a latency for each hop, and on average half a chunk's time on the wire for each but the first. */
+/* Returns the time of the busiest link or core, plus the time to fill the pipeline. Filling costs
+ * one latency for each hop of the first chunk, and on average half a chunk's transmission time for
+ * each hop but the first. */
 static double model_time(const wn_model_t *model, const wn_plan_t *plan, double bytes, double chunk)
 {
     const wn_topology_t *topology = model->topology;
@@ -139,7 +143,8 @@ static double model_time(const wn_model_t *model, const wn_plan_t *plan, double 
            WN_MAX(hops - 1, 0) * chunk * sum / slowest / 2;
 }
 
-/* As wn_buffer_cut() does, with one root for each host that has a weight. */
+/* Returns the chunk size that wn_buffer_cut() would choose, counting one root for each host that
+ * has a weight. */
 static size_t chunk_bytes(const wn_topology_t *topology, const wn_class_t *class, size_t bytes)
 {
     size_t roots = 0;

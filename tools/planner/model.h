@@ -1,6 +1,6 @@
-/* Predicts the time of a sum. It follows the chunks as the engine's own deal sends them, and
- * charges each message to the links that it crosses. In the planner's plans, a "rank" is a whole
- * host. */
+/* Predicts the time of a sum. The model routes each chunk by the owner map that a real job would
+ * use, and charges each message to the links that it crosses. In the planner's plans, a "rank" is a
+ * whole host. */
 #ifndef WN_PLANNER_MODEL_H
 #define WN_PLANNER_MODEL_H
 
@@ -20,8 +20,8 @@ typedef struct {
     int owner[WN_TOPOLOGY_HOSTS_MAX];
 } wn_model_t;
 
-/* Microseconds for a sum of @bytes under the levels of @plan and under @class; infinite if memory
- * ran out. @density is that of each rank's input. */
+/* Returns the microseconds for a sum of @bytes with the tree of @plan and the weights and chunk
+ * size of @class, or infinity if memory ran out. @density is that of each rank's input. */
 double wn_model_predict(wn_model_t *model, const wn_plan_t *plan, const wn_class_t *class,
                         size_t bytes, double density);
 

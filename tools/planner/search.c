@@ -10,14 +10,15 @@
 
 enum { HOSTS_MAX = WN_TOPOLOGY_HOSTS_MAX, WEIGHT_MAX = 16 };
 
-/* A rate within this factor of the median differs from it by no more than measurements do. */
+/* A rate within this factor of the median is treated as equal to it, because measurements vary that
+ * much. */
 static const double jitter = 0.65;
-/* A choice must bring the time below this share of what it was. */
+/* A choice replaces the best so far only if it takes at most this share of that one's time. */
 static const double clear_gain = 0.9;
 static const double dense = 0.9;
 
 static const struct {
-    size_t bytes; /* at which the class is judged */
+    size_t bytes; /* the size at which the class's time is predicted */
     size_t up_to;
 } sizes[WN_PROPOSAL_SIZES] = {
     {32 * WN_KIB, 64 * WN_KIB}, {256 * WN_KIB, 512 * WN_KIB}, {WN_MIB, 2 * WN_MIB},
@@ -49,7 +50,8 @@ static double snap(double rate, double usual)
     return rate > usual * jitter && rate * jitter < usual ? usual : rate;
 }
 
-/* Fills search->smoothed. Returns whether the cluster is even: like hosts, and no thin uplink. */
+/* Copies @topology to search->smoothed, with rates near the median set to the median. Returns
+ * whether the cluster is uniform: all hosts are alike, and no uplink is a bottleneck. */
 static bool search_smooth(search_t *search, const wn_topology_t *topology)
 {
     bool is_even = true;
@@ -109,7 +111,8 @@ static void search_try(search_t *search, choice_t *choice)
     }
 }
 
-/* A host's link, or with @shares_uplinks its part of the thinnest uplink above it. */
+/* Returns the rate of a host's link or, with @shares_uplinks, its share of the slowest uplink above
+ * it if that is less. */
 static double host_capacity(const wn_topology_t *topology, const wn_host_t *host,
                             bool shares_uplinks)
 {
@@ -121,8 +124,9 @@ static double host_capacity(const wn_topology_t *topology, const wn_host_t *host
     return rate;
 }
 
-/* A link carries its host's own data whoever adds. So loads are level where weights go by what each
- * has over some reserve, and a few reserves are tried. */
+/* Tries weights that balance the links. Each link must carry its own host's data whichever host
+ * adds, so a weight should follow the capacity that is left above some reserve. Several reserves
+ * are tried. */
 static void search_weights(search_t *search, bool shares_uplinks)
 {
     const wn_topology_t *topology = &search->smoothed;
@@ -145,7 +149,8 @@ static void search_weights(search_t *search, bool shares_uplinks)
     }
 }
 
-/* Fewer roots make fewer and longer chunks of a small sum. */
+/* Tries halving the number of roots, again and again. With fewer roots, a small sum is cut into
+ * fewer and longer chunks. */
 static void search_roots(search_t *search)
 {
     choice_t choice = search->best;
@@ -186,7 +191,8 @@ static void search_class(search_t *search, const wn_plan_t *plan, size_t bytes)
     }
 }
 
-/* Gives @plan its classes. Returns the geometric mean of their times, or infinity. */
+/* Chooses the size classes of @plan. Returns the geometric mean of their times, or infinity on
+ * failure. */
 static double search_classes(search_t *search, wn_plan_t *plan)
 {
     choice_t before = {0};
@@ -209,11 +215,11 @@ static double search_classes(search_t *search, wn_plan_t *plan)
     return pow(product, 1.0 / WN_PROPOSAL_SIZES);
 }
 
-/* Adds the levels that make one group of all that is behind each switch of @depth. */
+/* Adds levels to @plan until all hosts behind each switch of @depth form one group. */
 static bool tree_gather(wn_plan_t *plan, const wn_topology_t *topology, int depth, int radix)
 {
     int items = plan->levels == 0 ? plan->ranks : plan->level[plan->levels - 1].groups;
-    int first[2 * HOSTS_MAX] = {0}; /* item behind each switch, plus 1 */
+    int first[2 * HOSTS_MAX] = {0}; /* the first item behind each switch, plus 1 */
     int group_of[HOSTS_MAX];
     wn_plan_t part;
 
@@ -241,10 +247,11 @@ static bool tree_gather(wn_plan_t *plan, const wn_topology_t *topology, int dept
     return is_sound;
 }
 
-/* Whether the engine can follow the tree, once the ranks of each host are below it. */
+/* Whether a job's limits on depth, period and fan-out still hold once the ranks of each host are
+ * added below the tree. */
 static bool tree_is_feasible(const wn_plan_t *plan, const wn_topology_t *topology)
 {
-    double period = 8; /* the grain of the weights */
+    double period = 8; /* allows for the resolution of the weights */
     size_t ranks = 1;
     int others = 0;
 
@@ -263,7 +270,7 @@ static bool tree_is_feasible(const wn_plan_t *plan, const wn_topology_t *topolog
            others <= WN_FANOUT_MAX;
 }
 
-/* Groups by the switches down to @depth. */
+/* Builds a tree whose groups follow the switches down to @depth. */
 static bool tree_build(wn_plan_t *plan, const wn_topology_t *topology, int depth, int radix)
 {
     bool is_sound = true;
@@ -326,8 +333,9 @@ static int compare_timings(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-/* The longest run of raced sizes at which the real MPI wins by more than jitter. The race had the
- * default plan, so its times are scaled by what this one gains. */
+/* Makes a hybrid rule from the longest run of timed sizes at which the real MPI is clearly faster.
+ * The probe timed Winnow with the default plan, so those times are first scaled by the new plan's
+ * gain. */
 static bool search_hybrid(search_t *search, wn_proposal_t *proposal)
 {
     size_t count = proposal->topology->timing_count;

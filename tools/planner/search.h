@@ -1,5 +1,6 @@
-/* The search for a plan. It tries a few groupings and, under each, a few ways to deal each size. It
- * leaves the default plan only for a clear gain, or where the sketch says so. */
+/* The search for a plan. It tries a few trees and, for each tree and size class, a few weights and
+ * chunk sizes. It departs from the default plan only for a clear gain, or where the sketch says
+ * so. */
 #ifndef WN_PLANNER_SEARCH_H
 #define WN_PLANNER_SEARCH_H
 
@@ -20,8 +21,9 @@ typedef struct {
     wn_hybrid_rule_t hybrid;
 } wn_proposal_t;
 
-/* With @wants_hybrid, also looks in the race for a hybrid rule. False if memory ran out. The
- * topology must outlive the proposal; clean that up in any case. */
+/* With @wants_hybrid, also derives a hybrid rule from the probe's timings. Returns false if memory
+ * ran out. The topology must outlive the proposal. Call wn_proposal_cleanup() whatever the
+ * result. */
 bool wn_proposal_search(wn_proposal_t *proposal, const wn_topology_t *topology, bool wants_hybrid);
 void wn_proposal_cleanup(wn_proposal_t *proposal);
 

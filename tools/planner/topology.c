@@ -193,7 +193,8 @@ static int switch_around(const reader_t *reader, int *held)
     return around;
 }
 
-/* Until told better, its uplink is taken to be like the fastest link behind it. */
+/* Adds a switch. Until a rate is given for its uplink, that gets the rate of the fastest link
+ * behind it. */
 static int switch_insert(const reader_t *reader, int around, const int *held)
 {
     wn_topology_t *topology = reader->topology;
@@ -228,7 +229,7 @@ static bool check_depth(reader_t *reader)
     return true;
 }
 
-/* One with the hosts of a known switch amends that. */
+/* An entry with the same hosts as a known switch amends that switch. */
 static bool read_switch(reader_t *reader, json_t *entry)
 {
     wn_switch_t *switches = reader->topology->switches;
@@ -270,7 +271,8 @@ static bool read_timing(reader_t *reader, json_t *entry)
            read_real(reader, entry, "winnow_us", 0, 1e12, &timing->winnow_time);
 }
 
-/* Sets that are disjoint or nested are fewer than twice the hosts. */
+/* The switches' sets of hosts are disjoint or nested, so there are fewer than twice as many
+ * switches as hosts. */
 static bool topology_allocate(reader_t *reader)
 {
     wn_topology_t *topology = reader->topology;
@@ -301,7 +303,7 @@ bool wn_topology_parse(wn_topology_t *topology, const char *path, const char *te
     return is_sound;
 }
 
-/* Keeps as adders only the hosts that are under @key, or only those that are not. */
+/* Restricts the hosts that may add to those listed under @key, or to those not listed there. */
 static bool read_adders(reader_t *reader, const char *key, bool keeps_listed)
 {
     const json_t *list = member(reader->document.root, key);

@@ -1,5 +1,5 @@
 /* What the planner knows of a cluster: a topology file, and the hints of a sketch on top of it.
- * Both readers are functions of bytes alone. Rates are kept in bytes a microsecond. */
+ * Both parsers take text and do no I/O. Rates are in bytes per microsecond. */
 #ifndef WN_PLANNER_TOPOLOGY_H
 #define WN_PLANNER_TOPOLOGY_H
 
@@ -39,11 +39,11 @@ typedef struct {
     double density; /* expected of each rank's input */
 } wn_topology_t;
 
-/* Reads the @text of the file at @path. Clean the topology up in any case. */
+/* Parses the @text of the file at @path. Call wn_topology_cleanup() whatever the result. */
 bool wn_topology_parse(wn_topology_t *topology, const char *path, const char *text, size_t size,
                        wn_cause_t *cause);
 
-/* Adds a sketch to a topology that was read. After a failure, that is only fit to be cleaned up. */
+/* Applies a sketch to a parsed topology. After a failure, the topology may only be cleaned up. */
 bool wn_sketch_parse(wn_topology_t *topology, const char *path, const char *text, size_t size,
                      wn_cause_t *cause);
 void wn_topology_cleanup(wn_topology_t *topology);

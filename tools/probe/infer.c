@@ -6,13 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Other load only lowers a rate, so each figure is the best of some tries. A false switch costs
- * the most, so that test gets the most. */
+/* Other traffic can only lower a rate, so each figure is the best of several tries. Reporting a
+ * switch that does not exist does the most harm, so the test for a shared uplink gets the most
+ * tries. */
 enum { PAIR_TRIES = 2, LINK_TRIES = 4, CUT_TRIES = 6, FAN_IN = 3, SWEEPS = 16 };
 
-#define SLOW_SHARE 0.6  /* of the median link: below it, pairs say little of a host's place */
-#define NEAR_SHARE 0.8  /* of its hosts' best: a pair that gets this much is not held back */
-#define CUT_SHARE  0.75 /* of what the links allow: below it, a group has a shared bottleneck */
+#define SLOW_SHARE 0.6  /* a host below this share of the median link rate is slow */
+#define NEAR_SHARE 0.8  /* a pair with this share of its hosts' best rate is near */
+#define CUT_SHARE  0.75 /* a group below this share of its links' rates shares an uplink */
 
 typedef struct {
     int hosts;
@@ -20,13 +21,13 @@ typedef struct {
     void *context;
     wn_probe_shape_t *shape;
     double *pairs; /* hosts x hosts, each measured while all other hosts were busy too */
-    /* The rest are by host. */
-    double *best; /* of its pairs */
+    /* The following arrays have one entry for each host. */
+    double *best; /* the highest rate among the host's pairs */
     double *rates;
     double *scratch;
-    int *order; /* shuffled, so that no way of naming hosts keeps a pairing off the uplinks */
+    int *order; /* shuffled, so that every pairing is likely to cross the uplinks */
     int *targets;
-    int *group; /* named by a host's number; slow hosts have WN_PROBE_NONE */
+    int *group; /* identified by a host's number; WN_PROBE_NONE for a slow host */
     int *members;
 } inference_t;
 
@@ -72,7 +73,8 @@ static void shuffle(int *order, int length)
     }
 }
 
-/* The most that all hosts receive together. It stops early at @enough. */
+/* Returns the highest total rate that all hosts receive in up to @tries rounds. It stops early once
+ * the total reaches @enough. */
 static double best_total(inference_t *inference, const char *stage, int tries, double enough)
 {
     double best = 0;
@@ -103,7 +105,8 @@ static void note_pairs(inference_t *inference)
     }
 }
 
-/* A pairing's tries lie a whole pass apart, so that one burst of other load does not spoil both. */
+/* Measures every pair of hosts. A pairing is repeated only after all the others, so that one burst
+ * of other traffic cannot spoil both of its tries. */
 static void measure_pairs(inference_t *inference)
 {
     int pairings = wn_probe_pairing_count(inference->hosts);
@@ -137,7 +140,8 @@ static void aim_best_partners(inference_t *inference, int host)
     }
 }
 
-/* Several senders together fill a link that is faster than any of theirs. */
+/* Measures each host's link with several senders at once, because the link may be faster than that
+ * of any one sender. */
 static void measure_links(inference_t *inference)
 {
     double *links = inference->shape->link_mbit;
@@ -173,7 +177,8 @@ static double nearness(const inference_t *inference, int a, int b)
     return most > 0 ? *pair(inference, a, b) / most : 0;
 }
 
-/* Where most pairs are held far back, a noisy near one can be given more room. */
+/* Returns the nearness above which two hosts count as behind one switch. It is lower where most
+ * pairs are far below their best rate, which leaves more margin for noise. */
 static double near_threshold(const inference_t *inference)
 {
     double sum = 0;
@@ -186,7 +191,8 @@ static double near_threshold(const inference_t *inference)
     return WN_MIN(NEAR_SHARE, 0.5 + sum / inference->hosts / (inference->hosts - 1));
 }
 
-/* Every member of a group votes on @host, so a few wrong pairs do no harm. */
+/* Returns the group that @host is nearest to. Every member of a group votes, so a few badly
+ * measured pairs do no harm. */
 static int nearest_group(inference_t *inference, int host, double threshold)
 {
     double *votes = inference->scratch;
@@ -246,8 +252,9 @@ static int aim_outsiders(inference_t *inference, int group, int size, bool slow_
     return senders;
 }
 
-/* Aims streams into @group from outside, and gives what the hosts' own links allow them. A slow
- * host may really be inside, so those send only if no others can. */
+/* Directs streams into @group from outside, and returns the total rate that the hosts' own links
+ * would allow. A slow host may really be inside the group, so slow hosts send only if no other host
+ * can. */
 static double aim_at_group(inference_t *inference, int group, int size)
 {
     const double *links = inference->shape->link_mbit;
@@ -268,8 +275,9 @@ static double aim_at_group(inference_t *inference, int group, int size)
     return allowed;
 }
 
-/* With the uplink full, only a sender behind it can add to what the group receives. The two
- * totals cannot be told apart for a host that is very slow. */
+/* Finds the slow hosts that are behind switch @index. While the uplink is saturated, one more
+ * sender raises the group's total only if it is behind the same switch. A very slow host adds too
+ * little to be noticed. */
 static void adopt_slow_hosts(inference_t *inference, int index)
 {
     wn_probe_shape_t *shape = inference->shape;
@@ -290,7 +298,7 @@ static void adopt_slow_hosts(inference_t *inference, int index)
     }
 }
 
-/* A group is only a guess until a test of its own shows the bottleneck. */
+/* Records a switch for @group, but only if streams into the group show a shared bottleneck. */
 static void test_group(inference_t *inference, int group, bool adopt)
 {
     wn_probe_shape_t *shape = inference->shape;
@@ -320,14 +328,16 @@ static void find_switches(inference_t *inference)
     for (int group = 0; group < inference->hosts; group++) {
         groups += list_members(inference, group) > 1;
     }
-    /* Trying each slow host in each group must not make the time quadratic. */
+    /* Slow hosts are placed only if there are few of them, because trying each in each group could
+     * take quadratic time. */
     for (int group = 0; group < inference->hosts; group++) {
         test_group(inference, group, slow * groups <= 2 * inference->hosts);
     }
     if (shape->switches != 1) {
         return;
     }
-    /* The far side of a lone switch may be a rack whose hosts looked too unlike to be grouped. */
+    /* If only one switch was found, the other hosts may be a second rack whose rates differed too
+     * much to be grouped. Test them as one group. */
     for (int host = 0; host < inference->hosts; host++) {
         inference->group[host] = shape->switch_of[host] == WN_PROBE_NONE;
     }

@@ -1,6 +1,7 @@
-/* Works out a cluster's links and shared uplinks. It chooses the experiments and is handed a
- * function that carries them out, so it knows no MPI and no clock. Equal answers lead to equal
- * questions: every host's leader runs it in step. The rounds grow with the host count. */
+/* Infers a cluster's link rates and shared uplinks. This module chooses the experiments, and a
+ * callback carries them out, so it uses no MPI and no clock. It is deterministic: the leaders of
+ * all hosts see the same rates, and so ask for the same rounds in the same order. The number of
+ * rounds is linear in the number of hosts. */
 #ifndef WN_PROBE_INFER_H
 #define WN_PROBE_INFER_H
 
@@ -20,12 +21,12 @@ typedef struct {
     double *uplink_mbit; /* by switch */
 } wn_probe_shape_t;
 
-/* False if memory is short. Free @shape in any case. */
+/* Returns false if memory is short. Free @shape whatever the result. */
 bool wn_probe_infer(int hosts, wn_probe_round_t *round, void *context, wn_probe_shape_t *shape);
 void wn_probe_shape_free(wn_probe_shape_t *shape);
 
-/* In hosts + hosts % 2 - 1 pairings, each host meets every other. An odd one out gets
- * WN_PROBE_NONE. */
+/* A round-robin schedule: over hosts + hosts % 2 - 1 pairings, each host meets every other once. A
+ * host that sits a pairing out gets WN_PROBE_NONE. */
 int wn_probe_pairing_count(int hosts);
 int wn_probe_partner(int hosts, int pairing, int host);
 

@@ -82,7 +82,8 @@ void wn_probe_sleep(uint64_t nanoseconds)
     nanosleep(&(struct timespec){.tv_nsec = (long)nanoseconds}, NULL);
 }
 
-/* Naps grow with the wait, so that a short one ends promptly and a long one costs nothing. */
+/* The sleeps grow with the time waited, so a short wait ends promptly and a long one uses little
+ * processor time. */
 void wn_probe_wait(MPI_Request *request)
 {
     uint64_t start = wn_now();

@@ -1,5 +1,5 @@
-/* What all parts of the probe need of the job: messages, memory, and waits that leave the core
- * to the ranks that are measuring. */
+/* Helpers for all parts of the probe: messages, memory, and MPI waits that sleep, so that they
+ * leave the cores to the ranks that are measuring. */
 #ifndef WN_PROBE_JOB_H
 #define WN_PROBE_JOB_H
 
@@ -11,10 +11,10 @@
 int wn_probe_rank(MPI_Comm comm);
 int wn_probe_size(MPI_Comm comm);
 
-/* A line on standard error. Only the job's first rank is heard. */
+/* Prints a line on standard error, on rank 0 only. */
 void wn_probe_say(const char *format, ...) WN_PRINTF(1, 2);
 
-/* Progress: says @stage if it is new, or if nothing was said for a while. */
+/* Shows progress: prints @stage if it is new, or if nothing was printed for a while. */
 void wn_probe_show(const char *stage);
 void wn_probe_show_enable(void);
 

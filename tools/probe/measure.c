@@ -13,7 +13,7 @@
 
 enum { PINGS_MIN = 4, PINGS_MAX = 200, PING_TAG = 2, LOCAL_TRIES = 2, COPY_TRIES = 4 };
 
-/* The job's first rank with this host's name. */
+/* Returns the lowest rank of the job that has this host's name. */
 static int find_leader(const char *name)
 {
     char(*names)[WN_PROBE_NAME_MAX] =
@@ -39,7 +39,7 @@ static MPI_Comm split_job(bool takes_part, int color)
     return comm;
 }
 
-/* A interval would be longer than the latency, so this wait only yields. */
+/* This wait only yields, because a sleep would last longer than the latency being measured. */
 static int receive_ping(MPI_Comm comm, int peer)
 {
     MPI_Request request;

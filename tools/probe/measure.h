@@ -1,5 +1,5 @@
-/* Measures the hosts and the network between them. A host is the ranks with one host name, and the
- * first of them is its leader. */
+/* Measures the hosts and the network between them. Ranks with the same host name are on one host,
+ * and the lowest of them is its leader. */
 #ifndef WN_PROBE_MEASURE_H
 #define WN_PROBE_MEASURE_H
 

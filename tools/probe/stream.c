@@ -5,11 +5,16 @@
 #include <stdlib.h>
 
 #define DURATION (90 * WN_MILLISECOND)
-#define RAMP     (10 * WN_MILLISECOND) /* not counted: windows open, and shapers allow a burst */
-#define IN_FLIGHT \
-    (12 * WN_MILLISECOND)              /* enough to keep a link busy while a rank is off its core */
-#define BASELINE (30 * WN_MILLISECOND) /* the least time over which a rate is taken */
 #define SLEEP    (100 * WN_MICROSECOND)
+
+/* The start of a stream is not counted, because TCP ramps up and shapers allow a burst. */
+#define RAMP (10 * WN_MILLISECOND)
+
+/* This much data, in time on the link, keeps the link busy while a rank is descheduled. */
+#define IN_FLIGHT (12 * WN_MILLISECOND)
+
+/* A rate is only taken between samples that are at least this far apart. */
+#define BASELINE (30 * WN_MILLISECOND)
 
 enum { SENDS = 16, RECEIVES = 48, CHUNK_MIN = 2048, CHUNK_MAX = 256 * 1024, SAMPLES = 64, TAG = 1 };
 
@@ -42,7 +47,8 @@ static uint64_t elapsed(const wn_probe_stream_t *stream)
     return wn_now() - stream->start;
 }
 
-/* Sends are synchronous, so what has completed has crossed the link, and gives its rate. */
+/* Sizes the message by the rate so far. The sends are synchronous, so those that have completed
+ * have really crossed the link. */
 static void post_send(wn_probe_stream_t *stream, int slot, int target)
 {
     size_t size = stream->delivered * IN_FLIGHT / (elapsed(stream) + WN_MILLISECOND) / SENDS;
@@ -104,7 +110,8 @@ static int poll_receives(wn_probe_stream_t *stream)
     return count;
 }
 
-/* A rank enters the barrier when all that it sent has been taken, so the barrier ends the round. */
+/* A rank enters the barrier once all its sends have been received, so the round is over when the
+ * barrier completes. */
 static void progress_until_done(wn_probe_stream_t *stream, int target)
 {
     MPI_Request barrier = MPI_REQUEST_NULL;
@@ -132,8 +139,8 @@ static double mbit_between(sample_t from, sample_t to)
     return 8e3 * (double)(to.bytes - from.bytes) / (double)WN_MAX(to.time - from.time, 1);
 }
 
-/* A sample is late if the rank was off its core, which makes some slopes too steep and others too
- * flat. Their median is neither. */
+/* Returns the median of the slopes between samples. A sample is late if the rank was descheduled,
+ * which makes some slopes too steep and others too flat; the median ignores both. */
 static double received_mbit(const wn_probe_stream_t *stream)
 {
     double slopes[SAMPLES * SAMPLES / 2];

@@ -20,7 +20,7 @@ typedef int allreduce_t(const void *, void *, int, MPI_Datatype, MPI_Op, MPI_Com
 typedef struct {
     float *input, *output;
     uint64_t start;
-    double costs[WN_COUNT_OF(densities)]; /* in seconds, of each density's latest timing */
+    double costs[WN_COUNT_OF(densities)]; /* seconds that each density's latest timing took */
 } benchmark_t;
 
 /* Each rank has its own random runs of non-zeros. */
@@ -50,7 +50,7 @@ static double time_us(const benchmark_t *benchmark, allreduce_t *allreduce, size
     return time;
 }
 
-/* Taking the best also drops the first try, which pays for set-up. */
+/* Keeps the best of several tries, which also discards the first try and its set-up cost. */
 static wn_probe_timing_t run_timing(const benchmark_t *benchmark, size_t bytes, double density)
 {
     wn_probe_timing_t timing = {bytes, density, INFINITY, INFINITY};
@@ -98,8 +98,8 @@ void wn_probe_time_allreduce(wn_probe_topology_t *topology, double seconds)
     free(benchmark.output);
 }
 
-/* No variable can unset a line of the settings file. So the other lines move to the environment,
- * and the file is dropped. */
+/* An environment variable cannot unset a line of the settings file. So this copies all other lines
+ * to the environment, and unsets WINNOW_CONFIG. */
 static void keep_all_but(const wn_sources_t *sources, const wn_source_t *unwanted)
 {
     for (size_t i = 0; i < wn_setting_count; i++) {

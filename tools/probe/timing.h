@@ -1,14 +1,16 @@
-/* Races Winnow against the real MPI on the whole job's sums of floats, by size and density. */
+/* Times Winnow and the real MPI on sums of floats over the whole job, by size and density. The
+ * results are the "race" list of the topology file. */
 #ifndef WN_PROBE_TIMING_H
 #define WN_PROBE_TIMING_H
 
 #include "tools/probe/topology.h"
 
-/* Collective. Goes from small sums to large ones, while they are likely to fit in @seconds. The
- * first, a dense one, is always run. */
+/* Collective. Times ever larger sums for as long as they are likely to fit in @seconds. The first
+ * sum, a dense one, is always timed. */
 void wn_probe_time_allreduce(wn_probe_topology_t *topology, double seconds);
 
-/* Has Winnow offload every size, and follow the default plan. Call it before MPI_Init. */
+/* Sets the environment so that Winnow offloads every size and follows the default plan. Call it
+ * before MPI_Init. */
 void wn_probe_timing_prepare(void);
 
 #endif

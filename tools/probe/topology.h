@@ -30,7 +30,7 @@ typedef struct {
 /* Whether a write to @path should succeed. It leaves nothing behind. */
 bool wn_probe_topology_can_write(const char *path, wn_cause_t *cause);
 
-/* Replaces @path at one stroke, or leaves it as it was. */
+/* Replaces the file at @path atomically, or leaves it as it was. */
 bool wn_probe_topology_write(const wn_probe_topology_t *topology, const char *path,
                              wn_cause_t *cause);
 

@@ -1,4 +1,4 @@
-/* The subcommands of `winnow`. Each has a file of its own, and a row in main.c. */
+/* The subcommands of `winnow`. Each has a file or a folder of its own, and a row in main.c. */
 #ifndef WN_WINNOW_COMMAND_H
 #define WN_WINNOW_COMMAND_H
 

@@ -61,7 +61,7 @@ static wn_status_t refuse_section(const wn_inifile_t *file, const wn_ini_entry_t
                            entry->section, is_ours ? "winnow" : WN_OMNIREDUCE_SECTION);
 }
 
-/* Goes on after a bad entry, so that one run names them all. */
+/* Continues after a bad entry, so that one run reports all of them. */
 static wn_status_t take_file(wn_sources_t *sources)
 {
     const wn_inifile_t *file = &sources->file;

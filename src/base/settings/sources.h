@@ -10,7 +10,7 @@ typedef struct {
     const wn_ini_entry_t *entry; /* NULL unless it is from the file */
 } wn_source_t;
 
-/* The texts lie here, in the file, in the environment or in the table. */
+/* Each text points into this struct, the file's entries, the environment or the table. */
 typedef struct {
     wn_source_t of[WN_SETTINGS_MAX]; /* in the table's order */
     wn_inifile_t file;

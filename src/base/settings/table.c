@@ -20,7 +20,7 @@ static bool parse_choice(const wn_setting_t *setting, const char *text, void *fi
     return wn_parse_choice(text, setting->syntax, field);
 }
 
-/* A choice that is kept as its word. */
+/* Parses a choice, and stores its name instead of its position. */
 static bool parse_word(const wn_setting_t *setting, const char *text, void *field)
 {
     int position;

@@ -27,7 +27,7 @@ extern const size_t wn_setting_count;
 /* The setting called @name, in any letter case and with or without the prefix, or NULL. */
 const wn_setting_t *wn_setting_find(const char *name);
 
-/* The setting for which the first @length bytes of @name may be a slip of the finger, or NULL. */
+/* Returns the setting of which the first @length bytes of @name may be a misspelling, or NULL. */
 const wn_setting_t *wn_setting_guess(const char *name, size_t length);
 
 /* What follows the prefix in @name, or all of it if it has none. */

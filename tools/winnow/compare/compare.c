@@ -47,7 +47,8 @@ static bool report_create_in(const char *directory, char *path)
     return file >= 0 && close(file) == 0;
 }
 
-/* Rank 0 may be on another host, which more likely shares our working directory than our /tmp. */
+/* Prefers the working directory, because rank 0 may be on another host, which is more likely to
+ * share that than /tmp. */
 static bool report_create(char *path)
 {
     char here[PATH_MAX];

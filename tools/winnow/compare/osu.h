@@ -4,7 +4,7 @@
 
 #include "tools/common/strvec.h"
 
-/* In rising order of weight. */
+/* A later value overrides an earlier one. */
 typedef enum { WN_OSU_UNCHECKED, WN_OSU_PASS, WN_OSU_FAIL } wn_osu_check_t;
 
 typedef struct {

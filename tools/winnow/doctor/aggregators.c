@@ -1,4 +1,5 @@
-/* Whether each daemon answers and shares our token. Asking for its stats takes no lane. */
+/* Checks that each daemon answers and accepts our token. It asks only for stats, which reserves no
+ * lane. */
 #include "agg/control/client.h"
 #include "tools/winnow/doctor/doctor.h"
 

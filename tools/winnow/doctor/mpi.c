@@ -1,4 +1,4 @@
-/* Whether there is an engine for the MPI that the user would run. */
+/* Checks that Winnow has an engine for the MPI whose mpirun is on PATH. */
 #include "tools/winnow/doctor/doctor.h"
 #include "tools/winnow/launch/launcher.h"
 

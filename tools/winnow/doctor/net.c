@@ -1,4 +1,4 @@
-/* Whether a rank could open its net here, and on what. */
+/* Checks whether a rank could open UCX on this host, and with which devices. */
 #include "net/ucx/net.h"
 #include "net/ucx/memlock.h"
 #include "tools/winnow/doctor/doctor.h"
@@ -22,7 +22,8 @@ void wn_doctor_check_ports(wn_doctor_t *doctor)
     }
 }
 
-/* No fault in itself: the check of UCX shows whether a rank would run into the limit. */
+/* A low limit is not reported as a fault, because the check of UCX shows whether a rank would
+ * really reach it. */
 void wn_doctor_check_memlock(wn_doctor_t *doctor)
 {
     size_t limit = wn_memlock_limit();

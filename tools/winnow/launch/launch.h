@@ -4,7 +4,8 @@
 
 #include "tools/common/strvec.h"
 
-/* These reach the ranks too. They are the program's, not settings, and so lack our prefix. */
+/* These variables are exported to the ranks too. They are meant for the program and are not
+ * settings, so they have no WINNOW_ prefix. */
 #define WN_TRIAL_NUMBER "TRIAL_NUMBER"
 #define WN_TRIAL_SEED   "TRIAL_SEED"
 

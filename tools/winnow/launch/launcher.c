@@ -9,8 +9,8 @@
 #include <string.h>
 
 typedef struct {
-    const char *names;      /* that only this launcher goes by */
-    const char *banners[3]; /* one of which its --version prints */
+    const char *names;      /* the program names that identify this launcher */
+    const char *banners[3]; /* its --version prints one of these */
     const wn_rewriter_t *rewriter;
     const char *family; /* of the MPI that it comes with, if any */
 } launcher_t;
@@ -67,7 +67,7 @@ const char *wn_launcher_family(char *path)
     return launcher != NULL ? launcher->family : NULL;
 }
 
-/* Leaves @at on the launcher's name. */
+/* Finds the launcher in the command at @at, and advances @at to its name. */
 static const launcher_t *launcher_find(char *const **at)
 {
     const char *first = **at;
@@ -92,7 +92,8 @@ static const launcher_t *launcher_find(char *const **at)
     return NULL;
 }
 
-/* srun asks the controller for the allocation's nodes, so it needs telling in its arguments. */
+/* Keeps the job off the aggregators' nodes. Other launchers read Slurm's variables, but srun asks
+ * the controller for the allocation, so it also needs --exclude. */
 static void exclude_spare_nodes(wn_launch_t *launch, const wn_allocation_t *allocation,
                                 bool is_srun)
 {

@@ -8,15 +8,15 @@
 #include "tools/winnow/launch/launch.h"
 #include "tools/winnow/slurm/allocation.h"
 
-/* Rewrites @command, in which a launcher may follow wrappers such as `timeout 60`. On success the
- * caller owes wn_launch_cleanup(). */
+/* Rewrites @command, in which the launcher may follow wrappers such as `timeout 60`. On success,
+ * the caller must call wn_launch_cleanup(). */
 wn_status_t wn_launch_init(wn_launch_t *launch, char *const *command);
 
 /* The same, and keeps the job off the spare nodes of @allocation, which may be zeroed. */
 wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
                                   const wn_allocation_t *allocation);
 
-/* Asks the mpirun at @path whose it is: "openmpi", "mpich" or NULL. */
+/* Runs the mpirun at @path to learn its MPI: "openmpi", "mpich" or NULL. */
 const char *wn_launcher_family(char *path);
 
 #endif

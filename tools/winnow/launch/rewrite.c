@@ -86,7 +86,8 @@ static void openmpi_add_flags(const job_t *job)
     }
 }
 
-/* Open MPI refuses -x beside this list, so where the user has one, we lengthen it. */
+/* Open MPI refuses -x together with mca_base_env_list, so if the user has that list, our variables
+ * are appended to it. */
 static void openmpi_extend_list(const job_t *job, wn_strvec_t *vector)
 {
     for (size_t i = 0; i < job->exports.count; i++) {
@@ -140,8 +141,9 @@ static wn_status_t hydra_rewrite(const job_t *job)
     return WN_OK;
 }
 
-/* Adds an --export of the user's @list and ours. Commas part its items, and may also be in a
- * setting's value, so settings go by name and srun takes them from its environment. */
+/* Adds an --export with the user's @list and our variables. Commas separate its items but may also
+ * occur in a setting's value, so settings are listed by name only, and srun takes their values from
+ * its environment. */
 static void srun_add_export(const job_t *job, const char *list)
 {
     wn_strvec_t *argv = &job->launch->argv;
@@ -191,7 +193,7 @@ static wn_status_t srun_rewrite(const job_t *job)
     return WN_OK;
 }
 
-/* It has no flag for this, but hands its whole environment to the ranks. */
+/* horovodrun has no flag to export a variable, but passes its whole environment to the ranks. */
 static wn_status_t horovod_rewrite(const job_t *job)
 {
     if (has_option(job, "--gloo")) {

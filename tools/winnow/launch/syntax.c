@@ -9,7 +9,7 @@
 struct wn_syntax {
     const char *switches; /* no value follows */
     const char *pairs;    /* a name and a value follow */
-    const char *letters;  /* if one dash starts a cluster, as for getopt: those that are switches */
+    const char *letters;  /* short switches, if they can be clustered as in -lu; or NULL */
 };
 
 const wn_syntax_t wn_syntax_openmpi = {

@@ -1,5 +1,5 @@
-/* Where a launcher's own options end and the program's words begin. An option that is not known to
- * be a switch is taken to have a value, so in doubt a word counts as the launcher's. */
+/* Tells a launcher's own options from the program's arguments. An option that is not known to be a
+ * switch is assumed to take a value, so a doubtful argument counts as the launcher's. */
 #ifndef WN_WINNOW_LAUNCH_SYNTAX_H
 #define WN_WINNOW_LAUNCH_SYNTAX_H
 

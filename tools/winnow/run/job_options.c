@@ -91,7 +91,8 @@ static wn_status_t options_check_trials(wn_job_options_t *options)
     return WN_OK;
 }
 
-/* The ranks may start in another directory. */
+/* Makes the path in the variable @name absolute, because the ranks may start in another
+ * directory. */
 static void make_absolute(const char *name)
 {
     const char *path = getenv(name);

@@ -19,7 +19,7 @@ static int run_once(const wn_job_options_t *options, const wn_allocation_t *allo
     if (options->dry_run) {
         wn_launch_print(&launch, stdout);
     } else if (options->aggregators == 0) {
-        /* The launcher takes our place, so its status and its signals need no passing on. */
+        /* The launcher replaces this process, so its exit status and signals need no forwarding. */
         wn_process_exec(launch.argv.items, &launch.environment);
     } else {
         status = wn_process_run(launch.argv.items, &launch.environment, -1);
@@ -44,7 +44,7 @@ static int run_with_daemons(const wn_job_options_t *options, wn_daemons_t *daemo
                                : run_once(options, &daemons->allocation);
 }
 
-/* Stays until the end, whatever happens to the job, as there is something to tidy or to record. */
+/* Runs the job as a child, because there are daemons to stop or trials to record after it ends. */
 static int supervise(const wn_job_options_t *options)
 {
     wn_daemons_t daemons = {0};

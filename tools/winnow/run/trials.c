@@ -27,7 +27,8 @@ static void make_parents(char *path)
     }
 }
 
-/* mkdir() fails on a name that is taken, so even jobs that start together get one each. */
+/* Creates the next free run-NNN directory. mkdir() fails if the name is taken, so jobs that start
+ * together still get different ones. */
 static bool series_claim_directory(series_t *series)
 {
     char *parent = wn_path_absolute(series->options->log_directory);
@@ -131,7 +132,7 @@ static int trial_launch(const series_t *series, unsigned trial)
     return status;
 }
 
-/* Its row is written at once, so that a series that is killed keeps what it has done. */
+/* The trial's row is flushed at once, so that a series that is killed keeps its results so far. */
 static int trial_run(const series_t *series, unsigned trial)
 {
     uint64_t start = wn_now();

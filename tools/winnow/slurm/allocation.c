@@ -18,7 +18,7 @@ static wn_status_t ask_scontrol(char *topic, char *subject, wn_strvec_t *lines)
     return WN_OK;
 }
 
-/* A node's name in Slurm need not be a host name. */
+/* Looks up the node's address, because its name in Slurm need not be a host name. */
 static wn_status_t add_spare(wn_allocation_t *allocation, char *node)
 {
     static const char key[] = "NodeAddr=";
@@ -66,7 +66,8 @@ static unsigned long narrow_counts(wn_strvec_t *narrowed, const char *name, size
     return sum;
 }
 
-/* srun takes its defaults from these, and Open MPI's and MPICH's launchers their hosts. */
+/* Lists Slurm's variables as they would be for @nodes alone. srun takes its defaults from them, and
+ * the launchers of Open MPI and MPICH take their hosts. */
 static void narrow(wn_strvec_t *narrowed, char *const *nodes, size_t count)
 {
     char *list = wn_strvec_join(nodes, count);

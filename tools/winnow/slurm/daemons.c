@@ -140,7 +140,7 @@ void wn_daemons_print_dry_run(wn_daemons_t *daemons)
 
 void wn_daemons_cleanup(wn_daemons_t *daemons)
 {
-    /* First, as Slurm's SIGKILL may be on its way. */
+    /* The token is removed first, because Slurm may soon kill this process. */
     if (daemons->has_token) {
         unlink(daemons->token_file);
     }

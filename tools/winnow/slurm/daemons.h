@@ -1,5 +1,5 @@
-/* The aggregators that `winnow run` keeps for one job: a step on each spare node of the allocation,
- * and a token that lasts as long as they do. */
+/* The aggregator daemons that `winnow run` starts for one job: a Slurm step on each spare node of
+ * the allocation, and a token file that lasts as long as they do. */
 #ifndef WN_WINNOW_SLURM_DAEMONS_H
 #define WN_WINNOW_SLURM_DAEMONS_H
 
@@ -9,7 +9,7 @@
 
 #include <limits.h>
 
-/* A zeroed one has no aggregators, and may be cleaned up. */
+/* A zeroed struct has no daemons, and may be cleaned up. */
 typedef struct {
     wn_allocation_t allocation;
     char token_file[PATH_MAX];
@@ -18,13 +18,15 @@ typedef struct {
     wn_step_t step[WN_ENDPOINTS_MAX];
 } wn_daemons_t;
 
-/* Chooses the nodes, and starts nothing. The caller owes wn_daemons_cleanup() in any case. */
+/* Chooses the nodes, and starts nothing. Call wn_daemons_cleanup() whatever the result. */
 wn_status_t wn_daemons_init(wn_daemons_t *daemons, unsigned count, const char *token_directory);
 
-/* Returns once each daemon has answered to the token. Our environment then names them. */
+/* Starts the daemons, and returns once each has accepted the token. It sets WINNOW_AGGREGATORS and
+ * WINNOW_TOKEN_FILE in this process. */
 wn_status_t wn_daemons_start(wn_daemons_t *daemons);
 
-/* Prints the steps instead, and sets the environment with stand-ins for what is not yet known. */
+/* Prints the steps' commands instead of running them, and sets the same variables with placeholders
+ * for the ports and the token. */
 void wn_daemons_print_dry_run(wn_daemons_t *daemons);
 
 /* Ends the steps and removes the token. */

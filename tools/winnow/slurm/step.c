@@ -30,12 +30,13 @@ void wn_step_init(wn_step_t *step, const char *node, const char *address, const 
         wn_strvec_add(argv, "%s", srun[i]);
     }
     wn_strvec_add(argv, "--nodelist=%s", node);
-    /* srun does not tell a step's id, which a gentle stop needs. */
+    /* srun does not report the step's id, which scancel needs, so a shell prints it. */
     wn_strvec_add(argv, "sh");
     wn_strvec_add(argv, "-c");
     wn_strvec_add(argv, "echo " STEP_LINE "$SLURM_JOB_ID.$SLURM_STEP_ID; exec \"$0\" \"$@\"");
     wn_strvec_add(argv, "%s", daemon);
-    /* Not by name, which many hosts resolve to their own loopback. */
+    /* The daemon listens on all addresses, because many hosts resolve their own name to the
+     * loopback. */
     wn_strvec_add(argv, "--listen=%s:0", strchr(address, ':') != NULL ? "[::]" : "0.0.0.0");
     wn_strvec_add(argv, "--token-file=%s", token_file);
 }
@@ -46,7 +47,7 @@ wn_status_t wn_step_start(wn_step_t *step)
     return step->srun > 0 ? WN_OK : WN_ERR_IO;
 }
 
-/* A site's settings may have srun label the lines. */
+/* The texts are searched for anywhere in the line, because a site may have srun label each line. */
 static void take_line(wn_step_t *step, const char *line)
 {
     const char *listening = strstr(line, LISTEN_LINE);
@@ -102,7 +103,8 @@ static bool ends_within(pid_t process, unsigned seconds)
     return true;
 }
 
-/* A signal to srun would have the daemon killed, and the step recorded as cancelled. */
+/* Sends SIGTERM through scancel. A signal to srun itself would make Slurm kill the daemon, and
+ * record the step as cancelled. */
 static bool stops_gracefully(wn_step_t *step)
 {
     char *const scancel[] = {"scancel", "--quiet", "--signal=TERM", step->id, NULL};

@@ -11,12 +11,13 @@ typedef struct {
     const char *node;
     wn_strvec_t argv;
     pid_t srun;  /* 0 until it is started */
-    int output;  /* srun's */
+    int output;  /* a pipe from srun's standard output */
     char id[48]; /* JOB.STEP, once it runs */
     unsigned port;
 } wn_step_t;
 
-/* Only words the command. @address is the node's. The caller owes wn_step_cleanup(). */
+/* Builds the command, and starts nothing. @address is the node's. The caller must call
+ * wn_step_cleanup(). */
 void wn_step_init(wn_step_t *step, const char *node, const char *address, const char *daemon,
                   const char *token_file);
 
