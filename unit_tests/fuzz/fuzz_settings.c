@@ -1,4 +1,5 @@
 /* Any bytes as a settings file. Even a refused one must leave settings that are safe to use. */
+#include "base/settings.h"
 #include "base/settings/table.h"
 #include "unit_tests/fuzz/fuzz.h"
 
