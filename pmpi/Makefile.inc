@@ -15,39 +15,28 @@ pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/b
 
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \
-    pmpi/init_check.c pmpi/init_check.h \
-    pmpi/aid/aid.c pmpi/aid/aid.h \
-    pmpi/aid/attach.c pmpi/aid/attach.h \
-    pmpi/aid/recover.c pmpi/aid/recover.h \
-    pmpi/aid/state.h \
-    pmpi/policy/allreduce.c pmpi/policy/allreduce.h \
     pmpi/api.c pmpi/api.h \
     pmpi/calls.h \
-    pmpi/collect.c pmpi/collect.h \
     pmpi/comm.c pmpi/comm.h \
-    pmpi/policy/datatype.c pmpi/policy/datatype.h \
-    pmpi/device/ipc.c pmpi/device/ipc.h \
-    pmpi/policy/host_copy.c pmpi/policy/host_copy.h \
-    pmpi/device/gpu_context.c pmpi/device/gpu_context.h \
-    pmpi/device/sum.c pmpi/device/sum.h \
+    pmpi/diag/observe.c pmpi/diag/observe.h \
+    pmpi/diag/report.c pmpi/diag/report.h \
+    pmpi/diag/stall.c pmpi/diag/stall.h \
+    pmpi/diag/straggler.c pmpi/diag/straggler.h \
     pmpi/entry.c \
     pmpi/fortran.c pmpi/fortran.h \
-    pmpi/policy/horovod.c pmpi/policy/horovod.h \
-    pmpi/policy/hybrid.c pmpi/policy/hybrid.h \
-    pmpi/diag/straggler.c pmpi/diag/straggler.h \
-    pmpi/diag/observe.c pmpi/diag/observe.h \
+    pmpi/init_check.c pmpi/init_check.h \
     pmpi/offload.c pmpi/offload.h \
-    pmpi/place.c pmpi/place.h \
-    pmpi/planning.c pmpi/planning.h \
-    pmpi/diag/report.c pmpi/diag/report.h \
+    pmpi/oob.c pmpi/oob.h \
+    pmpi/policy/allreduce.c pmpi/policy/allreduce.h \
+    pmpi/policy/datatype.c pmpi/policy/datatype.h \
+    pmpi/policy/horovod.c pmpi/policy/horovod.h \
+    pmpi/policy/host_copy.c pmpi/policy/host_copy.h \
+    pmpi/policy/hybrid.c pmpi/policy/hybrid.h \
     pmpi/runtime.c pmpi/runtime.h \
-    pmpi/setup.c pmpi/setup.h \
-    pmpi/diag/stall.c pmpi/diag/stall.h \
-    pmpi/turn.c pmpi/turn.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_PARTS = agg/libremote.la agg/control/libcontrol.la agg/libagg.la src/net/libnet.la src/cuda/libload.la \
-    src/codec/libcodec.la src/base/libbase.la
+ENGINE_PARTS = agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
+    src/net/libnet.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la

@@ -1,7 +1,8 @@
 #include "pmpi/comm.h"
 
-#include "pmpi/aid/aid.h"
-#include "pmpi/setup.h"
+#include "pmpi/oob.h"
+#include "pmpi/policy/horovod.h"
+#include "pmpi/wait.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -29,18 +30,12 @@ static wn_comm_t *comm_create(void)
 
 static void comm_destroy(wn_comm_t *comm)
 {
-    if (comm == NULL) {
-        return;
-    }
     pthread_mutex_lock(&lock);
     comm->previous->next = comm->next;
     comm->next->previous = comm->previous;
     pthread_mutex_unlock(&lock);
 
-    wn_engine_destroy(comm->engine);
-    wn_client_destroy(comm->agg);
-    wn_schedule_cleanup(&comm->schedule);
-    wn_channel_destroy(comm->channel);
+    wn_team_cleanup(&comm->team);
     free(comm);
 }
 
@@ -59,7 +54,7 @@ static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
     destroyed++;
-    if (!is_closed && comm != &timed_out) {
+    if (!is_closed && comm != NULL && comm != &timed_out) {
         comm_destroy(comm);
     }
     return MPI_SUCCESS;
@@ -70,7 +65,7 @@ static void keyval_create(void)
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
 }
 
-/* Alone, the real MPI has nothing to do but copy. */
+/* For a single rank, the real MPI has nothing to do but copy. */
 bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
 {
     int is_inter = 1;
@@ -84,23 +79,73 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
     return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
 }
 
-static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, const wn_occasion_t *first)
+/* Runs the team's set-up. @failure is WN_OK unless this rank must make it fail. */
+static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle,
+                                    const wn_call_t *first, wn_status_t failure)
+{
+    wn_mpi_oob_t oob = wn_mpi_oob(handle);
+    wn_team_params_t params = {.oob = &oob.super,
+                               .features = wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0};
+    wn_coll_t setup;
+
+    comm->handle = handle;
+    PMPI_Comm_rank(handle, &params.rank);
+    PMPI_Comm_size(handle, &params.ranks);
+    if (runtime->settings.aggregators.count > 0) {
+        wn_daemon_connector_init(&comm->connector, &runtime->settings);
+        params.connector = &comm->connector.super;
+    }
+    wn_team_init(&comm->team, runtime->context, &params);
+    wn_coll_init(&comm->team, &(wn_coll_args_t){.kind = WN_COLL_SETUP, .failure = failure}, &setup);
+    wn_coll_post(&setup);
+
+    wn_status_t status = wn_mpi_wait_coll(&setup, handle, first);
+    wn_coll_finalize(&setup);
+    comm->team.params.oob = NULL;
+    return status;
+}
+
+/* A rank without memory must still take part in set-up, to tell the others that it has failed. */
+static __attribute__((noinline)) wn_status_t comm_decline(const wn_runtime_t *runtime,
+                                                          MPI_Comm handle, const wn_call_t *first)
+{
+    wn_comm_t spare;
+    wn_status_t status = comm_set_up_team(runtime, &spare, handle, first, WN_ERR_NO_MEMORY);
+
+    wn_team_cleanup(&spare.team);
+    return status;
+}
+
+static size_t comm_min_bytes(const wn_runtime_t *runtime, const wn_team_t *team)
+{
+    if (runtime->settings.min_bytes != WN_SIZE_AUTO) {
+        return runtime->settings.min_bytes;
+    }
+    return team->hosts > 1 ? WN_AUTO_MIN_BYTES_NETWORK : WN_AUTO_MIN_BYTES_ONE_HOST;
+}
+
+static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first)
 {
     wn_comm_t *comm = comm_create();
-    wn_status_t status = wn_setup(runtime, first, comm);
+    wn_status_t status = comm != NULL ? comm_set_up_team(runtime, comm, handle, first, WN_OK)
+                                      : comm_decline(runtime, handle, first);
 
-    if (status == WN_OK) {
+    if (comm != NULL && status == WN_OK) {
+        comm->min_bytes = comm_min_bytes(runtime, &comm->team);
+        comm->hybrid.rule = comm->team.hybrid;
         return comm;
     }
-    comm_destroy(comm);
+    if (comm != NULL) {
+        comm_destroy(comm);
+    }
+    /* After a timeout some rank has given up on the call, which nobody can then pass on. */
     return status == WN_ERR_TIMEOUT ? &timed_out : NULL;
 }
 
-static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, const wn_occasion_t *first,
+static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
                                wn_counter_t *reason)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    MPI_Comm handle = first->handle;
     wn_comm_t *comm = NULL;
     int is_known = 0;
 
@@ -112,13 +157,13 @@ static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, const wn_occasion_t 
     pthread_once(&once, keyval_create);
     PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
     if (!is_known) {
-        comm = comm_set_up(runtime, first);
+        comm = comm_set_up(runtime, handle, first);
         PMPI_Comm_set_attr(handle, keyval, comm);
     }
     return comm;
 }
 
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, const wn_occasion_t *first,
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
                        wn_counter_t *reason)
 {
     /* A call between the two thresholds comes this far and is then passed on, and should not pay
@@ -130,9 +175,9 @@ wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, const wn_occasion_t *first,
     } latest;
     uint64_t now = atomic_load_explicit(&destroyed, memory_order_acquire);
 
-    if (latest.comm == NULL || latest.handle != first->handle || latest.destroyed != now) {
-        latest.comm = comm_look_up(runtime, first, reason);
-        latest.handle = first->handle;
+    if (latest.comm == NULL || latest.handle != handle || latest.destroyed != now) {
+        latest.comm = comm_look_up(runtime, handle, first, reason);
+        latest.handle = handle;
         latest.destroyed = now;
     }
     return latest.comm;

@@ -14,7 +14,7 @@
 #define NOTICE_AFTER (5 * WN_SECOND)
 
 /* Tells our exchange from a collective of a rank that has no Winnow. */
-enum { MARK = 0x57494e00 + WN_WIRE_VERSION };
+enum { MARK = 0x57494e00 + WN_TEAM_VERSION };
 
 /* MPI_LONG_INT */
 typedef struct {
@@ -53,27 +53,41 @@ static int abort_job(const char *why)
     return PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
 }
 
-static int exchange_run(const wn_runtime_t *runtime, exchange_t *exchange)
-{
-    uint64_t timeout = runtime->settings.init_timeout * WN_SECOND;
-    uint64_t start = wn_now();
-    wn_wait_t wait = wn_wait_begin(true);
-    bool has_noticed = false;
+typedef struct {
+    wn_mpi_waiter_t super;
     MPI_Request request;
+    uint64_t started;
+    uint64_t timeout;
+    bool has_warned;
+} exchange_waiter_t;
+
+static wn_status_t exchange_test(wn_waiter_t *waiter, wn_activity_t *activity)
+{
+    exchange_waiter_t *self = (exchange_waiter_t *)waiter;
+    uint64_t waited = wn_now() - self->started;
     int is_done = 0;
 
-    int error = PMPI_Iallreduce(MPI_IN_PLACE, exchange, sizeof *exchange / sizeof(located_t),
-                                MPI_LONG_INT, MPI_MAXLOC, MPI_COMM_WORLD, &request);
-    while (error == MPI_SUCCESS && !is_done && wn_now() - start < timeout) {
-        if (!has_noticed && wn_now() - start > NOTICE_AFTER) {
-            has_noticed = true;
-            wn_warn("still waiting in MPI_Init for some ranks. Is LD_PRELOAD missing on them?");
-        }
-        wn_wait_idle(&wait);
-        error = PMPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    *activity = WN_ACTIVITY_NONE;
+    if (PMPI_Test(&self->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+        return WN_ERR_MPI;
     }
-    wn_wait_end(&wait);
-    if (error != MPI_SUCCESS || !is_done) {
+    if (!is_done && !self->has_warned && waited > NOTICE_AFTER) {
+        self->has_warned = true;
+        wn_warn("still waiting in MPI_Init for some ranks. Is LD_PRELOAD missing on them?");
+    }
+    return is_done ? WN_OK : waited < self->timeout ? WN_IN_PROGRESS : WN_ERR_TIMEOUT;
+}
+
+static int exchange_run(const wn_runtime_t *runtime, exchange_t *exchange)
+{
+    exchange_waiter_t waiter = {.super = wn_mpi_waiter(exchange_test),
+                                .started = wn_now(),
+                                .timeout = runtime->settings.init_timeout * WN_SECOND};
+
+    waiter.super.super.is_crowded = true; /* it may be, and we cannot tell yet */
+    if (PMPI_Iallreduce(MPI_IN_PLACE, exchange, sizeof *exchange / sizeof(located_t), MPI_LONG_INT,
+                        MPI_MAXLOC, MPI_COMM_WORLD, &waiter.request) != MPI_SUCCESS ||
+        wn_mpi_wait(&waiter.super) != WN_OK) {
         return abort_job("some ranks did not answer Winnow in MPI_Init");
     }
     if (range_differs(&exchange->mark)) {
@@ -130,6 +144,6 @@ int wn_init_check(const wn_runtime_t *runtime)
     if (!exchange.is_strict.greatest.value) {
         return MPI_SUCCESS;
     }
-    PMPI_Barrier(MPI_COMM_WORLD); /* lest the first rank to abort cut the message short */
+    PMPI_Barrier(MPI_COMM_WORLD); /* so that no rank ends the job before the cause is printed */
     return wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
 }

@@ -1,9 +1,8 @@
 #include "pmpi/runtime.h"
 
 #include "base/trace.h"
-#include "cuda/load.h"
+#include "net/ucx/net.h"
 #include "pmpi/diag/report.h"
-#include "pmpi/place.h"
 #include "pmpi/policy/datatype.h"
 
 #include <pthread.h>
@@ -14,15 +13,8 @@ const wn_runtime_t *_Atomic wn_runtime_started;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_runtime_t runtime;
+static wn_context_t context;
 static pid_t reporter; /* the process that is yet to finish its outputs; not a forked child */
-
-static struct {
-    wn_net_t *net;
-    wn_status_t status;
-    wn_cause_t cause;
-} network;
-
-static wn_workers_t *workers;
 
 static void runtime_find_rank(MPI_Comm comm)
 {
@@ -78,6 +70,9 @@ static void runtime_init(MPI_Comm comm)
     runtime_choose_codec();
     runtime_open_outputs();
     wn_datatypes_init();
+    wn_context_init(&context,
+                    &(wn_context_params_t){settings, runtime.codec, wn_ucx_transport_open, NULL});
+    runtime.context = &context;
     runtime.is_off = settings->disable || !runtime.is_valid;
     runtime.min_bytes = settings->min_bytes != WN_SIZE_AUTO
                             ? settings->min_bytes
@@ -100,39 +95,6 @@ void wn_runtime_turn_off(void)
     runtime.is_off = true;
 }
 
-wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause)
-{
-    pthread_mutex_lock(&lock);
-    if (network.net == NULL && network.status == WN_OK) {
-        wn_net_options_t options = {.settings = &runtime.settings,
-                                    .has_staging = wn_cuda_is_loaded()};
-
-        network.status = wn_net_open(&options, &network.net, &network.cause);
-    }
-    pthread_mutex_unlock(&lock);
-    *net_p = network.net;
-    *cause = network.cause;
-    return network.status;
-}
-
-wn_workers_t *wn_runtime_workers(int local_rank, int local_ranks)
-{
-    static bool has_tried;
-    int cores[WN_WORKERS_MAX];
-
-    pthread_mutex_lock(&lock);
-    if (!has_tried) {
-        unsigned count = wn_place_workers(&runtime.settings, local_rank, local_ranks, cores);
-
-        has_tried = true;
-        if (count > 0) {
-            wn_workers_create(cores, count, &workers);
-        }
-    }
-    pthread_mutex_unlock(&lock);
-    return workers;
-}
-
 /* Also at exit, for a program whose MPI_Finalize does not come through us. */
 __attribute__((destructor)) static void runtime_report(void)
 {
@@ -150,10 +112,5 @@ void wn_runtime_stop(void)
 {
     runtime.is_off = true;
     runtime_report();
-    wn_workers_destroy(workers);
-    workers = NULL;
-    if (network.net != NULL) {
-        wn_net_close(network.net);
-        network.net = NULL;
-    }
+    wn_context_cleanup(&context);
 }

@@ -1,12 +1,10 @@
-/* What Winnow holds for the whole process. It starts at MPI_Init, or at the first MPI_Allreduce
- * if that was not seen, and opens UCX only when a call is to be offloaded. */
+/* What the PMPI layer holds for the whole process, including the core's context. It starts at
+ * MPI_Init, or at the first MPI_Allreduce if that was not seen, and opens UCX only when a call is
+ * to be offloaded. */
 #ifndef WN_PMPI_RUNTIME_H
 #define WN_PMPI_RUNTIME_H
 
-#include "base/settings.h"
-#include "base/workers.h"
-#include "codec/codec.h"
-#include "net/ucx/net.h"
+#include "agg/core/context.h"
 
 #include <mpi.h>
 
@@ -22,6 +20,7 @@ typedef struct {
     int rank;         /* in the world */
     int ranks;
     const wn_codec_t *codec;
+    wn_context_t *context;
 } wn_runtime_t;
 
 extern const wn_runtime_t *_Atomic wn_runtime_started;
@@ -39,14 +38,7 @@ static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
 /* For MPI_Init, before any other thread can be in a call. */
 void wn_runtime_turn_off(void);
 
-/* Opens the net on first use. A failure is remembered, and given again. */
-wn_status_t wn_runtime_net(wn_net_t **net_p, wn_cause_t *cause);
-
-/* Starts the workers on first use, on the cores due to this rank of those on its host. NULL if
- * none are asked for, or they could not be started. */
-wn_workers_t *wn_runtime_workers(int local_rank, int local_ranks);
-
-/* Reports, and closes the net. Calls no MPI function. */
+/* Writes the report, and cleans the context up. It calls no MPI function. */
 void wn_runtime_stop(void);
 
 /* Gives @error to the communicator's handler, and then, if that returns, to the caller. */

@@ -1,78 +1,90 @@
 #include "pmpi/wait.h"
 
-#include "base/util.h"
+#include "pmpi/diag/stall.h"
 
-#include <sched.h>
+/* A shorter wait is not worth the cost of a request. */
+#define PROGRESS_MPI_AFTER (50 * WN_MICROSECOND)
 
-/* Idle times after which we go on to the next way of waiting. */
-#define PROD_AFTER  (50 * WN_MICROSECOND)
-#define YIELD_AFTER (50 * WN_MICROSECOND)
-#define SLEEP_AFTER (100 * WN_MILLISECOND)
-
-/* A nap is this share of the time waited so far, so that it adds little to the wait. */
-#define NAP_DIVISOR 1000
-#define NAP_MAX     WN_MILLISECOND
-
-static int prod_query(WN_UNUSED void *state, WN_UNUSED MPI_Status *status)
+static int dummy_query(WN_UNUSED void *state, WN_UNUSED MPI_Status *status)
 {
     return MPI_SUCCESS;
 }
 
-static int prod_free(WN_UNUSED void *state)
+static int dummy_free(WN_UNUSED void *state)
 {
     return MPI_SUCCESS;
 }
 
-static int prod_cancel(WN_UNUSED void *state, WN_UNUSED int is_complete)
+static int dummy_cancel(WN_UNUSED void *state, WN_UNUSED int is_complete)
 {
     return MPI_SUCCESS;
 }
 
 /* A generalised request needs no communicator, and so can match none of the program's messages. */
-static void wait_prod_mpi(wn_wait_t *wait)
+static void progress_mpi(wn_waiter_t *waiter, uint64_t idle_time)
 {
+    wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
     int is_done;
 
-    if (wait->prod == MPI_REQUEST_NULL) {
-        PMPI_Grequest_start(prod_query, prod_free, prod_cancel, NULL, &wait->prod);
+    if (idle_time < PROGRESS_MPI_AFTER) {
+        return;
     }
-    PMPI_Test(&wait->prod, &is_done, MPI_STATUS_IGNORE);
+    if (self->dummy == MPI_REQUEST_NULL) {
+        PMPI_Grequest_start(dummy_query, dummy_free, dummy_cancel, NULL, &self->dummy);
+    }
+    PMPI_Test(&self->dummy, &is_done, MPI_STATUS_IGNORE);
 }
 
-uint64_t wn_wait_idle(wn_wait_t *wait)
+wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity))
 {
-    uint64_t now = wn_now();
-
-    if (wait->idle_since == 0) {
-        wait->idle_since = now;
-    }
-
-    uint64_t idle = now - wait->idle_since;
-    if (idle >= PROD_AFTER) {
-        wait_prod_mpi(wait);
-    }
-    if (idle >= SLEEP_AFTER) {
-        nanosleep(&(struct timespec){.tv_nsec = (long)WN_MIN(idle / NAP_DIVISOR, NAP_MAX)}, NULL);
-    } else if (idle >= YIELD_AFTER || wait->is_crowded) {
-        sched_yield();
-    }
-    return now;
+    return (wn_mpi_waiter_t){{.test = test, .on_idle = progress_mpi}, MPI_REQUEST_NULL};
 }
 
-void wn_wait_busy(wn_wait_t *wait, bool has_sent)
+wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter)
 {
-    wait->idle_since = 0;
-    /* Ranks that share a core must advance in step. If one read its whole input in a time slice,
-     * the wire would stand idle until the other had caught up. */
-    if (has_sent && wait->is_crowded) {
-        sched_yield();
+    wn_status_t status = wn_wait(&waiter->super);
+
+    if (waiter->dummy != MPI_REQUEST_NULL) {
+        PMPI_Grequest_complete(waiter->dummy);
+        PMPI_Request_free(&waiter->dummy);
+    }
+    return status;
+}
+
+typedef struct {
+    wn_mpi_waiter_t super;
+    wn_coll_t *coll;
+    wn_stall_t stall;
+} coll_waiter_t;
+
+static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
+{
+    wn_coll_t *coll = ((coll_waiter_t *)waiter)->coll;
+
+    *activity = wn_team_progress(coll->team);
+    waiter->is_crowded = coll->team->is_crowded;
+    return coll->status;
+}
+
+static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
+{
+    coll_waiter_t *self = (coll_waiter_t *)waiter;
+    wn_team_t *team = self->coll->team;
+
+    progress_mpi(waiter, idle_time);
+
+    /* Between its exchanges, set-up waits only for connections, which have their own timeout. */
+    if ((team->is_ready || self->coll->exchange == WN_EXCHANGE_OOB) &&
+        wn_stall_check(&self->stall, idle_time)) {
+        wn_team_time_out(team);
     }
 }
 
-void wn_wait_end(wn_wait_t *wait)
+wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call)
 {
-    if (wait->prod != MPI_REQUEST_NULL) {
-        PMPI_Grequest_complete(wait->prod);
-        PMPI_Request_free(&wait->prod);
-    }
+    coll_waiter_t waiter = {
+        wn_mpi_waiter(coll_test), coll, {.team = coll->team, .handle = handle, .call = call}};
+
+    waiter.super.super.on_idle = coll_on_idle;
+    return wn_mpi_wait(&waiter.super);
 }

@@ -1,30 +1,20 @@
-/* How a rank waits. It spins at first, then gives up its core, and at last sleeps. All the while
- * it keeps the real MPI progressing, or else a send that the program left pending could hold up
- * the very rank that we wait for. */
+/* Waiting inside an MPI call, with the core's wait loop. The real MPI is kept progressing. */
 #ifndef WN_PMPI_WAIT_H
 #define WN_PMPI_WAIT_H
 
+#include "agg/core/wait.h"
+
 #include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 typedef struct {
-    bool is_crowded;
-    uint64_t idle_since; /* 0 while there is work */
-    MPI_Request prod;    /* never completes; testing it is what moves the real MPI */
-} wn_wait_t;
+    wn_waiter_t super;
+    MPI_Request dummy; /* it never completes, and testing it is what progresses the real MPI */
+} wn_mpi_waiter_t;
 
-static inline wn_wait_t wn_wait_begin(bool is_crowded)
-{
-    return (wn_wait_t){.is_crowded = is_crowded, .prod = MPI_REQUEST_NULL};
-}
+wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity));
+wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter);
 
-/* After a round that found nothing to do. Gives the time. */
-uint64_t wn_wait_idle(wn_wait_t *wait);
-
-/* After a round that did something; @has_sent if that may have given another rank work. */
-void wn_wait_busy(wn_wait_t *wait, bool has_sent);
-
-void wn_wait_end(wn_wait_t *wait);
+/* Waits until @coll is complete, and watches for a stall. Messages name @handle and @call. */
+wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call);
 
 #endif

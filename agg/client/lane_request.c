@@ -22,7 +22,7 @@ static const wn_class_t *aggregated_class(const wn_plan_t *plan)
     return &plan->classes[plan->class_count - 1];
 }
 
-size_t wn_lane_request_cards_offset(const wn_plan_t *plan)
+size_t wn_lane_request_addresses_offset(const wn_plan_t *plan)
 {
     size_t size = sizeof(wn_lane_request_head_t) +
                   (aggregated_class(plan)->weights != NULL ? plan->ranks : 0);
@@ -33,13 +33,14 @@ size_t wn_lane_request_cards_offset(const wn_plan_t *plan)
     return size;
 }
 
-void wn_lane_request_write(void *bytes, const wn_plan_t *plan, uint32_t sequence, size_t card_size)
+void wn_lane_request_write(void *bytes, const wn_plan_t *plan, uint32_t sequence,
+                           size_t address_size)
 {
     const wn_class_t *class = aggregated_class(plan);
     wn_lane_request_head_t head = {.version = WN_WIRE_VERSION,
                                    .ranks = plan->ranks,
                                    .chunk_max = class->chunk_max,
-                                   .card_size = card_size,
+                                   .address_size = address_size,
                                    .sequence = sequence,
                                    .levels = plan->levels,
                                    .has_weights = class->weights != NULL};
@@ -131,13 +132,13 @@ wn_status_t wn_lane_request_read(wn_lane_request_t *lane_request, const void *by
                        "Winnow on both",
                        head.version, WN_WIRE_VERSION);
     }
-    if (head.ranks < 2 || head.ranks > WN_LANE_REQUEST_RANKS_MAX || head.card_size > WN_CARD_MAX ||
-        head.has_weights > 1 || head.reserved != 0) {
+    if (head.ranks < 2 || head.ranks > WN_LANE_REQUEST_RANKS_MAX ||
+        head.address_size > WN_LANE_ADDRESS_MAX || head.has_weights > 1 || head.reserved != 0) {
         return wn_fail(cause, WN_ERR_PROTOCOL, "the job's request is malformed");
     }
 
     wn_status_t status = read_plan(&reader, &head, &lane_request->plan);
-    if (status != WN_OK || reader.left != (size_t)head.ranks * head.card_size) {
+    if (status != WN_OK || reader.left != (size_t)head.ranks * head.address_size) {
         wn_plan_cleanup(&lane_request->plan);
         return status == WN_ERR_NO_MEMORY
                    ? wn_fail(cause, status, "out of memory")
@@ -149,16 +150,7 @@ wn_status_t wn_lane_request_read(wn_lane_request_t *lane_request, const void *by
                        "the job's groups are too uneven: spread its ranks more evenly over hosts");
     }
     lane_request->sequence = head.sequence;
-    lane_request->card_size = head.card_size;
-    lane_request->cards = reader.next;
+    lane_request->address_size = head.address_size;
+    lane_request->addresses = reader.next;
     return WN_OK;
-}
-
-const void *wn_card_read(wn_card_t *card, const void *bytes, size_t size)
-{
-    if (size < sizeof *card) {
-        return NULL;
-    }
-    memcpy(card, bytes, sizeof *card);
-    return card->address_size <= size - sizeof *card ? (const uint8_t *)bytes + sizeof *card : NULL;
 }

@@ -37,8 +37,8 @@ bool wn_algo_switch_offer(wn_algo_switch_t *algo_switch, size_t size, uint64_t c
                                      : (algo_switch->members - 1) * algo_switch->offered <= covered;
 }
 
-void wn_algo_switch_judge(wn_algo_switch_t *algo_switch, size_t chunk, const wn_packed_t *operands,
-                          size_t sum_size)
+void wn_algo_switch_update(wn_algo_switch_t *algo_switch, size_t chunk, const wn_packed_t *operands,
+                           size_t sum_size)
 {
     uint64_t members = algo_switch->members;
     uint64_t busiest = 0;

@@ -34,7 +34,7 @@ bool wn_algo_switch_may_offer(const wn_algo_switch_t *algo_switch, unsigned posi
 bool wn_algo_switch_offer(wn_algo_switch_t *algo_switch, size_t size, uint64_t covered);
 
 /* Weighs the sizes of the members' @operands of @chunk against the size of their sum. */
-void wn_algo_switch_judge(wn_algo_switch_t *algo_switch, size_t chunk, const wn_packed_t *operands,
-                          size_t sum_size);
+void wn_algo_switch_update(wn_algo_switch_t *algo_switch, size_t chunk, const wn_packed_t *operands,
+                           size_t sum_size);
 
 #endif

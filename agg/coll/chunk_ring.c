@@ -57,7 +57,7 @@ bool wn_ring_put(wn_ring_t *ring, size_t chunk, unsigned stage, wn_recv_desc_t *
         return false;
     }
     *input = (wn_input_t){desc, *packed};
-    desc->holders++;
+    desc->references++;
     ring->reach = WN_MAX(ring->reach, chunk + 1);
     wn_ring_slot(ring, chunk)->arrived[stage]++;
     return true;

@@ -6,7 +6,7 @@
 #ifndef WN_AGG_COLL_CHUNK_RING_H
 #define WN_AGG_COLL_CHUNK_RING_H
 
-#include "agg/proto/peers.h"
+#include "agg/proto/recv_queue.h"
 
 enum {
     WN_RING_CHUNKS = 1024,

@@ -1,10 +1,11 @@
 #include "agg/daemon/aggregator.h"
 
-#include "base/log.h"
+#include "agg/coll/up.h"
 
 #include <limits.h>
 
-/* The dock has no input, and leaves each sum in the pipeline's scratch, to be sent. */
+/* An aggregator's memory operations give no input and store nothing. Each sum is made in the
+ * workspace's scratch chunk, and sent from there. */
 
 static void bare_begin(WN_UNUSED wn_mem_t *mem, WN_UNUSED wn_buffer_t *buffer,
                        WN_UNUSED const wn_call_t *call)
@@ -47,32 +48,42 @@ wn_status_t wn_aggregator_init(wn_aggregator_t *aggregator, wn_plan_t *plan, uin
 
     wn_status_t status = wn_schedule_init_aggregator(&aggregator->schedule, plan, 0);
     if (status == WN_OK) {
-        status = wn_peers_init(&aggregator->peers, &aggregator->schedule, codec, channel);
+        status = wn_proto_init(&aggregator->proto, &aggregator->schedule, codec, channel);
     }
     if (status != WN_OK) {
         wn_aggregator_cleanup(aggregator);
+        return status;
     }
-    aggregator->peers.stamp.sequence = sequence;
-    return status;
+    wn_proto_begin_round(&aggregator->proto, (wn_round_id_t){.sequence = sequence});
+    return WN_OK;
+}
+
+static void aggregator_end_round(wn_aggregator_t *aggregator)
+{
+    if (aggregator->is_calling) {
+        wn_pipeline_end(&aggregator->pipeline, &(wn_pipeline_result_t){0});
+        aggregator->is_calling = false;
+    }
 }
 
 void wn_aggregator_cleanup(wn_aggregator_t *aggregator)
 {
-    wn_pipeline_cleanup(&aggregator->pipeline);
-    wn_peers_cleanup(&aggregator->peers);
+    aggregator_end_round(aggregator);
+    wn_workspace_cleanup(&aggregator->workspace);
+    wn_proto_cleanup(&aggregator->proto);
     wn_schedule_cleanup(&aggregator->schedule);
 }
 
-/* The ranks know which aggregators have taken them on only once all have answered, so the first
- * announcement gives the seat. For another they must ask anew. */
-static wn_status_t aggregator_take_seat(wn_aggregator_t *aggregator,
+/* The ranks know which aggregators have granted them a lane only once all have answered, so it is
+ * the first announcement that tells us our index. To change it they must ask for a new lane. */
+static wn_status_t aggregator_set_index(wn_aggregator_t *aggregator,
                                         const wn_announcement_t *announcement)
 {
     wn_plan_t *plan = aggregator->plan;
 
     if (plan->aggregators > 0) {
         bool is_same = plan->aggregators == announcement->aggregators &&
-                       aggregator->schedule.rank == plan->ranks + announcement->seat;
+                       aggregator->schedule.rank == plan->ranks + announcement->index;
 
         return is_same ? WN_OK : WN_ERR_PROTOCOL;
     }
@@ -80,51 +91,56 @@ static wn_status_t aggregator_take_seat(wn_aggregator_t *aggregator,
     plan->aggregators = announcement->aggregators;
 
     wn_status_t status =
-        wn_schedule_init_aggregator(&aggregator->schedule, plan, announcement->seat);
-    return status == WN_OK ? wn_pipeline_init(&aggregator->pipeline, &aggregator->schedule,
-                                              aggregator->codec, &aggregator->peers)
+        wn_schedule_init_aggregator(&aggregator->schedule, plan, announcement->index);
+    return status == WN_OK ? wn_workspace_init(&aggregator->workspace, &aggregator->schedule,
+                                               aggregator->codec, &aggregator->proto)
                            : status;
 }
 
-static wn_status_t aggregator_begin(wn_aggregator_t *aggregator, const wn_header_t *header)
+static wn_status_t aggregator_begin_round(wn_aggregator_t *aggregator, const wn_header_t *header)
 {
     wn_call_t call = {.type = header->type,
                       .count = header->count,
                       .mem = &aggregator->mem,
-                      .agg = header->announcement.agg};
+                      .share = header->announcement.share};
 
-    wn_pipeline_end(&aggregator->pipeline);
-    aggregator->is_calling = false;
+    aggregator_end_round(aggregator);
 
-    wn_status_t status = aggregator_take_seat(aggregator, &header->announcement);
+    wn_status_t status = aggregator_set_index(aggregator, &header->announcement);
     if (status != WN_OK) {
-        wn_error("cannot take seat %u of %u in a job's plan: %s", header->announcement.seat,
-                 header->announcement.aggregators, wn_status_string(status));
+        wn_error("cannot serve as aggregator %u of %u in a job's plan: %s",
+                 header->announcement.index, header->announcement.aggregators,
+                 wn_status_string(status));
         return status;
     }
-    wn_peers_skip_to(&aggregator->peers, header->sequence);
-    wn_peers_begin_call(&aggregator->peers, call.type, call.count);
-    wn_pipeline_begin(&aggregator->pipeline, &call);
+    wn_proto_begin_round(&aggregator->proto,
+                         (wn_round_id_t){header->sequence, call.type, call.count});
+    wn_pipeline_begin(&aggregator->pipeline, &aggregator->workspace, &call);
     wn_pipeline_skip_to(&aggregator->pipeline, header->announcement.first_chunk);
     aggregator->is_calling = true;
     aggregator->calls++;
-    aggregator->reduced += call.count * wn_type_size(call.type);
+    aggregator->reduced += wn_call_bytes(&call);
     return WN_OK;
 }
 
 static wn_status_t aggregator_receive(wn_aggregator_t *aggregator)
 {
-    wn_status_t status = wn_peers_poll(&aggregator->peers);
+    wn_recv_queue_t *rx = &aggregator->proto.rx;
+    wn_status_t status = wn_recv_queue_poll(rx);
     wn_header_t announcement;
 
-    if (status == WN_OK && wn_peers_take_announcement(&aggregator->peers, &announcement)) {
-        status = aggregator_begin(aggregator, &announcement);
+    /* An aggregator waits for input and not for credit, so it cannot tell whether the network is
+     * the bottleneck. It compresses when its ranks do. */
+    aggregator->proto.tx.compressor.mode =
+        rx->last_was_compressed ? WN_LOSSLESS_ALWAYS : WN_LOSSLESS_NEVER;
+    if (status == WN_OK && wn_recv_queue_take_announcement(rx, &announcement)) {
+        status = aggregator_begin_round(aggregator, &announcement);
     }
-    /* The chunk ring must first move past the chunks of others, as far as the ranks' have. */
+    /* The ring must first move past the chunks that others own, as the ranks' rings have. */
     if (status == WN_OK && aggregator->is_calling) {
-        wn_pipeline_read(&aggregator->pipeline);
+        wn_up_read(&aggregator->pipeline);
     }
-    for (wn_recv_desc_t *desc; status == WN_OK && (desc = wn_peers_next(&aggregator->peers));) {
+    for (wn_recv_desc_t *desc; status == WN_OK && (desc = wn_recv_queue_next(rx)) != NULL;) {
         if (aggregator->is_calling) {
             status = wn_pipeline_receive(&aggregator->pipeline, desc);
         } else {
@@ -136,22 +152,20 @@ static wn_status_t aggregator_receive(wn_aggregator_t *aggregator)
 
 wn_status_t wn_aggregator_progress(wn_aggregator_t *aggregator, bool may_add)
 {
-    uint64_t steps = wn_aggregator_steps(aggregator);
-    uint64_t received = aggregator->peers.bytes_received;
+    wn_proto_t *proto = &aggregator->proto;
+    uint64_t sent = proto->tx.bytes_sent;
     wn_status_t status = aggregator_receive(aggregator);
 
-    if (status == WN_OK && aggregator->is_calling && may_add) {
-        status = wn_pipeline_progress(&aggregator->pipeline);
-        if (status == WN_OK) {
-            wn_pipeline_end(&aggregator->pipeline);
-            aggregator->is_calling = false;
-        }
+    if (status == WN_OK && aggregator->is_calling && may_add &&
+        (status = wn_pipeline_progress(&aggregator->pipeline)) == WN_OK) {
+        aggregator_end_round(aggregator);
     }
-    if (status == WN_OK || status == WN_IN_PROGRESS) {
-        status = wn_peers_return_credits(&aggregator->peers);
+    if (!wn_is_error(status)) {
+        status = wn_send_acknowledgements(&proto->tx, true);
     }
-    return status == WN_OK && (wn_aggregator_steps(aggregator) != steps ||
-                               aggregator->peers.bytes_received != received)
-               ? WN_IN_PROGRESS
-               : status;
+    /* What we have sent leaves now, and does not wait while the thread serves other lanes. */
+    if (status == WN_OK && proto->tx.bytes_sent != sent) {
+        status = proto->peers.channel->ops->progress(proto->peers.channel);
+    }
+    return status;
 }

@@ -1,8 +1,8 @@
-/* An aggregator is a pipeline with no input of its own. It serves one communicator's top group, for
- * the chunks that are assigned to it. It never blocks, and takes no rank's word unchecked.
+/* An aggregator runs the pipeline with no input of its own. It serves one team's top group, as the
+ * owner of some chunks. It never blocks, and checks all that the ranks send.
  *
- * It has no part in the agreement. Once that is over, rank 0 briefs it on a call that needs it;
- * a later announcement ends a call that the ranks have given up. */
+ * It takes no part in the agreement. Once that is complete, rank 0 announces the round to it. A
+ * later announcement ends a round that the ranks have given up. */
 #ifndef WN_AGG_DAEMON_AGGREGATOR_H
 #define WN_AGG_DAEMON_AGGREGATOR_H
 
@@ -11,7 +11,8 @@
 typedef struct {
     wn_plan_t *plan;
     wn_schedule_t schedule;
-    wn_peers_t peers;
+    wn_proto_t proto;
+    wn_workspace_t workspace;
     wn_pipeline_t pipeline;
     wn_mem_t mem;
     const wn_codec_t *codec;
@@ -29,9 +30,11 @@ void wn_aggregator_cleanup(wn_aggregator_t *aggregator);
 /* As wn_lane_progress(). */
 wn_status_t wn_aggregator_progress(wn_aggregator_t *aggregator, bool may_add);
 
-static inline uint64_t wn_aggregator_steps(const wn_aggregator_t *aggregator)
+/* Rises whenever the aggregator does anything. */
+static inline uint64_t wn_aggregator_events(const wn_aggregator_t *aggregator)
 {
-    return aggregator->pipeline.steps;
+    return aggregator->workspace.steps + aggregator->proto.rx.bytes_received +
+           aggregator->proto.tx.bytes_sent;
 }
 
 #endif

@@ -61,9 +61,9 @@ static void job_free(wn_daemon_job_t *job)
 
 static wn_daemon_job_t *job_create(const wn_frame_t *join, const char *peer, wn_cause_t *cause)
 {
-    wn_appraisal_t appraisal;
+    wn_lane_cost_t cost;
 
-    if (wn_lane_appraise(join->payload, join->payload_size, &appraisal, cause) != WN_OK) {
+    if (wn_lane_estimate(join->payload, join->payload_size, &cost, cause) != WN_OK) {
         return NULL;
     }
 
@@ -75,8 +75,8 @@ static wn_daemon_job_t *job_create(const wn_frame_t *join, const char *peer, wn_
     memcpy(job->request, join->payload, join->payload_size);
     job->request_size = join->payload_size;
     job->admitted_at = wn_now();
-    job->stats.ranks = appraisal.ranks;
-    job->stats.memory = appraisal.memory;
+    job->stats.ranks = cost.ranks;
+    job->stats.memory = cost.memory;
     job->stats.work = join->join.work;
     snprintf(job->stats.name, sizeof job->stats.name, "%s", join->join.name);
     snprintf(job->stats.peer, sizeof job->stats.peer, "%s", peer);

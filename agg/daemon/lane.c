@@ -1,12 +1,12 @@
 #include "agg/daemon/lane.h"
 
-#include "agg/client/remote.h"
+#include "agg/client/lane_request.h"
 #include "agg/daemon/aggregator.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* For UCX's worker and its buffers, the window, and the routes. */
+/* For UCX's worker and its buffers, the chunk ring, and the routes. */
 #define FIXED_MEMORY (12 * WN_MIB)
 
 /* What a rank may have sent, what it may have been sent, and a packet being filled. */
@@ -17,19 +17,20 @@
 
 struct wn_lane {
     wn_lane_request_t lane_request;
-    wn_remote_t remote;
+    wn_net_t *net;
+    wn_channel_t *channel;
     wn_aggregator_t aggregator;
 };
 
-wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
+wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *cost,
                              wn_cause_t *cause)
 {
     wn_lane_request_t lane_request;
     wn_status_t status = wn_lane_request_read(&lane_request, request, size, cause);
 
     if (status == WN_OK) {
-        appraisal->ranks = lane_request.plan.ranks;
-        appraisal->memory = FIXED_MEMORY + appraisal->ranks * RANK_MEMORY;
+        cost->ranks = lane_request.plan.ranks;
+        cost->memory = FIXED_MEMORY + cost->ranks * RANK_MEMORY;
         wn_plan_cleanup(&lane_request.plan);
     }
     return status;
@@ -48,17 +49,19 @@ static wn_status_t lane_start(wn_lane_t *lane, wn_net_options_t options, wn_caus
 
     options.can_sleep = true;
 
-    wn_status_t status = wn_remote_open(&lane->remote, options, cause);
+    wn_status_t status =
+        wn_net_open_remote(options, WN_LANE_ADDRESS_MAX, &lane->net, &lane->channel, cause);
     for (int rank = 0; rank < lane_request->plan.ranks && status == WN_OK; rank++) {
-        status = wn_remote_connect(&lane->remote, rank,
-                                   lane_request->cards + rank * lane_request->card_size,
-                                   lane_request->card_size, cause);
+        size_t size = lane_request->address_size;
+        wn_contact_t contact = {rank, lane_request->addresses + rank * size, size, false};
+
+        status = lane->channel->ops->connect(lane->channel, &contact, cause);
     }
     if (status != WN_OK) {
         return status;
     }
     status = wn_aggregator_init(&lane->aggregator, &lane_request->plan, lane_request->sequence,
-                                choose_codec(options.settings), lane->remote.channel);
+                                choose_codec(options.settings), lane->channel);
     return status == WN_OK ? WN_OK : wn_fail(cause, status, "%s", wn_status_string(status));
 }
 
@@ -81,7 +84,7 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
         wn_lane_close(lane);
         return status;
     }
-    lane->lane_request.cards = NULL;
+    lane->lane_request.addresses = NULL;
     *lane_p = lane;
     return WN_OK;
 }
@@ -89,21 +92,20 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
 void wn_lane_close(wn_lane_t *lane)
 {
     wn_aggregator_cleanup(&lane->aggregator);
-    wn_remote_close(&lane->remote);
+    wn_net_close_remote(lane->net, lane->channel);
     wn_plan_cleanup(&lane->lane_request.plan);
     free(lane);
 }
 
 const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
 {
-    *size = lane->remote.card_size;
-    return lane->remote.card;
+    return lane->channel->ops->address(lane->channel, size);
 }
 
 wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
 {
     /* Credits bound these too, unless a rank returns them for what it has not read. */
-    if (wn_net_count_transfers(lane->remote.net) > lane->lane_request.plan.ranks * RANK_TRANSFERS) {
+    if (wn_net_count_transfers(lane->net) > lane->lane_request.plan.ranks * RANK_TRANSFERS) {
         wn_error("a job does not read the sums that it acknowledges");
         return WN_ERR_PROTOCOL;
     }
@@ -115,20 +117,20 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
     const wn_aggregator_t *aggregator = &lane->aggregator;
 
     return (wn_lane_state_t){.is_calling = aggregator->is_calling,
-                             .is_flushed = wn_net_count_transfers(lane->remote.net) == 0,
+                             .is_flushed = wn_net_count_transfers(lane->net) == 0,
                              .calls = aggregator->calls,
                              .reduced = aggregator->reduced,
-                             .steps = wn_aggregator_steps(aggregator),
-                             .bytes_received = aggregator->peers.bytes_received,
-                             .bytes_sent = aggregator->peers.bytes_sent};
+                             .steps = aggregator->workspace.steps,
+                             .bytes_received = aggregator->proto.rx.bytes_received,
+                             .bytes_sent = aggregator->proto.tx.bytes_sent};
 }
 
 bool wn_lane_arm(wn_lane_t *lane)
 {
-    return wn_net_arm(lane->remote.net);
+    return wn_net_arm(lane->net);
 }
 
 int wn_lane_descriptor(const wn_lane_t *lane)
 {
-    return wn_net_descriptor(lane->remote.net);
+    return wn_net_descriptor(lane->net);
 }

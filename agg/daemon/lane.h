@@ -1,4 +1,4 @@
-/* A lane is one communicator's share of an aggregator: a pipeline with no input of its own, and a
+/* A lane is one team's share of an aggregator: a pipeline with no input of its own, and a
  * net of its own, so that nothing of one job's can reach another's. Credits bound its memory. It
  * never blocks, and one thread at a time uses it. */
 #ifndef WN_DAEMON_LANE_H
@@ -11,7 +11,7 @@ typedef struct wn_lane wn_lane_t;
 typedef struct {
     unsigned ranks;
     size_t memory; /* the most that it will hold */
-} wn_appraisal_t;
+} wn_lane_cost_t;
 
 typedef struct {
     bool is_calling;  /* some of a call has come, and not all of its sums have been sent */
@@ -25,7 +25,7 @@ typedef struct {
 
 /* Checks a job's request, which agg/client/lane_request.h describes, and says what granting it
  * would take. */
-wn_status_t wn_lane_appraise(const void *request, size_t size, wn_appraisal_t *appraisal,
+wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *cost,
                              wn_cause_t *cause);
 
 /* Takes some tens of milliseconds. Of @options, only the settings and the device count. */
@@ -40,13 +40,13 @@ const void *wn_lane_reply(const wn_lane_t *lane, size_t *size);
 
 /* Does a bounded amount of work. Unless @may_add, it only takes in what the credits let the job
  * send, and shows the ranks that it is alive; so call it for every lane that has been woken.
- * WN_IN_PROGRESS if it did something, WN_OK if not. After an error, close the lane. */
+ * The lane's state shows whether it did anything. After an error, close the lane. */
 wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add);
 
 wn_lane_state_t wn_lane_state(wn_lane_t *lane);
 
-/* To sleep: progress until that gives WN_OK, arm, and if that is true, wait for the descriptor to
- * be readable. */
+/* To sleep: progress until the state no longer changes, arm, and if that is true, wait for the
+ * descriptor to be readable. */
 bool wn_lane_arm(wn_lane_t *lane);
 int wn_lane_descriptor(const wn_lane_t *lane);
 

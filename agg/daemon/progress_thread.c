@@ -130,7 +130,7 @@ static bool slot_progress(slot_t *slot)
     wn_lane_state_t before = slot->state;
 
     slot->state = wn_lane_state(job->lane);
-    if (status != WN_OK && status != WN_IN_PROGRESS) {
+    if (status != WN_OK) {
         /* A network error between calls only means that the job has ended, so it is no warning. */
         wn_log(before.is_calling || status != WN_ERR_NETWORK ? WN_LOG_WARN : WN_LOG_INFO,
                "closing lane %" PRIu64 " of %s at %s: %s", job->stats.lane, job->stats.name,
@@ -138,7 +138,7 @@ static bool slot_progress(slot_t *slot)
         slot->has_failed = true;
         return true;
     }
-    if (status == WN_IN_PROGRESS || lane_states_differ(&before, &slot->state)) {
+    if (lane_states_differ(&before, &slot->state)) {
         slot->worked_at = wn_now();
         return true;
     }

@@ -7,12 +7,7 @@
 #define WN_AGG_MEM_BUFFER_H
 
 #include "agg/mem/call.h"
-#include "agg/proto/wire.h"
-
-typedef struct {
-    size_t roots; /* that chunks are assigned among */
-    size_t chunk_max;
-} wn_cut_t;
+#include "codec/codec.h"
 
 typedef struct {
     wn_type_t type;

@@ -17,27 +17,18 @@ typedef struct {
     size_t block_bytes;
 } wn_hint_t;
 
-typedef enum { WN_LOSSLESS_NEVER, WN_LOSSLESS_AUTO, WN_LOSSLESS_ALWAYS } wn_lossless_t;
-
 typedef struct {
     wn_type_t type;
     size_t count;
     const void *source; /* never written, unless it is the target */
     void *target;
-    wn_workers_t *workers; /* to share the scan with, or NULL */
     wn_hint_t hint;
-    wn_lossless_t lossless;
     uint64_t drop_limit; /* as for the codec's drop(); 0 drops nothing */
-    struct wn_mem *mem;  /* NULL for buffers in host memory */
 
-    wn_agg_share_t agg; /* the same on all ranks */
-    uint64_t patience;  /* nanoseconds for which an aggregator may be silent */
-    size_t agg_window;  /* bytes under way to each; 0 leaves that as it is */
-
-    /* If every rank defers, the call ends with its agreement, and no data is moved. */
-    bool defers;
-    uint16_t flags;      /* for the agreement to bring to all ranks */
-    wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
+    /* The core fills these in. */
+    wn_workers_t *workers; /* to share the scan with, or NULL */
+    struct wn_mem *mem;    /* NULL for buffers in host memory */
+    wn_agg_share_t share;  /* that the aggregators take; the same on all ranks */
 } wn_call_t;
 
 static inline size_t wn_call_bytes(const wn_call_t *call)

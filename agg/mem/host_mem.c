@@ -1,6 +1,5 @@
 #include "agg/mem/host_mem.h"
 
-#include "agg/coll/chunk_ring.h"
 #include "base/util.h"
 
 enum {
@@ -90,7 +89,8 @@ static wn_status_t host_progress(wn_mem_t *mem, size_t base, bool is_idle)
     return WN_OK;
 }
 
-wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, bool is_coarse)
+wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, size_t chunks_ahead,
+                             bool is_coarse)
 {
     static const wn_mem_ops_t ops = {
         .begin = host_begin,
@@ -104,7 +104,7 @@ wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, bool i
 
     *mem = (wn_host_mem_t){.super.ops = &ops};
 
-    wn_status_t status = wn_scanner_init(&mem->scanner, codec, WN_RING_CHUNKS);
+    wn_status_t status = wn_scanner_init(&mem->scanner, codec, chunks_ahead);
     mem->scanner.is_coarse = is_coarse;
     return status;
 }

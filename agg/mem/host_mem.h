@@ -12,8 +12,10 @@ typedef struct {
     wn_scanner_t scanner;
 } wn_host_mem_t;
 
-/* For @is_coarse, see sample.h. */
-wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, bool is_coarse);
+/* It reads at most @chunks_ahead, a power of two, beyond the first unfinished chunk. For
+ * @is_coarse, see sample.h. */
+wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, size_t chunks_ahead,
+                             bool is_coarse);
 void wn_host_mem_cleanup(wn_host_mem_t *mem);
 
 #endif

@@ -5,6 +5,7 @@
 #define WN_AGG_MEM_MEM_H
 
 #include "agg/mem/buffer.h"
+#include "net/packet.h"
 
 #include <string.h>
 

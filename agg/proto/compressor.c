@@ -106,9 +106,8 @@ wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *c
     return compressed;
 }
 
-wn_status_t wn_compressor_decompress(const wn_compressor_t *compressor, wn_channel_t *channel,
-                                     wn_type_t type, const wn_packet_t *packet,
-                                     wn_packet_t **original_p)
+wn_status_t wn_packet_decompress(const wn_codec_t *codec, wn_channel_t *channel, wn_type_t type,
+                                 const wn_packet_t *packet, wn_packet_t **original_p)
 {
     uint32_t size = UINT32_MAX;
 
@@ -123,8 +122,8 @@ wn_status_t wn_compressor_decompress(const wn_compressor_t *compressor, wn_chann
     if (original == NULL) {
         return WN_ERR_NO_MEMORY;
     }
-    if (!compressor->codec->decompress(type, packet->data + sizeof size, packet->size - sizeof size,
-                                       original->data, size)) {
+    if (!codec->decompress(type, packet->data + sizeof size, packet->size - sizeof size,
+                           original->data, size)) {
         wn_packet_release(original);
         return WN_ERR_PROTOCOL;
     }

@@ -6,9 +6,10 @@
 #ifndef WN_AGG_PROTO_COMPRESSOR_H
 #define WN_AGG_PROTO_COMPRESSOR_H
 
-#include "agg/mem/call.h"
 #include "codec/codec.h"
 #include "net/channel.h"
+
+typedef enum { WN_LOSSLESS_NEVER, WN_LOSSLESS_AUTO, WN_LOSSLESS_ALWAYS } wn_lossless_t;
 
 typedef struct {
     const wn_codec_t *codec;
@@ -48,8 +49,7 @@ wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *c
                                     wn_type_t type, const wn_packet_t *packet, unsigned links);
 
 /* Gives a new reference to the original of a compressed @packet. */
-wn_status_t wn_compressor_decompress(const wn_compressor_t *compressor, wn_channel_t *channel,
-                                     wn_type_t type, const wn_packet_t *packet,
-                                     wn_packet_t **original_p);
+wn_status_t wn_packet_decompress(const wn_codec_t *codec, wn_channel_t *channel, wn_type_t type,
+                                 const wn_packet_t *packet, wn_packet_t **original_p);
 
 #endif

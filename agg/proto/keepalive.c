@@ -1,40 +1,40 @@
 #include "agg/proto/keepalive.h"
 
-#include "base/log.h"
-
 enum { PINGS = 8 };
 
-wn_status_t wn_keepalive_tick(wn_peers_t *peers, uint64_t now, uint64_t patience)
+wn_status_t wn_keepalive_tick(wn_keepalive_t *keepalive, wn_send_queue_t *queue, uint64_t now)
 {
-    bool is_first = peers->next_tick == 0;
+    const wn_peers_t *peers = queue->peers;
+    bool is_first = keepalive->next_tick == 0;
     wn_status_t status = WN_OK;
 
-    if (!peers->uses_aggregators || now < peers->next_tick) {
+    if (now < keepalive->next_tick) {
         return WN_OK;
     }
-    peers->next_tick = now + patience / PINGS;
+    keepalive->next_tick = now + keepalive->timeout / PINGS;
     for (size_t i = peers->rank_count; i < peers->count && status == WN_OK; i++) {
         wn_peer_t *peer = &peers->peer[i];
 
-        peer->silent_ticks = is_first ? 0 : peer->silent_ticks + 1;
-        if (peer->silent_ticks > PINGS) {
+        peer->missed_pings = is_first ? 0 : peer->missed_pings + 1;
+        if (peer->missed_pings > PINGS) {
             wn_info("aggregator %zu does not answer", i - peers->rank_count);
             status = WN_ERR_AGGREGATOR;
-        } else if (peer->silent_ticks > 1) {
-            status = wn_peers_signal(peers, peer, WN_KIND_PING);
+        } else if (peer->missed_pings > 1) {
+            status = wn_send_control(queue, peer, WN_KIND_PING, NULL);
         }
     }
     return status;
 }
 
-wn_status_t wn_keepalive_ping_ranks(wn_peers_t *peers)
+wn_status_t wn_keepalive_ping_ranks(wn_send_queue_t *queue)
 {
+    const wn_peers_t *peers = queue->peers;
     wn_status_t status = WN_OK;
 
     for (wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
-        peer->silent_ticks = !peer->is_self && !peer->has_left;
-        if (peer->silent_ticks > 0 && status == WN_OK) {
-            status = wn_peers_signal(peers, peer, WN_KIND_PING);
+        peer->missed_pings = !peer->is_self && !peer->has_finished;
+        if (peer->missed_pings > 0 && status == WN_OK) {
+            status = wn_send_control(queue, peer, WN_KIND_PING, NULL);
         }
     }
     return status;
@@ -45,7 +45,7 @@ size_t wn_keepalive_list_silent(const wn_peers_t *peers, int *ranks, size_t most
     size_t count = 0;
 
     for (const wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
-        if (peer->silent_ticks > 0 && count++ < most) {
+        if (peer->missed_pings > 0 && count++ < most) {
             ranks[count - 1] = peer->neighbour.rank;
         }
     }

@@ -1,214 +1,204 @@
 #include "agg/proto/recv_queue.h"
 
-#include "base/log.h"
+#include "agg/proto/compressor.h"
+#include "base/assert.h"
 
 #include <stdlib.h>
 
+void wn_recv_queue_init(wn_recv_queue_t *queue, wn_peers_t *peers, const wn_codec_t *codec)
+{
+    *queue = (wn_recv_queue_t){.peers = peers, .codec = codec};
+}
+
+void wn_recv_queue_cleanup(wn_recv_queue_t *queue)
+{
+    wn_recv_desc_release_all(&queue->ready);
+    wn_recv_desc_release_all(&queue->early);
+    for (wn_node_t *node; (node = wn_queue_pop(&queue->spare)) != NULL;) {
+        free(node);
+    }
+}
+
 void wn_recv_desc_release(wn_recv_desc_t *desc)
 {
-    if (--desc->holders > 0) {
+    wn_assert(desc->references > 0, "a message of kind %u is released twice", desc->header.kind);
+    if (--desc->references > 0) {
         return;
     }
-    if (desc->packet != NULL && desc->peer->is_self) {
-        desc->peer->flow[desc->header.kind].acknowledged++;
-    } else if (desc->packet != NULL) {
-        desc->peer->flow[desc->header.kind].consumed++;
+    if (desc->packet != NULL) {
+        wn_flow_counters_t *flow = &desc->peer->credits.flow[desc->header.kind];
+
+        ++*(desc->peer->is_self ? &flow->acknowledged : &flow->consumed);
+        wn_packet_release(desc->packet);
     }
-    wn_packet_release(desc->packet);
-    free(desc);
+    wn_queue_push(&desc->queue->spare, &desc->node);
 }
 
-void wn_recv_queue_cleanup(wn_peers_t *peers)
+void wn_recv_desc_release_all(wn_queue_t *descs)
 {
-    wn_queue_t *queues[] = {&peers->ready, &peers->early};
-
-    for (size_t i = 0; i < WN_COUNT_OF(queues); i++) {
-        for (wn_node_t *node; (node = wn_queue_pop(queues[i])) != NULL;) {
-            wn_recv_desc_release((wn_recv_desc_t *)node);
-        }
+    for (wn_node_t *node; (node = wn_queue_pop(descs)) != NULL;) {
+        wn_recv_desc_release((wn_recv_desc_t *)node);
     }
 }
 
-static void recv_queue_sort(wn_peers_t *peers, wn_recv_desc_t *desc)
+static void recv_queue_sort(wn_recv_queue_t *queue, wn_recv_desc_t *desc)
 {
     const wn_header_t *header = &desc->header;
-    int32_t ahead = (int32_t)(header->sequence - peers->stamp.sequence);
-    bool agrees = header->count == peers->stamp.count && header->type == peers->stamp.type;
+    int32_t ahead = wn_sequence_compare(header->sequence, queue->round.sequence);
+    bool is_for_coll = wn_sequence_is_same_coll(header->sequence, queue->round.sequence);
 
-    if (ahead > 0 && !desc->peer->is_aggregator) {
-        wn_queue_push(&peers->early, &desc->node);
-    } else if (ahead == 0 && header->kind == WN_KIND_FIN) {
-        desc->peer->has_left = true;
+    /* Data for other arguments than ours is dropped, and the agreement reports the mismatch. */
+    bool matches = desc->packet == NULL ||
+                   (header->count == queue->round.count && header->type == queue->round.type);
+
+    if (is_for_coll && header->kind == WN_KIND_FIN) {
+        desc->peer->has_finished = true;
         wn_recv_desc_release(desc);
-    } else if (ahead == 0 && (agrees || desc->packet == NULL)) {
-        wn_queue_push(&peers->ready, &desc->node);
+    } else if ((is_for_coll && header->kind == WN_KIND_ABORT) || (ahead == 0 && matches)) {
+        wn_queue_push(&queue->ready, &desc->node);
+    } else if (ahead > 0 && !desc->peer->is_aggregator) {
+        wn_queue_push(&queue->early, &desc->node);
     } else {
-        /* Late, or data for other arguments than ours, which the agreement will report. */
         wn_recv_desc_release(desc);
     }
 }
 
-void wn_recv_queue_begin_call(wn_peers_t *peers)
+void wn_recv_queue_begin_round(wn_recv_queue_t *queue, wn_round_id_t round)
 {
-    wn_queue_t early = wn_queue_take(&peers->early);
+    wn_queue_t waiting = wn_queue_take(&queue->ready);
 
-    for (wn_node_t *node; (node = wn_queue_pop(&early)) != NULL;) {
-        recv_queue_sort(peers, (wn_recv_desc_t *)node);
+    queue->round = round;
+    queue->agg_bytes_received = 0;
+    wn_queue_splice(&waiting, &queue->early);
+    for (wn_node_t *node; (node = wn_queue_pop(&waiting)) != NULL;) {
+        recv_queue_sort(queue, (wn_recv_desc_t *)node);
     }
 }
 
-wn_status_t wn_recv_queue_accept(wn_peers_t *peers, wn_peer_t *peer, const wn_header_t *header,
+wn_status_t wn_recv_queue_accept(wn_recv_queue_t *queue, wn_peer_t *peer, const wn_header_t *header,
                                  wn_packet_t *packet)
 {
-    wn_recv_desc_t *desc = malloc(sizeof *desc);
+    wn_recv_desc_t *desc = (wn_recv_desc_t *)wn_queue_pop(&queue->spare);
 
-    if (desc == NULL) {
+    if (desc == NULL && (desc = malloc(sizeof *desc)) == NULL) {
         wn_error("no memory for a message from rank %d", peer->neighbour.rank);
         return WN_ERR_NO_MEMORY;
     }
-    *desc = (wn_recv_desc_t){
-        .peer = peer, .packet = wn_packet_hold(packet), .holders = 1, .header = *header};
-    recv_queue_sort(peers, desc);
+    *desc = (wn_recv_desc_t){.queue = queue,
+                             .peer = peer,
+                             .packet = wn_packet_hold(packet),
+                             .references = 1,
+                             .header = *header};
+    recv_queue_sort(queue, desc);
     return WN_OK;
 }
 
-static wn_peer_t *peers_find(wn_peers_t *peers, int rank)
+/* Whether a correct peer could have sent this. That bounds what an aggregator holds for a job. */
+static bool is_expected(const wn_peers_t *peers, const wn_peer_t *peer, unsigned kind)
 {
-    if (peers->serves) {
-        return (size_t)rank < peers->count ? &peers->peer[rank] : NULL;
-    }
-    for (size_t i = 0; i < peers->count; i++) {
-        if (peers->peer[i].neighbour.rank == rank && !peers->peer[i].is_self) {
-            return &peers->peer[i];
-        }
-    }
-    return NULL;
-}
-
-static void peer_take_credits(wn_peer_t *peer, const wn_header_t *header)
-{
-    peer->its_credits = header->credits;
-    for (int i = 0; i < WN_FLOW_COUNT; i++) {
-        /* A header that was overtaken has an older figure. */
-        if ((int16_t)(header->consumed[i] - peer->flow[i].acknowledged) > 0) {
-            peer->flow[i].acknowledged = header->consumed[i];
-        }
-    }
-}
-
-/* Whether a correct neighbour could have sent this. That bounds what we hold for it. */
-static bool recv_queue_expect(const wn_peers_t *peers, const wn_peer_t *peer,
-                              const wn_header_t *header)
-{
-    unsigned kind = header->kind;
-
-    if (peers->serves) {
+    if (peers->are_clients) {
         return kind == WN_KIND_ANNOUNCEMENT || kind == WN_KIND_PING || kind == WN_KIND_CREDIT ||
-               (kind == WN_FLOW_UP &&
-                (uint16_t)(peer->flow[kind].received - peer->flow[kind].consumed) < WN_CREDITS_MAX);
+               (kind == WN_FLOW_UP && wn_credits_held(&peer->credits, kind) < WN_CREDITS_MAX);
     }
     return peer->is_aggregator ? kind == WN_KIND_CREDIT || kind == WN_FLOW_DOWN
                                : kind != WN_KIND_ANNOUNCEMENT;
 }
 
-static void recv_queue_note_announcement(wn_peers_t *peers, const wn_header_t *header)
+static void recv_queue_keep_announcement(wn_recv_queue_t *queue, const wn_header_t *header)
 {
-    uint32_t latest = peers->is_announced ? peers->announcement.sequence : peers->stamp.sequence;
+    uint32_t latest =
+        queue->has_announcement ? queue->announcement.sequence : queue->round.sequence;
 
-    if ((int32_t)(header->sequence - latest) > 0) {
-        peers->announcement = *header;
-        peers->is_announced = true;
+    if (wn_sequence_compare(header->sequence, latest) > 0) {
+        queue->announcement = *header;
+        queue->has_announcement = true;
     }
 }
 
-bool wn_peers_take_announcement(wn_peers_t *peers, wn_header_t *header)
+bool wn_recv_queue_take_announcement(wn_recv_queue_t *queue, wn_header_t *header)
 {
-    if (!peers->is_announced) {
+    if (!queue->has_announcement) {
         return false;
     }
-    *header = peers->announcement;
-    peers->is_announced = false;
+    *header = queue->announcement;
+    queue->has_announcement = false;
     return true;
 }
 
-static wn_status_t recv_queue_accept_data(wn_peers_t *peers, wn_peer_t *peer,
+static wn_status_t recv_queue_accept_data(wn_recv_queue_t *queue, wn_peer_t *peer,
                                           const wn_header_t *header, wn_packet_t *packet)
 {
     wn_packet_t *original = NULL;
-    wn_status_t status = header->is_compressed
-                             ? wn_compressor_decompress(&peers->compressor, peers->channel,
-                                                        header->type, packet, &original)
-                             : WN_OK;
 
-    if (status != WN_OK) {
-        wn_error("cannot expand a packet from rank %d: %s", peer->neighbour.rank,
-                 wn_status_string(status));
-        return status;
+    if (header->is_compressed) {
+        wn_status_t status = wn_packet_decompress(queue->codec, queue->peers->channel, header->type,
+                                                  packet, &original);
+        if (status != WN_OK) {
+            wn_error("cannot expand a packet from rank %d: %s", peer->neighbour.rank,
+                     wn_status_string(status));
+            return status;
+        }
+        packet = original;
     }
-    /* An aggregator waits for input, not for credit, so it goes by what its ranks have found. */
-    if (peers->serves) {
-        peers->compressor.mode = header->is_compressed ? WN_LOSSLESS_ALWAYS : WN_LOSSLESS_NEVER;
-    }
-    packet = original != NULL ? original : packet;
-    peer->flow[header->kind].received++;
-    peers->agg_bytes_received += peer->is_aggregator ? packet->size : 0;
-    status = wn_recv_queue_accept(peers, peer, header, packet);
+    queue->last_was_compressed = header->is_compressed;
+    queue->agg_bytes_received += peer->is_aggregator ? packet->size : 0;
+    peer->credits.flow[header->kind].received++;
+
+    wn_status_t status = wn_recv_queue_accept(queue, peer, header, packet);
     wn_packet_release(original);
     return status;
 }
 
-static wn_status_t recv_queue_receive(wn_peers_t *peers, wn_channel_t *channel,
-                                      const wn_message_t *message)
+static wn_status_t recv_queue_handle(wn_recv_queue_t *queue, const wn_message_t *message)
 {
-    wn_peer_t *peer = peers_find(peers, message->source);
-    size_t body = message->packet != NULL ? message->packet->size : 0;
+    wn_peer_t *peer = wn_peers_find(queue->peers, message->source);
     wn_header_t header;
 
     if (peer == NULL || !wn_wire_read_header(message, &header) ||
-        !recv_queue_expect(peers, peer, &header)) {
+        !is_expected(queue->peers, peer, header.kind)) {
         wn_error("rank %d sent a malformed header", message->source);
         return WN_ERR_PROTOCOL;
     }
-    peer_take_credits(peer, &header);
-    peer->silent_ticks = 0;
-    peers->bytes_received += message->header_size + body;
+    wn_credits_read(&peer->credits, &header);
+    peer->missed_pings = 0;
+    queue->bytes_received += message->header_size + (message->packet ? message->packet->size : 0);
 
     switch (header.kind) {
     case WN_KIND_CREDIT:
         return WN_OK;
     case WN_KIND_ANNOUNCEMENT:
-        recv_queue_note_announcement(peers, &header);
+        recv_queue_keep_announcement(queue, &header);
         return WN_OK;
-    case WN_KIND_PING: /* What is still on its way will do for an answer. */
-        return channel->ops->is_flushed(channel, message->source)
-                   ? wn_peers_signal(peers, peer, WN_KIND_CREDIT)
-                   : WN_OK;
+    case WN_KIND_PING:
+        peer->awaits_pong = true;
+        return WN_OK;
     default:
         return message->packet != NULL
-                   ? recv_queue_accept_data(peers, peer, &header, message->packet)
-                   : wn_recv_queue_accept(peers, peer, &header, NULL);
+                   ? recv_queue_accept_data(queue, peer, &header, message->packet)
+                   : wn_recv_queue_accept(queue, peer, &header, NULL);
     }
 }
 
-static wn_status_t recv_queue_poll_channel(wn_peers_t *peers, wn_channel_t *channel)
+static wn_status_t recv_queue_poll_channel(wn_recv_queue_t *queue, wn_channel_t *channel)
 {
     wn_status_t status = channel->ops->progress(channel);
     wn_message_t message;
 
-    peers->is_cut |= status != WN_OK && channel == peers->channel;
+    queue->is_cut |= status != WN_OK && channel == queue->peers->channel;
     while (status == WN_OK && channel->ops->receive(channel, &message)) {
-        status = recv_queue_receive(peers, channel, &message);
+        status = recv_queue_handle(queue, &message);
         wn_packet_release(message.packet);
     }
     return status;
 }
 
-wn_status_t wn_peers_poll(wn_peers_t *peers)
+wn_status_t wn_recv_queue_poll(wn_recv_queue_t *queue)
 {
-    wn_status_t status = recv_queue_poll_channel(peers, peers->channel);
+    const wn_peers_t *peers = queue->peers;
+    wn_status_t status = recv_queue_poll_channel(queue, peers->channel);
 
     if (status == WN_OK && peers->uses_aggregators &&
-        recv_queue_poll_channel(peers, peers->agg_channel) != WN_OK) {
+        recv_queue_poll_channel(queue, peers->agg_channel) != WN_OK) {
         return WN_ERR_AGGREGATOR;
     }
     return status;

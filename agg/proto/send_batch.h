@@ -3,7 +3,7 @@
 #ifndef WN_AGG_PROTO_SEND_BATCH_H
 #define WN_AGG_PROTO_SEND_BATCH_H
 
-#include "agg/proto/peers.h"
+#include "agg/proto/send_queue.h"
 
 /* A size for which only an empty packet has room. */
 enum { WN_SEND_BATCH_ALONE = WN_PACKET_MAX - sizeof(wn_record_t) - WN_LINE_BYTES };
@@ -16,7 +16,7 @@ typedef struct {
 } wn_send_batch_t;
 
 /* Makes room for a packed chunk of up to @size bytes. WN_IN_PROGRESS means no credit yet. */
-wn_status_t wn_send_batch_reserve(wn_send_batch_t *batch, wn_peers_t *peers, size_t size);
+wn_status_t wn_send_batch_reserve(wn_send_batch_t *batch, wn_send_queue_t *queue, size_t size);
 
 /* Adds @packed to the room just made, and gives the place for its data. */
 void *wn_send_batch_append(wn_send_batch_t *batch, size_t chunk, const wn_packed_t *packed);
@@ -38,7 +38,7 @@ static inline bool wn_send_batch_is_full(const wn_send_batch_t *batch)
 }
 
 /* Sends the packet. WN_IN_PROGRESS means no credit yet. */
-wn_status_t wn_send_batch_flush(wn_send_batch_t *batch, wn_peers_t *peers);
+wn_status_t wn_send_batch_flush(wn_send_batch_t *batch, wn_send_queue_t *queue);
 
 void wn_send_batch_discard(wn_send_batch_t *batch);
 

@@ -16,14 +16,14 @@ size_t wn_wire_header_size(const wn_header_t *header)
     return has_summary ? sizeof *header : offsetof(wn_header_t, summary);
 }
 
-static bool announcement_is_sound(const wn_header_t *header)
+static bool announcement_is_valid(const wn_header_t *header)
 {
     const wn_announcement_t *announcement = &header->announcement;
 
     return header->type < WN_TYPE_COUNT && header->count <= 2 * WN_COUNT_MAX &&
-           announcement->agg != WN_AGG_SHARE_NONE && announcement->agg < WN_AGG_SHARE_COUNT &&
+           announcement->share != WN_AGG_SHARE_NONE && announcement->share < WN_AGG_SHARE_COUNT &&
            announcement->aggregators <= WN_AGGREGATORS_MAX &&
-           announcement->seat < announcement->aggregators && announcement->reserved == 0;
+           announcement->index < announcement->aggregators && announcement->reserved == 0;
 }
 
 bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
@@ -33,7 +33,7 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
     return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
            header->reserved == 0 && header->is_compressed <= (message->packet != NULL) &&
            (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
-           (header->kind != WN_KIND_ANNOUNCEMENT || announcement_is_sound(header)) &&
+           (header->kind != WN_KIND_ANNOUNCEMENT || announcement_is_valid(header)) &&
            header->summary.least.type < WN_TYPE_COUNT &&
            header->summary.greatest.type < WN_TYPE_COUNT;
 }

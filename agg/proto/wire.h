@@ -5,59 +5,90 @@
 #ifndef WN_AGG_PROTO_WIRE_H
 #define WN_AGG_PROTO_WIRE_H
 
+#include "agg/proto/ballot.h"
+#include "agg/topo/schedule.h"
 #include "codec/codec.h"
 #include "net/channel.h"
 
 #include <assert.h>
 
-/* Ranks compare this at set-up. Raise it with any change to what they send or expect. */
-enum { WN_WIRE_VERSION = 3 };
+enum {
+    /* A job and an aggregator must have the same. Raise it with any change to the messages between
+     * them. */
+    WN_WIRE_VERSION = 3,
 
-/* Each flow of a link has its own credits, so that none can stall another. */
-typedef enum {
-    WN_FLOW_UP,     /* a member's sum, to its group's parent */
-    WN_FLOW_ACROSS, /* a member's sum, to the other members of a group with no parent */
-    WN_FLOW_DOWN,   /* the whole sum */
-    WN_FLOW_COUNT
-} wn_flow_t;
+    /* The ranks of a team must have the same. Raise it with any change to what they exchange. */
+    WN_TEAM_VERSION = 4,
+};
+
+/* Every round has a sequence number, which wraps. Its high bits number the coll, and its low bits
+ * the round within the coll. Ranks that leave a coll at different rounds, after a failure, thus
+ * meet again at the next coll. */
+enum { WN_SEQUENCE_ROUND_MASK = (1 << 14) - 1 };
+
+static inline uint32_t wn_sequence_next_coll(uint32_t sequence)
+{
+    return (sequence | WN_SEQUENCE_ROUND_MASK) + 1;
+}
+
+static inline bool wn_sequence_is_same_coll(uint32_t a, uint32_t b)
+{
+    return (a ^ b) <= WN_SEQUENCE_ROUND_MASK;
+}
+
+/* Positive if @a is the later one. */
+static inline int32_t wn_sequence_compare(uint32_t a, uint32_t b)
+{
+    return (int32_t)(a - b);
+}
+
+/* What every message of a round repeats. */
+typedef struct {
+    uint32_t sequence;
+    wn_type_t type;
+    uint64_t count;
+} wn_round_id_t;
 
 typedef enum {
     /* The kinds below WN_FLOW_COUNT are data on that flow. */
     WN_KIND_CREDIT = WN_FLOW_COUNT, /* only the credits that every header carries */
     WN_KIND_AGREEMENT_CHILD,        /* the summary of a child's subtree */
     WN_KIND_AGREEMENT_REST,         /* a summary that covers the ranks outside ours */
-    WN_KIND_FIN,                    /* the sender needs nothing more for this call */
-    WN_KIND_ABORT,                  /* the summary's rank has given up, with its flags for status */
-    WN_KIND_ANNOUNCEMENT,           /* to an aggregator: the call is on, and needs it */
+    WN_KIND_FIN,                    /* the sender needs nothing more for this coll */
+    WN_KIND_ABORT,                  /* the coll has failed: see below */
+    WN_KIND_ANNOUNCEMENT,           /* to an aggregator: all ranks are in this round, and need it */
     WN_KIND_PING,                   /* the receiver answers with its credits */
+    WN_KIND_INTERRUPT,              /* the round has lost an aggregator, and the coll goes on */
     WN_KIND_COUNT
 } wn_kind_t;
 
-/* One rank's arguments to a call. */
-typedef struct {
+/* The arguments of one rank that all must share. */
+typedef struct __attribute__((packed)) {
     uint64_t count;
-    uint32_t type;
     int32_t rank;
+    uint8_t type;
+    uint8_t reserved;
 } wn_signature_t;
 
-/* The least and the greatest claim of some ranks, and the flags that any of them raised. */
+/* The merged ballots of some ranks, and the least and the greatest of their signatures. In an
+ * abort, the objector is the rank that first gave up, and the value is its wn_status_t. */
 typedef struct {
+    wn_ballot_t ballot;
     wn_signature_t least;
     wn_signature_t greatest;
-    uint64_t flags;
 } wn_summary_t;
 
 enum { WN_AGGREGATORS_MAX = 16 };
 
 typedef struct {
     uint32_t first_chunk; /* those before it went by direct exchange */
-    uint8_t agg;          /* a wn_agg_share_t */
+    uint8_t share;        /* a wn_agg_share_t */
     uint8_t aggregators;
-    uint8_t seat;     /* the receiver's, among them */
+    uint8_t index;    /* the receiver's, among them */
     uint8_t reserved; /* zero */
 } wn_announcement_t;
 
-/* The most packets that may be under way on one flow of a link. */
+/* The most packets that may be in flight on one flow to a peer. */
 enum { WN_CREDITS_MAX = 8 };
 
 typedef struct {
@@ -65,8 +96,8 @@ typedef struct {
     uint8_t type;
     uint8_t reserved;                 /* zero */
     uint8_t is_compressed;            /* its packet: see compressor.h */
-    uint32_t sequence;                /* of the call on its communicator */
-    uint64_t count;                   /* of elements in the call */
+    uint32_t sequence;                /* of the round */
+    uint64_t count;                   /* of elements in the round */
     uint16_t consumed[WN_FLOW_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
     uint16_t credits;                 /* how many the sender allows itself up, and down */
     union {
@@ -88,12 +119,6 @@ typedef struct {
 static_assert(sizeof(wn_header_t) == 64 && sizeof(wn_header_t) <= WN_HEADER_MAX, "wire layout");
 static_assert(sizeof(wn_record_t) == 8, "wire layout");
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-endian");
-
-/* The longest chunk of which two raw ones share a packet. */
-enum { WN_WIRE_CHUNK_MAX = 31 * 1024 };
-
-/* Below this, sharing a buffer among more roots costs more messages than it saves time. */
-enum { WN_WIRE_CHUNK_MIN = 4096 };
 
 static_assert(2 * (WN_WIRE_CHUNK_MAX + WN_LINE_BYTES) <= WN_PACKET_MAX, "two chunks a packet");
 static_assert((int)WN_WIRE_CHUNK_MAX <= (int)WN_CHUNK_BYTES, "the codec takes a chunk whole");

@@ -1,8 +1,8 @@
 #include "agg/topo/plan.h"
 
-#include "agg/proto/wire.h"
 #include "base/assert.h"
 #include "base/util.h"
+#include "codec/codec.h"
 
 #include <stdbool.h>
 #include <stdlib.h>

@@ -19,6 +19,20 @@ enum {
     WN_PLAN_MAX_CLASSES = 8,
 };
 
+enum {
+    /* The longest chunk of which two raw ones share a packet. */
+    WN_WIRE_CHUNK_MAX = 31 * 1024,
+
+    /* Below this, sharing a buffer among more owners costs more messages than it saves time. */
+    WN_WIRE_CHUNK_MIN = 4096,
+};
+
+/* How a buffer is cut into chunks. */
+typedef struct {
+    size_t roots; /* the number of ranks that own chunks */
+    size_t chunk_max;
+} wn_cut_t;
+
 typedef struct {
     int groups;
     int *group_of; /* the group of each rank, or of each group of the level below */

@@ -1,8 +1,8 @@
 /* Parses a plan file. The tree is written as nested lists, so it cannot have a cycle. */
 #include "agg/topo/plan_file.h"
 
-#include "agg/proto/wire.h"
 #include "base/json.h"
+#include "codec/codec.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -301,21 +301,32 @@ void wn_schedule_cleanup(wn_schedule_t *schedule)
     memset(schedule, 0, sizeof *schedule);
 }
 
-const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_call_t *call)
+const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, size_t bytes,
+                                          wn_agg_share_t share)
 {
     const wn_route_table_t *table = schedule->tables;
 
-    if (call->agg != WN_AGG_SHARE_NONE) {
-        table = &schedule->aggregated[call->agg - WN_AGG_SHARE_SPARSE];
+    if (share != WN_AGG_SHARE_NONE) {
+        table = &schedule->aggregated[share - WN_AGG_SHARE_SPARSE];
         wn_assert(table->uses_aggregators, "rank %d has no routes for aggregator share %d",
-                  schedule->rank, call->agg);
+                  schedule->rank, share);
         return table;
     }
     wn_assert(schedule->table_count > 0, "rank %d has no routes without aggregators",
               schedule->rank);
-    while (table + 1 < schedule->tables + schedule->table_count &&
-           wn_call_bytes(call) > table->up_to) {
+    while (table + 1 < schedule->tables + schedule->table_count && bytes > table->up_to) {
         table++;
     }
     return table;
+}
+
+const char *wn_algo_name(wn_algo_t algo)
+{
+    return algo == WN_ALGO_DIRECT ? "direct exchange" : "tree pipeline";
+}
+
+const char *wn_route_table_algorithm(const wn_route_table_t *table)
+{
+    return table->may_switch ? "direct exchange while it pays, then tree pipeline"
+                             : wn_algo_name(table->algo);
 }

@@ -7,8 +7,9 @@
 #ifndef WN_AGG_TOPO_SCHEDULE_H
 #define WN_AGG_TOPO_SCHEDULE_H
 
-#include "agg/mem/buffer.h"
+#include "agg/topo/owner_map.h"
 #include "base/assert.h"
+#include "codec/codec.h"
 
 enum {
     WN_FANOUT_MAX = WN_PLAN_MAX_LEVELS * WN_PLAN_RADIX,
@@ -17,6 +18,14 @@ enum {
 };
 
 static_assert((int)WN_PLAN_RADIX_MAX <= (int)WN_SUM_MAX_TERMS, "a group is added at once");
+
+/* Each flow to a peer has its own credits, so that none can stall another. */
+typedef enum {
+    WN_FLOW_UP,     /* a member's sum, to its group's parent */
+    WN_FLOW_ACROSS, /* a member's sum, to the other members of a group with no parent */
+    WN_FLOW_DOWN,   /* the whole sum */
+    WN_FLOW_COUNT
+} wn_flow_t;
 
 typedef enum { WN_ALGO_TREE, WN_ALGO_DIRECT, WN_ALGO_COUNT } wn_algo_t;
 
@@ -90,7 +99,12 @@ wn_status_t wn_schedule_init_aggregator(wn_schedule_t *schedule, const wn_plan_t
 
 void wn_schedule_cleanup(wn_schedule_t *schedule);
 
-const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, const wn_call_t *call);
+const wn_route_table_t *wn_schedule_table(const wn_schedule_t *schedule, size_t bytes,
+                                          wn_agg_share_t share);
+
+/* For messages. The second also names the algorithm that a sum may change to. */
+const char *wn_algo_name(wn_algo_t algo);
+const char *wn_route_table_algorithm(const wn_route_table_t *table);
 
 static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule,
                                                   const wn_route_table_t *table, wn_algo_t algo,

@@ -13,7 +13,7 @@ from aggregator import Aggregator
 from launcher import SOURCE
 from namespaces import with_shared_memory
 
-SET_UP = {"wn_comm_get", "wn_client_attach"}
+SET_UP = {"wn_comm_get", "attach_progress"}
 JOBS_MAX = 80
 
 # These cannot fail, or serve only a sum or the daemon.

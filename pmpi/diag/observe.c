@@ -1,6 +1,7 @@
 #include "pmpi/diag/observe.h"
 
 #include "agg/mem/buffer.h"
+#include "agg/proto/wire.h"
 #include "base/counters.h"
 
 static void measure(const wn_codec_t *codec, const wn_call_t *call, wn_observation_t *observation)

@@ -1,9 +1,10 @@
 #include "pmpi/diag/stall.h"
 
+#include "agg/core/dump.h"
 #include "pmpi/diag/straggler.h"
-#include "pmpi/runtime.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define LISTEN_AFTER (50 * WN_MILLISECOND)
 #define ANSWER_TIME  (500 * WN_MILLISECOND)
@@ -29,20 +30,21 @@ static bool is_warning_due(const wn_stall_t *stall, const wn_settings_t *setting
 
 static void stall_ask(const wn_stall_t *stall)
 {
-    if (stall->engine != NULL) {
-        wn_engine_ping(stall->engine);
+    if (stall->team->is_ready) {
+        wn_team_ping(stall->team);
     } else {
-        wn_straggler_ask(stall->occasion->handle);
+        wn_straggler_ask(stall->handle);
     }
 }
 
-/* False if all have answered. */
+/* Names the ranks that have not answered, and returns false if there are none. */
 static bool stall_name_silent(const wn_stall_t *stall, char *text, size_t size)
 {
-    MPI_Comm handle = stall->occasion->handle;
+    MPI_Comm handle = stall->handle;
     int ranks[NAMED_MAX];
-    size_t count = stall->engine != NULL ? wn_engine_list_silent(stall->engine, ranks, NAMED_MAX)
-                                         : wn_straggler_list_silent(handle, ranks);
+    size_t count = stall->team->is_ready
+                       ? wn_keepalive_list_silent(&stall->team->proto.peers, ranks, NAMED_MAX)
+                       : wn_straggler_list_silent(handle, ranks);
     size_t length = snprintf(text, size, "rank%s", count > 1 ? "s" : "");
 
     for (size_t i = 0; i < WN_MIN(count, NAMED_MAX); i++) {
@@ -57,24 +59,43 @@ static bool stall_name_silent(const wn_stall_t *stall, char *text, size_t size)
     return count > 0;
 }
 
+/* One write keeps the lines of different ranks apart. */
+static void stall_dump(const wn_stall_t *stall)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+
+    if (stream != NULL) {
+        wn_team_dump(stall->team, stream);
+        if (fclose(stream) == 0) {
+            fwrite(text, size, 1, stderr);
+        }
+        free(text);
+    }
+}
+
 static void stall_report(const wn_stall_t *stall, wn_log_level_t level, uint64_t idle)
 {
-    const wn_occasion_t *occasion = stall->occasion;
+    const wn_team_t *team = stall->team;
     char whom[sizeof "ranks and more" + NAMED_MAX * sizeof ", 2147483647 (world rank 2147483647)"];
     char name[MPI_MAX_OBJECT_NAME] = "";
     bool has_silent = stall_name_silent(stall, whom, sizeof whom);
-    int rank, ranks, length;
+    bool is_fatal = level == WN_LOG_ERROR;
+    int length;
 
-    PMPI_Comm_rank(occasion->handle, &rank);
-    PMPI_Comm_size(occasion->handle, &ranks);
-    PMPI_Comm_get_name(occasion->handle, name, &length);
-
-    /* Those next to whoever is absent name it. One rank speaks even if nobody can. */
-    wn_log(has_silent || rank == 0 || level == WN_LOG_ERROR ? level : WN_LOG_INFO,
+    /* The peers of an absent rank name it. Rank 0 speaks even if it cannot name anyone. */
+    level = has_silent || team->params.rank == 0 || is_fatal ? level : WN_LOG_INFO;
+    PMPI_Comm_get_name(stall->handle, name, &length);
+    wn_log(level,
            "%s %" PRIu64 " s for %s in offloaded sum %" PRIu64 ", of %zu %s on %d ranks%s%s. " CURE,
-           level == WN_LOG_ERROR ? "giving up after waiting" : "still waiting after",
-           idle / WN_SECOND, has_silent ? whom : "some rank", occasion->number, occasion->count,
-           wn_type_name(occasion->type), ranks, name[0] != '\0' ? " of " : "", name);
+           is_fatal ? "giving up after waiting" : "still waiting after", idle / WN_SECOND,
+           has_silent ? whom : "some rank", WN_MAX(team->sums, 1), stall->call->count,
+           wn_type_name(stall->call->type), team->params.ranks, name[0] != '\0' ? " of " : "",
+           name);
+    if (wn_log_is_on(level)) {
+        stall_dump(stall);
+    }
 }
 
 bool wn_stall_check(wn_stall_t *stall, uint64_t idle)
@@ -84,11 +105,11 @@ bool wn_stall_check(wn_stall_t *stall, uint64_t idle)
         return false;
     }
 
-    const wn_settings_t *settings = &wn_runtime_get(stall->occasion->handle)->settings;
+    const wn_settings_t *settings = stall->team->context->params.settings;
     bool is_over = has_timed_out(settings, idle);
 
-    if (stall->engine == NULL) {
-        wn_straggler_answer(stall->occasion->handle);
+    if (!stall->team->is_ready) {
+        wn_straggler_answer(stall->handle);
     }
     if (!is_over && !is_warning_due(stall, settings, idle)) {
         stall->asked_at = 0;

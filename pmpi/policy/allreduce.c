@@ -104,18 +104,20 @@ static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *request,
         &stage, request, error == MPI_SUCCESS ? observe_on_host(runtime, request, element) : error);
 }
 
-static int offload_unless_dense(const wn_runtime_t *runtime, wn_comm_t *comm,
-                                wn_mpi_call_t *request, const wn_datatype_t *element)
+static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *request,
+                   const wn_datatype_t *element, const wn_call_t *call)
 {
-    wn_call_t call = call_of(request, element);
+    bool is_deferred;
+    int error =
+        wn_offload(runtime, comm, call, wn_hybrid_prefers_mpi(&comm->hybrid, call), &is_deferred);
 
-    if (!wn_hybrid_passes_on(&comm->hybrid, &call)) {
-        return wn_offload(runtime, comm, request->comm, &call);
+    if (error == MPI_SUCCESS && is_deferred) {
+        error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
     }
-
-    int error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
-    return error == MPI_SUCCESS ? wn_hybrid_note_passed(&comm->hybrid, &call, request->comm)
-                                : error;
+    if (error == MPI_SUCCESS) {
+        wn_hybrid_note_result(&comm->hybrid, call);
+    }
+    return error;
 }
 
 static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *request,
@@ -133,9 +135,8 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *request,
         return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
-    wn_occasion_t first = {request->comm, 1, (size_t)request->count * element->parts,
-                           element->type};
-    wn_comm_t *comm = wn_comm_get(runtime, &first, &reason);
+    wn_call_t call = call_of(request, element);
+    wn_comm_t *comm = wn_comm_get(runtime, request->comm, &call, &reason);
     if (comm == NULL) {
         bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(request->op);
 
@@ -148,14 +149,15 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *request,
         wn_error("cannot offload a sum: this communicator's first one timed out");
         return wn_raise_status(request->comm, WN_ERR_TIMEOUT);
     }
-    if (element == &wn_horovod_half && !(comm->knows_horovod && wn_horovod_is_sum(request->op))) {
+    if (element == &wn_horovod_half &&
+        !((comm->team.common_features & WN_FEATURE_HOROVOD) && wn_horovod_is_sum(request->op))) {
         return pass_on_sum(runtime, request, element, WN_PASSED_OP);
     }
     if (is_small(request, element, comm->min_bytes)) {
         return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
     }
 
-    return offload_unless_dense(runtime, comm, request, element);
+    return offload(runtime, comm, request, element, &call);
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it

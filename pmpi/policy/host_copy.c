@@ -2,7 +2,6 @@
 
 #include "base/counters.h"
 #include "cuda/load.h"
-#include "pmpi/device/gpu_context.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -28,14 +27,15 @@ bool wn_mpi_knows_cuda(void)
 static wn_status_t stage_copy(const wn_host_copy_t *stage, wn_location_t location, void *target,
                               const void *source)
 {
-    wn_gpu_context_t *gpu_context;
-    wn_status_t status = wn_gpu_context_take(location, stage->runtime->codec, &gpu_context);
+    wn_gpu_pool_t *pool = &stage->runtime->context->gpus;
+    wn_gpu_context_t *gpu;
+    wn_status_t status = wn_gpu_context_acquire(pool, location, &gpu);
 
     if (status != WN_OK) {
         return status;
     }
-    gpu_context->device->ops->copy(gpu_context->device, target, source, stage->bytes);
-    return wn_gpu_context_give_back(gpu_context);
+    gpu->device->ops->copy(gpu->device, target, source, stage->bytes);
+    return wn_gpu_context_release(pool, gpu);
 }
 
 static wn_status_t stage_buffer(const wn_host_copy_t *stage, wn_host_copy_buffer_t *staged,

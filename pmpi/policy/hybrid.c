@@ -38,26 +38,18 @@ static bool is_dense(const wn_call_t *call, double least)
     return live >= least * SAMPLES;
 }
 
-bool wn_hybrid_passes_on(const wn_hybrid_t *hybrid, const wn_call_t *call)
+bool wn_hybrid_prefers_mpi(const wn_hybrid_t *hybrid, const wn_call_t *call)
 {
     return hybrid_covers(hybrid, call) && hybrid->streak[size_class(call)] == STREAK;
 }
 
-void wn_hybrid_note_offloaded(wn_hybrid_t *hybrid, const wn_call_t *call, bool was_on_device)
+void wn_hybrid_note_result(wn_hybrid_t *hybrid, const wn_call_t *call)
 {
-    if (hybrid_covers(hybrid, call)) {
-        uint8_t *streak = &hybrid->streak[size_class(call)];
-
-        *streak = !was_on_device && is_dense(call, hybrid->rule.density) ? *streak + 1 : 0;
+    if (!hybrid_covers(hybrid, call)) {
+        return;
     }
-}
 
-int wn_hybrid_note_passed(wn_hybrid_t *hybrid, const wn_call_t *call, MPI_Comm comm)
-{
-    bool is_on_device = wn_cuda_is_loaded() && wn_cuda_locate(call->target).is_on_device;
-    int stays = !is_on_device && is_dense(call, hybrid->rule.density);
-
-    int error = PMPI_Allreduce(MPI_IN_PLACE, &stays, 1, MPI_INT, MPI_MIN, comm);
-    hybrid->streak[size_class(call)] = stays ? STREAK : 0;
-    return error;
+    uint8_t *streak = &hybrid->streak[size_class(call)];
+    bool is_on_gpu = wn_cuda_is_loaded() && wn_cuda_locate(call->target).is_on_device;
+    *streak = !is_on_gpu && is_dense(call, hybrid->rule.density) ? WN_MIN(*streak + 1, STREAK) : 0;
 }

@@ -35,6 +35,17 @@ static inline wn_node_t *wn_queue_pop(wn_queue_t *queue)
     return node;
 }
 
+/* Moves all of @more to the end of @queue. */
+static inline void wn_queue_splice(wn_queue_t *queue, wn_queue_t *more)
+{
+    if (more->head == NULL) {
+        return;
+    }
+    *(queue->head == NULL ? &queue->head : &queue->tail->next) = more->head;
+    queue->tail = more->tail;
+    more->head = NULL;
+}
+
 /* Empties @queue into the one returned. */
 static inline wn_queue_t wn_queue_take(wn_queue_t *queue)
 {

@@ -3,6 +3,8 @@
 #ifndef WN_BASE_STATUS_H
 #define WN_BASE_STATUS_H
 
+#include <stdbool.h>
+
 typedef enum {
     WN_OK,
     WN_IN_PROGRESS, /* the operation has not finished: call the same function again later */
@@ -18,6 +20,16 @@ typedef enum {
     WN_ERR_TIMEOUT,
     WN_ERR_PEER, /* another rank gave up on the call */
 } wn_status_t;
+
+static inline bool wn_is_error(wn_status_t status)
+{
+    return status != WN_OK && status != WN_IN_PROGRESS;
+}
+
+static inline wn_status_t wn_first_error(wn_status_t first, wn_status_t second)
+{
+    return first != WN_OK ? first : second;
+}
 
 const char *wn_status_string(wn_status_t status);
 

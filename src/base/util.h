@@ -10,6 +10,8 @@
 #define WN_KIB ((size_t)1 << 10)
 #define WN_MIB ((size_t)1 << 20)
 
+#define WN_CACHE_LINE 64
+
 #define WN_MICROSECOND UINT64_C(1000)
 #define WN_MILLISECOND UINT64_C(1000000)
 #define WN_SECOND      UINT64_C(1000000000)

@@ -21,7 +21,7 @@ unit_tests_agg_libheap_la_SOURCES = \
     unit_tests/agg/support/fault.c unit_tests/agg/support/fault.h
 unit_tests_agg_libheap_la_CFLAGS = $(BASE_CFLAGS)
 
-agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/codec/libcodec.la src/base/libbase.la
+agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
 agg_test_libs = $(agg_sim_libs) $(UNIT_LIBS)
 agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
 agg_scale_sources = unit_tests/agg/support/scale.c unit_tests/agg/support/scale.h

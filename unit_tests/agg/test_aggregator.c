@@ -41,7 +41,7 @@ static wn_status_t tell(int rank, wn_header_t header, wn_packet_t *packet)
     wn_packet_release(packet);
     channel->ops->progress(channel);
     sim_agg_step(agg, 0, true);
-    return agg->seat[0].failure;
+    return agg->daemon[0].failure;
 }
 
 static wn_status_t announce(uint32_t sequence, wn_announcement_t announcement)
@@ -110,7 +110,7 @@ START_TEST(what_is_meant_for_ranks_is_refused)
 END_TEST
 
 /* After a good one. Another seat would take a new schedule, which can be long in the making. */
-START_TEST(a_announcement_must_be_sound_and_keep_the_seat)
+START_TEST(an_announcement_must_be_sound_and_keep_the_seat)
 {
     static const wn_announcement_t announcements[] = {
         {0, WN_AGG_SHARE_NONE, SEATS, 0, 0},
@@ -161,7 +161,7 @@ static wn_status_t read_comb(int ranks)
     wn_lane_request_write(bytes, &comb, 0, 0);
 
     wn_status_t status =
-        wn_lane_request_read(&lane_request, bytes, wn_lane_request_cards_offset(&comb), &cause);
+        wn_lane_request_read(&lane_request, bytes, wn_lane_request_addresses_offset(&comb), &cause);
     wn_plan_cleanup(&lane_request.plan);
     wn_plan_cleanup(&comb);
     return status;
@@ -185,7 +185,7 @@ Suite *unit_suite(void)
     tcase_add_loop_test(tcase, what_is_meant_for_ranks_is_refused, WN_FLOW_ACROSS, WN_FLOW_COUNT);
     tcase_add_loop_test(tcase, what_is_meant_for_ranks_is_refused, WN_KIND_AGREEMENT_CHILD,
                         WN_KIND_ANNOUNCEMENT);
-    tcase_add_loop_test(tcase, a_announcement_must_be_sound_and_keep_the_seat, 0, 7);
+    tcase_add_loop_test(tcase, an_announcement_must_be_sound_and_keep_the_seat, 0, 7);
     tcase_add_test(tcase, a_later_announcement_ends_a_call_and_an_earlier_does_not);
     tcase_add_test(tcase, a_lopsided_plan_is_refused);
     return suite;

@@ -122,7 +122,8 @@ START_TEST(mismatches_leave_no_credit_behind)
     calls[1].dissenter = 2;
     testbed_open_aggregated(&testbed, (testbed_shape_t){3, SIM_ONE_HOST, WN_PLAN_RADIX, _i}, _i);
     testbed_make(&testbed, calls, WN_COUNT_OF(calls));
-    ck_assert_uint_eq(testbed.cluster.agg->seat[0].aggregator.calls, 1);
+    /* They have served the empty sum in which the ranks attached, and the last one. */
+    ck_assert_uint_eq(testbed.cluster.agg->daemon[0].aggregator.calls, 2);
     testbed_close(&testbed);
 }
 END_TEST
@@ -197,7 +198,7 @@ START_TEST(aggregators_that_are_held_back_are_not_given_up)
     testbed_t testbed;
 
     testbed_open_aggregated(&testbed, (testbed_shape_t){9, _i, WN_PLAN_RADIX, _i}, 3);
-    testbed.cluster.agg->held_until = 4 * (uint64_t)SIM_PATIENCE;
+    testbed.cluster.agg->held_until = 4 * (uint64_t)SIM_TIMEOUT;
     testbed_make(&testbed, &call, 1);
     ck_assert_uint_ge(testbed.cluster.agg->now, testbed.cluster.agg->held_until);
     testbed_close(&testbed);

@@ -1,4 +1,4 @@
-/* What the engine does with malformed messages, without memory, and when a send fails. */
+/* What a coll does with malformed messages, without memory, and when a send fails. */
 #include "unit_tests/agg/support/fault.h"
 #include "unit_tests/agg/support/heap.h"
 #include "unit_tests/agg/support/verify.h"
@@ -22,10 +22,10 @@ static void cluster_prepare(sim_cluster_t *cluster, wn_flow_t flow, uint64_t see
         for (int i = 0; i < COUNT; i++) {
             buffers[rank][i] = i % 50 == rank;
         }
-        parts[rank].call = (wn_call_t){.type = WN_TYPE_INT32,
-                                       .count = COUNT,
-                                       .source = buffers[rank],
-                                       .target = buffers[rank]};
+        parts[rank].args.call = (wn_call_t){.type = WN_TYPE_INT32,
+                                            .count = COUNT,
+                                            .source = buffers[rank],
+                                            .target = buffers[rank]};
     }
 }
 
@@ -190,7 +190,7 @@ END_TEST
 static bool strike_once(testbed_shape_t shape, fault_t fault)
 {
     const testbed_call_t call = {
-        .type = WN_TYPE_FLOAT32, .count = 4000, .habits = {{.lossless = WN_LOSSLESS_ALWAYS}}};
+        .type = WN_TYPE_FLOAT32, .count = 20000, .habits = {{.lossless = WN_LOSSLESS_ALWAYS}}};
     const testbed_call_t calls[] = {call, call};
     wn_plan_t plan = testbed_plan(shape);
     testbed_t testbed;
@@ -224,14 +224,14 @@ START_TEST(a_rank_that_cannot_take_part_fails_only_that_call)
     sim_cluster_t cluster;
 
     cluster_prepare(&cluster, _i / RANKS % 2 ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
-    parts[quitter].call.failure = WN_ERR_DEVICE;
+    parts[quitter].args.failure = WN_ERR_DEVICE;
     ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FAILED);
     for (int rank = 0; rank < RANKS; rank++) {
         ck_assert_int_eq(parts[rank].status, rank == quitter ? WN_ERR_DEVICE : WN_ERR_PEER);
-        ck_assert_int_eq(parts[rank].outcome.culprit, quitter);
-        ck_assert_int_eq(parts[rank].outcome.cause, WN_ERR_DEVICE);
+        ck_assert_int_eq(parts[rank].outcome.abort.ballot.objector, quitter);
+        ck_assert_int_eq(parts[rank].outcome.abort.ballot.value, WN_ERR_DEVICE);
     }
-    parts[quitter].call.failure = WN_OK;
+    parts[quitter].args.failure = WN_OK;
     ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FINISHED);
     for (int i = 0; i < COUNT; i++) {
         ck_assert(buffers[quitter][i] == (i % 50 < RANKS));
@@ -247,8 +247,8 @@ START_TEST(a_call_is_deferred_only_if_all_ranks_defer)
 
     cluster_prepare(&cluster, _i / RANKS % 2 ? WN_FLOW_UP : WN_FLOW_ACROSS, _i);
     for (int rank = 0; rank < RANKS; rank++) {
-        parts[rank].call.defers = rank != insister;
-        parts[rank].call.flags = 1 << rank;
+        parts[rank].args.defers = rank != insister;
+        parts[rank].args.flags = 1 << rank;
     }
     ck_assert_int_eq(sim_cluster_run(&cluster, parts, 1), SIM_FINISHED);
     for (int rank = 0; rank < RANKS; rank++) {
@@ -260,47 +260,36 @@ START_TEST(a_call_is_deferred_only_if_all_ranks_defer)
 }
 END_TEST
 
-static wn_status_t set_up_and_tear_down(wn_channel_t *channel)
+static wn_status_t set_up_and_tear_down(sim_cluster_t *cluster)
 {
-    static const int host_of[RANKS] = {0, 0, 1, 1, 2};
-    wn_engine_t *engine = NULL;
-    wn_schedule_t schedule;
-    wn_plan_t plan;
+    wn_team_t team;
+    wn_status_t status = sim_cluster_build_team(cluster, 0, &team);
 
-    wn_status_t status = wn_plan_init(&plan, RANKS, host_of, WN_PLAN_RADIX);
-    if (status != WN_OK) {
-        return status;
-    }
-    status = wn_schedule_init(&schedule, &plan, 0);
-    if (status == WN_OK) {
-        status = wn_engine_create(&schedule, wn_codec_at(0), channel, &engine);
-        wn_engine_destroy(engine);
-        wn_schedule_cleanup(&schedule);
-    }
-    wn_plan_cleanup(&plan);
+    wn_team_cleanup(&team);
     return status;
 }
 
 START_TEST(each_allocation_of_set_up_may_fail)
 {
-    sim_network_t *network = sim_network_create(RANKS, 0);
+    sim_cluster_t cluster;
     long granted = 0;
 
+    testbed_cluster_init(&cluster, (testbed_shape_t){RANKS, SIM_INTERLEAVED, WN_PLAN_RADIX, 0});
     for (bool has_failed = true; has_failed; granted++) {
         sim_heap.fails_in = granted + 1;
-        wn_status_t status = set_up_and_tear_down(sim_network_channel(network, 0));
+        wn_status_t status = set_up_and_tear_down(&cluster);
         has_failed = sim_heap.fails_in == 0;
         sim_heap.fails_in = 0;
         ck_assert_int_eq(status, has_failed ? WN_ERR_NO_MEMORY : WN_OK);
     }
     ck_assert_int_gt(granted, 10);
-    sim_network_destroy(network);
+    sim_cluster_cleanup(&cluster);
 }
 END_TEST
 
 Suite *unit_suite(void)
 {
-    Suite *suite = suite_create("engine faults");
+    Suite *suite = suite_create("coll faults");
     TCase *tcase = unit_case(suite, "faults");
 
     tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0,

@@ -1,5 +1,5 @@
-/* An aggregator is lost in the middle of a call. Every rank's call must end, and leave its target
- * as pmpi/aid/recover.c expects to find it. The loop tests' index is a seed. */
+/* An aggregator is lost in the middle of a call, and the ranks must finish it by themselves. The
+ * loop tests' index is a seed. */
 #include "unit_tests/agg/support/testbed.h"
 #include "unit_tests/agg/support/verify.h"
 #include "unit_tests/unit.h"
@@ -22,7 +22,7 @@ static bool lose_one(testbed_t *testbed, const testbed_call_t *call, size_t coun
     testbed_require(testbed, verdict != SIM_DEADLOCKED, "deadlock after event %zu", (size_t)event);
 
     bool is_half_done = false;
-    if (verdict == SIM_FAILED) {
+    if (testbed->parts->outcome.lost_aggregator) {
         is_half_done = testbed_verify_lost(testbed, 0, call) > 0;
     } else {
         testbed_verify_sound(testbed, 0, call);

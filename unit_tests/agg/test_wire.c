@@ -17,11 +17,12 @@ START_TEST(headers_round_trip)
 
     sent.consumed[WN_FLOW_DOWN] = UINT16_MAX;
     if (_i == WN_KIND_AGREEMENT_CHILD || _i == WN_KIND_AGREEMENT_REST) {
-        sent.summary = (wn_summary_t){{1, WN_TYPE_INT8, 2}, {3, WN_TYPE_FLOAT64, 4}, 5};
+        sent.summary =
+            (wn_summary_t){{5, 6, 7}, {1, 2, WN_TYPE_INT8, 0}, {3, 4, WN_TYPE_FLOAT64, 0}};
     }
     if (_i == WN_KIND_ANNOUNCEMENT) {
         sent.announcement =
-            (wn_announcement_t){.first_chunk = 9, .agg = 1, .aggregators = 3, .seat = 2};
+            (wn_announcement_t){.first_chunk = 9, .share = 1, .aggregators = 3, .index = 2};
     }
     memset(message.header, 0xff, sizeof message.header);
     memcpy(message.header, &sent, message.header_size);

@@ -7,6 +7,7 @@
  *                     and perhaps a packet's size (2) and the packet */
 #include "agg/client/lane_request.h"
 #include "agg/daemon/aggregator.h"
+#include "net/ucx/address.h"
 #include "unit_tests/agg/support/network.h"
 #include "unit_tests/fuzz/fuzz.h"
 
@@ -60,13 +61,14 @@ static void put_inputs(FILE *seed, const wn_owner_map_t *map, int position, uint
 static void write_seed(const wn_plan_t *plan)
 {
     uint8_t lane_request[256] = {0};
-    size_t size = wn_lane_request_cards_offset(plan) + plan->ranks * sizeof(wn_card_t);
+    size_t size =
+        wn_lane_request_addresses_offset(plan) + plan->ranks * sizeof(wn_channel_address_t);
     wn_header_t announcement = {.kind = WN_KIND_ANNOUNCEMENT,
                                 .announcement = {0, WN_AGG_SHARE_DENSE, SEED_SEATS}};
     FILE *seed = fuzz_seed();
     wn_owner_map_t map;
 
-    wn_lane_request_write(lane_request, plan, 0, sizeof(wn_card_t));
+    wn_lane_request_write(lane_request, plan, 0, sizeof(wn_channel_address_t));
     fuzz_put(seed, size, 2);
     fwrite(lane_request, size, 1, seed);
     fuzz_require(wn_owner_map_init(&map, plan, plan->classes[plan->class_count - 1].weights) ==
@@ -143,10 +145,13 @@ static unsigned rig_send(rig_t *rig, fuzz_input_t *input)
 static wn_status_t rig_settle(rig_t *rig, bool may_add)
 {
     const wn_schedule_t *schedule = &rig->aggregator.schedule;
-    wn_status_t status = WN_IN_PROGRESS;
+    uint64_t events = UINT64_MAX;
+    wn_status_t status = WN_OK;
 
-    for (unsigned round = 0; status == WN_IN_PROGRESS; round++) {
+    for (unsigned round = 0; status == WN_OK && events != wn_aggregator_events(&rig->aggregator);
+         round++) {
         fuzz_require(round < ROUNDS_MAX);
+        events = wn_aggregator_events(&rig->aggregator);
         status = wn_aggregator_progress(&rig->aggregator, may_add);
     }
     fuzz_require(status != WN_OK ||
@@ -179,14 +184,15 @@ void fuzz_try(fuzz_input_t input)
     uint8_t *bytes = fuzz_take(&input, size);
     wn_lane_request_t lane_request;
     wn_cause_t cause;
-    wn_card_t card;
+    wn_address_t address;
 
     if (wn_lane_request_read(&lane_request, bytes, size, &cause) == WN_OK) {
         for (int rank = 0; rank < lane_request.plan.ranks; rank++) {
-            const uint8_t *start = lane_request.cards + rank * lane_request.card_size;
-            const uint8_t *address = wn_card_read(&card, start, lane_request.card_size);
+            const uint8_t *start = lane_request.addresses + rank * lane_request.address_size;
 
-            fuzz_require(address == NULL || card.address_size <= (size_t)(bytes + size - address));
+            fuzz_require(!wn_address_read(&address, start, lane_request.address_size) ||
+                         (size_t)address.net.worker_size + address.net.key_size <=
+                             (size_t)(bytes + size - address.worker));
         }
         serve(&lane_request, &input);
         wn_plan_cleanup(&lane_request.plan);

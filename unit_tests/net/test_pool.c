@@ -7,6 +7,16 @@
 static wn_segment_t segment;
 static wn_pool_t pool;
 
+static unsigned count_spares(void)
+{
+    unsigned count = 0;
+
+    for (size_t i = 0; i < WN_FREELIST_SLOTS; i++) {
+        count += pool.heap_packets.slots[i] != NULL;
+    }
+    return count;
+}
+
 START_TEST(the_heap_takes_over_from_the_segment)
 {
     enum { PACKETS = 3 * WN_SEGMENT_PACKETS };
@@ -24,7 +34,7 @@ START_TEST(the_heap_takes_over_from_the_segment)
         ck_assert_uint_eq(packets[i]->data[WN_PACKET_MAX - 1], (uint8_t)i);
         wn_packet_release(packets[i]);
     }
-    ck_assert_uint_lt(pool.spare_count, PACKETS - resident);
+    ck_assert_uint_lt(count_spares(), PACKETS - resident);
     wn_pool_cleanup(&pool);
 }
 END_TEST
@@ -50,7 +60,8 @@ START_TEST(a_lent_packet_waits_for_its_last_borrower)
     packet->size = 100;
     for (int i = 0; i < 2; i++) {
         wn_pool_lend(&pool, index);
-        borrowed[i] = wn_segment_borrow(&segment, index, packet->size);
+        borrowed[i] =
+            wn_pool_borrow(&pool, segment.data[index], packet->size, &segment.loans[index].count);
         ck_assert_ptr_eq(borrowed[i]->data, packet->data);
         ck_assert_uint_eq(borrowed[i]->size, 100);
         ck_assert_int_eq(wn_pool_index(&pool, borrowed[i]), -1);

@@ -23,7 +23,7 @@ void wn_ipc_reduce_begin(wn_ipc_reduce_run_t *run, const wn_ipc_reduce_t *reduce
 static void ipc_reduce_pack(const wn_ipc_reduce_run_t *run)
 {
     wn_pack_job_t job = {.buffer = wn_job_buffer(&run->buffer),
-                         .first_chunk = run->measured,
+                         .first_chunk = run->packed,
                          .capacity = HALF_BYTES,
                          .batch = arena_batch(run_arena(run), run->half),
                          .totals = &run_arena(run)->totals};
@@ -44,13 +44,13 @@ static void ipc_reduce_add(const wn_ipc_reduce_run_t *run)
             job.terms[i] = arena_batch(reduce->arenas[i], !run->half);
         }
     }
-    run->device->ops->add(run->device, &job, run->measured - run->added);
+    run->device->ops->add(run->device, &job, run->packed - run->added);
 }
 
 void wn_ipc_reduce_queue(wn_ipc_reduce_run_t *run)
 {
-    run->packing = WN_MIN(run->part_chunks, run->buffer.chunks - run->measured);
-    if (run->reduce->members > 1 && run->added < run->measured) {
+    run->packing = WN_MIN(run->part_chunks, run->buffer.chunks - run->packed);
+    if (run->reduce->members > 1 && run->added < run->packed) {
         ipc_reduce_add(run);
     }
     if (run->reduce->members > 1 && run->packing > 0) {
@@ -73,9 +73,9 @@ bool wn_ipc_reduce_has_fitted(wn_ipc_reduce_run_t *run)
 
 bool wn_ipc_reduce_advance(wn_ipc_reduce_run_t *run, bool have_all_fitted)
 {
-    run->added = run->measured;
+    run->added = run->packed;
     if (have_all_fitted) {
-        run->measured += run->packing;
+        run->packed += run->packing;
         run->half = !run->half;
         run->totals.words += run->part.words;
         run->totals.dropped += run->part.dropped;

@@ -40,7 +40,7 @@ typedef struct {
     size_t part_chunks;
     unsigned half; /* that the next part goes to */
     size_t added;  /* chunks */
-    size_t measured;
+    size_t packed;
     size_t packing;
     wn_job_totals_t totals; /* of our parts that fitted */
     wn_job_totals_t part;

@@ -53,13 +53,13 @@ static wn_status_t config_set_devices(ucp_config_t *config, const wn_ports_t *po
     return config_set(config, "NET_DEVICES", list, cause);
 }
 
-static wn_status_t choose_devices(ucp_config_t *config, const wn_net_options_t *options,
-                                  const wn_ports_t *ports, wn_cause_t *cause)
+static wn_status_t choose_devices(ucp_config_t *config, const wn_ib_settings_t *ib,
+                                  const char *interface, const wn_ports_t *ports, wn_cause_t *cause)
 {
-    if (wn_ports_are_named(&options->settings->ib)) {
-        return config_set_devices(config, ports, options->device, cause);
+    if (wn_ports_are_named(ib)) {
+        return config_set_devices(config, ports, interface, cause);
     }
-    if (options->device == NULL || getenv("UCX_NET_DEVICES") != NULL ||
+    if (interface == NULL || getenv("UCX_NET_DEVICES") != NULL ||
         getenv("WINNOW_UCX_NET_DEVICES") != NULL) {
         return WN_OK;
     }
@@ -67,18 +67,17 @@ static wn_status_t choose_devices(ucp_config_t *config, const wn_net_options_t *
     /* The user asked for none of these ports, so it is no news if UCX cannot use one. */
     wn_status_t status =
         ports->count > 0 ? config_set(config, "WARN_INVALID_CONFIG", "n", cause) : WN_OK;
-    return status == WN_OK ? config_set_devices(config, ports, options->device, cause) : status;
+    return status == WN_OK ? config_set_devices(config, ports, interface, cause) : status;
 }
 
-wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_net_options_t *options,
-                                wn_cause_t *cause)
+wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_ib_settings_t *ib,
+                                const char *interface, wn_cause_t *cause)
 {
-    const wn_ib_settings_t *ib = &options->settings->ib;
     wn_ports_t ports;
 
     wn_status_t status = wn_ports_choose(ib, &ports, cause);
     if (status == WN_OK) {
-        status = choose_devices(config, options, &ports, cause);
+        status = choose_devices(config, ib, interface, &ports, cause);
     }
     if (status != WN_OK || ports.count == 0) {
         return status; /* UCX would warn of keys that no device took */

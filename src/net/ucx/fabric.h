@@ -3,10 +3,11 @@
 #ifndef WN_NET_UCX_FABRIC_H
 #define WN_NET_UCX_FABRIC_H
 
+#include "base/settings.h"
 #include "net/ucx/library.h"
-#include "net/ucx/net.h"
 
-wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_net_options_t *options,
-                                wn_cause_t *cause);
+/* @interface is the one for tcp to use if no setting chooses, or NULL for all. */
+wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_ib_settings_t *ib,
+                                const char *interface, wn_cause_t *cause);
 
 #endif

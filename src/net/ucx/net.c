@@ -1,7 +1,11 @@
-/* Opening and closing UCX. */
+#include "net/ucx/net.h"
+
+#include "net/ucx/channel.h"
+#include "net/ucx/endpoint.h"
 #include "net/ucx/fabric.h"
-#include "net/ucx/internal.h"
 #include "net/ucx/memlock.h"
+#include "net/ucx/receive.h"
+#include "net/ucx/send.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -32,7 +36,7 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
     if (status != WN_OK) {
         return status;
     }
-    status = wn_fabric_configure(config, options, cause);
+    status = wn_fabric_configure(config, &options->settings->ib, options->device, cause);
     if (status == WN_OK && transports != NULL) {
         status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
                               "ucp_config_modify", cause);
@@ -141,8 +145,8 @@ static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
 
     net->address = malloc(sizeof *net->address + worker_size + key_size);
     if (net->address != NULL) {
-        *net->address =
-            (wn_address_t){net->process_id, (uintptr_t)net->pool.segment, worker_size, key_size};
+        *net->address = (wn_net_address_t){net->process_id, (uintptr_t)net->pool.segment,
+                                           worker_size, key_size};
         memcpy(net->address + 1, worker, worker_size);
         if (key != NULL) {
             memcpy((char *)(net->address + 1) + worker_size, key, key_size);
@@ -195,16 +199,35 @@ const char *wn_net_version(wn_cause_t *cause)
     return wn_ucx_load(cause) == WN_OK ? wn_ucx.ucp_get_version_string() : NULL;
 }
 
+static wn_staging_t *transport_claim_staging(wn_transport_t *transport)
+{
+    wn_net_t *net = (wn_net_t *)transport;
+    wn_staging_t *staging = wn_segment_staging(net->pool.segment);
+
+    return staging != NULL && !atomic_exchange(&net->is_staging_claimed, true) ? staging : NULL;
+}
+
+static void transport_close(wn_transport_t *transport)
+{
+    wn_net_close((wn_net_t *)transport);
+}
+
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
 {
+    static const wn_transport_ops_t ops = {.create_channel = wn_net_create_channel,
+                                           .claim_staging = transport_claim_staging,
+                                           .close = transport_close};
     wn_net_t *net = calloc(1, sizeof *net);
 
     if (net == NULL) {
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
-    pthread_mutex_init(&net->lock, NULL);
+    net->super = (wn_transport_t){&ops, "UCX"};
     net->is_remote = options->is_remote;
     net->can_sleep = options->can_sleep;
+    pthread_mutex_init(&net->lock, NULL);
+    wn_freelist_init(&net->free_sends, sizeof(wn_send_t));
+    wn_freelist_init(&net->free_arrivals, sizeof(wn_arrival_t));
 
     wn_status_t status = net_init(net, options, cause);
     if (status != WN_OK) {
@@ -216,54 +239,39 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
     return WN_OK;
 }
 
-/* Closing by force cancels what is under way, with no word from the peer. */
-static void net_cut_off_peers(wn_net_t *net)
+wn_status_t wn_ucx_transport_open(const wn_settings_t *settings, bool wants_staging,
+                                  wn_transport_t **transport_p, wn_cause_t *cause)
 {
-    ucp_request_param_t param = {.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
-                                 .flags = UCP_EP_CLOSE_FLAG_FORCE};
-    uint64_t deadline = wn_now() + WN_SECOND;
+    wn_net_options_t options = {.settings = settings, .has_staging = wants_staging};
+    wn_net_t *net;
+    wn_status_t status = wn_net_open(&options, &net, cause);
 
-    net->failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
-    for (wn_ep_t *peer = net->peers; peer != NULL; peer = peer->next) {
-        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(peer->endpoint, &param);
-
-        if (UCS_PTR_IS_PTR(request)) {
-            wn_ucx.ucp_request_free(request);
-        }
+    if (status == WN_OK) {
+        *transport_p = &net->super;
     }
-    while ((wn_ucx.ucp_worker_progress(net->worker) != 0 || net->transfers > 0) &&
-           wn_now() < deadline) {
-    }
+    return status;
 }
 
 void wn_net_close(wn_net_t *net)
 {
-    if (net->is_remote && net->peers != NULL) {
-        net_cut_off_peers(net);
+    if (net->is_remote && net->eps != NULL) {
+        wn_ep_cancel_all(net);
     }
 
-    /* What is still under way is a FIN or a credit for a process that has stopped listening.
-     * UCX cannot cancel a send, and complains of one at close, so leave it all to the exit.
-     * So too if CUDA has pinned the staging area: it would take whatever came to lie there for
-     * pinned. */
+    /* What is still under way is a FIN or a credit for a process that has stopped listening. UCX
+     * cannot cancel such a send, and complains of it at close, so all is left to the exit. The same
+     * goes if CUDA has pinned the staging area, as it would take any later memory there for pinned.
+     */
     if (net->transfers > 0 || net->is_staging_claimed) {
         return;
     }
-
-    /* Closing an endpoint would talk to its peer, which may be gone. The worker takes them. */
-    while (net->peers != NULL) {
-        wn_ep_t *peer = net->peers;
-
-        net->peers = peer->next;
-        if (peer->key != NULL) {
-            wn_ucx.ucp_rkey_destroy(peer->key);
-        }
-        free(peer);
-    }
+    wn_ep_forget_all(net);
     if (net->worker != NULL) {
         wn_ucx.ucp_worker_destroy(net->worker);
     }
     wn_pool_cleanup(&net->pool);
+    wn_freelist_cleanup(&net->free_sends);
+    wn_freelist_cleanup(&net->free_arrivals);
     if (net->segment_memory != NULL) {
         wn_ucx.ucp_mem_unmap(net->context, net->segment_memory);
     }
@@ -276,21 +284,50 @@ void wn_net_close(wn_net_t *net)
     free(net);
 }
 
-const void *wn_net_address(const wn_net_t *net, size_t *size)
+wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_net_t **net_p,
+                               wn_channel_t **channel_p, wn_cause_t *cause)
 {
-    *size = sizeof *net->address + net->address->worker_size + net->address->key_size;
-    return net->address;
+    wn_channel_t *channel;
+    wn_net_t *net;
+    size_t size;
+
+    options.is_remote = true;
+
+    wn_status_t status = wn_net_open(&options, &net, cause);
+    if (status != WN_OK) {
+        return status;
+    }
+    status = wn_net_create_channel(&net->super, 0, &channel, cause);
+    if (status != WN_OK) {
+        wn_net_close(net);
+        return status;
+    }
+    channel->ops->address(channel, &size);
+    if (size > address_max) {
+        wn_net_close_remote(net, channel);
+        return wn_fail(cause, WN_ERR_NETWORK,
+                       "UCX's address takes %zu bytes: name fewer devices in UCX_NET_DEVICES",
+                       size);
+    }
+    *net_p = net;
+    *channel_p = channel;
+    return WN_OK;
 }
 
-bool wn_net_is_address(const void *address, size_t size)
+void wn_net_close_remote(wn_net_t *net, wn_channel_t *channel)
 {
-    wn_address_t head;
-
-    if (size < sizeof head) {
-        return false;
+    if (net != NULL) {
+        channel->ops->destroy(channel);
+        wn_net_close(net);
     }
-    memcpy(&head, address, sizeof head);
-    return head.worker_size > 0 && sizeof head + head.worker_size + head.key_size == size;
+}
+
+size_t wn_net_count_wireups(wn_net_t *net)
+{
+    pthread_mutex_lock(&net->lock);
+    size_t wireups = net->wireups;
+    pthread_mutex_unlock(&net->lock);
+    return wireups;
 }
 
 unsigned wn_net_count_transfers(wn_net_t *net)
@@ -334,19 +371,4 @@ void wn_net_list_transports(const wn_net_t *net, char *list, size_t size)
         }
     }
     free(text);
-}
-
-wn_staging_t *wn_net_claim_staging(wn_net_t *net)
-{
-    wn_staging_t *staging = wn_segment_staging(net->pool.segment);
-
-    return staging != NULL && !atomic_exchange(&net->is_staging_claimed, true) ? staging : NULL;
-}
-
-void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
-{
-    if (net->failure == WN_OK) {
-        wn_log(net->is_remote ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
-        net->failure = status;
-    }
 }

@@ -1,118 +1,85 @@
 #include "net/ucx/pool.h"
 
-#include "base/util.h"
-
-#include <stdlib.h>
-
-/* Heap packets kept for reuse, since malloc would give their pages back and fault them in again. */
-enum { SPARE_MAX = 128 };
-
+/* A packet from one of the pool's free lists. A heap packet's data follows it. */
 typedef struct {
-    wn_packet_t packet;
-    atomic_uint *loans;
-} borrowed_t;
+    alignas(WN_CACHE_LINE) wn_packet_t packet;
+    wn_freelist_t *list;
+    atomic_uint *loans; /* NULL unless it is borrowed */
+} listed_t;
 
 static void resident_destroy(wn_packet_t *packet)
 {
-    wn_pool_packet_t *entry = (wn_pool_packet_t *)packet;
-    wn_pool_t *pool = entry->pool;
-
-    pthread_mutex_lock(&pool->lock);
-    entry->next = pool->released;
-    pool->released = entry;
-    pthread_mutex_unlock(&pool->lock);
+    atomic_store_explicit(&((wn_resident_t *)packet)->is_released, true, memory_order_release);
 }
 
-static void heap_destroy(wn_packet_t *packet)
+static void listed_destroy(wn_packet_t *packet)
 {
-    wn_pool_packet_t *entry = (wn_pool_packet_t *)packet;
-    wn_pool_t *pool = entry->pool;
+    listed_t *listed = (listed_t *)packet;
 
-    pthread_mutex_lock(&pool->lock);
-    bool keep = pool->spare_count < SPARE_MAX;
-    if (keep) {
-        entry->next = pool->spare;
-        pool->spare = entry;
-        pool->spare_count++;
+    if (listed->loans != NULL) {
+        atomic_fetch_sub_explicit(listed->loans, 1, memory_order_release);
     }
-    pthread_mutex_unlock(&pool->lock);
-    if (!keep) {
-        free(entry);
-    }
-}
-
-static wn_pool_packet_t *heap_create(wn_pool_t *pool)
-{
-    size_t head = wn_round_up(sizeof(wn_pool_packet_t), WN_CACHE_LINE);
-    wn_pool_packet_t *entry = aligned_alloc(WN_CACHE_LINE, head + WN_PACKET_MAX);
-
-    if (entry != NULL) {
-        *entry = (wn_pool_packet_t){
-            .packet = {.data = (uint8_t *)entry + head, .destroy = heap_destroy}, .pool = pool};
-    }
-    return entry;
+    wn_freelist_put(listed->list, listed);
 }
 
 void wn_pool_init(wn_pool_t *pool, wn_segment_t *segment)
 {
-    *pool = (wn_pool_t){.lock = PTHREAD_MUTEX_INITIALIZER, .segment = segment};
-    for (int i = WN_SEGMENT_PACKETS - 1; segment != NULL && i >= 0; i--) {
+    *pool = (wn_pool_t){.segment = segment};
+    wn_freelist_init(&pool->heap_packets, sizeof(listed_t) + WN_PACKET_MAX);
+    wn_freelist_init(&pool->borrowed_packets, sizeof(listed_t));
+    for (int i = 0; segment != NULL && i < WN_SEGMENT_PACKETS; i++) {
         atomic_init(&segment->loans[i].count, 0);
-        pool->resident[i] = (wn_pool_packet_t){
-            .packet = {.data = segment->data[i], .destroy = resident_destroy}, .pool = pool};
-        resident_destroy(&pool->resident[i].packet);
+        pool->resident[i] =
+            (wn_resident_t){{.data = segment->data[i], .destroy = resident_destroy}, true};
     }
 }
 
 void wn_pool_cleanup(wn_pool_t *pool)
 {
-    while (pool->spare != NULL) {
-        wn_pool_packet_t *entry = pool->spare;
-
-        pool->spare = entry->next;
-        free(entry);
-    }
-    pool->spare_count = 0;
+    wn_freelist_cleanup(&pool->heap_packets);
+    wn_freelist_cleanup(&pool->borrowed_packets);
 }
 
-/* The latest one back is the likeliest to be in cache, and leaves the rest untouched. */
-static wn_pool_packet_t *pool_take(wn_pool_t *pool)
+/* The loans are read after the packet is ours, because until then another thread may lend it. */
+static bool resident_claim(wn_pool_t *pool, int index)
 {
-    wn_pool_packet_t *entry;
+    wn_resident_t *resident = &pool->resident[index];
 
-    for (wn_pool_packet_t **link = &pool->released; (entry = *link) != NULL; link = &entry->next) {
-        atomic_uint *loans = &pool->segment->loans[entry - pool->resident].count;
-
-        if (atomic_load_explicit(loans, memory_order_acquire) == 0) {
-            *link = entry->next;
-            return entry;
-        }
+    if (!atomic_load_explicit(&resident->is_released, memory_order_relaxed) ||
+        !atomic_exchange_explicit(&resident->is_released, false, memory_order_acquire)) {
+        return false;
     }
-    if ((entry = pool->spare) != NULL) {
-        pool->spare = entry->next;
-        pool->spare_count--;
+    if (atomic_load_explicit(&pool->segment->loans[index].count, memory_order_acquire) != 0) {
+        resident_destroy(&resident->packet);
+        return false;
     }
-    return entry;
+    resident->packet.size = 0;
+    atomic_init(&resident->packet.references, 1);
+    return true;
 }
 
+/* Taking the lowest free packet keeps the same few in the cache, and leaves the rest untouched. */
 wn_packet_t *wn_pool_get(wn_pool_t *pool)
 {
-    pthread_mutex_lock(&pool->lock);
-    wn_pool_packet_t *entry = pool_take(pool);
-    pthread_mutex_unlock(&pool->lock);
+    for (int i = 0; pool->segment != NULL && i < WN_SEGMENT_PACKETS; i++) {
+        if (resident_claim(pool, i)) {
+            return &pool->resident[i].packet;
+        }
+    }
 
-    if (entry == NULL && (entry = heap_create(pool)) == NULL) {
+    listed_t *listed = wn_freelist_get(&pool->heap_packets);
+    if (listed == NULL) {
         return NULL;
     }
-    entry->packet.size = 0;
-    atomic_init(&entry->packet.references, 1);
-    return &entry->packet;
+    *listed =
+        (listed_t){{(uint8_t *)(listed + 1), 0, 1, listed_destroy, {0}}, &pool->heap_packets, NULL};
+    return &listed->packet;
 }
 
 int wn_pool_index(const wn_pool_t *pool, const wn_packet_t *packet)
 {
     return packet->destroy == resident_destroy
-               ? (int)((const wn_pool_packet_t *)packet - pool->resident)
+               ? (int)((const wn_resident_t *)packet - pool->resident)
                : -1;
 }
 
@@ -121,22 +88,14 @@ void wn_pool_lend(wn_pool_t *pool, unsigned index)
     atomic_fetch_add_explicit(&pool->segment->loans[index].count, 1, memory_order_release);
 }
 
-static void borrowed_destroy(wn_packet_t *packet)
+wn_packet_t *wn_pool_borrow(wn_pool_t *pool, void *data, uint32_t size, atomic_uint *loans)
 {
-    borrowed_t *borrowed = (borrowed_t *)packet;
+    listed_t *listed = wn_freelist_get(&pool->borrowed_packets);
 
-    atomic_fetch_sub_explicit(borrowed->loans, 1, memory_order_release);
-    free(borrowed);
-}
-
-wn_packet_t *wn_packet_borrow(void *data, uint32_t size, atomic_uint *loans)
-{
-    borrowed_t *borrowed = malloc(sizeof *borrowed);
-
-    if (borrowed == NULL) {
+    if (listed == NULL) {
         atomic_fetch_sub_explicit(loans, 1, memory_order_release);
         return NULL;
     }
-    *borrowed = (borrowed_t){{data, size, 1, borrowed_destroy, {0}}, loans};
-    return &borrowed->packet;
+    *listed = (listed_t){{data, size, 1, listed_destroy, {0}}, &pool->borrowed_packets, loans};
+    return &listed->packet;
 }

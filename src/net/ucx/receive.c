@@ -1,16 +1,9 @@
-/* Receiving. Whichever thread progresses the worker sorts arrivals into their channels. */
-#include "net/ucx/internal.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-/* Rounds of UCX's progress in one of ours, while each finds work. */
-enum { PROGRESS_ROUNDS = 4 };
+#include "net/ucx/receive.h"
 
 static void arrival_discard(wn_arrival_t *arrival)
 {
     wn_packet_release(arrival->message.packet);
-    free(arrival);
+    wn_freelist_put(&arrival->net->free_arrivals, arrival);
 }
 
 void wn_arrivals_discard(wn_queue_t *arrivals)
@@ -25,10 +18,11 @@ static void arrival_deliver(wn_arrival_t *arrival)
     wn_net_channel_t *channel = wn_net_find_channel(arrival->net, arrival->envelope.channel_id);
     bool is_wireup = arrival->envelope.kind == WN_ENVELOPE_WIREUP;
 
-    /* Without a channel, its communicator has been freed. */
+    /* If there is no channel, its team has been destroyed. */
     if (channel == NULL || (is_wireup && arrival->net->can_sleep)) {
         arrival_discard(arrival);
     } else if (is_wireup) {
+        arrival->net->wireups++;
         wn_queue_push(&channel->wireups, &arrival->node);
     } else {
         wn_queue_push(&channel->arrived, &arrival->node);
@@ -83,24 +77,27 @@ static void arrival_fetch(wn_arrival_t *arrival, void *descriptor)
 static wn_status_t arrival_borrow(wn_arrival_t *arrival)
 {
     const wn_envelope_t *envelope = &arrival->envelope;
-    const wn_ep_t *peer = wn_net_find_peer(arrival->net, envelope->process_id);
+    const wn_ep_t *ep = wn_net_find_ep(arrival->net, envelope->process_id);
+    atomic_uint *loans;
+    void *data;
 
-    if (peer == NULL || peer->segment == NULL || envelope->size > WN_PACKET_MAX) {
+    if (ep == NULL || ep->segment == NULL || envelope->size > WN_PACKET_MAX) {
         return WN_ERR_PROTOCOL;
     }
 
-    wn_staging_t *staging = wn_segment_staging(peer->segment);
+    wn_staging_t *staging = wn_segment_staging(ep->segment);
     if (envelope->kind == WN_ENVELOPE_LOAN && envelope->index < WN_SEGMENT_PACKETS) {
-        arrival->message.packet = wn_segment_borrow(peer->segment, envelope->index, envelope->size);
+        data = ep->segment->data[envelope->index];
+        loans = &ep->segment->loans[envelope->index].count;
     } else if (envelope->kind == WN_ENVELOPE_STAGING && staging != NULL &&
                envelope->index < WN_STAGING_PARTS &&
                envelope->offset <= (size_t)WN_STAGING_PART_BYTES - envelope->size) {
-        arrival->message.packet =
-            wn_packet_borrow(staging->parts[envelope->index] + envelope->offset, envelope->size,
-                             &staging->loans[envelope->index]);
+        data = staging->parts[envelope->index] + envelope->offset;
+        loans = &staging->loans[envelope->index];
     } else {
         return WN_ERR_PROTOCOL;
     }
+    arrival->message.packet = wn_pool_borrow(&arrival->net->pool, data, envelope->size, loans);
     return arrival->message.packet != NULL ? WN_OK : WN_ERR_NO_MEMORY;
 }
 
@@ -151,7 +148,7 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
 {
     wn_envelope_t envelope;
 
-    /* A stranger must not be able to fail a remote net. */
+    /* A sender that does not know the channel's id must not be able to fail a remote net. */
     if (header_size < sizeof envelope) {
         return UCS_OK;
     }
@@ -160,7 +157,7 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
         return UCS_OK;
     }
 
-    wn_arrival_t *arrival = malloc(sizeof *arrival);
+    wn_arrival_t *arrival = wn_freelist_get(&((wn_net_t *)net)->free_arrivals);
     if (arrival == NULL) {
         wn_net_fail(net, WN_ERR_NO_MEMORY, "a message was lost", "out of memory");
         return UCS_OK;
@@ -183,37 +180,6 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
     return UCS_OK;
 }
 
-static wn_status_t net_progress_locked(wn_net_t *net)
-{
-    for (int round = 0; round < PROGRESS_ROUNDS; round++) {
-        if (wn_ucx.ucp_worker_progress(net->worker) == 0) {
-            break;
-        }
-    }
-    return net->failure;
-}
-
-wn_status_t wn_net_progress(wn_net_t *net)
-{
-    pthread_mutex_lock(&net->lock);
-    wn_status_t status = net_progress_locked(net);
-    pthread_mutex_unlock(&net->lock);
-    return status;
-}
-
-wn_status_t wn_channel_progress(wn_channel_t *channel)
-{
-    wn_net_channel_t *self = wn_net_channel(channel);
-
-    pthread_mutex_lock(&self->net->lock);
-    wn_status_t status = net_progress_locked(self->net);
-    if (self->taken.head == NULL) {
-        self->taken = wn_queue_take(&self->arrived);
-    }
-    pthread_mutex_unlock(&self->net->lock);
-    return status;
-}
-
 bool wn_channel_receive(wn_channel_t *channel, wn_message_t *message)
 {
     wn_arrival_t *arrival = (wn_arrival_t *)wn_queue_pop(&wn_net_channel(channel)->taken);
@@ -223,6 +189,6 @@ bool wn_channel_receive(wn_channel_t *channel, wn_message_t *message)
     }
     *message = arrival->message;
     message->source = wn_channel_find_source(wn_net_channel(channel), &arrival->envelope);
-    free(arrival);
+    wn_freelist_put(&arrival->net->free_arrivals, arrival);
     return true;
 }

@@ -1,42 +1,52 @@
-/* Sending a message as an active message. */
-#include "net/ucx/internal.h"
+#include "net/ucx/send.h"
 
+#include "base/assert.h"
 #include "base/counters.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* What UCX reads until the send is complete. */
-typedef struct {
-    wn_net_t *net;
-    wn_ep_t *peer;
-    wn_packet_t *packet;
-    bool is_wireup;
-    uint8_t header[sizeof(wn_envelope_t) + 2 * (size_t)WN_HEADER_MAX];
-} send_t;
-
-static void send_destroy(send_t *send)
+static wn_send_t *send_create(wn_net_channel_t *channel, const wn_member_t *member)
 {
-    send->peer->sends--;
+    wn_send_t *send = wn_freelist_get(&channel->net->free_sends);
+
+    if (send != NULL) {
+        send->net = channel->net;
+        send->ep = member->ep;
+        send->packet = NULL;
+        send->is_wireup = false;
+    }
+    return send;
+}
+
+static void send_set_envelope(wn_send_t *send, const wn_net_channel_t *channel,
+                              const wn_member_t *member, wn_envelope_t envelope)
+{
+    envelope.channel_id = member->channel_id;
+    envelope.process_id = channel->net->process_id;
+    envelope.source = channel->rank;
+    memcpy(send->header, &envelope, sizeof envelope);
+    send->header_size = sizeof envelope;
+}
+
+static void send_complete(wn_send_t *send)
+{
+    atomic_fetch_sub_explicit(&send->ep->sends, 1, memory_order_relaxed);
     send->net->transfers--;
     wn_packet_release(send->packet);
-    free(send);
+    wn_freelist_put(&send->net->free_sends, send);
 }
 
 static void on_sent(void *request, ucs_status_t status, void *user_data)
 {
-    send_t *send = user_data;
+    wn_send_t *send = user_data;
 
     /* A lost wireup message fails one set-up, by its timeout, and must not spoil other channels. */
     if (status != UCS_OK && !send->is_wireup) {
         wn_net_fail(send->net, WN_ERR_NETWORK, "a send failed", wn_ucx.ucs_status_string(status));
     }
-    send_destroy(send);
+    send_complete(send);
     wn_ucx.ucp_request_free(request);
 }
 
-/* Hands @send to UCX, with a header of @header_size bytes. */
-static ucs_status_t send_start(send_t *send, size_t header_size)
+static ucs_status_t send_post(wn_send_t *send)
 {
     const wn_packet_t *packet = send->packet;
     const void *data = packet != NULL ? packet->data : NULL;
@@ -47,13 +57,14 @@ static ucs_status_t send_start(send_t *send, size_t header_size)
     ucp_request_param_t param = {.op_attr_mask =
                                      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                                      UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-                                 .flags = send->peer->has_rdma ? 0 : UCP_AM_SEND_FLAG_EAGER,
+                                 .flags = send->ep->has_rdma ? 0 : UCP_AM_SEND_FLAG_EAGER,
                                  .memory_type = UCS_MEMORY_TYPE_HOST,
                                  .cb.send = on_sent,
                                  .user_data = send};
     if (packet != NULL && packet->attachment.data != NULL) {
-        memcpy(send->header + header_size, data, size);
-        header_size += size;
+        wn_assert(size <= WN_HEADER_MAX, "%zu bytes come before the attachment", size);
+        memcpy(send->header + send->header_size, data, size);
+        send->header_size += size;
         data = packet->attachment.data;
         size = packet->attachment.size;
     }
@@ -61,38 +72,41 @@ static ucs_status_t send_start(send_t *send, size_t header_size)
         param.memory_type = UCS_MEMORY_TYPE_CUDA;
         wn_counter_add(WN_BYTES_GPUDIRECT, size);
     }
+    atomic_fetch_add_explicit(&send->ep->sends, 1, memory_order_relaxed);
+    send->net->transfers++;
 
-    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(send->peer->endpoint, WN_AM_ID, send->header,
-                                                      header_size, data, size, &param);
+    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(send->ep->handle, WN_AM_ID, send->header,
+                                                      send->header_size, data, size, &param);
     if (UCS_PTR_IS_PTR(request)) {
         return UCS_OK;
     }
-    send_destroy(send);
+    send_complete(send);
     return UCS_PTR_STATUS(request);
 }
 
-ucs_status_t wn_channel_post(wn_net_channel_t *channel, const wn_member_t *member,
-                             wn_envelope_t envelope, const void *header, size_t header_size,
-                             wn_packet_t *packet)
+void wn_channel_post_sends(wn_net_channel_t *channel)
 {
-    send_t *send = malloc(sizeof *send);
+    for (wn_node_t *node; (node = wn_queue_pop(&channel->unposted)) != NULL;) {
+        ucs_status_t status = send_post((wn_send_t *)node);
+
+        if (status != UCS_OK) {
+            wn_net_fail(channel->net, WN_ERR_NETWORK, "ucp_am_send_nbx",
+                        wn_ucx.ucs_status_string(status));
+        }
+    }
+}
+
+ucs_status_t wn_channel_post_wireup(wn_net_channel_t *channel, const wn_member_t *member)
+{
+    wn_envelope_t envelope = {.kind = WN_ENVELOPE_WIREUP, .index = member->ep->segment != NULL};
+    wn_send_t *send = send_create(channel, member);
 
     if (send == NULL) {
         return UCS_ERR_NO_MEMORY;
     }
-    *send = (send_t){.net = channel->net, .peer = member->peer, .packet = wn_packet_hold(packet)};
-    send->is_wireup = envelope.kind == WN_ENVELOPE_WIREUP;
-    send->peer->sends++;
-    send->net->transfers++;
-
-    envelope.channel_id = member->channel_id;
-    envelope.process_id = channel->net->process_id;
-    envelope.source = channel->rank;
-    memcpy(send->header, &envelope, sizeof envelope);
-    if (header_size > 0) {
-        memcpy(send->header + sizeof envelope, header, header_size);
-    }
-    return send_start(send, sizeof envelope + header_size);
+    send->is_wireup = true;
+    send_set_envelope(send, channel, member, envelope);
+    return send_post(send);
 }
 
 static wn_envelope_t staging_lend(wn_staging_t *staging, const wn_packet_t *packet)
@@ -101,6 +115,7 @@ static wn_envelope_t staging_lend(wn_staging_t *staging, const wn_packet_t *pack
     uint8_t *start = (uint8_t *)attachment->data - packet->size;
     size_t part = attachment->loans - staging->loans;
 
+    wn_assert(part < WN_STAGING_PARTS, "the attachment is in part %zu", part);
     memcpy(start, packet->data, packet->size);
     atomic_fetch_add_explicit(attachment->loans, 1, memory_order_release);
     return (wn_envelope_t){.kind = WN_ENVELOPE_STAGING,
@@ -109,56 +124,60 @@ static wn_envelope_t staging_lend(wn_staging_t *staging, const wn_packet_t *pack
                            .offset = start - staging->parts[part]};
 }
 
-/* Lends the packet if it can, and then sets it to NULL. */
-static wn_envelope_t envelope_for(wn_net_t *net, const wn_ep_t *peer, wn_packet_t **packet_p)
+/* Lends @packet to a member that can read it in place. Otherwise it travels with the send. */
+static wn_envelope_t send_take_packet(wn_send_t *send, const wn_member_t *member,
+                                      wn_packet_t *packet)
 {
-    wn_packet_t *packet = *packet_p;
+    wn_pool_t *pool = &send->net->pool;
+    int index = wn_pool_index(pool, packet);
 
-    if (packet == NULL) {
-        return (wn_envelope_t){.kind = WN_ENVELOPE_BARE};
-    }
     if (packet->attachment.data != NULL) {
-        if (packet->attachment.is_on_device || !peer->borrows) {
-            return (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
+        if (member->maps_our_segment && !packet->attachment.is_on_device) {
+            return staging_lend(wn_segment_staging(pool->segment), packet);
         }
-        *packet_p = NULL;
-        return staging_lend(wn_segment_staging(net->pool.segment), packet);
+        send->packet = wn_packet_hold(packet);
+        return (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
     }
-
-    int index = wn_pool_index(&net->pool, packet);
-    if (index < 0 || !peer->borrows) {
-        return (wn_envelope_t){.kind = WN_ENVELOPE_PACKET};
+    if (member->maps_our_segment && index >= 0) {
+        wn_pool_lend(pool, index);
+        return (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
     }
-    wn_pool_lend(&net->pool, index);
-    *packet_p = NULL;
-    return (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
+    send->packet = wn_packet_hold(packet);
+    return (wn_envelope_t){.kind = WN_ENVELOPE_PACKET};
 }
 
 wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header, size_t header_size,
                             wn_packet_t *packet)
 {
     wn_net_channel_t *self = wn_net_channel(channel);
-    wn_net_t *net = self->net;
     const wn_member_t *member = wn_channel_find_member(self, rank);
 
-    pthread_mutex_lock(&net->lock);
-    wn_envelope_t envelope = envelope_for(net, member->peer, &packet);
-    ucs_status_t sent = wn_channel_post(self, member, envelope, header, header_size, packet);
-    if (sent != UCS_OK) {
-        wn_net_fail(net, WN_ERR_NETWORK, "ucp_am_send_nbx", wn_ucx.ucs_status_string(sent));
-    }
+    wn_assert(member != NULL, "rank %d is not connected", rank);
+    wn_assert(header_size <= WN_HEADER_MAX, "the header has %zu bytes", header_size);
 
-    wn_status_t status = net->failure;
-    pthread_mutex_unlock(&net->lock);
-    return status;
+    wn_send_t *send = send_create(self, member);
+    if (send == NULL) {
+        wn_error("no memory for a message to rank %d", rank);
+        return WN_ERR_NO_MEMORY;
+    }
+    send_set_envelope(send, self, member,
+                      packet != NULL ? send_take_packet(send, member, packet)
+                                     : (wn_envelope_t){.kind = WN_ENVELOPE_BARE});
+    memcpy(send->header + send->header_size, header, header_size);
+    send->header_size += header_size;
+    wn_queue_push(&self->unposted, &send->node);
+    return WN_OK;
 }
 
 bool wn_channel_is_flushed(wn_channel_t *channel, int rank)
 {
-    wn_net_channel_t *self = wn_net_channel(channel);
+    const wn_net_channel_t *self = wn_net_channel(channel);
+    const wn_ep_t *ep = wn_channel_find_member(self, rank)->ep;
 
-    pthread_mutex_lock(&self->net->lock);
-    bool is_flushed = wn_channel_find_member(self, rank)->peer->sends == 0;
-    pthread_mutex_unlock(&self->net->lock);
-    return is_flushed;
+    for (const wn_node_t *node = self->unposted.head; node != NULL; node = node->next) {
+        if (((const wn_send_t *)node)->ep == ep) {
+            return false;
+        }
+    }
+    return atomic_load_explicit(&ep->sends, memory_order_relaxed) == 0;
 }

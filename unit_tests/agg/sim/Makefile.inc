@@ -10,7 +10,7 @@ unit_tests_agg_sim_libscenario_la_CFLAGS = $(BASE_CFLAGS)
 
 agg_scenario_libs = unit_tests/agg/sim/libscenario.la unit_tests/agg/libheap.la $(agg_sim_libs)
 agg_scenario_wraps = $(agg_wrap_allocations) \
-    -Wl,--wrap=clock_gettime,--wrap=wn_log,--wrap=wn_peers_have_credit
+    -Wl,--wrap=clock_gettime,--wrap=wn_log,--wrap=wn_send_queue_has_credit
 
 check_PROGRAMS += unit_tests/agg/sim/scenarios unit_tests/agg/sim/test_scenarios
 TESTS += unit_tests/agg/sim/test_scenarios

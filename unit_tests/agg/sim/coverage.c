@@ -15,10 +15,11 @@ static const struct {
     [FAULT_SEND] = {"a send fails", COVERAGE_NONE_SUCCEED},
     [FAULT_CUT] = {"a rank's network fails", COVERAGE_NONE_SUCCEED},
     [FAULT_TIMEOUT] = {"a rank times out", COVERAGE_NONE_SUCCEED},
-    [FAULT_AGG_DIES] = {"an aggregator dies", COVERAGE_RECOVERABLE},
-    [FAULT_AGG_FALLS_SILENT] = {"an aggregator falls silent", COVERAGE_RECOVERABLE},
-    [FAULT_AGG_PACKET] = {"an aggregator lacks a packet", COVERAGE_RECOVERABLE},
-    [FAULT_AGG_SEND] = {"an aggregator's link fails", COVERAGE_RECOVERABLE},
+    [FAULT_DEVICE] = {"a rank's GPU fails", COVERAGE_NONE_SUCCEED},
+    [FAULT_AGG_DIES] = {"an aggregator dies", COVERAGE_RECOVERED},
+    [FAULT_AGG_FALLS_SILENT] = {"an aggregator falls silent", COVERAGE_RECOVERED},
+    [FAULT_AGG_PACKET] = {"an aggregator lacks a packet", COVERAGE_RECOVERED},
+    [FAULT_AGG_SEND] = {"an aggregator's link fails", COVERAGE_RECOVERED},
     [COVERAGE_OTHER_COUNT] = {"counts differ", COVERAGE_NONE_SUCCEED},
     [COVERAGE_OTHER_TYPE] = {"types differ", COVERAGE_NONE_SUCCEED},
     [COVERAGE_DECLINES] = {"a rank cannot take part", COVERAGE_NONE_SUCCEED},
@@ -60,8 +61,8 @@ static coverage_outcome_t outcome_of(const sim_call_t *parts, int ranks)
     for (int rank = 0; rank < ranks; rank++) {
         successes += parts[rank].status == WN_OK;
     }
-    if (parts->is_lost) {
-        return COVERAGE_RECOVERABLE;
+    if (parts->outcome.lost_aggregator) {
+        return COVERAGE_RECOVERED;
     }
     if (successes == 0) {
         return COVERAGE_NONE_SUCCEED;
@@ -77,11 +78,11 @@ static unsigned ways_of(const sim_call_t *part)
     if (part->status != WN_OK) {
         return 0;
     }
-    return (part->call.count == 0) << COVERAGE_EMPTY |
+    return (part->args.call.count == 0) << COVERAGE_EMPTY |
            (outcome->finished.base >= MANY_CHUNKS) << COVERAGE_MANY_CHUNKS |
            (outcome->finished.base > WN_RING_SLOTS) << COVERAGE_BEYOND_WINDOW |
-           (part->call.source == part->call.target) << COVERAGE_IN_PLACE |
-           (part->call.hint.bitmap != NULL) << COVERAGE_HINTED |
+           (part->args.call.source == part->args.call.target) << COVERAGE_IN_PLACE |
+           (part->args.call.hint.bitmap != NULL) << COVERAGE_HINTED |
            (outcome->saved_bytes > 0) << COVERAGE_COMPRESSED |
            outcome->is_deferred << COVERAGE_DEFERRED |
            outcome->used_aggregators << COVERAGE_AGGREGATED;
@@ -129,7 +130,7 @@ void coverage_add(coverage_t *sum, const coverage_t *term)
 void coverage_print(const coverage_t *coverage)
 {
     printf("%-30s %12s %12s %12s %12s\n", "collectives", "all succeed", "some do", "none does",
-           "recoverable");
+           "recovered");
     for (unsigned trouble = 0; trouble < COVERAGE_TROUBLE_COUNT; trouble++) {
         printf("%-30s", troubles[trouble].name);
         for (unsigned outcome = 0; outcome < COVERAGE_OUTCOME_COUNT; outcome++) {

@@ -18,7 +18,7 @@ typedef enum {
     COVERAGE_ALL_SUCCEED,
     COVERAGE_SOME_SUCCEED,
     COVERAGE_NONE_SUCCEED,
-    COVERAGE_RECOVERABLE, /* all know that an aggregator was lost, and which chunks are summed */
+    COVERAGE_RECOVERED, /* an aggregator was lost, and the ranks redid the sum */
     COVERAGE_OUTCOME_COUNT
 } coverage_outcome_t;
 

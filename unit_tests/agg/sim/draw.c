@@ -227,7 +227,7 @@ fault_t draw_fault(uint64_t *random, const sim_cluster_t *cluster, size_t bytes,
     if (sim_one_in(random, 8)) {
         fault.sleeper = (int)sim_below(random, cluster->plan.ranks);
         fault.sleeps_in = 1 + draw_scaled(random, 8 * chances);
-        fault.nap_rounds = draw_scaled(random, 2 * SIM_PATIENCE / SIM_TICK);
+        fault.nap_rounds = draw_scaled(random, 2 * SIM_TIMEOUT / SIM_TICK);
     }
     /* Pings carry credits, so most runs go without, and cannot hide a deadlock that way. */
     fault.ping_odds = sim_one_in(random, 8) ? 16 * cluster->plan.ranks : 0;

@@ -64,11 +64,9 @@ void replay_print_results(const testbed_t *testbed, const fault_t *fault)
         const sim_call_t *part = &testbed->parts[i];
         bool has_begun = i / ranks <= testbed->cluster.rank[i % ranks].returned;
 
-        if (has_begun && (part->status != WN_OK || part->is_lost)) {
+        if (has_begun && (part->status != WN_OK || part->outcome.lost_aggregator)) {
             tell("  call %zu, rank %zu: %s", i / ranks, i % ranks, wn_status_string(part->status));
-            if (part->is_lost || part->vote != WN_OK) {
-                tell("; vote: %s", part->is_lost ? "lost" : wn_status_string(part->vote));
-            }
+            tell("%s", part->outcome.lost_aggregator ? "; lost an aggregator" : "");
             tell("\n");
         }
     }

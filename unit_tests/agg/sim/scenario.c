@@ -59,7 +59,7 @@ static void scenario_attach(scenario_t *scenario)
     size_t most = sim_one_in(&scenario->random, 8) ? WN_AGGREGATORS_MAX : 3;
 
     sim_must(sim_cluster_attach(cluster, 1 + sim_below(&scenario->random, most)));
-    if (cluster->agg->seat->failure != WN_OK) {
+    if (cluster->agg->daemon->failure != WN_OK) {
         sim_cluster_detach(cluster);
     }
     scenario->needs_agg = false;
@@ -105,11 +105,12 @@ static summary_t scenario_summarise(const scenario_t *scenario, size_t call)
     for (int rank = 0; rank < testbed->shape.ranks; rank++) {
         const sim_call_t *part = &testbed->parts[call * testbed->shape.ranks + rank];
 
-        summary.is_upset |= part->status != testbed_expected_status(&scenario->calls[call], rank) ||
-                            (part->status == WN_ERR_PEER && part->outcome.cause != WN_ERR_DEVICE);
-        summary.is_lost |= part->is_lost;
+        summary.is_upset |=
+            part->status != testbed_expected_status(&scenario->calls[call], rank) ||
+            (part->status == WN_ERR_PEER && part->outcome.abort.ballot.value != WN_ERR_DEVICE);
+        summary.is_lost |= part->outcome.lost_aggregator;
         summary.has_success |= part->status == WN_OK;
-        summary.has_lasting_error |= status_lasts(part->status) || status_lasts(part->vote);
+        summary.has_lasting_error |= status_lasts(part->status);
     }
     summary.is_upset |= summary.is_lost || summary.has_lasting_error;
     return summary;
@@ -136,7 +137,10 @@ static void scenario_verify_upset(scenario_t *scenario, size_t call, summary_t s
 
     testbed_require(testbed, !summary.has_lasting_error || scenario->fault.kind < FAULT_AGG_DIES,
                     "call %zu: an aggregator's trouble has done lasting harm", call);
-    if (summary.has_lasting_error || spec->dissent != TESTBED_AGREE) {
+    testbed_require(testbed, scenario->fault.kind != FAULT_DEVICE || call == scenario->fault.call,
+                    "call %zu: an earlier call's failure on one GPU has harmed it", call);
+    if (summary.has_lasting_error || spec->dissent != TESTBED_AGREE ||
+        scenario->fault.kind == FAULT_DEVICE) {
         testbed_verify_safe(testbed, call, spec);
     } else {
         testbed_verify_lost(testbed, call, spec);

@@ -1,6 +1,6 @@
 #include "unit_tests/agg/sim/world.h"
 
-#include "agg/proto/peers.h"
+#include "agg/proto/send_queue.h"
 #include "base/log.h"
 #include "unit_tests/agg/support/support.h"
 
@@ -36,8 +36,8 @@ bool world_has_lacked_credit(void)
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 int __wrap_clock_gettime(clockid_t clock, struct timespec *time);
 void __wrap_wn_log(wn_log_level_t level, const char *format, ...) WN_PRINTF(2, 3);
-bool __real_wn_peers_have_credit(const wn_peers_t *peers, const wn_fanout_t *fanout);
-bool __wrap_wn_peers_have_credit(const wn_peers_t *peers, const wn_fanout_t *fanout);
+bool __real_wn_send_queue_has_credit(const wn_send_queue_t *queue, const wn_fanout_t *fanout);
+bool __wrap_wn_send_queue_has_credit(const wn_send_queue_t *queue, const wn_fanout_t *fanout);
 
 int __wrap_clock_gettime(WN_UNUSED clockid_t clock, struct timespec *time)
 {
@@ -59,9 +59,9 @@ void __wrap_wn_log(WN_UNUSED wn_log_level_t level, const char *format, ...)
     }
 }
 
-bool __wrap_wn_peers_have_credit(const wn_peers_t *peers, const wn_fanout_t *fanout)
+bool __wrap_wn_send_queue_has_credit(const wn_send_queue_t *queue, const wn_fanout_t *fanout)
 {
-    bool have_credit = __real_wn_peers_have_credit(peers, fanout);
+    bool have_credit = __real_wn_send_queue_has_credit(queue, fanout);
 
     world.has_lacked_credit |= !have_credit;
     return have_credit;

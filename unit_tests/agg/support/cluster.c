@@ -27,34 +27,93 @@ static const wn_codec_t *codec_for(int rank)
     return wn_codec_at(rank % count);
 }
 
-wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_of, int radix,
-                             uint64_t seed)
+static wn_status_t connector_open(wn_connector_t *connector, wn_channel_t **channel_p,
+                                  wn_cause_t *cause)
 {
-    wn_plan_t plan;
-    wn_status_t status = wn_plan_init(&plan, ranks, host_of, radix);
+    const sim_connector_t *self = (sim_connector_t *)connector;
 
-    return status == WN_OK ? sim_cluster_adopt(cluster, &plan, seed) : status;
+    if (self->cluster->agg == NULL) {
+        return wn_fail(cause, WN_ERR_NETWORK, "the cluster has none");
+    }
+    *channel_p = sim_network_channel(self->cluster->agg->network, self->rank);
+    return WN_OK;
+}
+
+static wn_status_t connector_request(wn_connector_t *connector, const void *request, size_t size,
+                                     wn_grants_t *grants, WN_UNUSED wn_cause_t *cause)
+{
+    sim_agg_t *agg = ((sim_connector_t *)connector)->cluster->agg;
+
+    grants->count = sim_agg_serve(agg, request, size) ? agg->count : 0;
+    return WN_OK;
+}
+
+static wn_status_t connector_connect(WN_UNUSED wn_connector_t *connector,
+                                     WN_UNUSED const wn_grants_t *grants, WN_UNUSED int first_rank,
+                                     WN_UNUSED wn_cause_t *cause)
+{
+    return WN_OK;
+}
+
+static void connector_close(WN_UNUSED wn_connector_t *connector)
+{
+}
+
+wn_status_t sim_plan_copy(wn_plan_t *copy, const wn_plan_t *plan)
+{
+    wn_status_t status = WN_OK;
+
+    wn_plan_begin(copy, plan->ranks, plan->hosts);
+    copy->host_levels = plan->host_levels;
+    copy->may_use_aggregators = plan->may_use_aggregators;
+    for (int i = 0; i < plan->levels && status == WN_OK; i++) {
+        status = wn_plan_add_level(copy, plan->level[i].group_of);
+    }
+    for (size_t i = 0; i < plan->class_count && status == WN_OK; i++) {
+        const wn_class_t *class = &plan->classes[i];
+
+        status = wn_plan_add_class(copy, class->up_to, class->chunk_max, class->weights);
+    }
+    return status;
+}
+
+wn_status_t sim_cluster_build_team(sim_cluster_t *cluster, int rank, wn_team_t *team)
+{
+    wn_team_params_t params = {.rank = rank,
+                               .ranks = cluster->plan.ranks,
+                               .connector = &cluster->rank[rank].connector.super};
+
+    wn_team_init(team, &cluster->rank[rank].context, &params);
+    team->channel = sim_network_channel(cluster->network, rank);
+    team->is_ready = true;
+
+    wn_status_t status = sim_plan_copy(&team->plan, &cluster->plan);
+    return status == WN_OK ? wn_team_build(team) : status;
 }
 
 wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uint64_t seed)
 {
+    static const wn_connector_ops_t ops = {connector_open, connector_request, connector_connect,
+                                           connector_close};
     int ranks = plan->ranks;
     wn_status_t status = WN_OK;
 
-    *cluster = (sim_cluster_t){.plan = *plan,
+    *cluster = (sim_cluster_t){.settings = sim_zeros(1, sizeof *cluster->settings),
+                               .plan = *plan,
                                .network = sim_network_create(ranks, seed),
                                .rank = sim_zeros(ranks, sizeof *cluster->rank),
                                .random = ~seed,
                                .stall_max = STALL_MAX,
                                .slowness = SLOWNESS};
+    cluster->settings->aggregator_timeout = SIM_TIMEOUT / WN_SECOND;
+    cluster->settings->aggregator_window = (size_t)WN_CREDITS_MAX * WN_PACKET_MAX;
     for (int i = 0; i < ranks && status == WN_OK; i++) {
         sim_rank_t *rank = &cluster->rank[i];
 
-        status = wn_schedule_init(&rank->schedule, &cluster->plan, i);
-        if (status == WN_OK) {
-            status = wn_engine_create(&rank->schedule, codec_for(i),
-                                      sim_network_channel(cluster->network, i), &rank->engine);
-        }
+        rank->connector = (sim_connector_t){{&ops, 0}, cluster, i};
+        wn_context_init(&rank->context,
+                        &(wn_context_params_t){cluster->settings, codec_for(i), NULL, &rank->now});
+        status = sim_cluster_build_team(cluster, i, &rank->team);
     }
     if (status != WN_OK) {
         sim_cluster_cleanup(cluster);
@@ -62,46 +121,30 @@ wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uin
     return status;
 }
 
-static void schedule_free(wn_schedule_t *schedule)
-{
-    if (schedule != NULL) {
-        wn_schedule_cleanup(schedule);
-        free(schedule);
-    }
-}
-
-static wn_status_t rank_reschedule(sim_cluster_t *cluster, int index)
-{
-    sim_rank_t *rank = &cluster->rank[index];
-    wn_schedule_t *schedule = sim_zeros(1, sizeof *schedule);
-    wn_status_t status = wn_schedule_init(schedule, &cluster->plan, index);
-
-    if (status == WN_OK) {
-        status = wn_engine_reschedule(rank->engine, schedule,
-                                      sim_network_channel(cluster->agg->network, index));
-    }
-    rank->has_lost_agg = false;
-    schedule_free(status == WN_OK ? rank->aggregated : schedule);
-    rank->aggregated = status == WN_OK ? schedule : rank->aggregated;
-    return status;
-}
-
 wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count)
 {
-    wn_status_t status = WN_OK;
+    sim_call_t *calls = sim_zeros(cluster->plan.ranks, sizeof *calls);
 
     sim_cluster_detach(cluster);
     cluster->plan.aggregators = count;
-    cluster->agg = sim_agg_create(&cluster->plan, wn_engine_sequence(cluster->rank->engine),
-                                  sim_below(&cluster->random, UINT32_MAX));
-    for (int i = 0; i < cluster->plan.ranks && status == WN_OK; i++) {
-        status = rank_reschedule(cluster, i);
+    cluster->agg = sim_agg_create(&cluster->plan, 0, sim_below(&cluster->random, UINT32_MAX));
+    for (int i = 0; i < cluster->plan.ranks; i++) {
+        cluster->rank[i].connector.super.named = count;
+        cluster->rank[i].team.client.retry_at = 0;
     }
-    return status;
+    cluster->rank[sim_below(&cluster->random, cluster->plan.ranks)].team.client.needs_attach = true;
+
+    sim_verdict_t verdict = sim_cluster_run(cluster, calls, 1);
+    free(calls);
+    return verdict == SIM_FINISHED ? WN_OK : WN_ERR_AGGREGATOR;
 }
 
 void sim_cluster_detach(sim_cluster_t *cluster)
 {
+    for (int i = 0; i < cluster->plan.ranks; i++) {
+        wn_client_detach(&cluster->rank[i].team.client);
+        cluster->rank[i].connector.super.named = 0;
+    }
     cluster->leaked += sim_agg_destroy(cluster->agg);
     cluster->agg = NULL;
 }
@@ -115,11 +158,10 @@ uint64_t sim_cluster_bytes(const sim_cluster_t *cluster, int rank)
 unsigned sim_cluster_cleanup(sim_cluster_t *cluster)
 {
     for (int i = 0; i < cluster->plan.ranks; i++) {
-        wn_engine_destroy(cluster->rank[i].engine);
-        wn_schedule_cleanup(&cluster->rank[i].schedule);
-        schedule_free(cluster->rank[i].aggregated);
+        wn_team_cleanup(&cluster->rank[i].team);
     }
     sim_cluster_detach(cluster);
+    free(cluster->settings);
     free(cluster->rank);
     wn_plan_cleanup(&cluster->plan);
     return cluster->leaked + sim_network_destroy(cluster->network);

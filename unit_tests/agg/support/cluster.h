@@ -1,13 +1,11 @@
-/* A real engine for each rank on the in-memory network, stepped in a seeded random order. Some
- * ranks are slow and some stall. A rank whose call is over is left alone until its next one, which
- * it starts at once or only after all the others have returned. Nothing here needs Check.
- *
- * If the plan may be aided, each call is followed by a vote or the gap for one, as in pmpi/aid,
- * and once a vote has shown a loss, the calls go without aggregators. */
+/* A real team for each rank on the in-memory network, stepped in a seeded random order. The colls
+ * run the product's own phases, recovery included. Some ranks are slow and some stall. A rank posts
+ * one or several colls at a time. Once they are complete it is left alone until its next one, which
+ * it posts at once or only after all the others have returned. Nothing here needs Check. */
 #ifndef WN_UNIT_AGG_SUPPORT_CLUSTER_H
 #define WN_UNIT_AGG_SUPPORT_CLUSTER_H
 
-#include "agg/coll/engine.h"
+#include "agg/core/coll.h"
 #include "unit_tests/agg/support/daemons.h"
 
 typedef enum {
@@ -21,11 +19,16 @@ typedef enum {
 
 /* One rank's part in one call. */
 typedef struct {
-    wn_call_t call;
+    wn_coll_args_t args;
+    wn_agg_share_t share; /* stands in for the one that the team would choose */
+    size_t agg_window;    /* stands in for the setting, unless it is 0 */
+
     wn_outcome_t outcome;
     wn_status_t status; /* WN_IN_PROGRESS if it did not end */
-    wn_status_t vote;   /* how the vote after it ended, if there was one */
-    bool is_lost;       /* that vote says that some rank lost an aggregator */
+
+    /* As they were when the rank learned that an aggregator was lost. The caller frees the copy. */
+    uint8_t *target_at_loss;
+    wn_finished_t finished_at_loss;
 } sim_call_t;
 
 typedef enum {
@@ -34,15 +37,24 @@ typedef enum {
     SIM_DEADLOCKED
 } sim_verdict_t;
 
-typedef struct {
-    wn_schedule_t schedule;
-    wn_schedule_t *aggregated; /* the engine's, once it has had aggregators */
-    wn_engine_t *engine;
+enum { SIM_POSTED_MAX = 3 };
 
-    size_t returned; /* calls of this run */
+typedef struct {
+    wn_connector_t super;
+    struct sim_cluster *cluster;
+    int rank;
+} sim_connector_t;
+
+typedef struct {
+    wn_context_t context;
+    wn_team_t team;
+    sim_connector_t connector;
+    wn_coll_t colls[SIM_POSTED_MAX]; /* a ring */
+    uint64_t now;
+
+    size_t posted; /* calls of this run */
+    size_t returned;
     bool is_calling;
-    bool is_voting;
-    bool has_lost_agg;
     bool waits_for_all;
     bool is_asleep;    /* it gets no turn until a hook wakes it */
     unsigned slowness; /* it takes one turn in this many */
@@ -58,7 +70,8 @@ typedef struct sim_hook {
     bool (*unstick)(struct sim_hook *hook);
 } sim_hook_t;
 
-typedef struct {
+typedef struct sim_cluster {
+    wn_settings_t *settings;
     wn_plan_t plan;
     sim_network_t *network;
     sim_agg_t *agg; /* or NULL */
@@ -75,17 +88,21 @@ typedef struct {
 /* Each rank's host. The caller frees the list. */
 int *sim_hosts(sim_layout_t layout, int ranks);
 
-/* The ranks take turns among the kernel sets that this processor runs. */
-wn_status_t sim_cluster_init(sim_cluster_t *cluster, int ranks, const int *host_of, int radix,
-                             uint64_t seed);
+/* The caller cleans the copy up, even after a failure. */
+wn_status_t sim_plan_copy(wn_plan_t *copy, const wn_plan_t *plan);
 
-/* The same for a plan that is the cluster's from now on. */
+/* The plan is the cluster's from now on, and the cluster must not be moved. The ranks take turns
+ * among the kernel sets that this processor runs. */
 wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uint64_t seed);
 
-/* Between runs: replaces any aggregators by @count new ones. */
+/* Makes the team of @rank as set-up would, with its own copy of the plan. The caller cleans it up.
+ */
+wn_status_t sim_cluster_build_team(sim_cluster_t *cluster, int rank, wn_team_t *team);
+
+/* Between runs: replaces any aggregators by @count new ones, and attaches in an empty sum. */
 wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count);
 
-/* Frees them and their network, of which the engines are not told. */
+/* Frees them and their network. */
 void sim_cluster_detach(sim_cluster_t *cluster);
 
 /* What @rank has sent to ranks, and to the present aggregators. */

@@ -4,20 +4,43 @@
 
 enum { TURNS_A_SLICE = 24, BREAK_DELAY_MAX = 100 };
 
-static void seat_init(sim_daemon_t *seat, const wn_plan_t *plan, uint32_t sequence,
-                      wn_channel_t *channel)
+static void daemon_cleanup(sim_daemon_t *daemon)
 {
-    size_t size = wn_lane_request_cards_offset(plan);
-    void *bytes = sim_zeros(size, 1);
+    wn_aggregator_cleanup(&daemon->aggregator);
+    wn_plan_cleanup(&daemon->lane_request.plan);
+    *daemon = (sim_daemon_t){0};
+}
+
+static bool agg_is_whole(const sim_agg_t *agg)
+{
+    for (size_t i = 0; i < agg->count; i++) {
+        if (agg->daemon[i].is_gone || agg->daemon[i].failure != WN_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool sim_agg_serve(sim_agg_t *agg, const void *request, size_t size)
+{
     wn_cause_t cause;
 
-    wn_lane_request_write(bytes, plan, sequence, 0);
-    seat->failure = wn_lane_request_read(&seat->lane_request, bytes, size, &cause);
-    if (seat->failure == WN_OK) {
-        seat->failure = wn_aggregator_init(&seat->aggregator, &seat->lane_request.plan,
-                                           seat->lane_request.sequence, wn_codec_at(0), channel);
+    if (!agg_is_whole(agg)) {
+        return false;
     }
-    free(bytes);
+    sim_network_drop_all(agg->network);
+    for (size_t i = 0; i < agg->count; i++) {
+        sim_daemon_t *daemon = &agg->daemon[i];
+
+        daemon_cleanup(daemon);
+        daemon->failure = wn_lane_request_read(&daemon->lane_request, request, size, &cause);
+        if (daemon->failure == WN_OK) {
+            daemon->failure = wn_aggregator_init(
+                &daemon->aggregator, &daemon->lane_request.plan, daemon->lane_request.sequence,
+                wn_codec_at(0), sim_network_channel(agg->network, agg->ranks + (int)i));
+        }
+    }
+    return agg_is_whole(agg);
 }
 
 sim_agg_t *sim_agg_create(const wn_plan_t *plan, uint32_t sequence, uint64_t seed)
@@ -29,10 +52,12 @@ sim_agg_t *sim_agg_create(const wn_plan_t *plan, uint32_t sequence, uint64_t see
     agg->network = sim_network_create(agg->ranks + (int)agg->count, seed);
     agg->random = ~seed;
     agg->now = 1;
-    for (size_t i = 0; i < agg->count; i++) {
-        seat_init(&agg->seat[i], plan, sequence,
-                  sim_network_channel(agg->network, agg->ranks + (int)i));
-    }
+
+    size_t size = wn_lane_request_addresses_offset(plan);
+    void *request = sim_zeros(size, 1);
+    wn_lane_request_write(request, plan, sequence, 0);
+    sim_agg_serve(agg, request, size);
+    free(request);
     return agg;
 }
 
@@ -42,8 +67,7 @@ unsigned sim_agg_destroy(sim_agg_t *agg)
         return 0;
     }
     for (size_t i = 0; i < agg->count; i++) {
-        wn_aggregator_cleanup(&agg->seat[i].aggregator);
-        wn_plan_cleanup(&agg->seat[i].lane_request.plan);
+        daemon_cleanup(&agg->daemon[i]);
     }
 
     unsigned leaked = sim_network_destroy(agg->network);
@@ -60,7 +84,7 @@ static void agg_break_channels(sim_agg_t *agg)
 
 static void agg_meet_fate(sim_agg_t *agg)
 {
-    sim_daemon_t *victim = &agg->seat[agg->victim];
+    sim_daemon_t *victim = &agg->daemon[agg->victim];
 
     if (agg->fate == SIM_LIVES || victim->is_gone ||
         sim_network_events(agg->network) < agg->fatal_event) {
@@ -75,31 +99,32 @@ static void agg_meet_fate(sim_agg_t *agg)
 
 void sim_agg_step(sim_agg_t *agg, size_t index, bool must_try)
 {
-    sim_daemon_t *seat = &agg->seat[index];
+    sim_daemon_t *daemon = &agg->daemon[index];
 
     agg_meet_fate(agg);
-    if (seat->is_gone || seat->failure != WN_OK) {
+    if (daemon->is_gone || daemon->failure != WN_OK) {
         return;
     }
     if (agg->is_shared && sim_below(&agg->random, TURNS_A_SLICE) == 0) {
-        seat->is_held = sim_below(&agg->random, 4) != 0;
+        daemon->is_held = sim_below(&agg->random, 4) != 0;
     }
 
-    bool may_add = agg->now >= agg->held_until && (must_try || !seat->is_held);
-    wn_status_t status = wn_aggregator_progress(&seat->aggregator, may_add);
-    agg->events += status != WN_OK;
-    if (status != WN_OK && status != WN_IN_PROGRESS) {
-        seat->failure = status;
+    bool may_add = agg->now >= agg->held_until && (must_try || !daemon->is_held);
+    uint64_t events = wn_aggregator_events(&daemon->aggregator);
+    wn_status_t status = wn_aggregator_progress(&daemon->aggregator, may_add);
+    agg->events += status != WN_OK || wn_aggregator_events(&daemon->aggregator) != events;
+    if (status != WN_OK) {
+        daemon->failure = status;
         agg_break_channels(agg); /* as the daemon closes the lane */
     }
 }
 
 bool sim_agg_pass_time(sim_agg_t *agg)
 {
-    bool is_silent = agg->fate == SIM_FALLS_SILENT && agg->seat[agg->victim].is_gone;
+    bool is_silent = agg->fate == SIM_FALLS_SILENT && agg->daemon[agg->victim].is_gone;
 
     if (agg->now >= agg->held_until) {
-        if (!is_silent || agg->waited >= 2 * (uint64_t)SIM_PATIENCE) {
+        if (!is_silent || agg->waited >= 2 * SIM_TIMEOUT) {
             return false;
         }
         agg->waited += SIM_TICK;

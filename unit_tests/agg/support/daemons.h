@@ -4,12 +4,13 @@
 #ifndef WN_UNIT_AGG_SUPPORT_DAEMONS_H
 #define WN_UNIT_AGG_SUPPORT_DAEMONS_H
 
-#include "agg/client/lane_request.h"
+#include "agg/client/connector.h"
 #include "agg/daemon/aggregator.h"
 #include "unit_tests/agg/support/network.h"
 
 /* On the simulated clock. */
-enum { SIM_PATIENCE = 8000, SIM_TICK = SIM_PATIENCE / 8 };
+#define SIM_TIMEOUT WN_SECOND
+#define SIM_TICK    (SIM_TIMEOUT / 8)
 
 typedef enum {
     SIM_LIVES,
@@ -29,7 +30,7 @@ typedef struct {
     sim_network_t *network; /* the ranks, and then the seats */
     int ranks;
     size_t count;
-    sim_daemon_t seat[WN_AGGREGATORS_MAX];
+    sim_daemon_t daemon[WN_AGGREGATORS_MAX];
     uint64_t random;
     uint64_t events;
     uint64_t now;    /* moves only while nothing else does */
@@ -45,6 +46,10 @@ typedef struct {
 
 /* As many as @plan says. Their first call comes after @sequence. */
 sim_agg_t *sim_agg_create(const wn_plan_t *plan, uint32_t sequence, uint64_t seed);
+
+/* Starts afresh on a team's lane request, as daemons do on a new connection. Returns false, and
+ * grants nothing, if any of them has been lost or refuses the request. */
+bool sim_agg_serve(sim_agg_t *agg, const void *request, size_t size);
 
 /* Gives the number of packets leaked. @agg may be NULL. */
 unsigned sim_agg_destroy(sim_agg_t *agg);

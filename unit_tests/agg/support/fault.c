@@ -9,28 +9,57 @@ static int victim_rank(const fault_t *fault)
     return (int)(fault->victim % fault->testbed->shape.ranks);
 }
 
+/* The host's memory operations, with a progress() that fails once. */
+static struct {
+    wn_mem_ops_t ops;
+    const wn_mem_ops_t *real;
+    uint64_t fails_in; /* calls from now, counting from 1; 0 for never */
+    uint64_t failures;
+} device;
+
+static wn_status_t device_progress(wn_mem_t *mem, size_t base, bool is_idle)
+{
+    if (device.fails_in > 0 && --device.fails_in == 0) {
+        device.failures++;
+        return WN_ERR_DEVICE;
+    }
+    return device.real->progress(mem, base, is_idle);
+}
+
+/* Attaching gives a team a new workspace, so this is repeated after each step. */
+static void device_install(sim_rank_t *rank, bool is_installed)
+{
+    wn_mem_t *mem = &rank->team.workspace.host_mem.super;
+
+    device.real = mem->ops != &device.ops ? mem->ops : device.real;
+    device.ops = *device.real;
+    device.ops.progress = device_progress;
+    mem->ops = is_installed ? &device.ops : device.real;
+}
+
 /* Rises when any fault but a timeout strikes. */
 static uint64_t fault_failures(const fault_t *fault)
 {
     const sim_cluster_t *cluster = &fault->testbed->cluster;
     const sim_agg_t *agg = cluster->agg;
 
-    return sim_heap.failures + sim_network_refusals(cluster->network) +
-           (agg != NULL ? sim_network_refusals(agg->network) + agg->seat[agg->victim].is_gone : 0);
+    return sim_heap.failures + device.failures + sim_network_refusals(cluster->network) +
+           (agg != NULL ? sim_network_refusals(agg->network) + agg->daemon[agg->victim].is_gone
+                        : 0);
 }
 
 static void fault_set_on_agg(const fault_t *fault, sim_agg_t *agg, bool is_armed)
 {
-    int seat = (int)(fault->victim % agg->count);
+    int daemon = (int)(fault->victim % agg->count);
     int anyone = (int)(fault->victim % (agg->ranks + agg->count));
 
     if (fault->kind == FAULT_AGG_PACKET) {
-        sim_network_refuse(agg->network, agg->ranks + seat, SIM_ALLOCATE, fault->delay, is_armed);
+        sim_network_refuse(agg->network, agg->ranks + daemon, SIM_ALLOCATE, fault->delay, is_armed);
     } else if (fault->kind == FAULT_AGG_SEND) {
         sim_network_refuse(agg->network, anyone, SIM_SEND, fault->delay, is_armed);
     } else if (is_armed) {
         agg->fate = fault->kind == FAULT_AGG_DIES ? SIM_DIES : SIM_FALLS_SILENT;
-        agg->victim = seat;
+        agg->victim = daemon;
         agg->fatal_event = sim_network_events(agg->network) + fault->delay;
     } else {
         agg->fate = SIM_LIVES;
@@ -45,6 +74,10 @@ static void fault_set(const fault_t *fault, bool is_armed)
     switch (fault->kind) {
     case FAULT_NONE:
     case FAULT_TIMEOUT:
+        break;
+    case FAULT_DEVICE:
+        device.fails_in = is_armed ? fault->delay + 1 : 0;
+        device_install(&cluster->rank[rank], is_armed);
         break;
     case FAULT_PACKET:
     case FAULT_PACKETS:
@@ -88,13 +121,16 @@ static void fault_touch_rank(fault_t *fault, int index, size_t call)
 
     if (fault->kind == FAULT_TIMEOUT && !fault->has_struck && index == victim_rank(fault) &&
         rank->is_calling && fault->delay-- == 0) {
-        wn_engine_time_out(rank->engine);
+        wn_team_time_out(&rank->team);
         fault->has_struck = true;
         fault->call = call;
     }
+    if (fault->kind == FAULT_DEVICE && index == victim_rank(fault)) {
+        device_install(rank, true);
+    }
     if (fault->ping_odds > 0 && rank->is_calling &&
         sim_one_in(&cluster->random, fault->ping_odds)) {
-        wn_engine_ping(rank->engine);
+        wn_team_ping(&rank->team);
     }
     if (index == fault->sleeper && fault->sleeps_in > 0 && --fault->sleeps_in == 0) {
         rank->is_asleep = true;
@@ -126,10 +162,10 @@ static void fault_ask(fault_t *fault)
 {
     const sim_cluster_t *cluster = &fault->testbed->cluster;
 
-    for (const sim_rank_t *rank = cluster->rank; rank < cluster->rank + cluster->plan.ranks;
+    for (sim_rank_t *rank = cluster->rank; rank < cluster->rank + cluster->plan.ranks;
          rank++) {
         if (rank_is_waiting(rank)) {
-            wn_engine_ping(rank->engine);
+            wn_team_ping(&rank->team);
             fault_note_strike(fault, rank->returned);
         }
     }
@@ -141,7 +177,7 @@ static void fault_check_answers(const fault_t *fault, int index)
 {
     const sim_rank_t *ranks = fault->testbed->cluster.rank;
     int named[NAMED_MAX];
-    size_t count = wn_engine_list_silent(ranks[index].engine, named, NAMED_MAX);
+    size_t count = wn_keepalive_list_silent(&ranks[index].team.proto.peers, named, NAMED_MAX);
 
     for (size_t i = 0; i < WN_MIN(count, NAMED_MAX); i++) {
         testbed_require(fault->testbed, !rank_is_waiting(&ranks[named[i]]),
@@ -179,10 +215,10 @@ static bool fault_time_out_another(const fault_t *fault)
         return false;
     }
     for (int i = 0; i < cluster->plan.ranks; i++) {
-        const sim_rank_t *rank = &cluster->rank[(first + i) % cluster->plan.ranks];
+        sim_rank_t *rank = &cluster->rank[(first + i) % cluster->plan.ranks];
 
         if (rank->is_calling) {
-            wn_engine_time_out(rank->engine);
+            wn_team_time_out(&rank->team);
             return true;
         }
     }

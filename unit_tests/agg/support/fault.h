@@ -14,6 +14,7 @@ typedef enum {
     FAULT_SEND,    /* one of the victim's fails */
     FAULT_CUT,     /* its whole channel does, for good */
     FAULT_TIMEOUT,
+    FAULT_DEVICE, /* the victim's memory operations fail once, as those of a GPU can */
 
     /* These need aggregators. */
     FAULT_AGG_DIES,

@@ -253,13 +253,28 @@ static bool port_is_flushed(wn_channel_t *channel, int rank)
     return true;
 }
 
+static const void *port_address(wn_channel_t *channel, size_t *size)
+{
+    port_t *port = (port_t *)channel;
+
+    *size = sizeof port->rank;
+    return &port->rank;
+}
+
+/* The port lasts as long as its network. */
+static void port_destroy(WN_UNUSED wn_channel_t *channel)
+{
+}
+
 sim_network_t *sim_network_create(int ranks, uint64_t seed)
 {
     static const wn_channel_ops_t ops = {.allocate = port_allocate,
                                          .send = port_send,
                                          .progress = port_progress,
                                          .receive = port_receive,
-                                         .is_flushed = port_is_flushed};
+                                         .is_flushed = port_is_flushed,
+                                         .address = port_address,
+                                         .destroy = port_destroy};
     sim_network_t *network = sim_zeros(1, sizeof *network);
 
     network->ranks = ranks;
@@ -285,14 +300,21 @@ static void transfers_drop(wn_queue_t *queue)
     }
 }
 
-unsigned sim_network_destroy(sim_network_t *network)
+void sim_network_drop_all(sim_network_t *network)
 {
-    unsigned leaked = 0;
-
     for (port_t *port = network->ports; port < network->ports + network->ranks; port++) {
         transfers_drop(&port->leaving);
         transfers_drop(&port->coming);
         transfers_drop(&port->arrived);
+    }
+}
+
+unsigned sim_network_destroy(sim_network_t *network)
+{
+    unsigned leaked = 0;
+
+    sim_network_drop_all(network);
+    for (port_t *port = network->ports; port < network->ports + network->ranks; port++) {
         leaked += port->traffic.packets;
         free(port->sent_to);
     }

@@ -30,6 +30,9 @@ typedef void sim_tamper_t(void *context, wn_message_t *message);
 
 sim_network_t *sim_network_create(int ranks, uint64_t seed);
 
+/* Drops every message that is under way. */
+void sim_network_drop_all(sim_network_t *network);
+
 /* Drops what is under way, and gives the number of packets that were never released. */
 unsigned sim_network_destroy(sim_network_t *network);
 

@@ -55,9 +55,9 @@ bool testbed_part_is_unharmed(const testbed_part_t *part)
            (part->source == part->target || memcmp(part->source, part->input, part->size) == 0);
 }
 
-bool testbed_part_is_untouched(const testbed_part_t *part, size_t start, size_t size)
+bool testbed_part_is_untouched(const testbed_part_t *part, const uint8_t *target, size_t start,
+                               size_t size)
 {
-    return part->source == part->target
-               ? memcmp(part->target + start, part->input + start, size) == 0
-               : is_junk(part->target + start, size);
+    return part->source == part->target ? memcmp(target + start, part->input + start, size) == 0
+                                        : is_junk(target + start, size);
 }

@@ -21,7 +21,9 @@ void testbed_part_cleanup(testbed_part_t *part);
 /* Whether the fences stand, and the source is as it was unless it is the target. */
 bool testbed_part_is_unharmed(const testbed_part_t *part);
 
-/* Whether @size bytes of the target, from @start, are as they were before the call. */
-bool testbed_part_is_untouched(const testbed_part_t *part, size_t start, size_t size);
+/* Whether @size bytes of the @target or of a copy of it, from @start, are as they were before the
+ * call. */
+bool testbed_part_is_untouched(const testbed_part_t *part, const uint8_t *target, size_t start,
+                               size_t size);
 
 #endif

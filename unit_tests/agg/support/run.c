@@ -6,14 +6,12 @@
  * deadlock. */
 enum { IDLE_TURNS = 16 };
 
-enum { FLAG_LOST = 1 };
-
 typedef struct {
     sim_cluster_t *cluster;
     sim_call_t *calls;
     size_t count;
     size_t unfinished; /* parts of calls */
-    uint64_t events;   /* of the engines */
+    uint64_t events;   /* of the teams */
     bool has_failed;
 } run_t;
 
@@ -27,63 +25,59 @@ static bool run_may_start(const run_t *run, const sim_rank_t *rank)
     return rank->returned < run->count;
 }
 
-/* Starts the vote on a call that has ended, or leaves the gap for it. */
-static bool rank_start_vote(sim_rank_t *rank, const sim_call_t *part)
+static sim_call_t *run_part(const run_t *run, int index, size_t call)
 {
-    bool is_lost = part->status == WN_ERR_AGGREGATOR ||
-                   (part->status == WN_ERR_PEER && part->outcome.cause == WN_ERR_AGGREGATOR);
-    wn_status_t failure = part->status == WN_ERR_MISMATCH ? WN_ERR_PEER : part->status;
-    wn_call_t vote = {.type = part->call.type,
-                      .count = part->call.count,
-                      .source = part->call.source,
-                      .target = part->call.target,
-                      .defers = true,
-                      .flags = is_lost ? FLAG_LOST : 0,
-                      .failure = is_lost ? WN_OK : failure};
-
-    if (part->status == WN_OK && !part->outcome.used_aggregators) {
-        wn_engine_skip(rank->engine);
-        return false;
-    }
-    wn_engine_start(rank->engine, &vote);
-    return true;
+    return &run->calls[call * run->cluster->plan.ranks + index];
 }
 
-/* Notes the end of a call or of its vote. False if the vote is still to come. */
-static bool rank_conclude(sim_rank_t *rank, sim_call_t *part, wn_status_t status, bool confirms)
+static void run_post(run_t *run, int index)
 {
-    wn_outcome_t outcome = wn_engine_outcome(rank->engine);
+    sim_cluster_t *cluster = run->cluster;
+    sim_rank_t *rank = &cluster->rank[index];
 
-    if (rank->is_voting) {
-        part->outcome.bytes_sent += outcome.bytes_sent;
-        part->is_lost = status == WN_OK && (outcome.flags & FLAG_LOST);
-        part->vote = status;
-        rank->has_lost_agg |= part->is_lost;
-        part->status = part->status == WN_OK ? status : part->status;
-        rank->is_voting = false;
-    } else {
-        part->status = status;
-        part->outcome = outcome;
-        rank->is_voting = confirms && rank_start_vote(rank, part);
-    }
-    return !rank->is_voting;
-}
-
-static void rank_start(sim_cluster_t *cluster, sim_rank_t *rank, sim_call_t *part)
-{
     rank->is_calling = true;
     rank->slowness = sim_one_in(&cluster->random, 4) ? cluster->slowness : 1;
-    if (rank->has_lost_agg) {
-        part->call.agg = WN_AGG_SHARE_NONE;
-    }
-    wn_engine_start(rank->engine, &part->call);
+    do {
+        wn_coll_t *coll = &rank->colls[rank->posted % SIM_POSTED_MAX];
+
+        wn_coll_init(&rank->team, &run_part(run, index, rank->posted++)->args, coll);
+        wn_coll_post(coll);
+    } while (rank->posted < WN_MIN(run->count, rank->returned + SIM_POSTED_MAX) &&
+             sim_one_in(&cluster->random, 4));
+    run->events++;
 }
 
-static void rank_return(sim_cluster_t *cluster, sim_rank_t *rank)
+/* Gives the test its say in what a team would choose for itself. */
+static void rank_prepare(sim_rank_t *rank, const sim_call_t *part)
 {
-    rank->is_calling = false;
-    rank->returned++;
+    rank->team.client.share = part->share;
+    if (part->agg_window > 0) {
+        wn_peers_limit_aggregators(&rank->team.proto.peers, part->agg_window);
+    }
+}
+
+/* The redo phase starts with an exchange, so the target is still as the loss left it. */
+static void part_note_loss(sim_call_t *part, const wn_coll_t *coll)
+{
+    size_t size = wn_call_bytes(&part->args.call);
+
+    if (coll->outcome.lost_aggregator && part->target_at_loss == NULL) {
+        part->target_at_loss = memcpy(sim_zeros(size, 1), part->args.call.target, size);
+        part->finished_at_loss = coll->outcome.finished;
+    }
+}
+
+static void run_return(run_t *run, sim_rank_t *rank, sim_call_t *part, wn_coll_t *coll)
+{
+    sim_cluster_t *cluster = run->cluster;
+
+    part->status = coll->status;
+    part->outcome = coll->outcome;
+    wn_coll_finalize(coll);
+    rank->is_calling = ++rank->returned < rank->posted;
     rank->waits_for_all = sim_one_in(&cluster->random, 2);
+    run->has_failed |= part->status != WN_OK && part->status != WN_ERR_MISMATCH;
+    run->unfinished--;
     if (cluster->agg != NULL) {
         cluster->agg->waited = 0;
     }
@@ -96,40 +90,37 @@ static void cluster_note_step(sim_cluster_t *cluster, int index, size_t call)
     }
 }
 
-static void cluster_step_seat(sim_cluster_t *cluster, size_t seat, bool must_try)
+static void cluster_step_daemon(sim_cluster_t *cluster, size_t daemon, bool must_try)
 {
-    sim_agg_step(cluster->agg, seat, must_try);
-    cluster_note_step(cluster, cluster->plan.ranks + (int)seat, 0);
+    sim_agg_step(cluster->agg, daemon, must_try);
+    cluster_note_step(cluster, cluster->plan.ranks + (int)daemon, 0);
 }
 
 static void run_step(run_t *run, int index)
 {
     sim_cluster_t *cluster = run->cluster;
     sim_rank_t *rank = &cluster->rank[index];
-    wn_activity_t activity;
+    size_t call = rank->returned;
 
     if (rank->is_asleep || (!rank->is_calling && !run_may_start(run, rank))) {
         return;
     }
-
-    sim_call_t *part = &run->calls[rank->returned * cluster->plan.ranks + index];
     if (!rank->is_calling) {
-        rank_start(cluster, rank, part);
-        run->events++;
+        run_post(run, index);
     }
 
-    wn_status_t status = wn_engine_progress(rank->engine, &activity);
-    run->events += activity != WN_ACTIVITY_NONE || status != WN_IN_PROGRESS;
-    if (status == WN_IN_PROGRESS && activity == WN_ACTIVITY_NONE && cluster->agg != NULL) {
-        wn_engine_tick(rank->engine, cluster->agg->now);
+    sim_call_t *part = run_part(run, index, call);
+    wn_coll_t *coll = &rank->colls[call % SIM_POSTED_MAX];
+    if (coll->phase == NULL) {
+        rank_prepare(rank, part);
     }
-    if (status != WN_IN_PROGRESS &&
-        rank_conclude(rank, part, status, cluster->plan.may_use_aggregators)) {
-        rank_return(cluster, rank);
-        run->has_failed |= part->status != WN_OK && part->status != WN_ERR_MISMATCH;
-        run->unfinished--;
+    rank->now = cluster->agg != NULL ? cluster->agg->now : rank->now;
+    run->events += wn_team_progress(&rank->team) != WN_ACTIVITY_NONE;
+    part_note_loss(part, coll);
+    if (coll->status != WN_IN_PROGRESS) {
+        run_return(run, rank, part, coll);
     }
-    cluster_note_step(cluster, index, (size_t)(part - run->calls) / cluster->plan.ranks);
+    cluster_note_step(cluster, index, call);
 }
 
 static void run_turn(run_t *run)
@@ -139,7 +130,7 @@ static void run_turn(run_t *run)
     sim_rank_t *rank = &cluster->rank[index];
 
     if (cluster->agg != NULL && sim_below(&cluster->random, 2) == 0) {
-        cluster_step_seat(cluster, sim_below(&cluster->random, cluster->agg->count), false);
+        cluster_step_daemon(cluster, sim_below(&cluster->random, cluster->agg->count), false);
     }
     if (rank->stall > 0) {
         rank->stall--;
@@ -177,7 +168,7 @@ static bool run_is_stuck(run_t *run)
         run_step(run, i);
     }
     for (size_t i = 0; cluster->agg != NULL && i < cluster->agg->count; i++) {
-        cluster_step_seat(cluster, i, true);
+        cluster_step_daemon(cluster, i, true);
     }
     cluster_hurry(cluster, false);
     return run_events(run) == events;
@@ -202,6 +193,7 @@ sim_verdict_t sim_cluster_run(sim_cluster_t *cluster, sim_call_t *calls, size_t 
         calls[i].status = WN_IN_PROGRESS;
     }
     for (size_t i = 0; i < ranks; i++) {
+        cluster->rank[i].posted = 0;
         cluster->rank[i].returned = 0;
         cluster->rank[i].slowness = 1;
     }

@@ -10,19 +10,21 @@
 
 enum { BLOCK_FLOATS = 64, BLOCK_RARITY = 100 };
 
-/* Weighs a twin of the rank's schedule and engine. Neither frees anything while it is made. */
-static size_t heap_bytes(const sim_cluster_t *cluster, int rank)
+/* Weighs a twin of the rank's team. That counts the plan too, which a team keeps only if it has
+ * aggregators, so a copy of the plan alone is weighed and taken off. */
+static size_t heap_bytes(sim_cluster_t *cluster, int rank)
 {
-    size_t before = sim_heap.allocated;
-    wn_schedule_t schedule;
-    wn_engine_t *engine;
+    wn_team_t team;
+    wn_plan_t plan;
+    size_t start = sim_heap.allocated;
 
-    sim_must(wn_schedule_init(&schedule, &cluster->plan, rank));
-    sim_must(wn_engine_create(&schedule, wn_codec_at(0),
-                              sim_network_channel(cluster->network, rank), &engine));
-    wn_engine_destroy(engine);
-    wn_schedule_cleanup(&schedule);
-    return sim_heap.allocated - before + sizeof schedule;
+    sim_must(sim_plan_copy(&plan, &cluster->plan));
+    wn_plan_cleanup(&plan);
+
+    size_t plan_bytes = sim_heap.allocated - start;
+    sim_must(sim_cluster_build_team(cluster, rank, &team));
+    wn_team_cleanup(&team);
+    return sim_heap.allocated - start - 2 * plan_bytes + sizeof team;
 }
 
 static void *input_create(scale_case_t spec, int rank)
@@ -51,10 +53,10 @@ static bool call_is_right(sim_cluster_t *cluster, scale_case_t spec)
 
     for (int rank = 0; rank < spec.ranks; rank++) {
         buffers[rank] = input_create(spec, rank);
-        parts[rank].call = (wn_call_t){.type = WN_TYPE_FLOAT32,
-                                       .count = count,
-                                       .source = buffers[rank],
-                                       .target = buffers[rank]};
+        parts[rank].args.call = (wn_call_t){.type = WN_TYPE_FLOAT32,
+                                            .count = count,
+                                            .source = buffers[rank],
+                                            .target = buffers[rank]};
     }
     sim_oracle_sum(&cluster->plan, WN_TYPE_FLOAT32, count, buffers, sum);
 
@@ -79,11 +81,13 @@ scale_result_t scale_run(scale_case_t spec)
 {
     int *host_of = sim_zeros(spec.ranks, sizeof *host_of);
     sim_cluster_t cluster;
+    wn_plan_t plan;
 
     for (int rank = 0; rank < spec.ranks; rank++) {
         host_of[rank] = rank / spec.ranks_a_host;
     }
-    sim_must(sim_cluster_init(&cluster, spec.ranks, host_of, WN_PLAN_RADIX, 1));
+    sim_must(wn_plan_init(&plan, spec.ranks, host_of, WN_PLAN_RADIX));
+    sim_must(sim_cluster_adopt(&cluster, &plan, 1));
     free(host_of);
 
     scale_result_t result = {.levels = cluster.plan.levels};

@@ -18,14 +18,14 @@ void testbed_fail(const testbed_t *testbed, const char *format, ...)
     _exit(EXIT_FAILURE); /* a report of leaks would only bury the cause */
 }
 
-static void call_dissent(wn_call_t *call, const testbed_call_t *spec)
+static void args_dissent(wn_coll_args_t *args, const testbed_call_t *spec)
 {
     if (spec->dissent == TESTBED_OTHER_COUNT) {
-        call->count = spec->other_count;
+        args->call.count = spec->other_count;
     } else if (spec->dissent == TESTBED_OTHER_TYPE) {
-        call->type = (spec->type + 1 + (spec->seed + 1) % (WN_TYPE_COUNT - 1)) % WN_TYPE_COUNT;
+        args->call.type = (spec->type + 1 + (spec->seed + 1) % (WN_TYPE_COUNT - 1)) % WN_TYPE_COUNT;
     } else if (spec->dissent == TESTBED_DECLINES) {
-        call->failure = WN_ERR_DEVICE;
+        args->failure = WN_ERR_DEVICE;
     }
 }
 
@@ -38,18 +38,17 @@ static void part_prepare(testbed_t *testbed, size_t index, const testbed_call_t 
     bool is_in_place =
         spec->place == TESTBED_IN_PLACE || (spec->place == TESTBED_MIXED && rank % 2 == 1);
     testbed_part_t *buffers = &testbed->buffers[index];
-    wn_call_t *call = &testbed->parts[index].call;
+    sim_call_t *part = &testbed->parts[index];
+    wn_call_t *call = &part->args.call;
 
-    *call = (wn_call_t){.type = spec->type,
-                        .count = spec->count,
-                        .lossless = habits.lossless,
-                        .agg = spec->agg,
-                        .patience = SIM_PATIENCE,
-                        .agg_window = habits.agg_window,
-                        .defers = habits.defers,
-                        .flags = habits.flags};
+    *part = (sim_call_t){.args = {.call = {.type = spec->type, .count = spec->count},
+                                  .lossless = habits.lossless,
+                                  .defers = habits.defers,
+                                  .flags = habits.flags},
+                         .share = spec->agg,
+                         .agg_window = habits.agg_window};
     if (rank == spec->dissenter) {
-        call_dissent(call, spec);
+        args_dissent(&part->args, spec);
     }
     testbed_part_init(buffers, call, input, is_in_place, habits.skew);
     if (habits.hint_block > 0) {
@@ -157,7 +156,8 @@ void testbed_open_aggregated(testbed_t *testbed, testbed_shape_t shape, size_t a
 static void testbed_free_parts(testbed_t *testbed)
 {
     for (size_t i = 0; i < testbed->count * testbed->shape.ranks; i++) {
-        free((void *)testbed->parts[i].call.hint.bitmap);
+        free((void *)testbed->parts[i].args.call.hint.bitmap);
+        free(testbed->parts[i].target_at_loss);
         testbed_part_cleanup(&testbed->buffers[i]);
     }
     free(testbed->parts);

@@ -22,7 +22,7 @@ typedef struct {
 
 static uint8_t *audit_sum(const audit_t *audit)
 {
-    const wn_call_t *call = &audit->parts->call;
+    const wn_call_t *call = &audit->parts->args.call;
     uint8_t **inputs = sim_zeros(audit->ranks, sizeof *inputs);
     uint8_t *sum = sim_zeros(audit->buffers->size, 1);
 
@@ -45,8 +45,8 @@ static audit_t audit_open(const testbed_t *testbed, size_t call, const testbed_c
                      .is_deferred = true};
 
     for (int rank = 0; rank < audit.ranks; rank++) {
-        audit.is_deferred &= audit.parts[rank].call.defers;
-        audit.flags |= audit.parts[rank].call.flags;
+        audit.is_deferred &= audit.parts[rank].args.defers;
+        audit.flags |= audit.parts[rank].args.flags;
     }
     if (spec->dissent == TESTBED_AGREE && !audit.is_deferred) {
         audit.sum = audit_sum(&audit);
@@ -62,10 +62,10 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
     audit_require(audit, rank, testbed_part_is_unharmed(buffers),
                   "written out of bounds, or to the source");
     audit_require(audit, rank,
-                  audit->sum != NULL || testbed_part_is_untouched(buffers, 0, buffers->size),
+                  audit->sum != NULL ||
+                      testbed_part_is_untouched(buffers, buffers->target, 0, buffers->size),
                   "target written, though there is no sum");
-    audit_require(audit, rank, part->status != WN_ERR_PROTOCOL && part->vote != WN_ERR_PROTOCOL,
-                  "blames a correct peer");
+    audit_require(audit, rank, part->status != WN_ERR_PROTOCOL, "blames a correct peer");
     if (part->status != WN_OK) {
         return;
     }
@@ -82,13 +82,14 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
 static bool signature_is_true(const audit_t *audit, wn_signature_t signature)
 {
     return signature.rank >= 0 && signature.rank < audit->ranks &&
-           audit->parts[signature.rank].call.count == signature.count &&
-           audit->parts[signature.rank].call.type == signature.type;
+           audit->parts[signature.rank].args.call.count == signature.count &&
+           audit->parts[signature.rank].args.call.type == signature.type;
 }
 
 static void check_summary(const audit_t *audit, int rank, int dissenter)
 {
-    wn_summary_t summary = audit->parts[rank].outcome.summary;
+    const wn_summary_t *first = &audit->parts->outcome.abort;
+    wn_summary_t summary = audit->parts[rank].outcome.abort;
 
     audit_require(audit, rank,
                   signature_is_true(audit, summary.least) &&
@@ -97,7 +98,8 @@ static void check_summary(const audit_t *audit, int rank, int dissenter)
                       (summary.least.rank == dissenter) != (summary.greatest.rank == dissenter),
                   "wrong tally");
     audit_require(audit, rank,
-                  memcmp(&audit->parts->outcome.summary, &summary, sizeof summary) == 0,
+                  memcmp(&first->least, &summary.least, sizeof summary.least) == 0 &&
+                      memcmp(&first->greatest, &summary.greatest, sizeof summary.greatest) == 0,
                   "another tally than rank 0's");
 }
 
@@ -115,7 +117,8 @@ static void check_soundness(const audit_t *audit, int rank, const testbed_call_t
     const wn_outcome_t *outcome = &part->outcome;
 
     audit_require(audit, rank,
-                  part->status == testbed_expected_status(spec, rank) && !part->is_lost,
+                  part->status == testbed_expected_status(spec, rank) &&
+                      !part->outcome.lost_aggregator,
                   "not the status that the call should have");
     if (part->status == WN_OK) {
         audit_require(audit, rank,
@@ -125,7 +128,8 @@ static void check_soundness(const audit_t *audit, int rank, const testbed_call_t
         check_summary(audit, rank, spec->dissenter);
     } else {
         audit_require(audit, rank,
-                      outcome->culprit == spec->dissenter && outcome->cause == WN_ERR_DEVICE,
+                      outcome->abort.ballot.objector == spec->dissenter &&
+                          outcome->abort.ballot.value == WN_ERR_DEVICE,
                       "names the wrong culprit");
     }
 }
@@ -156,7 +160,7 @@ static size_t least_base(const audit_t *audit)
     size_t least = SIZE_MAX;
 
     for (int rank = 0; rank < audit->ranks; rank++) {
-        least = WN_MIN(least, audit->parts[rank].outcome.finished.base);
+        least = WN_MIN(least, audit->parts[rank].finished_at_loss.base);
     }
     return least;
 }
@@ -169,21 +173,22 @@ static size_t check_chunks(const audit_t *audit, int rank)
     size_t count = 0;
     wn_buffer_t buffer;
 
-    wn_buffer_cut(&buffer, &part->call, audit->parts->outcome.finished.cut);
+    wn_buffer_cut(&buffer, &part->args.call, part->finished_at_loss.cut);
     for (size_t chunk = 0; chunk < buffer.chunks; chunk++) {
         size_t start = wn_buffer_offset(&buffer, chunk);
         size_t size = wn_buffer_offset(&buffer, chunk + 1) - start;
 
-        if (wn_finished_has(&part->outcome.finished, chunk)) {
+        if (wn_finished_has(&part->finished_at_loss, chunk)) {
             audit_require(audit, rank,
                           chunk < limit && audit->sum != NULL &&
-                              memcmp(buffer.target + start, audit->sum + start, size) == 0,
+                              memcmp(part->target_at_loss + start, audit->sum + start, size) == 0,
                           "a chunk is wrongly called finished");
             count++;
         } else {
-            audit_require(audit, rank,
-                          testbed_part_is_untouched(&audit->buffers[rank], start, size),
-                          "a chunk is wrongly called unfinished");
+            audit_require(
+                audit, rank,
+                testbed_part_is_untouched(&audit->buffers[rank], part->target_at_loss, start, size),
+                "a chunk is wrongly called unfinished");
         }
     }
     return count;
@@ -196,7 +201,9 @@ size_t testbed_verify_lost(const testbed_t *testbed, size_t call, const testbed_
 
     for (int rank = 0; rank < audit.ranks; rank++) {
         check_safety(&audit, rank, spec);
-        audit_require(&audit, rank, audit.parts[rank].is_lost, "the vote shows no loss");
+        audit_require(&audit, rank, audit.parts[rank].outcome.lost_aggregator,
+                      "the vote shows no loss");
+        audit_require(&audit, rank, audit.parts[rank].status == WN_OK, "the sum was not redone");
         finished += check_chunks(&audit, rank);
     }
     free(audit.sum);

@@ -16,8 +16,9 @@ void testbed_verify_sound(const testbed_t *testbed, size_t call, const testbed_c
 /* Whatever went wrong, a rank that succeeded has the sum, and none does if one dissented. */
 void testbed_verify_safe(const testbed_t *testbed, size_t call, const testbed_call_t *spec);
 
-/* An aggregator was lost. The vote tells all ranks so, and each target is as pmpi/aid/recover.c
- * expects to find it. Gives the number of chunks that the ranks have finished. */
+/* An aggregator was lost. The vote told all ranks so, each target was then as the redo phase
+ * expects to find it, and all have the sum now. Gives the number of chunks that the ranks had
+ * finished at the loss. */
 size_t testbed_verify_lost(const testbed_t *testbed, size_t call, const testbed_call_t *spec);
 
 #endif

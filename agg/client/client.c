@@ -1,0 +1,39 @@
+#include "agg/client/client.h"
+
+/* Asking an aggregator that is cut off stalls the job for a whole timeout. So the pauses between
+ * retries start at this many timeouts, and double. */
+#define BACKOFF_TIMEOUTS 4
+#define BACKOFF_MAX      (900 * WN_SECOND)
+
+/* An aggregator tells an early round from a late one by the difference of their sequence numbers.
+ * So a lane that has heard of no round for this long is replaced. */
+#define SEQUENCE_GAP_MAX (UINT32_C(1) << 30)
+
+bool wn_client_wants_attach(const wn_client_t *client, uint32_t sequence, bool keeps_time,
+                            uint64_t now)
+{
+    bool is_stale = client->attached > 0 && sequence - client->last_announced > SEQUENCE_GAP_MAX;
+    bool is_retry_due = client->attached < client->connector->named && now >= client->retry_at;
+
+    return client->needs_attach || is_stale || (keeps_time && is_retry_due);
+}
+
+void wn_client_detach(wn_client_t *client)
+{
+    if (client->connector != NULL) {
+        client->connector->ops->close(client->connector);
+    }
+    client->attached = 0;
+}
+
+/* The first loss in a long while is followed by a retry at once, to regain those that are left. */
+void wn_client_back_off(wn_client_t *client, bool is_after_loss, uint64_t now)
+{
+    if (is_after_loss && (client->retry_at == 0 || now > client->retry_at + 2 * BACKOFF_MAX)) {
+        client->backoff = 0;
+    } else {
+        client->backoff =
+            WN_MAX(WN_MIN(2 * client->backoff, BACKOFF_MAX), BACKOFF_TIMEOUTS * client->timeout);
+    }
+    client->retry_at = now + client->backoff;
+}

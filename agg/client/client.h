@@ -1,0 +1,37 @@
+/* What one rank of a team knows of its aggregators, which may come and go, and when it thinks that
+ * they should be asked anew. It only proposes that, in its ballot. The attach phase does it. */
+#ifndef WN_AGG_CLIENT_CLIENT_H
+#define WN_AGG_CLIENT_CLIENT_H
+
+#include "agg/client/connector.h"
+#include "agg/topo/owner_map.h"
+
+typedef struct {
+    wn_connector_t *connector; /* NULL if the team has no use for aggregators */
+    uint64_t timeout;          /* nanoseconds for which one may be silent */
+
+    /* These are the same on all ranks that do not set needs_attach. */
+    size_t attached;
+    wn_agg_share_t share;    /* for the next sum */
+    uint32_t last_announced; /* the sequence number of the latest round that they heard of */
+
+    /* We have not attached yet, or a coll has failed here and may have succeeded elsewhere. */
+    bool needs_attach;
+
+    uint64_t retry_at; /* when to ask again for those that are missing */
+    uint64_t backoff;  /* the pause that led to that time */
+    bool has_warned;   /* that attaching failed on this rank */
+} wn_client_t;
+
+/* Whether to propose attaching before the round after @sequence. Clocks differ, so only rank 0
+ * passes @keeps_time, and proposes a retry. */
+bool wn_client_wants_attach(const wn_client_t *client, uint32_t sequence, bool keeps_time,
+                            uint64_t now);
+
+/* Gives up the lanes. No round may be using them. */
+void wn_client_detach(wn_client_t *client);
+
+/* Sets the time of the next retry. */
+void wn_client_back_off(wn_client_t *client, bool is_after_loss, uint64_t now);
+
+#endif

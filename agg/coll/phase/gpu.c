@@ -1,0 +1,118 @@
+/* The first and the last phase of a sum whose buffers may be on a GPU. Between them the coll holds
+ * the context of the target's GPU, and the pipeline reaches the buffers through that. */
+#include "agg/coll/phase/phases.h"
+#include "cuda/load.h"
+
+enum { SOURCE, TARGET };
+
+typedef enum { STEP_LOCATE, STEP_FOLLOW_SOURCE, STEP_COPY_SOURCE, STEP_HOLD_TARGET } acquire_step_t;
+
+static wn_status_t coll_acquire_gpu(wn_coll_t *coll, wn_location_t location)
+{
+    return wn_gpu_context_acquire(&coll->team->context->gpus, location, &coll->gpu);
+}
+
+/* Gives back the GPU context that the coll holds, if any, once the GPU has done its work. */
+static wn_status_t coll_release_gpu(wn_coll_t *coll)
+{
+    wn_gpu_context_t *gpu = coll->gpu;
+
+    if (gpu == NULL) {
+        return WN_OK;
+    }
+    if (wn_gpu_context_test(gpu) == WN_IN_PROGRESS) {
+        return WN_IN_PROGRESS;
+    }
+    coll->gpu = NULL;
+    return wn_gpu_context_release(&coll->team->context->gpus, gpu);
+}
+
+/* Only one GPU context of a process gets the transport's staging area. */
+static bool gpu_has_staging(wn_gpu_context_t *gpu, wn_transport_t *transport)
+{
+    wn_pack_queue_t *queue = &gpu->mem.pack_queue;
+    wn_staging_t *staging;
+
+    if (queue->staging == NULL && (staging = transport->ops->claim_staging(transport)) != NULL &&
+        gpu->device->ops->pin(gpu->device, staging->parts, sizeof staging->parts)) {
+        queue->staging = staging;
+    }
+    return queue->staging != NULL;
+}
+
+/* On one host, copying is all that takes time. Across hosts, fuller messages matter more. */
+static wn_lending_t choose_lending(wn_gpu_context_t *gpu, const wn_team_t *team)
+{
+    if (team->sends_from_gpu) {
+        return WN_LENDING_DEVICE;
+    }
+    return team->hosts == 1 && gpu_has_staging(gpu, team->context->transport) ? WN_LENDING_STAGING
+                                                                              : WN_LENDING_NONE;
+}
+
+/* If the buffers lie in different places, the source is copied to the target, and the sum is made
+ * in place. A copy follows the work of its own CUDA context only, so an empty session first waits
+ * for what the program has queued at the source. */
+static wn_status_t acquire_step(wn_coll_t *coll, acquire_step_t step)
+{
+    wn_call_t *call = &coll->call;
+    wn_location_t *at = coll->locations;
+    wn_status_t status = WN_OK;
+
+    if (step == STEP_LOCATE) {
+        at[TARGET] = wn_cuda_locate(call->target);
+        at[SOURCE] = call->source == call->target ? at[TARGET] : wn_cuda_locate(call->source);
+    }
+
+    bool are_apart = at[SOURCE].is_on_device != at[TARGET].is_on_device ||
+                     at[SOURCE].ordinal != at[TARGET].ordinal ||
+                     at[SOURCE].context != at[TARGET].context;
+    if (step == STEP_FOLLOW_SOURCE && are_apart && at[SOURCE].is_on_device &&
+        at[TARGET].is_on_device) {
+        status = coll_acquire_gpu(coll, at[SOURCE]);
+    }
+    if (step == STEP_COPY_SOURCE && are_apart &&
+        (status = coll_acquire_gpu(coll, at[at[TARGET].is_on_device ? TARGET : SOURCE])) == WN_OK) {
+        coll->gpu->device->ops->copy(coll->gpu->device, call->target, call->source,
+                                     wn_call_bytes(call));
+        call->source = call->target;
+    }
+    if (step == STEP_HOLD_TARGET && at[TARGET].is_on_device &&
+        (status = coll_acquire_gpu(coll, at[TARGET])) == WN_OK) {
+        coll->gpu->mem.lending = choose_lending(coll->gpu, coll->team);
+        coll->outcome.used_gpu = true;
+        call->mem = &coll->gpu->mem.super;
+    }
+    return status;
+}
+
+static bool acquire_is_needed(const wn_coll_t *coll)
+{
+    return coll->call.count > 0 && wn_cuda_is_loaded();
+}
+
+static wn_status_t acquire_progress(wn_coll_t *coll)
+{
+    wn_status_t status = WN_OK;
+
+    while (status == WN_OK && coll->step <= STEP_HOLD_TARGET &&
+           (status = coll_release_gpu(coll)) == WN_OK) {
+        status = acquire_step(coll, coll->step++);
+    }
+    return status;
+}
+
+const wn_phase_t wn_phase_gpu_acquire = {
+    .name = "acquire GPU", .is_needed = acquire_is_needed, .progress = acquire_progress};
+
+static bool release_is_needed(const wn_coll_t *coll)
+{
+    return coll->gpu != NULL;
+}
+
+/* It comes before the flush, so the cause of a CUDA error is printed before any peer hears of it.
+ */
+const wn_phase_t wn_phase_gpu_release = {.name = "release GPU",
+                                         .is_needed = release_is_needed,
+                                         .progress = coll_release_gpu,
+                                         .is_final = true};

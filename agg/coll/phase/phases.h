@@ -1,0 +1,25 @@
+/* The phases of a coll. Each has a file of its own, and agg/core/coll.c puts them in order. */
+#ifndef WN_AGG_COLL_PHASE_PHASES_H
+#define WN_AGG_COLL_PHASE_PHASES_H
+
+#include "agg/core/coll_state.h"
+
+/* Set-up. */
+extern const wn_phase_t wn_phase_bootstrap;    /* opens a channel, and finds the ranks' hosts */
+extern const wn_phase_t wn_phase_load_plan;    /* gives all ranks the plan of WINNOW_PLAN */
+extern const wn_phase_t wn_phase_connect;      /* builds the team, and connects to its peers */
+extern const wn_phase_t wn_phase_fall_back;    /* says why set-up has failed, and fails it on all */
+extern const wn_phase_t wn_phase_finish_setup; /* frees the tables of set-up */
+
+/* Sums. */
+extern const wn_phase_t wn_phase_gpu_acquire; /* finds out whether the buffers are on a GPU */
+extern const wn_phase_t wn_phase_sum;         /* agrees, and sends the chunks up and down */
+extern const wn_phase_t wn_phase_confirm;     /* votes on whether any rank lost an aggregator */
+extern const wn_phase_t wn_phase_redo;        /* finishes the sum without aggregators */
+extern const wn_phase_t wn_phase_attach;      /* asks the aggregators for lanes */
+extern const wn_phase_t wn_phase_ipc_map;     /* maps the local peers' GPU memory */
+extern const wn_phase_t wn_phase_ipc_reduce;  /* adds the local peers' buffers on the GPU */
+extern const wn_phase_t wn_phase_gpu_release; /* waits until the sum is in the GPU's target */
+extern const wn_phase_t wn_phase_flush;       /* waits until our last messages have left */
+
+#endif

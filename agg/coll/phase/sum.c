@@ -1,0 +1,75 @@
+/* The sum itself: one round, in which the ranks agree while the chunks go up and down.
+ *
+ * The first ballot of a coll also says what this rank would rather do: leave the sum to the owner,
+ * add through CUDA IPC, or attach to the aggregators first. The first two happen only if all ranks
+ * propose them, and the third if any does. The round then moves no data. */
+#include "agg/coll/phase/phases.h"
+#include "agg/core/exchange.h"
+
+static uint32_t sum_first_ballot(const wn_coll_t *coll)
+{
+    const wn_team_t *team = coll->team;
+    const wn_team_ipc_t *ipc = &team->ipc;
+    uint32_t flags = coll->args.flags | (coll->args.defers ? 0 : WN_VOTE_NO_DEFERRAL);
+
+    if (coll->gpu == NULL || !ipc->is_enabled || ipc->unable == coll->gpu) {
+        flags |= WN_VOTE_NO_IPC;
+    } else if (ipc->mapped != coll->gpu) {
+        flags |= WN_VOTE_IPC_UNMAPPED;
+    }
+    if (team->client.connector != NULL &&
+        wn_client_wants_attach(&team->client, wn_proto_sequence(&team->proto),
+                               wn_coll_is_first_rank(coll), wn_context_now(team->context))) {
+        flags |= WN_VOTE_ATTACH;
+    }
+    return flags;
+}
+
+static wn_status_t sum_start(wn_coll_t *coll)
+{
+    const wn_client_t *client = &coll->team->client;
+    uint32_t flags = coll->has_decided ? WN_VOTE_PIPELINE : sum_first_ballot(coll);
+
+    coll->call.share = client->attached > 0 ? client->share : WN_AGG_SHARE_NONE;
+    return wn_exchange_sum(coll, &coll->call, wn_ballot(flags));
+}
+
+static void sum_finish(wn_coll_t *coll)
+{
+    const wn_pipeline_result_t *result = &coll->round.result;
+    wn_outcome_t *outcome = &coll->outcome;
+
+    /* After an IPC reduce, the pipeline has read the local peers' sum and not our own input. */
+    if (!outcome->used_ipc || coll->team->ipc.reduce.members <= 1) {
+        outcome->live_bytes = result->input.live_words * sizeof(uint32_t);
+        outcome->dropped_bytes = result->input.dropped_words * sizeof(uint32_t);
+    }
+    outcome->helped_bytes = result->input.helped_chunks * coll->round.pipeline.buffer.chunk_bytes;
+    outcome->finished = result->finished;
+
+    /* A rank whose round was interrupted has no result, and asks for one in the confirm phase. So
+     * all must go there if any rank may have sent to an aggregator. With WN_VOTE_ATTACH, the ranks
+     * that did not propose it may have. */
+    coll->needs_confirm = coll->was_interrupted || coll->round.used_aggregators ||
+                          (coll->votes.flags & WN_VOTE_ATTACH);
+    if (!coll->needs_confirm) {
+        wn_coll_take_votes(coll);
+    }
+}
+
+static bool sum_is_needed(const wn_coll_t *coll)
+{
+    return !coll->is_summed;
+}
+
+static wn_status_t sum_progress(wn_coll_t *coll)
+{
+    if (coll->step++ == 0) {
+        return sum_start(coll);
+    }
+    sum_finish(coll);
+    return WN_OK;
+}
+
+const wn_phase_t wn_phase_sum = {
+    .name = "sum", .is_needed = sum_is_needed, .progress = sum_progress};

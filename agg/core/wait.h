@@ -1,0 +1,23 @@
+/* The one wait loop, for owners that block. It spins at first, then gives up the core, and at last
+ * sleeps. All the while it lets the owner keep its own traffic going, because a send that the
+ * program has left pending could hold up the very rank that we wait for. */
+#ifndef WN_AGG_CORE_WAIT_H
+#define WN_AGG_CORE_WAIT_H
+
+#include "agg/core/coll.h"
+
+typedef struct wn_waiter {
+    /* Does some of what is waited for, and returns WN_IN_PROGRESS until that is done. */
+    wn_status_t (*test)(struct wn_waiter *waiter, wn_activity_t *activity);
+
+    /* Called after each test that found nothing to do, with the time since one last did. The owner
+     * keeps its own traffic going here, and watches for a stall. */
+    void (*on_idle)(struct wn_waiter *waiter, uint64_t idle_time);
+
+    bool is_crowded; /* there are more ranks than cores; test() may change this */
+} wn_waiter_t;
+
+/* Returns the first result of test() that is not WN_IN_PROGRESS. */
+wn_status_t wn_wait(wn_waiter_t *waiter);
+
+#endif

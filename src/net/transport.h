@@ -1,0 +1,33 @@
+/* A transport is a process's access to one kind of network, and makes a channel for each team. Its
+ * channels share their connections. Any thread may call it. */
+#ifndef WN_NET_TRANSPORT_H
+#define WN_NET_TRANSPORT_H
+
+#include "base/settings.h"
+#include "net/channel.h"
+
+typedef struct wn_transport wn_transport_t;
+
+typedef struct {
+    /* Makes our end, as @rank, of a new channel. Messages to it are kept from now on. */
+    wn_status_t (*create_channel)(wn_transport_t *transport, int rank, wn_channel_t **channel_p,
+                                  wn_cause_t *cause);
+
+    /* Gives the staging area to the first caller, for good, and NULL to later ones or if there is
+     * none. It outlasts the transport. */
+    wn_staging_t *(*claim_staging)(wn_transport_t *transport);
+
+    /* Call it once its channels are destroyed, and no other rank needs anything from this one. */
+    void (*close)(wn_transport_t *transport);
+} wn_transport_ops_t;
+
+struct wn_transport {
+    const wn_transport_ops_t *ops;
+    const char *name;
+};
+
+/* With @wants_staging, the transport tries to provide a staging area for GPU buffers. */
+typedef wn_status_t wn_transport_open_t(const wn_settings_t *settings, bool wants_staging,
+                                        wn_transport_t **transport_p, wn_cause_t *cause);
+
+#endif

@@ -1,0 +1,50 @@
+#include "net/ucx/state.h"
+
+wn_net_channel_t *wn_net_find_channel(const wn_net_t *net, uint64_t id)
+{
+    size_t index = wn_net_channel_index(net, id);
+    wn_net_channel_t *channel = index < net->channel_capacity ? net->channels[index] : NULL;
+
+    return channel != NULL && channel->id == id ? channel : NULL;
+}
+
+wn_ep_t *wn_net_find_ep(const wn_net_t *net, uint64_t process_id)
+{
+    wn_ep_t *ep = net->eps;
+
+    while (ep != NULL && ep->process_id != process_id) {
+        ep = ep->next;
+    }
+    return ep;
+}
+
+wn_member_t *wn_channel_find_member(const wn_net_channel_t *channel, int rank)
+{
+    for (size_t i = 0; i < channel->member_count; i++) {
+        if (channel->members[i].rank == rank) {
+            return &channel->members[i];
+        }
+    }
+    return NULL;
+}
+
+int wn_channel_find_source(const wn_net_channel_t *channel, const wn_envelope_t *envelope)
+{
+    if (!channel->net->is_remote) {
+        return envelope->source;
+    }
+    for (size_t i = 0; i < channel->member_count; i++) {
+        if (channel->members[i].ep->process_id == envelope->process_id) {
+            return channel->members[i].rank;
+        }
+    }
+    return -1;
+}
+
+void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
+{
+    if (net->failure == WN_OK) {
+        wn_log(net->is_remote ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
+        net->failure = status;
+    }
+}
