@@ -8,7 +8,6 @@ mpi_tests_libsupport_la_SOURCES = \
     mpi_tests/support/harness.c mpi_tests/support/harness.h \
     mpi_tests/support/oracle.c mpi_tests/support/oracle.h \
     mpi_tests/support/test_sum.c mpi_tests/support/test_sum.h \
-    mpi_tests/support/trial.h \
     mpi_tests/support/usage.c mpi_tests/support/usage.h
 mpi_tests_libsupport_la_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 

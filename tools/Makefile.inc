@@ -17,11 +17,11 @@ tools_winnow_bench_LDADD = tools/common/libcommon.la src/base/libbase.la pmpi/li
     $(MPI_LIBS) -lm
 
 # Libtool makes a shared object only when it has an -rpath; nothing is installed there.
-check_LTLIBRARIES += mpi_tests/bench_fault.la
-mpi_tests_bench_fault_la_SOURCES = mpi_tests/bench_fault.c
-mpi_tests_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
-mpi_tests_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
-mpi_tests_bench_fault_la_LIBADD = $(MPI_LIBS)
+check_LTLIBRARIES += mpi_tests/programs/bench_fault.la
+mpi_tests_programs_bench_fault_la_SOURCES = mpi_tests/programs/bench_fault.c
+mpi_tests_programs_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+mpi_tests_programs_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_programs_bench_fault_la_LIBADD = $(MPI_LIBS)
 
 include tools/winnow/Makefile.inc
 include tools/aggd/Makefile.inc

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-/* No plan of equal groups takes longer to come round. */
-enum { ROUND_MAX = WN_LANE_REQUEST_RANKS_MAX / 2, ROUND_MAX_A_RANK = 4 };
+/* No plan of equal groups has a longer period. */
+enum { PERIOD_MAX = WN_LANE_REQUEST_RANKS_MAX / 2, PERIOD_MAX_PER_RANK = 4 };
 
 typedef struct {
     const uint8_t *next;
@@ -58,7 +58,7 @@ void wn_lane_request_write(void *bytes, const wn_plan_t *plan, uint32_t sequence
     }
 }
 
-/* NULL if there are not so many left. */
+/* Returns the next @size bytes, or NULL if there are fewer. */
 static const uint8_t *reader_take(reader_t *reader, size_t size)
 {
     if (size > reader->left) {
@@ -96,18 +96,19 @@ static wn_status_t read_plan(reader_t *reader, const wn_lane_request_head_t *hea
     if (status != WN_OK) {
         return status;
     }
-    if (!wn_plan_is_whole(plan) ||
+    if (!wn_plan_is_complete(plan) ||
         (head->has_weights && (weights = reader_take(reader, head->ranks)) == NULL)) {
         return WN_ERR_INVALID;
     }
     return wn_plan_add_class(plan, SIZE_MAX, head->chunk_max, weights);
 }
 
-/* An aggregator's routes, and the time to work them out, grow with the number of chunks after which
- * the same ranks speak for the top group again. Lopsided groups make that huge for few ranks. */
+/* An aggregator's routes, and the time to work them out, grow with the period of the owner map: the
+ * number of chunks after which the top group has the same leaders again. Very uneven groups make
+ * that huge even for a few ranks. */
 static bool plan_is_affordable(const wn_plan_t *plan)
 {
-    size_t limit = WN_MIN(ROUND_MAX_A_RANK * plan->ranks, ROUND_MAX);
+    size_t limit = WN_MIN(PERIOD_MAX_PER_RANK * plan->ranks, PERIOD_MAX);
     size_t round = 1;
 
     for (int level = 0; level < plan->levels - 1 && round <= limit; level++) {
@@ -116,7 +117,7 @@ static bool plan_is_affordable(const wn_plan_t *plan)
     return round <= limit;
 }
 
-wn_status_t wn_lane_request_read(wn_lane_request_t *lane_request, const void *bytes, size_t size,
+wn_status_t wn_lane_request_read(wn_lane_request_t *parsed, const void *bytes, size_t size,
                                  wn_cause_t *cause)
 {
     reader_t reader = {bytes, size};
@@ -137,20 +138,20 @@ wn_status_t wn_lane_request_read(wn_lane_request_t *lane_request, const void *by
         return wn_fail(cause, WN_ERR_PROTOCOL, "the job's request is malformed");
     }
 
-    wn_status_t status = read_plan(&reader, &head, &lane_request->plan);
+    wn_status_t status = read_plan(&reader, &head, &parsed->plan);
     if (status != WN_OK || reader.left != (size_t)head.ranks * head.address_size) {
-        wn_plan_cleanup(&lane_request->plan);
+        wn_plan_cleanup(&parsed->plan);
         return status == WN_ERR_NO_MEMORY
                    ? wn_fail(cause, status, "out of memory")
                    : wn_fail(cause, WN_ERR_PROTOCOL, "the job's plan is malformed");
     }
-    if (!plan_is_affordable(&lane_request->plan)) {
-        wn_plan_cleanup(&lane_request->plan);
+    if (!plan_is_affordable(&parsed->plan)) {
+        wn_plan_cleanup(&parsed->plan);
         return wn_fail(cause, WN_ERR_PROTOCOL,
                        "the job's groups are too uneven: spread its ranks more evenly over hosts");
     }
-    lane_request->sequence = head.sequence;
-    lane_request->address_size = head.address_size;
-    lane_request->addresses = reader.next;
+    parsed->sequence = head.sequence;
+    parsed->address_size = head.address_size;
+    parsed->addresses = reader.next;
     return WN_OK;
 }

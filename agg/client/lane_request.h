@@ -1,5 +1,4 @@
-/* A lane request is what a team asks of an aggregator: its plan, and how to reach its
- * ranks.
+/* A lane request is what a team sends to an aggregator: its plan, and how to reach its ranks.
  *
  *   wn_lane_request_head_t
  *   for each level, a uint16_t for each of its members: its group
@@ -37,7 +36,7 @@ typedef struct {
     const uint8_t *addresses; /* in the bytes that were read */
 } wn_lane_request_t;
 
-/* Where the addresses start. */
+/* Returns the offset at which the addresses start. */
 size_t wn_lane_request_addresses_offset(const wn_plan_t *plan);
 
 /* Writes all that comes before the addresses. */
@@ -45,7 +44,7 @@ void wn_lane_request_write(void *bytes, const wn_plan_t *plan, uint32_t sequence
                            size_t address_size);
 
 /* Checks all but the addresses. The caller cleans up the plan. */
-wn_status_t wn_lane_request_read(wn_lane_request_t *lane_request, const void *bytes, size_t size,
+wn_status_t wn_lane_request_read(wn_lane_request_t *parsed, const void *bytes, size_t size,
                                  wn_cause_t *cause);
 
 #endif

@@ -32,7 +32,7 @@ bool wn_algo_switch_may_offer(const wn_algo_switch_t *algo_switch, unsigned posi
 bool wn_algo_switch_offer(wn_algo_switch_t *algo_switch, size_t size, uint64_t covered)
 {
     algo_switch->offered += size;
-    /* Two have a trial only if there are aggregators, which cost dense data no more bytes. */
+    /* A group of two may switch only if it has aggregators, which cost dense data no more bytes. */
     return algo_switch->members == 2 ? 16 * algo_switch->offered <= 15 * covered
                                      : (algo_switch->members - 1) * algo_switch->offered <= covered;
 }

@@ -26,11 +26,12 @@ static inline void wn_algo_switch_end_at(wn_algo_switch_t *algo_switch, size_t c
     algo_switch->end = chunk < algo_switch->end ? chunk : algo_switch->end;
 }
 
-/* What we send beyond the end is wasted, so we stay only a little ahead of what has been judged. */
+/* Whether we may send @chunk yet. All that we send beyond the end is wasted, so we stay only a
+ * little ahead of the chunks that have been added. */
 bool wn_algo_switch_may_offer(const wn_algo_switch_t *algo_switch, unsigned position, size_t chunk);
 
-/* Counts our next packed chunk, of @size bytes, which brings us to @covered bytes of input. False
- * if it must be a veto instead. */
+/* Counts our next chunk, which packs to @size bytes and ends at @covered bytes of input. Returns
+ * false if our input alone rules out the direct exchange, so that we must send a veto instead. */
 bool wn_algo_switch_offer(wn_algo_switch_t *algo_switch, size_t size, uint64_t covered);
 
 /* Weighs the sizes of the members' @operands of @chunk against the size of their sum. */

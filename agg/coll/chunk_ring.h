@@ -38,7 +38,7 @@ typedef struct {
     } stage[WN_STAGE_COUNT];
 } wn_ring_t;
 
-/* How far a call had got. */
+/* The chunks of a sum that were finished when its round ended. */
 typedef struct {
     wn_cut_t cut;
     size_t base;
@@ -60,21 +60,21 @@ static inline wn_slot_t *wn_ring_slot(const wn_ring_t *ring, size_t chunk)
     return &ring->slots[chunk % WN_RING_SLOTS];
 }
 
-/* The inputs on a stage, by their members' positions. */
+/* Returns the operands of a chunk on one stage, indexed by their senders' positions. */
 static inline wn_input_t *wn_ring_inputs(const wn_ring_t *ring, size_t chunk, unsigned stage)
 {
     return &ring->inputs[chunk % WN_RING_SLOTS * ring->inputs_per_slot + ring->stage[stage].start];
 }
 
-/* Shelves @packed and holds its descriptor. False if the chunk is out of reach or the place is
- * taken. */
+/* Stores @packed, and holds its descriptor. Returns false if the chunk is outside the ring, or the
+ * sender has already sent it. */
 bool wn_ring_put(wn_ring_t *ring, size_t chunk, unsigned stage, wn_recv_desc_t *desc,
                  const wn_packed_t *packed);
 
-/* Lets go of the packed chunks on a stage. */
+/* Releases the operands of a chunk on one stage. */
 void wn_ring_drop(wn_ring_t *ring, size_t chunk, unsigned stage);
 
-/* The same for every chunk. */
+/* Releases the operands of all chunks on one stage. */
 void wn_ring_drop_stage(wn_ring_t *ring, unsigned stage);
 
 /* Notes that the whole sum of @chunk is stored. */

@@ -126,7 +126,7 @@ static wn_status_t up_own_input(wn_pipeline_t *pipeline, size_t chunk, wn_packed
     wn_mem_t *mem = pipeline->mem;
     wn_status_t status = mem->ops->read(mem, chunk, packed);
 
-    if (status == WN_OK && wn_packed_is_kept(packed) &&
+    if (status == WN_OK && wn_packed_is_on_gpu(packed) &&
         (status = mem->ops->fetch(mem, chunk)) == WN_OK) {
         status = mem->ops->read(mem, chunk, packed);
     }
@@ -168,9 +168,9 @@ static wn_status_t up_add(wn_pipeline_t *pipeline, unsigned tier, const wn_input
 }
 
 /* Whether each sum is our input and one other packed chunk, and goes no further. */
-static bool up_can_join(const wn_pipeline_t *pipeline)
+static bool up_can_add_on_gpu(const wn_pipeline_t *pipeline)
 {
-    return pipeline->mem->ops->join != NULL && pipeline->schedule->tiers == 1 &&
+    return pipeline->mem->ops->add_to_input != NULL && pipeline->schedule->tiers == 1 &&
            pipeline->schedule->tier[0].size == 2 && !pipeline->table->may_switch;
 }
 
@@ -188,8 +188,8 @@ static wn_status_t up_add_stage(wn_pipeline_t *pipeline, unsigned tier, unsigned
     if (status == WN_OK && is_top) {
         status = mem->ops->reserve(mem);
     }
-    if (status == WN_OK && up_can_join(pipeline)) {
-        mem->ops->join(mem, chunk, &inputs[!pipeline->schedule->tier[0].position].packed);
+    if (status == WN_OK && up_can_add_on_gpu(pipeline)) {
+        mem->ops->add_to_input(mem, chunk, &inputs[!pipeline->schedule->tier[0].position].packed);
     } else if (status == WN_OK) {
         status = up_add(pipeline, tier, inputs, chunk, fanout);
     }

@@ -16,7 +16,7 @@
 #define RANK_TRANSFERS (4U * WN_CREDITS_MAX)
 
 struct wn_lane {
-    wn_lane_request_t lane_request;
+    wn_lane_request_t parsed;
     wn_net_t *net;
     wn_channel_t *channel;
     wn_aggregator_t aggregator;
@@ -25,13 +25,13 @@ struct wn_lane {
 wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *cost,
                              wn_cause_t *cause)
 {
-    wn_lane_request_t lane_request;
-    wn_status_t status = wn_lane_request_read(&lane_request, request, size, cause);
+    wn_lane_request_t parsed;
+    wn_status_t status = wn_lane_request_read(&parsed, request, size, cause);
 
     if (status == WN_OK) {
-        cost->ranks = lane_request.plan.ranks;
+        cost->ranks = parsed.plan.ranks;
         cost->memory = FIXED_MEMORY + cost->ranks * RANK_MEMORY;
-        wn_plan_cleanup(&lane_request.plan);
+        wn_plan_cleanup(&parsed.plan);
     }
     return status;
 }
@@ -45,22 +45,22 @@ static const wn_codec_t *choose_codec(const wn_settings_t *settings)
 
 static wn_status_t lane_start(wn_lane_t *lane, wn_net_options_t options, wn_cause_t *cause)
 {
-    wn_lane_request_t *lane_request = &lane->lane_request;
+    wn_lane_request_t *parsed = &lane->parsed;
 
     options.can_sleep = true;
 
     wn_status_t status =
         wn_net_open_remote(options, WN_LANE_ADDRESS_MAX, &lane->net, &lane->channel, cause);
-    for (int rank = 0; rank < lane_request->plan.ranks && status == WN_OK; rank++) {
-        size_t size = lane_request->address_size;
-        wn_contact_t contact = {rank, lane_request->addresses + rank * size, size, false};
+    for (int rank = 0; rank < parsed->plan.ranks && status == WN_OK; rank++) {
+        size_t size = parsed->address_size;
+        wn_contact_t contact = {rank, parsed->addresses + rank * size, size, false};
 
         status = lane->channel->ops->connect(lane->channel, &contact, cause);
     }
     if (status != WN_OK) {
         return status;
     }
-    status = wn_aggregator_init(&lane->aggregator, &lane_request->plan, lane_request->sequence,
+    status = wn_aggregator_init(&lane->aggregator, &parsed->plan, parsed->sequence,
                                 choose_codec(options.settings), lane->channel);
     return status == WN_OK ? WN_OK : wn_fail(cause, status, "%s", wn_status_string(status));
 }
@@ -74,7 +74,7 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
 
-    wn_status_t status = wn_lane_request_read(&lane->lane_request, request, size, cause);
+    wn_status_t status = wn_lane_request_read(&lane->parsed, request, size, cause);
     if (status == WN_OK) {
         status = lane_start(
             lane, (wn_net_options_t){.settings = options->settings, .device = options->device},
@@ -84,7 +84,7 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
         wn_lane_close(lane);
         return status;
     }
-    lane->lane_request.addresses = NULL;
+    lane->parsed.addresses = NULL;
     *lane_p = lane;
     return WN_OK;
 }
@@ -93,7 +93,7 @@ void wn_lane_close(wn_lane_t *lane)
 {
     wn_aggregator_cleanup(&lane->aggregator);
     wn_net_close_remote(lane->net, lane->channel);
-    wn_plan_cleanup(&lane->lane_request.plan);
+    wn_plan_cleanup(&lane->parsed.plan);
     free(lane);
 }
 
@@ -105,7 +105,7 @@ const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
 wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
 {
     /* Credits bound these too, unless a rank returns them for what it has not read. */
-    if (wn_net_count_transfers(lane->net) > lane->lane_request.plan.ranks * RANK_TRANSFERS) {
+    if (wn_net_count_transfers(lane->net) > lane->parsed.plan.ranks * RANK_TRANSFERS) {
         wn_error("a job does not read the sums that it acknowledges");
         return WN_ERR_PROTOCOL;
     }

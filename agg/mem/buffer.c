@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* The longest chunk that gives every root about the same number. */
+/* Returns the longest chunk size at which every root owns about the same number of chunks. */
 static size_t choose_chunk_bytes(size_t bytes, wn_cut_t cut)
 {
     size_t turns = WN_MAX(wn_div_up(bytes, cut.roots * cut.chunk_max), 1);
@@ -37,7 +37,7 @@ void wn_buffer_load_tail(wn_buffer_t *buffer)
     }
 }
 
-const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, const wn_scan_t *scan)
+const wn_lines_t *wn_buffer_lines_to_clear(const wn_buffer_t *buffer, const wn_scan_t *scan)
 {
     return buffer->target == buffer->source ? &scan->dirty : &wn_lines_all;
 }

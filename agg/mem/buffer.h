@@ -23,10 +23,11 @@ typedef struct {
     uint8_t tail[WN_LINE_BYTES];
 } wn_buffer_t;
 
-/* Reads neither buffer. */
+/* Works out the chunks of @call, without reading its source or its target. */
 void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut);
 
-/* Where @chunk starts; or for the one after the last, the buffer's size. */
+/* Returns the offset at which @chunk starts. Past the last chunk, that is the size of the buffer.
+ */
 static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
 {
     if (chunk >= buffer->chunks) {
@@ -35,7 +36,8 @@ static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
     return chunk < buffer->whole_chunks ? chunk * buffer->chunk_bytes : buffer->whole_bytes;
 }
 
-/* For buffers in host memory, as are the functions after wn_buffer_lines(). */
+/* Copies the leftover bytes into the tail. This, and the functions after wn_buffer_lines(), are
+ * only for buffers in host memory. */
 void wn_buffer_load_tail(wn_buffer_t *buffer);
 
 static inline void wn_buffer_begin(wn_buffer_t *buffer, const wn_call_t *call, size_t roots)
@@ -66,10 +68,10 @@ static inline void *wn_buffer_target(wn_buffer_t *buffer, size_t chunk)
                                         : buffer->tail;
 }
 
-/* The lines of a chunk's target that may not be +0, given the @scan of its source. */
-const wn_lines_t *wn_buffer_stale(const wn_buffer_t *buffer, const wn_scan_t *scan);
+/* Returns the lines of a chunk's target that may not hold +0, given the @scan of its source. */
+const wn_lines_t *wn_buffer_lines_to_clear(const wn_buffer_t *buffer, const wn_scan_t *scan);
 
-/* Call once the sum is in the chunk's target. */
+/* Copies the tail's sum out to the caller. Call it for each chunk once its target has the sum. */
 void wn_buffer_commit(wn_buffer_t *buffer, size_t chunk);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <limits.h>
 
-/* The first block in [block, end) whose bit is @value, or else @end. */
+/* Returns the first block in [block, end) whose bit is @value, or else @end. */
 static size_t find_block(const uint8_t *bitmap, size_t block, size_t end, bool value)
 {
     while (block < end) {

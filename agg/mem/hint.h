@@ -1,4 +1,4 @@
-/* Scanning with the caller's word for where the zeros are. */
+/* Scans a buffer for which the caller has given a bitmap of the blocks that may be non-zero. */
 #ifndef WN_AGG_MEM_HINT_H
 #define WN_AGG_MEM_HINT_H
 

@@ -49,9 +49,9 @@ static wn_status_t host_reserve(WN_UNUSED wn_mem_t *mem)
     return WN_OK;
 }
 
-static const wn_lines_t *host_stale(const wn_host_mem_t *self, size_t chunk)
+static const wn_lines_t *host_lines_to_clear(const wn_host_mem_t *self, size_t chunk)
 {
-    return wn_buffer_stale(self->buffer, wn_scanner_scan(&self->scanner, chunk));
+    return wn_buffer_lines_to_clear(self->buffer, wn_scanner_scan(&self->scanner, chunk));
 }
 
 static void host_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
@@ -59,7 +59,8 @@ static void host_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
     wn_host_mem_t *self = host_mem(mem);
 
     self->scanner.codec->unpack(sum, wn_buffer_lines(self->buffer, chunk),
-                                wn_buffer_target(self->buffer, chunk), host_stale(self, chunk));
+                                wn_buffer_target(self->buffer, chunk),
+                                host_lines_to_clear(self, chunk));
     wn_buffer_commit(self->buffer, chunk);
 }
 
@@ -70,8 +71,8 @@ static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *oper
     void *target = wn_buffer_target(self->buffer, chunk);
 
     self->scanner.codec->sum(self->buffer->type, operands, count,
-                             wn_buffer_lines(self->buffer, chunk), target, host_stale(self, chunk),
-                             scan);
+                             wn_buffer_lines(self->buffer, chunk), target,
+                             host_lines_to_clear(self, chunk), scan);
     wn_buffer_commit(self->buffer, chunk);
     return target;
 }

@@ -1,5 +1,5 @@
-/* The dock for buffers in host memory. It scans the source where it lies, and adds straight into
- * the target. */
+/* The memory ops for buffers in host memory. They scan the source where it lies, and add straight
+ * into the target. */
 #ifndef WN_AGG_MEM_HOST_MEM_H
 #define WN_AGG_MEM_HOST_MEM_H
 

@@ -1,6 +1,6 @@
-/* A dock is where the pipeline meets the rank's own buffers: it gives the input a chunk at a time,
- * and takes the sums. One kind serves host memory, and one a GPU's. Like the pipeline, it never
- * blocks, and gives WN_IN_PROGRESS when it would have to. */
+/* The memory ops are how the pipeline reaches this rank's own buffers: they read the input a chunk
+ * at a time, and store the sums. host_mem.h has those for host memory, and gpu/gpu_mem.h those for
+ * a GPU. Like the pipeline, they never block, and return WN_IN_PROGRESS when they would have to. */
 #ifndef WN_AGG_MEM_MEM_H
 #define WN_AGG_MEM_MEM_H
 
@@ -22,35 +22,35 @@ typedef struct {
     void (*begin)(wn_mem_t *mem, wn_buffer_t *buffer, const wn_call_t *call);
     void (*end)(wn_mem_t *mem);
 
-    /* Our input to an unfinished chunk of the chunk ring, with the size that it packs to. It is a
-     * view, or already packed. If its data was kept on the device, that is NULL. */
+    /* Gives our input to an unfinished chunk, with the size that it packs to. It is either a view
+     * of the source or already packed. Its data is NULL if that was left on the GPU. */
     wn_status_t (*read)(wn_mem_t *mem, size_t chunk, wn_packed_t *packed);
 
-    /* Makes room for one of the next three. */
+    /* Makes room for one call of store(), add() or add_to_input(). */
     wn_status_t (*reserve)(wn_mem_t *mem);
 
     /* Stores the whole sum of @chunk. */
     void (*store)(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum);
 
-    /* Stores the sum of @operands. Returns its values, which @scan describes, for passing on. It is
-     * NULL where there is no target. */
+    /* Stores the sum of @operands, and returns its values for passing on; @scan describes them. An
+     * aggregator has no target, and leaves this NULL. */
     const void *(*add)(wn_mem_t *mem, size_t chunk, const wn_packed_t *operands, unsigned count,
                        wn_scan_t *scan);
 
-    /* Stores the sum of our input and @other, unseen by the host. It may be NULL. */
-    void (*join)(wn_mem_t *mem, size_t chunk, const wn_packed_t *other);
+    /* Has a GPU add @other to our input and store the sum. It may be NULL. */
+    void (*add_to_input)(wn_mem_t *mem, size_t chunk, const wn_packed_t *other);
 
-    /* The chunks below @base are finished. @is_idle offers time to work ahead. */
+    /* Says that the chunks below @base are finished. With @is_idle, there is time to work ahead. */
     wn_status_t (*progress)(wn_mem_t *mem, size_t base, bool is_idle);
 
-    /* Between calls: copies to the dock's kind of memory, ahead of the next call. */
+    /* Copies into this kind of memory between sums. The next sum sees the copy. */
     void (*copy)(wn_mem_t *mem, void *target, const void *source, size_t size);
 
-    /* Brings a packed chunk that was kept to the host, for read(). */
+    /* Copies a packed chunk that was left on the GPU to the host, where read() then finds it. */
     wn_status_t (*fetch)(wn_mem_t *mem, size_t chunk);
 
-    /* Whether a packed chunk that has been read is to be sent from where it lies. It may be NULL.
-     */
+    /* For zero-copy sends: whether a chunk that has been read is to be sent from where it was
+     * packed, and the attachment that does so. Both may be NULL. */
     bool (*lends)(wn_mem_t *mem, size_t chunk);
     wn_attachment_t (*lend)(wn_mem_t *mem, size_t chunk);
 } wn_mem_ops_t;
@@ -59,11 +59,11 @@ struct wn_mem {
     const wn_mem_ops_t *ops;
     unsigned burst; /* chunks to read between two looks at the network */
 
-    /* Of the call's input, once it has ended. */
+    /* end() fills this in. */
     wn_input_stats_t input_stats;
 };
 
-/* @mem is a call's, and so may be NULL. */
+/* @mem is NULL for host memory, as in wn_call_t. */
 static inline void wn_mem_copy(wn_mem_t *mem, void *target, const void *source, size_t size)
 {
     if (mem != NULL) {
@@ -73,7 +73,7 @@ static inline void wn_mem_copy(wn_mem_t *mem, void *target, const void *source, 
     }
 }
 
-static inline bool wn_packed_is_kept(const wn_packed_t *packed)
+static inline bool wn_packed_is_on_gpu(const wn_packed_t *packed)
 {
     return packed->data == NULL && packed->size > 0;
 }

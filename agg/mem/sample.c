@@ -63,7 +63,7 @@ bool wn_sample_chunk(const uint8_t *source, unsigned lines, bool is_coarse, wn_s
 void wn_sample_coarsen(wn_scan_t *scan)
 {
     scan->words = 0;
-    scan->is_thin = false;
+    scan->is_scattered = false;
     for (int page = 0; page < WN_CHUNK_PAGES; page++) {
         if (scan->live.page[page] != 0) {
             scan->words += __builtin_popcountll(scan->live.page[page]) * WN_LINE_WORDS;

@@ -1,7 +1,8 @@
-/* Judging a chunk by a few of its lines, so that one that will be sent raw need not be scanned.
+/* Samples a few lines of a chunk, so that a chunk that will be sent raw need not be scanned.
  *
- * Over a network that is a chunk in which no zero is seen. Shared memory is coarser: there, moving
- * a line costs less than result and packing its non-zeros, so half the lines are enough. */
+ * Over a network, a chunk is sent raw if the samples have no zero. In shared memory, copying a line
+ * costs less than finding and packing its non-zeros, so it is enough that half the sampled lines
+ * are non-zero. That is the coarse mode. */
 #ifndef WN_AGG_MEM_SAMPLE_H
 #define WN_AGG_MEM_SAMPLE_H
 

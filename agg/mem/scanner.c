@@ -51,7 +51,7 @@ static void scanner_find(const wn_scanner_t *scanner, size_t chunk, wn_scan_resu
             scanner->codec->drop(buffer->type, source, buffer->drop_limit, &result->scan);
     }
     result->live_words = result->scan.words;
-    if (scanner->is_coarse && !(result->scan.is_thin && result->live_words < lines / 4)) {
+    if (scanner->is_coarse && !(result->scan.is_scattered && result->live_words < lines / 4)) {
         wn_sample_coarsen(&result->scan);
     }
 }
@@ -70,7 +70,7 @@ static void scanner_scan_one(wn_scanner_t *scanner, size_t chunk)
     atomic_store_explicit(&result->ticket, scanner->first_ticket + chunk, memory_order_release);
 }
 
-/* Scans up to @most of the next chunks, and says how many. */
+/* Scans up to @most of the next chunks, and returns how many it took. */
 static size_t scanner_take(wn_scanner_t *scanner, size_t most)
 {
     size_t first = atomic_load_explicit(&scanner->claimed, memory_order_relaxed);

@@ -32,7 +32,7 @@ typedef struct {
     atomic_size_t claimed; /* chunks that some thread has begun */
     atomic_size_t limit;
     atomic_size_t helped; /* chunks scanned by workers */
-    atomic_bool is_dense; /* the latest chunk was */
+    atomic_bool is_dense; /* the chunk scanned last was dense */
 } wn_scanner_t;
 
 wn_status_t wn_scanner_init(wn_scanner_t *scanner, const wn_codec_t *codec, size_t capacity);
@@ -45,11 +45,10 @@ void wn_scanner_end(wn_scanner_t *scanner);
 /* Frees the results of the chunks below @base, which makes room for later ones. */
 void wn_scanner_advance(wn_scanner_t *scanner, size_t base);
 
-/* Whether @chunk has been scanned; it is now, unless a worker is still at it or at an earlier one.
- */
+/* Scans up to @chunk. Returns false if a worker is still busy with it or with an earlier one. */
 bool wn_scanner_reach(wn_scanner_t *scanner, size_t chunk);
 
-/* What a chunk that has been reached holds. */
+/* Returns the scan of a chunk for which wn_scanner_reach() has returned true. */
 static inline const wn_scan_t *wn_scanner_scan(const wn_scanner_t *scanner, size_t chunk)
 {
     return &scanner->results[chunk & (scanner->capacity - 1)].scan;

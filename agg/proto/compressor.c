@@ -5,9 +5,9 @@
 #include <string.h>
 
 enum {
-    VERDICT_BYTES = 1024 * 1024,
+    JUDGE_AFTER_BYTES = 1024 * 1024,
     PACKET_MIN = 4096, /* a smaller one is mostly left over from whole blocks */
-    REST_PACKETS = 64,
+    SKIPPED_PACKETS = 64,
 };
 
 /* The link time saved must be this many times the sender's work, as the receiver works too. */
@@ -32,7 +32,7 @@ void wn_compressor_observe(wn_compressor_t *compressor, bool is_starved)
     compressor->elapsed += passed;
     compressor->starved += compressor->was_starved ? passed : 0;
     compressor->was_starved = is_starved;
-    if (compressor->bytes >= VERDICT_BYTES) {
+    if (compressor->bytes >= JUDGE_AFTER_BYTES) {
         bool is_link_bound = 3 * compressor->starved >= compressor->elapsed;
 
         compressor->link_ns =
@@ -49,8 +49,8 @@ static bool compressor_wants(wn_compressor_t *compressor, wn_type_t type, const 
     if (compressor->mode != WN_LOSSLESS_AUTO || compressor->link_ns == 0) {
         return compressor->mode == WN_LOSSLESS_ALWAYS;
     }
-    if (compressor->by_type[type].rest > 0) {
-        compressor->by_type[type].rest--;
+    if (compressor->by_type[type].skip > 0) {
+        compressor->by_type[type].skip--;
         return false;
     }
     return true;
@@ -66,7 +66,7 @@ static void compressor_learn(wn_compressor_t *compressor, wn_type_t type, double
     known->saving = is_first ? saving : (3 * known->saving + saving) / 4;
     compressor->is_paying = known->saving * compressor->link_ns >= MARGIN * known->cost_ns;
     if (!is_first && !compressor->is_paying) {
-        known->rest = REST_PACKETS;
+        known->skip = SKIPPED_PACKETS;
     }
 }
 

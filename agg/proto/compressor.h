@@ -1,8 +1,8 @@
 /* The compressor codes the exponents in outgoing packets, for as long as the link, and not the
- * processor, is what holds this sender back. That is its own affair: a message says whether it was
- * compressed, and the bits come out the same.
+ * processor, limits this sender. Each sender decides for itself, because a message says whether it
+ * is compressed, and the bits of the sum are the same either way.
  *
- * A compressed packet is its original size, as a uint32_t, and then what the codec made of it. */
+ * A compressed packet is its original size, as a uint32_t, and then the codec's output. */
 #ifndef WN_AGG_PROTO_COMPRESSOR_H
 #define WN_AGG_PROTO_COMPRESSOR_H
 
@@ -16,35 +16,36 @@ typedef struct {
     wn_lossless_t mode;
     uint64_t bytes_saved; /* on all links, in this call */
 
-    /* What has been seen since the last verdict. */
+    /* The measurements since the link was last judged. */
     uint64_t seen_at; /* 0 between calls */
-    bool was_starved; /* then */
+    bool was_starved; /* at that time */
     uint64_t elapsed;
     uint64_t starved; /* the part of it spent with nothing to do but wait for credit */
     uint64_t bytes;
 
-    double link_ns; /* a byte, while the link is the bottleneck; or else 0 */
+    double link_ns; /* for each byte, while the link is the bottleneck; or else 0 */
     bool is_paying; /* for the latest packet that was tried */
     struct {
-        double cost_ns; /* a byte: near the least seen, since being preempted only adds to it */
+        double cost_ns; /* for each byte; near the least seen, as preemption only adds to it */
         double saving;  /* a share of the bytes */
-        unsigned rest;  /* packets to let by before the next try */
+        unsigned skip;  /* packets to skip before the next try */
     } by_type[WN_TYPE_COUNT];
 } wn_compressor_t;
 
 void wn_compressor_begin(wn_compressor_t *compressor, wn_lossless_t mode);
 
-/* After each round of progress in which all ranks were there. */
+/* Call it after each progress of a round in which all ranks have arrived. @is_starved says that
+ * there was nothing to do but wait for credit. */
 void wn_compressor_observe(wn_compressor_t *compressor, bool is_starved);
 
 /* Whether the link is the bottleneck, and slow enough for packets to be compressed. */
-static inline bool wn_compressor_is_at_work(const wn_compressor_t *compressor)
+static inline bool wn_compressor_is_active(const wn_compressor_t *compressor)
 {
     return compressor->link_ns > 0 && compressor->is_paying;
 }
 
-/* A compressed copy of @packet, which is to go over @links network links; or NULL if that would not
- * pay. */
+/* Returns a compressed copy of @packet, which is to go over @links network links, or NULL if
+ * compressing would not pay. */
 wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *channel,
                                     wn_type_t type, const wn_packet_t *packet, unsigned links);
 

@@ -11,13 +11,12 @@ static size_t batch_limit(const wn_send_batch_t *batch, const wn_send_queue_t *q
     if (peer->is_aggregator && queue->peers->agg_packet_max > 0) {
         return queue->peers->agg_packet_max;
     }
-    return batch->fanout->flow != WN_FLOW_ACROSS && wn_compressor_is_at_work(&queue->compressor)
+    return batch->fanout->flow != WN_FLOW_ACROSS && wn_compressor_is_active(&queue->compressor)
                ? WN_PACKET_MAX / 2
                : WN_PACKET_MAX;
 }
 
-/* @size is the most that the packed chunk could take, so the limit goes by the last packed chunk
- * instead. */
+/* @size is only an upper bound, so the batch limit is checked with the size of the last chunk. */
 static bool batch_has_room(const wn_send_batch_t *batch, const wn_send_queue_t *queue, size_t size)
 {
     size_t filled = batch->packet->size;

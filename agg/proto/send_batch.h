@@ -1,5 +1,6 @@
-/* A send batch gathers the packed chunks for one fanout into a packet, so that messages are sized
- * by their packed bytes and empty chunks ride along. While it lacks credit it goes on filling. */
+/* A send batch gathers the packed chunks for one fanout into a packet. Messages are thus sized by
+ * their packed bytes, and empty chunks cost no message. While it lacks credit it goes on filling.
+ */
 #ifndef WN_AGG_PROTO_SEND_BATCH_H
 #define WN_AGG_PROTO_SEND_BATCH_H
 
@@ -21,11 +22,12 @@ wn_status_t wn_send_batch_reserve(wn_send_batch_t *batch, wn_send_queue_t *queue
 /* Adds @packed to the room just made, and gives the place for its data. */
 void *wn_send_batch_append(wn_send_batch_t *batch, size_t chunk, const wn_packed_t *packed);
 
-/* Fills room of WN_SEND_BATCH_ALONE with @packed, whose data stays where it is. */
+/* Puts @packed in a packet of its own, without copying its data. The room reserved for it must be
+ * WN_SEND_BATCH_ALONE. */
 void wn_send_batch_attach(wn_send_batch_t *batch, size_t chunk, const wn_packed_t *packed,
                           wn_attachment_t attachment);
 
-/* It may hold a packet even so, if room was made for a packed chunk that then had to wait. */
+/* An empty batch may hold a packet, if room was reserved for a chunk that then had to wait. */
 static inline bool wn_send_batch_is_empty(const wn_send_batch_t *batch)
 {
     return batch->packet == NULL || batch->packet->size == 0;

@@ -47,7 +47,7 @@ static wn_status_t owner_map_weigh(wn_owner_map_t *map, const uint8_t *weights)
 
 wn_status_t wn_owner_map_init(wn_owner_map_t *map, const wn_plan_t *plan, const uint8_t *weights)
 {
-    wn_assert(wn_plan_is_whole(plan), "a plan of %d levels for %d ranks is unfinished",
+    wn_assert(wn_plan_is_complete(plan), "a plan of %d levels for %d ranks is unfinished",
               plan->levels, plan->ranks);
     *map = (wn_owner_map_t){.plan = plan, .period = 1, .roots = plan->ranks, .cycle = 1};
     if (weights != NULL && owner_map_weigh(map, weights) != WN_OK) {

@@ -122,7 +122,7 @@ wn_status_t wn_plan_add_level(wn_plan_t *plan, const int *group_of)
     return level->widest <= WN_PLAN_RADIX_MAX ? WN_OK : WN_ERR_INVALID;
 }
 
-bool wn_plan_is_whole(const wn_plan_t *plan)
+bool wn_plan_is_complete(const wn_plan_t *plan)
 {
     const wn_plan_level_t *top = &plan->level[WN_MAX(plan->levels, 1) - 1];
 

@@ -63,8 +63,8 @@ typedef struct {
     size_t aggregators;
 } wn_plan_t;
 
-/* To build a plan, call wn_plan_begin(), add levels until wn_plan_is_whole(), and then add classes
- * in order of rising size. */
+/* To build a plan, call wn_plan_begin(), add levels until wn_plan_is_complete(), and then add
+ * classes in order of rising size. */
 void wn_plan_begin(wn_plan_t *plan, int ranks, int hosts);
 
 /* Adds a level on top. @group_of gives the group of each rank, or of each group of the level below.
@@ -78,7 +78,7 @@ wn_status_t wn_plan_group_hosts(wn_plan_t *plan, const int *host_of, int radix);
 
 /* Whether the top level is a single group with at least two members, or the plan is for one
  * rank. */
-bool wn_plan_is_whole(const wn_plan_t *plan);
+bool wn_plan_is_complete(const wn_plan_t *plan);
 
 /* Adds a size class. @weights, which may be NULL, is copied. */
 wn_status_t wn_plan_add_class(wn_plan_t *plan, size_t up_to, size_t chunk_max,

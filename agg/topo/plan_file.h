@@ -56,7 +56,7 @@ const wn_plan_file_host_t *wn_plan_file_find(const wn_plan_file_t *plan_file, co
 
 /* Maps the file onto a communicator, and builds its plan. @name_of gives the name of each rank's
  * host, and @host_of numbers those hosts as for wn_plan_init(). */
-wn_status_t wn_plan_file_plan(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
-                              const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause);
+wn_status_t wn_plan_file_map(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
+                             const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause);
 
 #endif

@@ -107,7 +107,7 @@ static wn_status_t map_plan(mapper_t *mapper, const int *host_of, const char *co
     for (size_t index = 0; index < mapper->plan_file->class_count && status == WN_OK; index++) {
         status = map_class(mapper, host_of, index);
     }
-    if (status == WN_OK && !wn_plan_is_whole(mapper->plan)) {
+    if (status == WN_OK && !wn_plan_is_complete(mapper->plan)) {
         status = WN_ERR_INVALID;
     }
     return status == WN_OK ? WN_OK
@@ -116,8 +116,8 @@ static wn_status_t map_plan(mapper_t *mapper, const int *host_of, const char *co
                : wn_fail(cause, status, "out of memory");
 }
 
-wn_status_t wn_plan_file_plan(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
-                              const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause)
+wn_status_t wn_plan_file_map(const wn_plan_file_t *plan_file, int ranks, const int *host_of,
+                             const char *const *name_of, wn_plan_t *plan, wn_cause_t *cause)
 {
     mapper_t mapper = {.plan_file = plan_file,
                        .plan = plan,

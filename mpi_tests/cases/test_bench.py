@@ -20,7 +20,7 @@ def rows_of(mpi, flags, **launch):
 
 
 def faulty_bench(mpi, fault, flags):
-    library = mpi.program(".libs/bench_fault.so")
+    library = mpi.program("programs/.libs/bench_fault.so")
     env = {"LD_PRELOAD": library, "BENCH_FAULT": fault}
     return bench(mpi, f"-c --format json {flags}", env=env, preload=False, check=False)
 

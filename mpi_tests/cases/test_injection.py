@@ -48,7 +48,7 @@ def fail_everywhere(mpi, victim, env, **options):
 
 
 def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
-    """The parts share a ledger, so that each tries only the places that are new to it."""
+    """The parts share one file of places, so that each tries only the places that are new to it."""
     plan = {"format": "winnow-plan", "version": 1, "tree": ["a", "b"]}
     (openmpi.scratch / "plan.json").write_text(json.dumps(plan))
 

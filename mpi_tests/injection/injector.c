@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LEDGER "ledger"
+#define PLACES_FILE "failed-places"
 
 /* A loop's later rounds are like its first few. */
 enum { REPEATS_MAX = 3, PLACES_MAX = 4096, FRAMES_MAX = 64 };
@@ -42,26 +42,26 @@ static void places_add(places_t *places, uint64_t place)
     places->place[places->count++] = place;
 }
 
-static FILE *ledger_open(void)
+static FILE *places_file_open(void)
 {
-    FILE *ledger = fopen(LEDGER, "a+e");
+    FILE *file = fopen(PLACES_FILE, "a+e");
 
-    if (ledger == NULL) {
-        test_abort("cannot open the ledger");
+    if (file == NULL) {
+        test_abort("cannot open " PLACES_FILE);
     }
-    return ledger;
+    return file;
 }
 
 void injector_arm(void)
 {
-    FILE *ledger = ledger_open();
+    FILE *file = places_file_open();
     char line[128];
 
     failed.count = passed.count = 0;
-    while (fgets(line, sizeof line, ledger) != NULL) {
+    while (fgets(line, sizeof line, file) != NULL) {
         places_add(&failed, strtoull(line, NULL, 16));
     }
-    fclose(ledger);
+    fclose(file);
     victim = NULL;
     is_armed = true;
 }
@@ -128,7 +128,7 @@ static bool is_next_to_fail(uint64_t *place)
     return false;
 }
 
-bool injector_strikes(const char *function)
+bool injector_should_fail(const char *function)
 {
     if (!is_armed) {
         return false;
@@ -141,9 +141,9 @@ bool injector_strikes(const char *function)
         return false;
     }
 
-    FILE *ledger = ledger_open();
-    fprintf(ledger, "%" PRIx64 " %s\n", place, function);
-    fclose(ledger);
+    FILE *file = places_file_open();
+    fprintf(file, "%" PRIx64 " %s\n", place, function);
+    fclose(file);
     victim = function;
     return true;
 }

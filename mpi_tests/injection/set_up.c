@@ -1,6 +1,6 @@
 /* Sets up one communicator after another, while rank TEST_VICTIM fails at one new place in each. */
 #include "mpi_tests/injection/injector.h"
-#include "mpi_tests/support/trial.h"
+#include "mpi_tests/support/test_sum.h"
 
 #include "include/winnow_types.h"
 
@@ -23,18 +23,17 @@ static uint64_t calls_offloaded(void)
 /* Integers, so that the real MPI's sum is the oracle's too. */
 static outcome_t try_sum(MPI_Comm comm)
 {
-    trial_t trial = trial_make(MPI_INT, 20011, ORACLE_RUNS);
+    test_sum_t sum = test_sum_make(MPI_INT, 20011, ORACLE_RUNS);
     uint64_t before = calls_offloaded();
 
-    trial.comm = comm;
-    trial_prepare(&trial);
+    sum.comm = comm;
+    test_sum_prepare(&sum);
 
-    int error =
-        MPI_Allreduce(trial.input, trial.receive.data, (int)trial.count, MPI_INT, MPI_SUM, comm);
+    int error = MPI_Allreduce(sum.input, sum.receive.data, (int)sum.count, MPI_INT, MPI_SUM, comm);
     if (error == MPI_SUCCESS) {
-        trial_check(&trial);
+        test_sum_check(&sum);
     }
-    trial_release(&trial);
+    test_sum_release(&sum);
     return error != MPI_SUCCESS ? REFUSED : calls_offloaded() > before ? OFFLOADED : PASSED_ON;
 }
 

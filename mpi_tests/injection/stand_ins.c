@@ -18,10 +18,10 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 void *__libc_memalign(size_t alignment, size_t size);
 
-#define STAND_IN(type, name, parameters, real, failure)  \
-    WN_EXPORT type name parameters                       \
-    {                                                    \
-        return injector_strikes(#name) ? failure : real; \
+#define STAND_IN(type, name, parameters, real, failure)      \
+    WN_EXPORT type name parameters                           \
+    {                                                        \
+        return injector_should_fail(#name) ? failure : real; \
     }
 
 #define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
@@ -79,7 +79,7 @@ STAND_IN(ucs_status_ptr_t, ucp_am_send_nbx,
  * finds ours first. */
 WN_EXPORT void *dlopen(const char *file, int flags)
 {
-    if (injector_strikes("dlopen"))
+    if (injector_should_fail("dlopen"))
         return NEXT(dlopen)("/nothing/here", flags);
     if (file == NULL || strcmp(file, "libucp.so.0") != 0)
         return NEXT(dlopen)(file, flags);

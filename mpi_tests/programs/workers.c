@@ -14,7 +14,7 @@ enum { LARGE = 1000003, THREADS = 2, WORKERS_MAX = 64, PATIENCE = 200 };
 typedef struct {
     int count;
     pid_t id[WORKERS_MAX];
-} crew_t;
+} workers_t;
 
 /* Reads the first line that starts with @key in a thread's status, and gives the rest of it. */
 static const char *read_status(pid_t thread, const char *key, char *line, int size)
@@ -34,24 +34,24 @@ static const char *read_status(pid_t thread, const char *key, char *line, int si
     return is_found ? line + strlen(key) : "";
 }
 
-static crew_t find_workers(void)
+static workers_t find_workers(void)
 {
-    crew_t crew = {0};
+    workers_t workers = {0};
     glob_t tasks;
     char line[256];
 
     if (glob("/proc/self/task/*", 0, NULL, &tasks) != 0) {
         test_abort("cannot list the threads");
     }
-    for (size_t i = 0; i < tasks.gl_pathc && crew.count < WORKERS_MAX; i++) {
+    for (size_t i = 0; i < tasks.gl_pathc && workers.count < WORKERS_MAX; i++) {
         pid_t thread = (pid_t)strtol(basename(tasks.gl_pathv[i]), NULL, 10);
 
         if (strcmp(read_status(thread, "Name:\t", line, sizeof line), "winnow-worker") == 0) {
-            crew.id[crew.count++] = thread;
+            workers.id[workers.count++] = thread;
         }
     }
     globfree(&tasks);
-    return crew;
+    return workers;
 }
 
 static void sum_large(MPI_Comm comm, oracle_pattern_t pattern, int seed)
@@ -130,10 +130,10 @@ static void placement(void)
 
     test_sum_run(test_sum_make(MPI_FLOAT, 1000, ORACLE_DENSE));
 
-    crew_t crew = find_workers();
-    for (int i = 0; i < crew.count; i++) {
+    workers_t workers = find_workers();
+    for (int i = 0; i < workers.count; i++) {
         printf("worker of %d on %s\n", test_rank,
-               read_status(crew.id[i], "Cpus_allowed_list:\t", line, sizeof line));
+               read_status(workers.id[i], "Cpus_allowed_list:\t", line, sizeof line));
         fflush(stdout);
     }
 }
@@ -160,12 +160,12 @@ static void idle(void)
 {
     sum_large(MPI_COMM_WORLD, ORACLE_SCATTERED, 0);
 
-    crew_t crew = find_workers();
-    test_expect(crew.count > 0, "there are no workers");
-    for (int i = 0; i < crew.count; i++) {
+    workers_t workers = find_workers();
+    test_expect(workers.count > 0, "there are no workers");
+    for (int i = 0; i < workers.count; i++) {
         int tries = 0;
 
-        while (tries < PATIENCE && !is_resting(crew.id[i])) {
+        while (tries < PATIENCE && !is_resting(workers.id[i])) {
             tries++;
         }
         test_expect(tries < PATIENCE, "worker %d is busy between calls", i);

@@ -44,7 +44,7 @@ typedef struct {
     /* The chunk's values are scattered: its live lines are nearly empty, and it has no -0.0,
      * infinity or NaN. A sum in place can then leave most of it untouched. Only scan() sets this,
      * and never for 16-bit floats. */
-    bool is_thin;
+    bool is_scattered;
 } wn_scan_t;
 
 /* How a packed chunk's data is laid out, little-endian. "Maps" are the non-zero words of the set of
@@ -56,7 +56,7 @@ typedef enum {
                          bytes; the words that the masks name */
     WN_PACKING_RAW,   /* every line of the chunk */
     WN_PACKING_VIEW,  /* never sent: the chunk where it lies, of which only live lines are read
-                         unless scan->is_thin is set */
+                         unless scan->is_scattered is set */
 } wn_packing_t;
 
 /* One chunk's values, in any packing. */

@@ -35,7 +35,7 @@ WN_INLINE uint32_t drop_as(wn_type_t type, size_t width, const uint8_t *source, 
         }
     }
     scan->words -= dropped;
-    scan->is_thin &= dropped == 0;
+    scan->is_scattered &= dropped == 0;
     return dropped;
 }
 

@@ -93,7 +93,7 @@ WN_INLINE void wn_scan_reset(wn_scan_t *scan)
     wn_line_store(&scan->live, wn_line_zero());
     wn_line_store(&scan->dirty, wn_line_zero());
     scan->words = 0;
-    scan->is_thin = false;
+    scan->is_scattered = false;
 }
 
 /* Whether any bit is set. */

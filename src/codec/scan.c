@@ -73,8 +73,8 @@ WN_INLINE void scan_chunk(wn_type_t type, const uint8_t *source, unsigned lines,
             is_plain = false;
         }
     }
-    scan->is_thin = is_plain && !wn_type_is_half(type) &&
-                    wn_is_scattered(wn_lines_count(&scan->live), scan->words);
+    scan->is_scattered = is_plain && !wn_type_is_half(type) &&
+                         wn_is_scattered(wn_lines_count(&scan->live), scan->words);
 }
 
 void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan)

@@ -297,5 +297,5 @@ void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count,
     scan->live = result.live;
     scan->dirty = result.live;
     scan->words = result.words;
-    scan->is_thin = false;
+    scan->is_scattered = false;
 }

@@ -273,7 +273,7 @@ bool WN_KERNEL(sum_scattered)(wn_type_t type, const wn_packed_t *operands, unsig
     _Alignas(WN_LINE_BYTES) terms_t terms;
     wn_float_mode_t mode;
 
-    if (view == NULL || view->data != target || !view->scan->is_thin ||
+    if (view == NULL || view->data != target || !view->scan->is_scattered ||
         wn_type_size(type) > WN_WORD_BYTES || wn_type_is_half(type) ||
         memcmp(to_clear, &view->scan->live, sizeof(*to_clear)) != 0 ||
         !terms_gather(&terms, operands, count, lines, target)) {
@@ -292,6 +292,6 @@ bool WN_KERNEL(sum_scattered)(wn_type_t type, const wn_packed_t *operands, unsig
     }
     scan->dirty = scan->live;
     scan->words = output.words;
-    scan->is_thin = false;
+    scan->is_scattered = false;
     return true;
 }

@@ -279,7 +279,7 @@ static bool tree_build(wn_plan_t *plan, const wn_topology_t *topology, int depth
     for (; depth >= 0 && is_sound; depth--) {
         is_sound = tree_gather(plan, topology, depth, radix);
     }
-    return is_sound && wn_plan_is_whole(plan) && tree_is_feasible(plan, topology);
+    return is_sound && wn_plan_is_complete(plan) && tree_is_feasible(plan, topology);
 }
 
 /* The default tree comes first, so any other has to beat it. */

@@ -98,9 +98,9 @@ static bool verify(const wn_topology_t *topology, const char *text, wn_cause_t *
         host_of[host] = host;
     }
 
-    bool is_sound = wn_plan_file_parse(&plan_file, "the new plan", text, strlen(text), cause) &&
-                    wn_plan_file_plan(&plan_file, topology->host_count, host_of, name_of, &plan,
-                                      cause) == WN_OK;
+    bool is_sound =
+        wn_plan_file_parse(&plan_file, "the new plan", text, strlen(text), cause) &&
+        wn_plan_file_map(&plan_file, topology->host_count, host_of, name_of, &plan, cause) == WN_OK;
     wn_plan_cleanup(&plan);
     wn_plan_file_cleanup(&plan_file);
     return is_sound;

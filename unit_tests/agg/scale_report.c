@@ -33,7 +33,7 @@ int main(void)
 {
     bool is_right = true;
 
-    puts("Simulated: the real engine on an in-memory network, 1 MiB of floats in place.\n"
+    puts("Simulated: the real phases on an in-memory network, 1 MiB of floats in place.\n"
          "Figures are for one rank: the mean / the worst.\n\n"
          "| ranks | a host | levels | data | sent, KiB | connections | heap, KiB "
          "| with packets, KiB | sums |\n"

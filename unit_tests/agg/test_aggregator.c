@@ -2,8 +2,8 @@
 #include "unit_tests/agg/support/testbed.h"
 #include "unit_tests/unit.h"
 
-/* With a seat for each rank, the even chunks are the first seat's. */
-enum { RANKS = 2, SEATS = 2, CHUNKS = 4 * WN_RING_SLOTS };
+/* With an aggregator for each rank, the even chunks are the first one's. */
+enum { RANKS = 2, AGGREGATORS = 2, CHUNKS = 4 * WN_RING_SLOTS };
 
 static wn_plan_t plan;
 static sim_agg_t *agg;
@@ -11,7 +11,7 @@ static sim_agg_t *agg;
 static void set_up(void)
 {
     plan = testbed_plan((testbed_shape_t){RANKS, SIM_FLAT, WN_PLAN_RADIX, 0});
-    plan.aggregators = SEATS;
+    plan.aggregators = AGGREGATORS;
     agg = sim_agg_create(&plan, 0, 0);
     sim_network_hurry(agg->network, true);
 }
@@ -55,8 +55,9 @@ static wn_status_t announce(uint32_t sequence, wn_announcement_t announcement)
 
 static void announce_well(uint32_t first_chunk)
 {
-    ck_assert_int_eq(announce(1, (wn_announcement_t){first_chunk, WN_AGG_SHARE_DENSE, SEATS, 0, 0}),
-                     WN_OK);
+    ck_assert_int_eq(
+        announce(1, (wn_announcement_t){first_chunk, WN_AGG_SHARE_DENSE, AGGREGATORS, 0, 0}),
+        WN_OK);
 }
 
 static wn_status_t send_chunk(int rank, unsigned kind, size_t chunk)
@@ -68,27 +69,28 @@ static wn_status_t send_chunk(int rank, unsigned kind, size_t chunk)
     return tell(rank, header_of(kind), packet);
 }
 
-/* The index says whether the call has been briefed. */
+/* The index says whether the call has been announced. */
 START_TEST(a_rank_may_not_exceed_its_credits)
 {
     if (_i == 1) {
         announce_well(0);
     }
     for (size_t i = 0; i < WN_CREDITS_MAX; i++) {
-        ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, SEATS * i), WN_OK);
+        ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, AGGREGATORS * i), WN_OK);
     }
-    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, (size_t)SEATS * WN_CREDITS_MAX), WN_ERR_PROTOCOL);
+    ck_assert_int_eq(send_chunk(1, WN_FLOW_UP, (size_t)AGGREGATORS * WN_CREDITS_MAX),
+                     WN_ERR_PROTOCOL);
 }
 END_TEST
 
 START_TEST(a_chunk_must_be_due_here)
 {
     static const size_t chunks[] = {
-        2,                 /* left to the trial */
+        2,                 /* left to the direct exchange */
         4,                 /* finished */
         6,                 /* sent before */
-        7,                 /* the other seat's, and passed over */
-        WN_RING_SLOTS - 1, /* the other seat's, and yet to be */
+        7,                 /* the other aggregator's, and passed over */
+        WN_RING_SLOTS - 1, /* the other aggregator's, and yet to be */
         6 + WN_RING_SLOTS, /* out of reach */
         CHUNKS,
     };
@@ -109,17 +111,18 @@ START_TEST(what_is_meant_for_ranks_is_refused)
 }
 END_TEST
 
-/* After a good one. Another seat would take a new schedule, which can be long in the making. */
+/* Each follows a good announcement. Another index would need a new schedule, which is slow to
+ * build. */
 START_TEST(an_announcement_must_be_sound_and_keep_the_seat)
 {
     static const wn_announcement_t announcements[] = {
-        {0, WN_AGG_SHARE_NONE, SEATS, 0, 0},
-        {0, WN_AGG_SHARE_COUNT, SEATS, 0, 0},
-        {0, WN_AGG_SHARE_DENSE, SEATS, SEATS, 0},
-        {0, WN_AGG_SHARE_DENSE, SEATS, 0, 1},
+        {0, WN_AGG_SHARE_NONE, AGGREGATORS, 0, 0},
+        {0, WN_AGG_SHARE_COUNT, AGGREGATORS, 0, 0},
+        {0, WN_AGG_SHARE_DENSE, AGGREGATORS, AGGREGATORS, 0},
+        {0, WN_AGG_SHARE_DENSE, AGGREGATORS, 0, 1},
         {0, WN_AGG_SHARE_DENSE, WN_AGGREGATORS_MAX + 1, 0, 0},
-        {0, WN_AGG_SHARE_DENSE, SEATS, 1, 0},
-        {0, WN_AGG_SHARE_DENSE, SEATS + 1, 0, 0},
+        {0, WN_AGG_SHARE_DENSE, AGGREGATORS, 1, 0},
+        {0, WN_AGG_SHARE_DENSE, AGGREGATORS + 1, 0, 0},
     };
 
     announce_well(0);
@@ -129,7 +132,7 @@ END_TEST
 
 START_TEST(a_later_announcement_ends_a_call_and_an_earlier_does_not)
 {
-    const wn_announcement_t announcement = {0, WN_AGG_SHARE_DENSE, SEATS, 0, 0};
+    const wn_announcement_t announcement = {0, WN_AGG_SHARE_DENSE, AGGREGATORS, 0, 0};
     const sim_traffic_t *held = sim_network_traffic(agg->network, RANKS);
 
     announce_well(0);
@@ -154,7 +157,7 @@ static wn_status_t read_comb(int ranks)
         group_of[i] = i - 1;
     }
     wn_plan_begin(&comb, ranks, ranks);
-    while (!wn_plan_is_whole(&comb)) {
+    while (!wn_plan_is_complete(&comb)) {
         ck_assert_int_eq(wn_plan_add_level(&comb, group_of), WN_OK);
     }
     ck_assert_int_eq(wn_plan_add_class(&comb, SIZE_MAX, WN_WIRE_CHUNK_MAX, NULL), WN_OK);

@@ -15,9 +15,9 @@ static testbed_shape_t flat(int ranks)
     return (testbed_shape_t){ranks, SIM_FLAT, WN_PLAN_RADIX, ranks};
 }
 
-static uint64_t seat_bytes(const testbed_t *testbed, size_t seat)
+static uint64_t aggregator_bytes(const testbed_t *testbed, size_t index)
 {
-    return sim_network_traffic(testbed->cluster.agg->network, testbed->shape.ranks + (int)seat)
+    return sim_network_traffic(testbed->cluster.agg->network, testbed->shape.ranks + (int)index)
         ->bytes;
 }
 
@@ -66,7 +66,7 @@ START_TEST(the_bits_are_those_of_the_ranks_alone)
     calls[1].agg = WN_AGG_SHARE_SPARSE;
     testbed_open_aggregated(&testbed, shape, 2);
     ck_assert_uint_eq(testbed_make(&testbed, calls, WN_COUNT_OF(calls)).digest, alone);
-    ck_assert_uint_gt(seat_bytes(&testbed, 0), COUNT / 16);
+    ck_assert_uint_gt(aggregator_bytes(&testbed, 0), COUNT / 16);
     testbed_close(&testbed);
 }
 END_TEST
@@ -108,7 +108,7 @@ START_TEST(buffers_longer_than_the_window)
 }
 END_TEST
 
-/* The aggregators are briefed on neither mismatch, so its data holds credits until the next call.
+/* Neither mismatch is announced to the aggregators, so its data holds credits until the next call.
  */
 START_TEST(mismatches_leave_no_credit_behind)
 {
@@ -151,13 +151,13 @@ START_TEST(a_late_switch_leaves_them_the_rest)
     call.dense_tail = COUNT / 2;
     testbed_open_aggregated(&testbed, flat(_i), _i);
     testbed_make(&testbed, &call, 1);
-    ck_assert_uint_gt(seat_bytes(&testbed, 0), call.dense_tail * sizeof(float) / 2);
-    ck_assert_uint_lt(seat_bytes(&testbed, 0), call.dense_tail * sizeof(float) * 3 / 2);
+    ck_assert_uint_gt(aggregator_bytes(&testbed, 0), call.dense_tail * sizeof(float) / 2);
+    ck_assert_uint_lt(aggregator_bytes(&testbed, 0), call.dense_tail * sizeof(float) * 3 / 2);
     testbed_close(&testbed);
 }
 END_TEST
 
-/* An exchange between two hosts already sends each value once, and they have no trial. */
+/* An exchange between two hosts already sends each value once, so it never switches. */
 START_TEST(two_hosts_of_several_ranks_keep_to_their_exchange)
 {
     testbed_call_t call = floats(COUNT, TESTBED_DENSE, WN_AGG_SHARE_DENSE);
@@ -184,8 +184,8 @@ START_TEST(dense_data_loads_all_links_alike)
 
     testbed_open_aggregated(&testbed, flat((int)n), (size_t)k);
     ck_assert_double_eq_tol(testbed_make(&testbed, &call, 1).traffic.bytes / expected, 1, 0.04);
-    for (size_t seat = 0; seat < (size_t)k; seat++) {
-        ck_assert_double_eq_tol(seat_bytes(&testbed, seat) / expected, 1, 0.04);
+    for (size_t index = 0; index < (size_t)k; index++) {
+        ck_assert_double_eq_tol(aggregator_bytes(&testbed, index) / expected, 1, 0.04);
     }
     testbed_close(&testbed);
 }

@@ -1,4 +1,4 @@
-/* The engine's sums and traffic, on the in-memory network. */
+/* A coll's sums and traffic, on the in-memory network. */
 #include "agg/coll/chunk_ring.h"
 #include "unit_tests/agg/support/testbed.h"
 #include "unit_tests/unit.h"
@@ -152,7 +152,7 @@ END_TEST
 
 Suite *unit_suite(void)
 {
-    Suite *suite = suite_create("engine");
+    Suite *suite = suite_create("coll");
     TCase *sums = unit_case(suite, "sums");
     TCase *traffic = unit_case(suite, "traffic");
     int count = WN_COUNT_OF(shapes);

@@ -186,8 +186,9 @@ START_TEST(lack_of_a_packet_is_an_error)
 }
 END_TEST
 
-/* Whether the fault struck. The second call's messages reach ranks that are leaving the first. */
-static bool strike_once(testbed_shape_t shape, fault_t fault)
+/* Returns whether the fault was injected. The second call's messages reach ranks that are leaving
+ * the first. */
+static bool inject_once(testbed_shape_t shape, fault_t fault)
 {
     const testbed_call_t call = {
         .type = WN_TYPE_FLOAT32, .count = 20000, .habits = {{.lossless = WN_LOSSLESS_ALWAYS}}};
@@ -201,7 +202,7 @@ static bool strike_once(testbed_shape_t shape, fault_t fault)
         testbed_verify_safe(&testbed, i, &call);
     }
     testbed_close(&testbed);
-    return fault.has_struck;
+    return fault.was_injected;
 }
 
 /* Above all while a rank is leaving: its last messages must still go out. The index is a seed. */
@@ -211,7 +212,7 @@ START_TEST(no_failed_request_leaves_a_rank_waiting)
     testbed_shape_t shape = {2 + _i / 3 % 2, SIM_FLAT, WN_PLAN_RADIX, _i};
     fault_t fault = {.kind = kinds[_i % WN_COUNT_OF(kinds)]};
 
-    while (strike_once(shape, fault)) {
+    while (inject_once(shape, fault)) {
         fault.delay++;
     }
     ck_assert_uint_gt(fault.delay, 2);

@@ -80,7 +80,7 @@ static void expect_as_full_scan(const wn_codec_t *codec, const wn_buffer_t *buff
         codec->scan(buffer->type, plain + chunk * buffer->chunk_bytes,
                     wn_buffer_lines(buffer, chunk), &expected);
         /* A sum may read any line of a thin chunk. */
-        ck_assert_msg(fixture_scans_equal(&scan, &expected) && !scan.is_thin,
+        ck_assert_msg(fixture_scans_equal(&scan, &expected) && !scan.is_scattered,
                       "%s: wrong scan of chunk %zu of %zu bytes of %s, in blocks of %zu bytes",
                       codec->name, chunk, buffer->whole_bytes, wn_type_name(buffer->type),
                       buffer->hint.block_bytes);

@@ -40,14 +40,14 @@ START_TEST(weights_and_classes_keep_the_bits)
 END_TEST
 
 static void expect_same_ranks(const wn_schedule_t *plain, const wn_schedule_t *aggregated,
-                              size_t seats)
+                              size_t aggregators)
 {
-    ck_assert_uint_eq(aggregated->neighbour_count, plain->neighbour_count + seats);
+    ck_assert_uint_eq(aggregated->neighbour_count, plain->neighbour_count + aggregators);
     ck_assert_mem_eq(aggregated->neighbours, plain->neighbours,
                      plain->neighbour_count * sizeof *plain->neighbours);
-    for (size_t seat = 0; seat < seats; seat++) {
-        ck_assert_int_eq(aggregated->neighbours[plain->neighbour_count + seat].rank,
-                         plain->ranks + seat);
+    for (size_t index = 0; index < aggregators; index++) {
+        ck_assert_int_eq(aggregated->neighbours[plain->neighbour_count + index].rank,
+                         plain->ranks + index);
     }
 }
 

@@ -4,7 +4,7 @@
 #include "unit_tests/agg/support/support.h"
 #include "unit_tests/unit.h"
 
-/* An even deal holds no memory. */
+/* An even owner map holds no memory. */
 static wn_owner_map_t owner_map_make(const wn_plan_t *plan)
 {
     wn_owner_map_t map;
@@ -139,13 +139,13 @@ static void group_load(const wn_owner_map_t *map, const int *host_of, int level,
                        size_t chunk, size_t *load)
 {
     int parent = wn_owner_map_parent(map, level, group, chunk);
-    int adder = host_of[wn_owner_map_leader(map, level, group, parent, chunk)];
+    int owner = host_of[wn_owner_map_leader(map, level, group, parent, chunk)];
 
     for (int i = 0; i < wn_plan_group_size(map->plan, level, group); i++) {
         int member = host_of[wn_owner_map_leader(map, level, group, i, chunk)];
 
-        load[member] += member != adder;
-        load[adder] += member != adder;
+        load[member] += member != owner;
+        load[owner] += member != owner;
     }
 }
 

@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { CREW = 3, PIECES = 100 };
+enum { WORKERS = 3, TASKS = 100 };
 
 typedef struct {
     atomic_int claimed;
@@ -22,9 +22,9 @@ static wn_workers_t *workers;
 
 static void setup(void)
 {
-    static const int cores[CREW] = {WN_UNPINNED, WN_UNPINNED, WN_UNPINNED};
+    static const int cores[WORKERS] = {WN_UNPINNED, WN_UNPINNED, WN_UNPINNED};
 
-    ck_assert_int_eq(wn_workers_create(cores, CREW, &workers), WN_OK);
+    ck_assert_int_eq(wn_workers_create(cores, WORKERS, &workers), WN_OK);
 }
 
 static void teardown(void)
@@ -52,7 +52,7 @@ static wn_job_state_t do_piece(void *argument)
         job->inside++;
         return WN_JOB_BLOCKED;
     }
-    if (job->claimed++ >= PIECES) {
+    if (job->claimed++ >= TASKS) {
         return WN_JOB_DONE;
     }
     job->done++;
@@ -76,9 +76,9 @@ START_TEST(jobs_follow_each_other)
         job_t job = {.is_open = true};
 
         ck_assert(wn_workers_assign(workers, do_piece, &job));
-        wait_until(&job.done, PIECES);
+        wait_until(&job.done, TASKS);
         wn_workers_recall(workers);
-        ck_assert_int_le(job.claimed, PIECES + CREW); /* each hears "done" only once */
+        ck_assert_int_le(job.claimed, TASKS + WORKERS); /* each hears "done" only once */
         ck_assert(!job.takes_signals);
     }
 }
@@ -90,10 +90,10 @@ START_TEST(a_blocked_job_is_tried_again_and_keeps_the_workers)
     job_t rival = {.is_open = true};
 
     ck_assert(wn_workers_assign(workers, do_piece, &job));
-    wait_until(&job.inside, 2 * CREW);
+    wait_until(&job.inside, 2 * WORKERS);
     ck_assert(!wn_workers_assign(workers, do_piece, &rival));
     job.is_open = true;
-    wait_until(&job.done, PIECES);
+    wait_until(&job.done, TASKS);
     wn_workers_recall(workers);
     ck_assert_int_eq(rival.claimed, 0);
 }
@@ -104,7 +104,7 @@ START_TEST(a_recall_waits_for_those_inside)
     job_t job = {0};
 
     ck_assert(wn_workers_assign(workers, linger, &job));
-    wait_until(&job.claimed, CREW);
+    wait_until(&job.claimed, WORKERS);
     wn_workers_recall(workers);
     ck_assert_int_eq(job.inside, 0);
 }

@@ -345,7 +345,7 @@ START_TEST(scattered_terms_that_cancel_are_not_written)
             &random, i, oracle_pack(WN_TYPE_INT32, (const uint8_t *)terms[i], 1, WN_PACKING_WORDS));
     }
     codec->scan(WN_TYPE_INT32, target, 1, &scan);
-    ck_assert(scan.is_thin);
+    ck_assert(scan.is_scattered);
     codec->sum(WN_TYPE_INT32, operands, 3, 1, target, &scan.dirty, &scan);
     ck_assert_uint_eq(scan.words, 0);
     ck_assert_uint_eq(scan.live.page[0], 0);

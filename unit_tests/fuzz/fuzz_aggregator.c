@@ -38,7 +38,7 @@ static void put_message(FILE *seed, int rank, wn_header_t header, const wn_packe
     }
 }
 
-/* One word in each of the first seat's chunks, from the rank that speaks for @position. */
+/* One word in each of the first aggregator's chunks, from the rank that speaks for @position. */
 static void put_inputs(FILE *seed, const wn_owner_map_t *map, int position, uint32_t sequence)
 {
     static const uint32_t body[] = {1, 0, 1, 0x3f800000};

@@ -42,7 +42,7 @@ static void expect_fit(const wn_plan_file_t *plan_file)
         host_of[rank] = (int)(rank % plan_file->host_count);
         name_of[rank] = plan_file->hosts[host_of[rank]].name;
     }
-    fuzz_require(wn_plan_file_plan(plan_file, RANKS, host_of, name_of, &plan, &cause) == WN_OK);
+    fuzz_require(wn_plan_file_map(plan_file, RANKS, host_of, name_of, &plan, &cause) == WN_OK);
     wn_plan_cleanup(&plan);
 }
 

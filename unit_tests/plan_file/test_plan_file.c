@@ -78,7 +78,7 @@ static wn_plan_t map_to_hosts(const char *text, const char *hosts)
     }
     ck_assert_msg(parse(&plan_file, text), "%s", cause.text);
     ck_assert_int_eq(
-        wn_plan_file_plan(&plan_file, (int)strlen(hosts), host_of, name_of, &plan, &cause), WN_OK);
+        wn_plan_file_map(&plan_file, (int)strlen(hosts), host_of, name_of, &plan, &cause), WN_OK);
     wn_plan_file_cleanup(&plan_file);
     return plan;
 }

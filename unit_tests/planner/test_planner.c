@@ -1,4 +1,4 @@
-/* The model against the engine's deal, and the plans that the search finds. */
+/* The model against the real owner map, and the plans that the search finds. */
 #include "agg/proto/wire.h"
 #include "agg/topo/owner_map.h"
 #include "tools/planner/model.h"

@@ -77,8 +77,8 @@ static wn_status_t plan_map_to_ranks(wn_coll_t *coll)
     }
     if (wn_plan_file_parse(&file, wn_coll_settings(coll)->plan, setup->plan_text, setup->plan_size,
                            &coll->cause)) {
-        status = wn_plan_file_plan(&file, team->params.ranks, setup->host_of, name_of, &team->plan,
-                                   &coll->cause);
+        status = wn_plan_file_map(&file, team->params.ranks, setup->host_of, name_of, &team->plan,
+                                  &coll->cause);
         team->hybrid = file.hybrid;
     }
     wn_plan_file_cleanup(&file);

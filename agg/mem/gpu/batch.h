@@ -1,5 +1,5 @@
-/* A GPU works on batches of chunks, as long as can be: a launch costs as much as packing a thousand
- * chunks, and several times that where ranks share the GPU. */
+/* A GPU works on batches of chunks. They are as long as possible, because a launch costs as much as
+ * packing a thousand chunks, and several times that where ranks share the GPU. */
 #ifndef WN_AGG_MEM_GPU_BATCH_H
 #define WN_AGG_MEM_GPU_BATCH_H
 
@@ -8,7 +8,7 @@
 
 enum { WN_BATCH_CHUNKS = 16 * 1024 };
 
-/* Allocates @memory unless that has been done. Failing fails the device's session. */
+/* Allocates @memory on first use. After a failure, the device's test() returns the error. */
 #define WN_DEVICE_PROVIDE(device, kind, memory, size) \
     ((memory) = (memory) != NULL ? (memory) : (device)->ops->allocate(device, kind, size))
 

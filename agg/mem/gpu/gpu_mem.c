@@ -48,7 +48,7 @@ static void device_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
            sum->size);
 }
 
-static void device_join(wn_mem_t *mem, size_t chunk, const wn_packed_t *other)
+static void device_add_to_input(wn_mem_t *mem, size_t chunk, const wn_packed_t *other)
 {
     memcpy(wn_unpack_queue_append(&gpu_mem(mem)->unpack_queue, chunk, other, true), other->data,
            other->size);
@@ -110,7 +110,7 @@ void wn_gpu_mem_init(wn_gpu_mem_t *mem, wn_device_t *device, const wn_codec_t *c
         .reserve = device_reserve,
         .store = device_store,
         .add = device_add,
-        .join = device_join,
+        .add_to_input = device_add_to_input,
         .progress = device_progress,
         .copy = device_copy,
         .fetch = device_fetch,

@@ -1,8 +1,9 @@
-/* The dock for buffers on a GPU. Only packed chunks cross PCIe: out through the pack queue, and
- * back through the unpack queue. In an exchange between two, the GPU does the adding too. Any other
- * sum has to go on to other ranks, so the host adds it, from packed chunks.
+/* The memory ops for buffers on a GPU. Only packed chunks cross PCIe: out through the pack queue,
+ * and back through the unpack queue. In an exchange between two ranks, the GPU adds too. Any other
+ * sum must go on to other ranks, so the host adds it from packed chunks.
  *
- * A call must run within a session of the device, and its target is complete when that ends. */
+ * The coll must hold the GPU's context throughout (gpu_context.h). The target is complete once that
+ * is released. */
 #ifndef WN_AGG_MEM_GPU_GPU_MEM_H
 #define WN_AGG_MEM_GPU_GPU_MEM_H
 
@@ -14,8 +15,7 @@
 
 typedef struct {
     wn_mem_t super;
-    wn_lending_t
-        lending; /* for the owner to set before each call, as is the pack queue's staging area */
+    wn_lending_t lending; /* set before each sum, as is pack_queue.staging */
     const wn_codec_t *codec;
     const wn_buffer_t *buffer;
     wn_pack_queue_t pack_queue;
@@ -23,7 +23,7 @@ typedef struct {
     alignas(WN_LINE_BYTES) uint8_t scratch[WN_CHUNK_BYTES];
 } wn_gpu_mem_t;
 
-/* Its memory is allocated as calls need it, and is the device's for good. */
+/* Its queues allocate memory as sums need it, and keep it for as long as the device lasts. */
 void wn_gpu_mem_init(wn_gpu_mem_t *mem, wn_device_t *device, const wn_codec_t *codec);
 
 #endif

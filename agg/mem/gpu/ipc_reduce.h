@@ -1,14 +1,13 @@
 /* An IPC reduce adds the device buffers of a host's ranks on their GPUs. Each rank packs a part of
  * its input into its arena, which the others have mapped, and each then adds straight from all the
- * arenas. An arena has two halves, so one round packs a part and adds the one before:
+ * arenas. An arena has two halves, so one step packs a part and adds the part before it:
  *
- *   round 0        round 1              round 2
+ *   step 0         step 1               step 2
  *   pack 0    |    add 0, pack 1   |    add 1       | ...
  *
- * The owner must see that all members have done a round before any starts the next. That costs more
- * than the round's work on sparse data, so parts start out long, in the hope that they pack small.
- * Once one has not fitted on some member, it is packed again, and the rest too, in parts that must.
- */
+ * The ranks vote after each step (agg/coll/phase/ipc_reduce.c). On sparse data that costs more than
+ * the step, so parts start out long, in the hope that they pack small. If one overflows the arena
+ * of any rank, all pack it again, and go on in parts that are short enough to fit even if dense. */
 #ifndef WN_AGG_MEM_GPU_IPC_REDUCE_H
 #define WN_AGG_MEM_GPU_IPC_REDUCE_H
 
@@ -27,12 +26,12 @@ typedef struct {
     unsigned members;
     unsigned position;
 
-    /* Other groups have yet to be added. So each member makes only its share of the chunks, and
-     * clears the rest: the engine then finds the group's sum already made, with the same bits. */
+    /* Other groups have yet to be added. So each member adds only its share of the chunks, and
+     * clears the rest. The pipeline then adds zeros to the group's sum, which keeps its bits. */
     bool is_partial;
 } wn_ipc_reduce_t;
 
-/* One call's way through an IPC reduce. */
+/* The progress of one sum through an IPC reduce. */
 typedef struct {
     const wn_ipc_reduce_t *reduce;
     wn_device_t *device;
@@ -51,13 +50,14 @@ typedef struct {
 void wn_ipc_reduce_begin(wn_ipc_reduce_run_t *run, const wn_ipc_reduce_t *reduce,
                          wn_device_t *device, const wn_call_t *call, wn_job_totals_t *seen);
 
-/* Queues a round's work. A rank with no local peers has none, but keeps in step. */
+/* Queues a step's work on the GPU. A rank with no local peers has none, but takes the same steps.
+ */
 void wn_ipc_reduce_queue(wn_ipc_reduce_run_t *run);
 
-/* Once that work is done: whether our part has fitted. */
+/* Call it once that work is done. Returns whether our part has fitted in the arena. */
 bool wn_ipc_reduce_has_fitted(wn_ipc_reduce_run_t *run);
 
-/* Ends a round, and says whether there is another. */
+/* Ends a step, and returns whether there is another. */
 bool wn_ipc_reduce_advance(wn_ipc_reduce_run_t *run, bool have_all_fitted);
 
 #endif

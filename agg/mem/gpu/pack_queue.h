@@ -10,8 +10,8 @@
 
 enum { WN_PACK_QUEUE_SLOTS = WN_STAGING_PARTS, WN_PACK_QUEUE_BYTES = WN_STAGING_PART_BYTES };
 
-/* Where large packed chunks are packed, so as to be sent from there, each as a message of its own.
- */
+/* For zero-copy sends: where large chunks are packed, so that each can be sent from there as a
+ * message of its own. The staging area is in shared memory, and device memory is for GPUDirect. */
 typedef enum { WN_LENDING_NONE, WN_LENDING_STAGING, WN_LENDING_DEVICE } wn_lending_t;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     uint8_t *keep; /* on the device */
     atomic_uint keep_loans;
 
-    /* Of the batch that is in it. */
+    /* These describe the batch that is in the slot. */
     wn_lending_t lending;
     uint8_t *data;
     size_t first; /* its chunks */
@@ -49,17 +49,16 @@ typedef struct {
     size_t fetch_chunk;
 } wn_pack_queue_t;
 
-/* In a session of the pack queue's device, whose failure shows in wn_pack_queue_progress(). */
-void wn_pack_queue_begin(wn_pack_queue_t *pack_queue, const wn_buffer_t *buffer,
-                         wn_lending_t lending);
+/* The GPU's context must be held. wn_pack_queue_progress() returns any error of the device. */
+void wn_pack_queue_begin(wn_pack_queue_t *queue, const wn_buffer_t *buffer, wn_lending_t lending);
 
 /* Lets go of the chunks below @base, and keeps the device at work. */
-wn_status_t wn_pack_queue_progress(wn_pack_queue_t *pack_queue, size_t base);
+wn_status_t wn_pack_queue_progress(wn_pack_queue_t *queue, size_t base);
 
-/* As in mem.h. */
-wn_status_t wn_pack_queue_read(wn_pack_queue_t *pack_queue, size_t chunk, wn_packed_t *packed);
-wn_status_t wn_pack_queue_fetch(wn_pack_queue_t *pack_queue, size_t chunk);
-bool wn_pack_queue_lends(wn_pack_queue_t *pack_queue, size_t chunk);
-wn_attachment_t wn_pack_queue_lend(wn_pack_queue_t *pack_queue, size_t chunk);
+/* These are the memory ops of the same names: see agg/mem/mem.h. */
+wn_status_t wn_pack_queue_read(wn_pack_queue_t *queue, size_t chunk, wn_packed_t *packed);
+wn_status_t wn_pack_queue_fetch(wn_pack_queue_t *queue, size_t chunk);
+bool wn_pack_queue_lends(wn_pack_queue_t *queue, size_t chunk);
+wn_attachment_t wn_pack_queue_lend(wn_pack_queue_t *queue, size_t chunk);
 
 #endif

@@ -189,7 +189,7 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "THREADS", "0", "0..64", parse_threads, FIELD(threads),
      "Workers that each rank adds to help it scan large buffers.", false},
     {PREFIX "CORES", "auto", "auto|CORE[-CORE],...", parse_cores, FIELD(cores),
-     "Cores for the workers, dealt to a host's ranks in order; -1 leaves one unpinned. Given "
+     "Cores for the workers, given to a host's ranks in order; -1 leaves one unpinned. Given "
      "alone, it asks for a worker on each.",
      false},
     {PREFIX "PLAN", "", "FILE", parse_text, FIELD(plan),

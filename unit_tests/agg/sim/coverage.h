@@ -10,7 +10,7 @@ enum {
     COVERAGE_OTHER_COUNT = FAULT_KIND_COUNT,
     COVERAGE_OTHER_TYPE,
     COVERAGE_DECLINES,
-    COVERAGE_AFTERMATH, /* of an error that an engine does not recover from */
+    COVERAGE_AFTERMATH, /* of an error that a team does not recover from */
     COVERAGE_TROUBLE_COUNT
 };
 
@@ -54,7 +54,7 @@ unsigned coverage_trouble_of(const testbed_call_t *call);
 
 const char *coverage_name(unsigned trouble);
 
-/* Enters call @call of the trial's latest run. */
+/* Enters call @call of the testbed's latest run. */
 void coverage_enter(coverage_t *coverage, const testbed_t *testbed, size_t call, unsigned trouble);
 
 /* A sim_tamper_t that only counts. */

@@ -27,7 +27,7 @@ void replay_print_plan(const wn_plan_t *plan)
 
 static void replay_print_call(size_t index, const testbed_call_t *call)
 {
-    tell("  call %zu: %zu %s, data %d, place %d, aid %d", index, call->count,
+    tell("  call %zu: %zu %s, data %d, place %d, aggregators %d", index, call->count,
          wn_type_name(call->type), call->data, call->place, call->agg);
     if (call->dissent != TESTBED_AGREE) {
         tell("; %s (rank %d)", coverage_name(coverage_trouble_of(call)), call->dissenter);
@@ -57,8 +57,8 @@ void replay_print_results(const testbed_t *testbed, const fault_t *fault)
 {
     size_t ranks = testbed->shape.ranks;
 
-    if (fault->has_struck) {
-        tell("  it struck in call %zu\n", fault->call);
+    if (fault->was_injected) {
+        tell("  it was injected in call %zu\n", fault->call);
     }
     for (size_t i = 0; i < testbed->count * ranks; i++) {
         const sim_call_t *part = &testbed->parts[i];

@@ -18,7 +18,7 @@ typedef struct {
     size_t agg_windows[2]; /* a setting, so the same in all calls; these go with the habits */
     uint64_t eccentrics;
     bool needs_agg;
-    bool is_doomed; /* some engine has had a lasting error */
+    bool is_doomed; /* some team has had a lasting error */
 
     /* Of the present run. */
     testbed_call_t calls[CALLS_MAX];
@@ -119,7 +119,7 @@ static summary_t scenario_summarise(const scenario_t *scenario, size_t call)
 /* The call that the fault is charged to: the first that it upset, or else the one that it met. */
 static size_t scenario_find_stricken(const scenario_t *scenario)
 {
-    if (!scenario->fault.has_struck) {
+    if (!scenario->fault.was_injected) {
         return SIZE_MAX;
     }
     for (size_t call = scenario->fault.call; call < scenario->count; call++) {
@@ -193,7 +193,7 @@ static void scenario_run(scenario_t *scenario, unsigned run)
     scenario->coverage->by_way[COVERAGE_NO_CREDIT] += world_has_lacked_credit();
     scenario->coverage->by_way[COVERAGE_SLEEPS] += scenario->fault.has_slept;
     if (testbed->cluster.agg != NULL &&
-        (scenario->fault.has_struck || sim_one_in(&scenario->random, 32))) {
+        (scenario->fault.was_injected || sim_one_in(&scenario->random, 32))) {
         sim_cluster_detach(&testbed->cluster);
         scenario->needs_agg = !sim_one_in(&scenario->random, 8);
     }

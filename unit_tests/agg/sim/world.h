@@ -1,6 +1,6 @@
 /* Stands in for the clock and the log, through the linker. Lossless packing goes by the clock, so
  * a scenario can be replayed only on one of its own; and failures that were meant are not news.
- * It also looks on as the engines ask for credit. */
+ * It also watches the ranks ask for credit. */
 #ifndef WN_UNIT_AGG_SIM_WORLD_H
 #define WN_UNIT_AGG_SIM_WORLD_H
 

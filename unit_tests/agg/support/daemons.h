@@ -27,7 +27,7 @@ typedef struct {
 } sim_daemon_t;
 
 typedef struct {
-    sim_network_t *network; /* the ranks, and then the seats */
+    sim_network_t *network; /* the ranks, and then the aggregators */
     int ranks;
     size_t count;
     sim_daemon_t daemon[WN_AGGREGATORS_MAX];

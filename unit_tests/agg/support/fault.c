@@ -37,7 +37,7 @@ static void device_install(sim_rank_t *rank, bool is_installed)
     mem->ops = is_installed ? &device.ops : device.real;
 }
 
-/* Rises when any fault but a timeout strikes. */
+/* Rises when any fault but a timeout is injected. */
 static uint64_t fault_failures(const fault_t *fault)
 {
     const sim_cluster_t *cluster = &fault->testbed->cluster;
@@ -119,10 +119,10 @@ static void fault_touch_rank(fault_t *fault, int index, size_t call)
     sim_cluster_t *cluster = &fault->testbed->cluster;
     sim_rank_t *rank = &cluster->rank[index];
 
-    if (fault->kind == FAULT_TIMEOUT && !fault->has_struck && index == victim_rank(fault) &&
+    if (fault->kind == FAULT_TIMEOUT && !fault->was_injected && index == victim_rank(fault) &&
         rank->is_calling && fault->delay-- == 0) {
         wn_team_time_out(&rank->team);
-        fault->has_struck = true;
+        fault->was_injected = true;
         fault->call = call;
     }
     if (fault->kind == FAULT_DEVICE && index == victim_rank(fault)) {
@@ -137,10 +137,10 @@ static void fault_touch_rank(fault_t *fault, int index, size_t call)
     }
 }
 
-static void fault_note_strike(fault_t *fault, size_t call)
+static void fault_note_injection(fault_t *fault, size_t call)
 {
-    if (!fault->has_struck && fault_failures(fault) != fault->failures_before) {
-        fault->has_struck = true;
+    if (!fault->was_injected && fault_failures(fault) != fault->failures_before) {
+        fault->was_injected = true;
         fault->call = call;
     }
 }
@@ -152,9 +152,9 @@ static void fault_after_step(sim_hook_t *hook, int index, size_t call)
 
     if (index < cluster->plan.ranks) {
         fault_touch_rank(fault, index, call);
-        fault_note_strike(fault, call);
+        fault_note_injection(fault, call);
     } else if (fault->kind != FAULT_NONE) {
-        fault_note_strike(fault, first_open_call(cluster));
+        fault_note_injection(fault, first_open_call(cluster));
     }
 }
 
@@ -162,11 +162,10 @@ static void fault_ask(fault_t *fault)
 {
     const sim_cluster_t *cluster = &fault->testbed->cluster;
 
-    for (sim_rank_t *rank = cluster->rank; rank < cluster->rank + cluster->plan.ranks;
-         rank++) {
+    for (sim_rank_t *rank = cluster->rank; rank < cluster->rank + cluster->plan.ranks; rank++) {
         if (rank_is_waiting(rank)) {
             wn_team_ping(&rank->team);
-            fault_note_strike(fault, rank->returned);
+            fault_note_injection(fault, rank->returned);
         }
     }
     fault->has_asked = true;
@@ -196,7 +195,7 @@ static void fault_nap(fault_t *fault)
         fault_ask(fault);
     } else {
         for (int index = 0; index < cluster->plan.ranks; index++) {
-            if (!fault->has_struck && rank_is_waiting(&cluster->rank[index])) {
+            if (!fault->was_injected && rank_is_waiting(&cluster->rank[index])) {
                 fault_check_answers(fault, index);
             }
         }
@@ -211,7 +210,7 @@ static bool fault_time_out_another(const fault_t *fault)
     sim_cluster_t *cluster = &fault->testbed->cluster;
     int first = (int)sim_below(&cluster->random, cluster->plan.ranks);
 
-    if (!fault->has_struck || (fault->kind != FAULT_CUT && fault->kind != FAULT_TIMEOUT)) {
+    if (!fault->was_injected || (fault->kind != FAULT_CUT && fault->kind != FAULT_TIMEOUT)) {
         return false;
     }
     for (int i = 0; i < cluster->plan.ranks; i++) {

@@ -1,5 +1,5 @@
-/* A fault is one failure that is set to strike somewhere in a run, and perhaps a rank that sleeps
- * until all the others wait for it. It also plays the owners of stalled engines, who ping and, once
+/* A fault is one failure that is injected somewhere in a run, and perhaps a rank that sleeps
+ * until all the others wait for it. It also plays the owners of stalled teams, who ping and, once
  * a rank has timed out or been cut off, time out in their turn. Link heap.c with it. */
 #ifndef WN_UNIT_AGG_SUPPORT_FAULT_H
 #define WN_UNIT_AGG_SUPPORT_FAULT_H
@@ -30,13 +30,13 @@ typedef struct {
     /* For the test to set. The rest starts as zeros. */
     fault_kind_t kind;
     unsigned victim; /* modulo the number that it could be */
-    uint64_t delay;  /* chances to strike that it lets by */
+    uint64_t delay;  /* chances to inject it that are skipped */
     int sleeper;
     uint64_t sleeps_in;  /* turns of its own, from 1; 0 for never */
     unsigned nap_rounds; /* in each of which the clock moves on */
     unsigned ping_odds;  /* a rank pings after one turn in so many; 0 for never */
 
-    bool has_struck;
+    bool was_injected;
     size_t call; /* then the first that it can have harmed */
     bool has_slept;
 
@@ -45,7 +45,7 @@ typedef struct {
     bool has_asked; /* the ranks have pinged since the sleeper fell asleep */
 } fault_t;
 
-/* As testbed_attempt(). Afterwards the fault can no longer strike. */
+/* As testbed_attempt(). Afterwards the fault can no longer be injected. */
 sim_verdict_t fault_attempt(fault_t *fault, testbed_t *testbed, const testbed_call_t *calls,
                             size_t count);
 

@@ -1,4 +1,4 @@
-/* The ranks' inputs to a trial: kinds of data, and true hints about them. */
+/* The ranks' inputs to a testbed: kinds of data, and true hints about them. */
 #ifndef WN_UNIT_AGG_SUPPORT_INPUT_H
 #define WN_UNIT_AGG_SUPPORT_INPUT_H
 

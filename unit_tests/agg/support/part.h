@@ -1,4 +1,4 @@
-/* One rank's buffers for one call of a trial. They lie between fences, which show a stray write;
+/* One rank's buffers for one call of a testbed. They lie between fences, which show a stray write;
  * under AddressSanitizer, which shows reads too, the upper fence is left to it. */
 #ifndef WN_UNIT_AGG_SUPPORT_PART_H
 #define WN_UNIT_AGG_SUPPORT_PART_H
@@ -8,7 +8,7 @@
 typedef struct {
     size_t size;
     size_t lead;    /* of the lower fence, which sets the alignment */
-    uint8_t *input; /* a copy, which the engine never sees */
+    uint8_t *input; /* a copy, which Winnow never sees */
     uint8_t *source;
     uint8_t *target; /* the source, when in place */
 } testbed_part_t;

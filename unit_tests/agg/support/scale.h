@@ -1,5 +1,5 @@
 /* One call on a large simulated cluster, and what it costs each rank. A program that uses this has
- * the linker wrap its allocations, which is how an engine's heap is weighed. */
+ * the linker wrap its allocations, which is how a team's heap is measured. */
 #ifndef WN_UNIT_AGG_SUPPORT_SCALE_H
 #define WN_UNIT_AGG_SUPPORT_SCALE_H
 
@@ -30,7 +30,7 @@ typedef struct {
     int levels;
     scale_figure_t sent; /* bytes, with headers */
     scale_figure_t peers;
-    scale_figure_t heap;   /* bytes of the schedule and the engine */
+    scale_figure_t heap;   /* bytes of the team */
     scale_figure_t memory; /* that, and the most packets held at once, each at its full size */
 } scale_result_t;
 

@@ -73,7 +73,7 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
     audit_require(audit, rank,
                   part->outcome.is_deferred == audit->is_deferred &&
                       part->outcome.flags == audit->flags,
-                  "wrong result of the roll call");
+                  "wrong result of the agreement");
     audit_require(audit, rank,
                   audit->sum == NULL || memcmp(buffers->target, audit->sum, buffers->size) == 0,
                   "wrong sum");
@@ -96,11 +96,11 @@ static void check_summary(const audit_t *audit, int rank, int dissenter)
                       signature_is_true(audit, summary.greatest) &&
                       summary.least.count <= summary.greatest.count &&
                       (summary.least.rank == dissenter) != (summary.greatest.rank == dissenter),
-                  "wrong tally");
+                  "wrong summary");
     audit_require(audit, rank,
                   memcmp(&first->least, &summary.least, sizeof summary.least) == 0 &&
                       memcmp(&first->greatest, &summary.greatest, sizeof summary.greatest) == 0,
-                  "another tally than rank 0's");
+                  "another summary than rank 0's");
 }
 
 wn_status_t testbed_expected_status(const testbed_call_t *spec, int rank)

@@ -1,5 +1,6 @@
-/* What must hold once call @call of a trial's latest run, made from @spec, has ended on all ranks.
- * Each judgement requires that no rank's source or fences were written. A breach ends the process.
+/* What must hold once call @call of a testbed's latest run, made from @spec, has ended on all
+ * ranks. Each judgement requires that no rank's source or fences were written. A breach ends the
+ * process.
  */
 #ifndef WN_UNIT_AGG_SUPPORT_VERIFY_H
 #define WN_UNIT_AGG_SUPPORT_VERIFY_H
