@@ -5,6 +5,7 @@ src_net_libnet_la_SOURCES = \
     src/net/transport.h \
     src/net/ucx/address.h \
     src/net/ucx/channel.c src/net/ucx/channel.h \
+    src/net/ucx/close.c \
     src/net/ucx/endpoint.c src/net/ucx/endpoint.h \
     src/net/ucx/fabric.c src/net/ucx/fabric.h \
     src/net/ucx/library.c src/net/ucx/library.h \
@@ -14,5 +15,6 @@ src_net_libnet_la_SOURCES = \
     src/net/ucx/port.c src/net/ucx/port.h \
     src/net/ucx/receive.c src/net/ucx/receive.h \
     src/net/ucx/send.c src/net/ucx/send.h \
-    src/net/ucx/state.c src/net/ucx/state.h
+    src/net/ucx/state.c src/net/ucx/state.h \
+    src/net/ucx/types.h
 src_net_libnet_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)

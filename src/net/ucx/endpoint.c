@@ -93,8 +93,8 @@ void wn_ep_cancel_all(wn_net_t *net)
             wn_ucx.ucp_request_free(request);
         }
     }
-    while ((wn_ucx.ucp_worker_progress(net->worker) != 0 || net->transfers > 0) &&
-           wn_now() < deadline) {
+    while (net->transfers > 0 && wn_now() < deadline) {
+        wn_ucx.ucp_worker_progress(net->worker);
     }
 }
 

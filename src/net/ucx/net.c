@@ -1,7 +1,6 @@
 #include "net/ucx/net.h"
 
 #include "net/ucx/channel.h"
-#include "net/ucx/endpoint.h"
 #include "net/ucx/fabric.h"
 #include "net/ucx/memlock.h"
 #include "net/ucx/receive.h"
@@ -250,38 +249,6 @@ wn_status_t wn_ucx_transport_open(const wn_settings_t *settings, bool wants_stag
         *transport_p = &net->super;
     }
     return status;
-}
-
-void wn_net_close(wn_net_t *net)
-{
-    if (net->is_remote && net->eps != NULL) {
-        wn_ep_cancel_all(net);
-    }
-
-    /* What is still under way is a FIN or a credit for a process that has stopped listening. UCX
-     * cannot cancel such a send, and complains of it at close, so all is left to the exit. The same
-     * goes if CUDA has pinned the staging area, as it would take any later memory there for pinned.
-     */
-    if (net->transfers > 0 || net->is_staging_claimed) {
-        return;
-    }
-    wn_ep_forget_all(net);
-    if (net->worker != NULL) {
-        wn_ucx.ucp_worker_destroy(net->worker);
-    }
-    wn_pool_cleanup(&net->pool);
-    wn_freelist_cleanup(&net->free_sends);
-    wn_freelist_cleanup(&net->free_arrivals);
-    if (net->segment_memory != NULL) {
-        wn_ucx.ucp_mem_unmap(net->context, net->segment_memory);
-    }
-    if (net->context != NULL) {
-        wn_ucx.ucp_cleanup(net->context);
-    }
-    pthread_mutex_destroy(&net->lock);
-    free(net->channels);
-    free(net->address);
-    free(net);
 }
 
 wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_net_t **net_p,

@@ -7,8 +7,7 @@
 #define WN_NET_UCX_NET_H
 
 #include "net/transport.h"
-
-typedef struct wn_net wn_net_t;
+#include "net/ucx/types.h"
 
 typedef struct {
     const wn_settings_t *settings;

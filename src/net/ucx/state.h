@@ -11,6 +11,7 @@
 #include "net/ucx/address.h"
 #include "net/ucx/library.h"
 #include "net/ucx/pool.h"
+#include "net/ucx/types.h"
 
 #include <pthread.h>
 
@@ -60,7 +61,7 @@ typedef struct {
     bool maps_our_segment;
 } wn_member_t;
 
-typedef struct wn_net {
+struct wn_net {
     wn_transport_t super;
     pthread_mutex_t lock;
     ucp_context_h context;
@@ -83,10 +84,11 @@ typedef struct wn_net {
     struct wn_net_channel **channels;
     size_t channel_capacity;
     uint32_t channel_serial;
-    size_t wireups;      /* messages of that kind that have arrived */
-    unsigned transfers;  /* sends and receives that UCX has not completed */
-    wn_status_t failure; /* a message was lost, so no call can be trusted to end */
-} wn_net_t;
+    size_t wireups;           /* messages of that kind that have arrived */
+    unsigned transfers;       /* sends and receives that UCX has not completed */
+    wn_status_t failure;      /* a message was lost, so no call can be trusted to end */
+    wn_net_t *next_lingering; /* see close.c */
+};
 
 typedef struct wn_net_channel {
     wn_channel_t super;
