@@ -165,3 +165,12 @@ mpi_tests_injection_set_up_LDADD = $(MPI_TEST_LIBS)
 check_PROGRAMS += mpi_tests/soak/soak
 mpi_tests_soak_soak_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_soak_soak_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/steady_state
+mpi_tests_programs_steady_state_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_steady_state_LDFLAGS = -export-dynamic
+mpi_tests_programs_steady_state_LDADD = $(MPI_TEST_LIBS)
+
+check_LTLIBRARIES += mpi_tests/programs/slow_stderr.la
+mpi_tests_programs_slow_stderr_la_SOURCES = mpi_tests/programs/slow_stderr.c
+mpi_tests_programs_slow_stderr_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)

@@ -32,6 +32,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/policy/horovod.c pmpi/policy/horovod.h \
     pmpi/policy/host_copy.c pmpi/policy/host_copy.h \
     pmpi/policy/hybrid.c pmpi/policy/hybrid.h \
+    pmpi/policy/mpi_call.h \
     pmpi/runtime.c pmpi/runtime.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)

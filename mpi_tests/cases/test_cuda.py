@@ -1,6 +1,7 @@
 """Buffers on a GPU. A test runs on the emulated driver, and on a real GPU if there is one."""
 
 import functools
+import json
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ import sys
 from collections import namedtuple
 
 import pytest
+from aggregator import Aggregator
 from checks import assert_all_offloaded, calls_made, reasons
 
 SHAPES = ["every_type", "every_pattern", "odd_shapes", "hosts_beside_devices"]
@@ -183,6 +185,42 @@ def test_a_cuda_error_leaves_no_rank_waiting(openmpi, driver, hosts, ipc):
     for function in swept:
         cause = "a kernel or a copy failed" if function == "cuEventQuery" else function
         assert count_messages(job, cause, "injected failure (CUDA_ERROR_UNKNOWN)"), function
+
+
+def with_slow_stderr(mpi):
+    return {"LD_PRELOAD": f"{mpi.library}:{mpi.program('programs/.libs/slow_stderr.so')}"}
+
+
+def run_with_one_failure(mpi, driver, case, env):
+    """The last rank is slow to print its error, so the others finish before they hear of it."""
+    options = {"hosts": "abc", "env": env, "rank_env": {2: with_slow_stderr(mpi)}, "timeout": 30}
+    return run(mpi, driver, "errors", case, **options)
+
+
+@emulated_only
+def test_ranks_agree_on_hybrid_dispatch_after_one_has_failed(openmpi, driver):
+    plan = {"format": "winnow-plan", "version": 1, "tree": list("abc"), "hybrid": {"from_bytes": 1}}
+    (openmpi.scratch / "plan.json").write_text(json.dumps(plan))
+    env = {"WINNOW_PLAN": "plan.json"}
+    job = run_with_one_failure(openmpi, driver, "one_fails_before_hybrid", env)
+    assert (job.report["calls_offloaded"], reasons(job)) == (7, {"dense": 3}), str(job)
+
+
+@emulated_only
+def test_ranks_agree_on_asking_aggregators_after_one_has_failed(openmpi, driver):
+    with Aggregator(openmpi) as absent:
+        env = absent.env | {"WINNOW_AGGREGATOR_TIMEOUT": 1, "WINNOW_LOG": "info"}
+    job = run_with_one_failure(openmpi, driver, "one_fails_before_retry", env)
+    assert_all_offloaded(job)
+    assert count_messages(job, "[0]", absent.address) >= 2, str(job)
+
+
+@emulated_only
+def test_no_rank_ends_the_job_before_a_slow_one_has_given_a_cuda_error(openmpi, driver):
+    culprit = with_slow_stderr(openmpi) | {"EMULATED_CUDA_FAIL": "cuLaunchKernel"}
+    job = run(openmpi, driver, "sums", "every_type", ranks=3, rank_env={1: culprit}, check=False)
+    assert job.returncode != 0, str(job)
+    assert count_messages(job, "[1]", "cuLaunchKernel: injected failure") == 1, str(job)
 
 
 @emulated_only

@@ -41,3 +41,15 @@ def test_memory_is_bounded_at_eight_ranks(openmpi, transport):
 def test_the_mpi_keeps_its_memory_hooks(mpi, hosts):
     """Debian's Open MPI has hooks of its own, and its MPICH uses those of UCX."""
     assert_all_offloaded(mpi.run(mpi.program("guest"), "memory_hooks", hosts=hosts))
+
+
+@pytest.mark.sweep(3)
+def test_steady_sums_do_not_allocate_for_each_message(mpi, ranks, transport):
+    """A sum has over 50 messages. A free list still grows when more are under way than before."""
+    job = mpi.run(mpi.program("steady_state"), ranks=ranks, transport=transport)
+    assert_all_offloaded(job)
+    counts = re.findall(r"allocations: (\d+) at first, (\d+) in (\d+) sums", job.stdout)
+    assert len(counts) == ranks, str(job)
+    for at_first, later, sums in counts:
+        assert int(at_first) > 0, str(job)
+        assert int(later) < int(sums), str(job)

@@ -173,7 +173,58 @@ static void injected_within_ipc(void)
     MPI_Comm_free(&comm);
 }
 
+/* Makes a sum fail on the last rank alone, when the others already have all that they need. The
+ * ranks pause for @milliseconds just before it. */
+static void fail_on_last_rank(MPI_Comm comm, int milliseconds)
+{
+    bool is_last = test_rank == test_ranks - 1;
+    sum_t sum = make_on(comm, GPU_DEVICE);
+
+    sum_run(make_on(comm, GPU_DEVICE)); /* so that the fault does not hit the GPU's set-up */
+    sum.pattern = ORACLE_DENSE;
+    sum_prepare(&sum);
+    test_sleep_ms(milliseconds);
+    inject(is_last ? "cuStreamSynchronize:1" : "");
+    test_expect((sum_call(&sum) != MPI_SUCCESS) == is_last, "the wrong ranks have failed");
+    inject("");
+    sum_release(&sum);
+}
+
+static void run_dense_on_host(MPI_Comm comm, int times)
+{
+    for (int i = 0; i < times; i++) {
+        sum_t sum = make_on(comm, GPU_HOST);
+
+        sum.pattern = ORACLE_DENSE;
+        sum_run(sum);
+    }
+}
+
+/* For a plan with hybrid dispatch. The failure leaves the ranks with different counts of dense
+ * results, so that the last rank is the first to prefer the real MPI. */
+static void one_fails_before_hybrid(void)
+{
+    MPI_Comm comm = create_returning_comm();
+
+    fail_on_last_rank(comm, 0);
+    run_dense_on_host(comm, 3);
+    MPI_Comm_free(&comm);
+}
+
+/* For a job whose aggregator is absent, and has a timeout of a second. The failure comes in the
+ * very sum in which rank 0 proposes to ask it again. */
+static void one_fails_before_retry(void)
+{
+    MPI_Comm comm = create_returning_comm();
+
+    fail_on_last_rank(comm, 4200);
+    run_dense_on_host(comm, 1);
+    MPI_Comm_free(&comm);
+}
+
 static const test_case_t cases[] = {{"mismatches", mismatches},
+                                    {"one_fails_before_hybrid", one_fails_before_hybrid},
+                                    {"one_fails_before_retry", one_fails_before_retry},
                                     {"always_refused", always_refused},
                                     {"injected", injected},
                                     {"injected_within_ipc", injected_within_ipc},

@@ -3,7 +3,7 @@
 #define WN_PMPI_POLICY_HOST_COPY_H
 
 #include "cuda/device.h"
-#include "pmpi/policy/allreduce.h"
+#include "pmpi/policy/mpi_call.h"
 #include "pmpi/runtime.h"
 
 /* One buffer of the program's. */

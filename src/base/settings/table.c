@@ -174,7 +174,7 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "CUDA_IPC", "1", "0|1", parse_flag, FIELD(cuda_ipc),
      "Let the ranks of a host add their GPU buffers through CUDA IPC.", false},
     {PREFIX "GPUDIRECT", "auto", "auto|0|1", parse_choice, FIELD(gpudirect),
-     "Hand large pieces to UCX in GPU memory, if it supports CUDA. auto: only on RDMA links.",
+     "Hand large chunks to UCX in GPU memory, if it supports CUDA. auto: only on RDMA links.",
      false},
     {PREFIX "STALL_WARNING", "60", "SECONDS", parse_seconds, FIELD(stall_warning),
      "Say whom a sum waits for, once it has made no progress for so long. 0 never does.", false},

@@ -15,7 +15,7 @@ typedef struct {
     char token_file[PATH_MAX];
     bool has_token;
     size_t count;
-    wn_step_t step[WN_ENDPOINTS_MAX];
+    wn_slurm_step_t step[WN_ENDPOINTS_MAX];
 } wn_daemons_t;
 
 /* Chooses the nodes, and starts nothing. Call wn_daemons_cleanup() whatever the result. */

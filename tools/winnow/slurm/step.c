@@ -15,7 +15,7 @@
 
 enum { START_SECONDS = 60, STOP_SECONDS = 15, TICKS_A_SECOND = 20, TICK_MS = 50 };
 
-void wn_step_init(wn_step_t *step, const char *node, const char *address, const char *daemon,
+void wn_step_init(wn_slurm_step_t *step, const char *node, const char *address, const char *daemon,
                   const char *token_file)
 {
     /* These override the shape that srun would take from the allocation's variables. */
@@ -25,7 +25,7 @@ void wn_step_init(wn_step_t *step, const char *node, const char *address, const 
     };
     wn_strvec_t *argv = &step->argv;
 
-    *step = (wn_step_t){.node = node};
+    *step = (wn_slurm_step_t){.node = node};
     for (size_t i = 0; i < WN_COUNT_OF(srun); i++) {
         wn_strvec_add(argv, "%s", srun[i]);
     }
@@ -41,14 +41,14 @@ void wn_step_init(wn_step_t *step, const char *node, const char *address, const 
     wn_strvec_add(argv, "--token-file=%s", token_file);
 }
 
-wn_status_t wn_step_start(wn_step_t *step)
+wn_status_t wn_step_start(wn_slurm_step_t *step)
 {
     step->srun = wn_process_start_service(step->argv.items, &step->output);
     return step->srun > 0 ? WN_OK : WN_ERR_IO;
 }
 
 /* The texts are searched for anywhere in the line, because a site may have srun label each line. */
-static void take_line(wn_step_t *step, const char *line)
+static void take_line(wn_slurm_step_t *step, const char *line)
 {
     const char *listening = strstr(line, LISTEN_LINE);
     const char *id = strstr(line, STEP_LINE);
@@ -61,7 +61,7 @@ static void take_line(wn_step_t *step, const char *line)
     }
 }
 
-wn_status_t wn_step_await(wn_step_t *step)
+wn_status_t wn_step_await(wn_slurm_step_t *step)
 {
     struct pollfd output = {.fd = step->output, .events = POLLIN};
     char line[256];
@@ -105,7 +105,7 @@ static bool ends_within(pid_t process, unsigned seconds)
 
 /* Sends SIGTERM through scancel. A signal to srun itself would make Slurm kill the daemon, and
  * record the step as cancelled. */
-static bool stops_gracefully(wn_step_t *step)
+static bool stops_gracefully(wn_slurm_step_t *step)
 {
     char *const scancel[] = {"scancel", "--quiet", "--signal=TERM", step->id, NULL};
 
@@ -113,7 +113,7 @@ static bool stops_gracefully(wn_step_t *step)
            ends_within(step->srun, STOP_SECONDS);
 }
 
-static void stop(wn_step_t *step)
+static void stop(wn_slurm_step_t *step)
 {
     if (ends_within(step->srun, 0) || stops_gracefully(step)) {
         return;
@@ -126,7 +126,7 @@ static void stop(wn_step_t *step)
     }
 }
 
-void wn_step_cleanup(wn_step_t *step)
+void wn_step_cleanup(wn_slurm_step_t *step)
 {
     if (step->srun > 0) {
         stop(step);
