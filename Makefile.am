@@ -23,7 +23,7 @@ EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproje
         python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py \
         scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
 
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
 manualdir = $(docdir)/docs
 dist_manual_DATA = $(call sources_like,docs/*.md)
 figuredir = $(manualdir)/img
