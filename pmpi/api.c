@@ -17,7 +17,7 @@ static_assert((int)WINNOW_INT8 == WN_TYPE_INT8 && (int)WINNOW_INT16 == WN_TYPE_I
               "the API's types are the codec's");
 
 typedef struct {
-    wn_mpi_call_t request;
+    wn_mpi_call_t mpi_call;
     wn_type_t type;
 } api_request_t;
 
@@ -62,40 +62,40 @@ static MPI_User_function *const narrow_ops[WN_TYPE_COUNT] = {
     [WN_TYPE_BFLOAT16] = add_bfloat16,
 };
 
-static int forward_in_parts(const wn_mpi_call_t *request, size_t size, MPI_Op op)
+static int forward_in_parts(const wn_mpi_call_t *mpi_call, size_t size, MPI_Op op)
 {
     const int64_t most = INT64_C(1) << 30;
     int64_t done = 0;
     int error;
 
     do {
-        const void *source = request->source == MPI_IN_PLACE
+        const void *source = mpi_call->source == MPI_IN_PLACE
                                  ? MPI_IN_PLACE
-                                 : (const char *)request->source + done * size;
+                                 : (const char *)mpi_call->source + done * size;
 
-        error = PMPI_Allreduce(source, (char *)request->target + done * size,
-                               (int)WN_MIN(request->count - done, most), request->datatype, op,
-                               request->comm);
+        error = PMPI_Allreduce(source, (char *)mpi_call->target + done * size,
+                               (int)WN_MIN(mpi_call->count - done, most), mpi_call->datatype, op,
+                               mpi_call->comm);
         done += most;
-    } while (error == MPI_SUCCESS && done < request->count);
+    } while (error == MPI_SUCCESS && done < mpi_call->count);
     return error;
 }
 
 /* MPI may have no 16-bit floats, and Open MPI saturates narrow integers where we promise to wrap.
  * So it moves those, and we add them. */
-static int api_forward(const wn_mpi_call_t *request)
+static int api_forward(const wn_mpi_call_t *mpi_call)
 {
-    wn_type_t type = ((const api_request_t *)request)->type;
+    wn_type_t type = ((const api_request_t *)mpi_call)->type;
     size_t size = wn_type_size(type);
     MPI_Op op;
 
     if (narrow_ops[type] == NULL) {
-        return forward_in_parts(request, size, MPI_SUM);
+        return forward_in_parts(mpi_call, size, MPI_SUM);
     }
 
     int error = PMPI_Op_create(narrow_ops[type], 1, &op);
     if (error == MPI_SUCCESS) {
-        error = forward_in_parts(request, size, op);
+        error = forward_in_parts(mpi_call, size, op);
         PMPI_Op_free(&op);
     }
     return error;
@@ -158,7 +158,7 @@ int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type
                            .blocks = blocks,
                            .is_offloaded_when_small = wn_type_is_half(element.type)},
                           element.type};
-    return wn_allreduce_sum(&call.request, &element);
+    return wn_allreduce_sum(&call.mpi_call, &element);
 }
 
 uint64_t wn_api_counter(winnow_counter_t counter)

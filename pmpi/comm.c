@@ -9,8 +9,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_comm_t alive = {.next = &alive, .previous = &alive};
-static wn_comm_t timed_out = {.has_timed_out = true}; /* shared by all that have */
-static atomic_uint_least64_t destroyed; /* after each, a handle may mean something else */
+static wn_comm_t timed_out = {.has_timed_out = true}; /* for all whose set-up timed out */
+static atomic_uint_least64_t generation; /* after each, a handle may mean something else */
 static bool is_closed; /* a session's communicator can be freed after MPI_Finalize */
 static int keyval = MPI_KEYVAL_INVALID;
 
@@ -42,7 +42,7 @@ static void comm_destroy(wn_comm_t *comm)
 void wn_comm_destroy_all(void)
 {
     is_closed = true;
-    destroyed++;
+    generation++;
     for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
         next = comm->next;
         comm_destroy(comm);
@@ -53,7 +53,7 @@ void wn_comm_destroy_all(void)
 static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
-    destroyed++;
+    generation++;
     if (!is_closed && comm != NULL && comm != &timed_out) {
         comm_destroy(comm);
     }
@@ -166,19 +166,19 @@ static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, con
 wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
                        wn_counter_t *reason)
 {
-    /* A call between the two thresholds comes this far and is then passed on, and should not pay
-     * for the attribute. */
+    /* A call of at least runtime->min_bytes but under comm->min_bytes comes this far and is then
+     * passed on. It should not pay for looking up the attribute. */
     static _Thread_local struct {
         MPI_Comm handle;
         wn_comm_t *comm;
-        uint64_t destroyed;
+        uint64_t generation;
     } latest;
-    uint64_t now = atomic_load_explicit(&destroyed, memory_order_acquire);
+    uint64_t now = atomic_load_explicit(&generation, memory_order_acquire);
 
-    if (latest.comm == NULL || latest.handle != handle || latest.destroyed != now) {
+    if (latest.comm == NULL || latest.handle != handle || latest.generation != now) {
         latest.comm = comm_look_up(runtime, handle, first, reason);
         latest.handle = handle;
-        latest.destroyed = now;
+        latest.generation = now;
     }
     return latest.comm;
 }

@@ -79,18 +79,18 @@ static void entry_fortran_finalize(wn_fortran_plain_fn_t *finalize, void *ierror
     wn_fortran_return(ierror, after_finalize(error));
 }
 
-static int forward(const wn_mpi_call_t *request)
+static int forward(const wn_mpi_call_t *mpi_call)
 {
-    return next->allreduce(request->source, request->target, (int)request->count,
-                           (wn_handle_t)request->datatype, (wn_handle_t)request->op,
-                           (wn_handle_t)request->comm);
+    return next->allreduce(mpi_call->source, mpi_call->target, (int)mpi_call->count,
+                           (wn_handle_t)mpi_call->datatype, (wn_handle_t)mpi_call->op,
+                           (wn_handle_t)mpi_call->comm);
 }
 
-static int forward_c(const wn_mpi_call_t *request)
+static int forward_c(const wn_mpi_call_t *mpi_call)
 {
-    return next->allreduce_c(request->source, request->target, request->count,
-                             (wn_handle_t)request->datatype, (wn_handle_t)request->op,
-                             (wn_handle_t)request->comm);
+    return next->allreduce_c(mpi_call->source, mpi_call->target, mpi_call->count,
+                             (wn_handle_t)mpi_call->datatype, (wn_handle_t)mpi_call->op,
+                             (wn_handle_t)mpi_call->comm);
 }
 
 static int entry_allreduce(const void *source, void *target, int count, wn_handle_t datatype,

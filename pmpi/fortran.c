@@ -11,7 +11,7 @@ static void call_next(const wn_fortran_allreduce_t *call, void *ierror)
 #ifdef OPEN_MPI
 
 typedef struct {
-    wn_mpi_call_t request;
+    wn_mpi_call_t mpi_call;
     const wn_fortran_allreduce_t *call;
 } fortran_request_t;
 
@@ -22,14 +22,14 @@ bool wn_fortran_is_forwarding(void)
     return is_forwarding;
 }
 
-static int fortran_forward(const wn_mpi_call_t *request)
+static int fortran_forward(const wn_mpi_call_t *mpi_call)
 {
-    wn_fortran_allreduce_t call = *((const fortran_request_t *)request)->call;
+    wn_fortran_allreduce_t call = *((const fortran_request_t *)mpi_call)->call;
     MPI_Fint error = MPI_SUCCESS;
 
-    if (request->is_staged) {
-        call.source = request->source == MPI_IN_PLACE ? call.source : (void *)request->source;
-        call.target = request->target;
+    if (mpi_call->is_staged) {
+        call.source = mpi_call->source == MPI_IN_PLACE ? call.source : (void *)mpi_call->source;
+        call.target = mpi_call->target;
     }
     is_forwarding = true;
     call_next(&call, &error);
@@ -66,7 +66,7 @@ void wn_fortran_allreduce(const wn_fortran_allreduce_t *call)
                                   .forward = fortran_forward},
                                  call};
 
-    wn_fortran_return(call->ierror, wn_allreduce(&fortran.request));
+    wn_fortran_return(call->ierror, wn_allreduce(&fortran.mpi_call));
 }
 
 #else

@@ -44,18 +44,20 @@ static wn_status_t oob_test(wn_oob_t *oob, wn_cause_t *cause)
 }
 
 /* We start our part of the first vote and do not wait for it. The ranks that come later find it
- * there, and so all stop after the same two collectives. MPI lets nobody free those requests. */
+ * there, and so all stop after the same two collectives. MPI lets nobody free those requests, so
+ * the buffer is never freed either. */
 static void oob_cancel(wn_oob_t *oob, const int64_t *values, size_t count)
 {
-    static int64_t ignored[16];
     wn_mpi_oob_t *self = (wn_mpi_oob_t *)oob;
+    int64_t *copy = self->has_met ? NULL : malloc(count * sizeof *copy);
 
-    wn_assert(count <= WN_COUNT_OF(ignored), "%zu values", count);
-    if (self->has_met) {
+    if (copy == NULL) {
         wn_error("aborting, as the ranks could not get back in step");
         PMPI_Abort(self->comm, EXIT_FAILURE);
+        return;
     }
-    PMPI_Iallreduce(values, ignored, (int)count, MPI_INT64_T, MPI_MAX, self->comm, &self->request);
+    self->has_met = true;
+    oob_max(oob, memcpy(copy, values, count * sizeof *copy), count);
 }
 
 wn_mpi_oob_t wn_mpi_oob(MPI_Comm comm)

@@ -69,14 +69,10 @@ static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
 static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 {
     coll_waiter_t *self = (coll_waiter_t *)waiter;
-    wn_team_t *team = self->coll->team;
 
     progress_mpi(waiter, idle_time);
-
-    /* Between its exchanges, set-up waits only for connections, which have their own timeout. */
-    if ((team->is_ready || self->coll->exchange == WN_EXCHANGE_OOB) &&
-        wn_stall_check(&self->stall, idle_time)) {
-        wn_team_time_out(team);
+    if (wn_coll_may_stall(self->coll) && wn_stall_check(&self->stall, idle_time)) {
+        wn_team_time_out(self->coll->team);
     }
 }
 

@@ -36,7 +36,9 @@ stage_asan() {
             grep -Ev "$ASAN_SLOW_SUITES" | xargs)")
         choice=(-k "$ASAN_SHORT")
     fi
-    check_stage asan "${suites[@]}"
+    # The sanitizer misjudges the thread-local storage of a library that is opened late, as UCX is,
+    # and its leak check can then crash.
+    ASAN_OPTIONS=intercept_tls_get_addr=0 check_stage asan "${suites[@]}"
     # Winnow is preloaded ahead of the sanitizer, and Open MPI leaks.
     ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0 pytest_stage asan -n 2 --dist worksteal \
         --build=build/asan "${choice[@]}" "${ASAN_MPI_TESTS[@]}"

@@ -6,7 +6,8 @@
 #include "agg/client/lane_request.h"
 #include "agg/proto/wire.h"
 
-/* The lanes that aggregators have granted to a team. */
+/* The lanes that aggregators have granted to a team. A lane is one team's share of an aggregator,
+ * and has nothing to do with UCX's lanes. */
 typedef struct {
     uint64_t count;
     struct {

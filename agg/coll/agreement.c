@@ -16,13 +16,13 @@ void wn_agreement_begin(wn_agreement_t *agreement, const wn_schedule_t *schedule
                                   .summary = {ballot, signature, signature}};
     agreement->children_missing = agreement->children != NULL ? agreement->children->count : 0;
     if (route->height < schedule->tiers) {
-        agreement->rest = fanout_at(schedule, route->into[route->height]);
-        agreement->kind_for_rest = WN_KIND_AGREEMENT_CHILD;
-        agreement->rest_missing = 1;
+        agreement->upstream = fanout_at(schedule, route->into[route->height]);
+        agreement->upstream_kind = WN_KIND_AGREEMENT_CHILD;
+        agreement->upstream_missing = 1;
     } else if (algo == WN_ALGO_DIRECT) {
-        agreement->rest = fanout_at(schedule, route->into[schedule->tiers - 1]);
-        agreement->kind_for_rest = WN_KIND_AGREEMENT_REST;
-        agreement->rest_missing = schedule->tier[schedule->tiers - 1].size - 1;
+        agreement->upstream = fanout_at(schedule, route->into[schedule->tiers - 1]);
+        agreement->upstream_kind = WN_KIND_AGREEMENT_OUTSIDE;
+        agreement->upstream_missing = schedule->tier[schedule->tiers - 1].size - 1;
     }
 }
 
@@ -39,7 +39,7 @@ wn_status_t wn_agreement_receive(wn_agreement_t *agreement, const wn_recv_desc_t
     const wn_summary_t *other = &desc->header.summary;
     wn_summary_t *own = &agreement->summary;
     unsigned *missing = desc->header.kind == WN_KIND_AGREEMENT_CHILD ? &agreement->children_missing
-                                                                     : &agreement->rest_missing;
+                                                                     : &agreement->upstream_missing;
 
     if (*missing == 0) {
         wn_error("rank %d sent an unexpected agreement message", desc->peer->neighbour.rank);
@@ -75,15 +75,15 @@ wn_status_t wn_agreement_progress(wn_agreement_t *agreement, wn_send_queue_t *tx
 
     if (!agreement->has_sent_up && agreement->children_missing == 0) {
         agreement->has_sent_up = true;
-        status = agreement_send(agreement, tx, agreement->rest, agreement->kind_for_rest);
+        status = agreement_send(agreement, tx, agreement->upstream, agreement->upstream_kind);
     }
     if (status == WN_OK && agreement->has_sent_up && !agreement->is_complete &&
-        agreement->rest_missing == 0) {
+        agreement->upstream_missing == 0) {
         agreement->is_complete = true;
-        status = agreement_send(agreement, tx, agreement->children, WN_KIND_AGREEMENT_REST);
+        status = agreement_send(agreement, tx, agreement->children, WN_KIND_AGREEMENT_OUTSIDE);
     }
     if (status != WN_OK || !agreement->is_complete) {
-        return wn_first_error(status, WN_IN_PROGRESS);
+        return wn_first_not_ok(status, WN_IN_PROGRESS);
     }
     return summary->least.count == summary->greatest.count &&
                    summary->least.type == summary->greatest.type

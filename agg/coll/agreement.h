@@ -10,11 +10,11 @@
 
 typedef struct {
     const wn_fanout_t *children; /* or NULL */
-    const wn_fanout_t *rest;     /* our parent, or our peers in a direct exchange, or NULL */
-    wn_kind_t kind_for_rest;
+    const wn_fanout_t *upstream; /* our parent, or our peers in a direct exchange, or NULL */
+    wn_kind_t upstream_kind;
 
     unsigned children_missing;
-    unsigned rest_missing;
+    unsigned upstream_missing;
     bool has_sent_up;
     bool is_complete;
     wn_summary_t summary; /* of the ranks that we have heard from so far */
@@ -24,8 +24,7 @@ void wn_agreement_begin(wn_agreement_t *agreement, const wn_schedule_t *schedule
                         wn_signature_t signature, wn_ballot_t ballot);
 wn_status_t wn_agreement_receive(wn_agreement_t *agreement, const wn_recv_desc_t *desc);
 
-/* Returns WN_OK once the summary covers all ranks, or WN_ERR_MISMATCH if their signatures differ.
- */
+/* Returns WN_OK once the summary covers all ranks, or WN_ERR_MISMATCH if signatures differ. */
 wn_status_t wn_agreement_progress(wn_agreement_t *agreement, wn_send_queue_t *tx);
 
 #endif

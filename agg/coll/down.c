@@ -4,7 +4,7 @@ void wn_down_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc)
 {
     size_t parent = desc->peer - pipeline->tx->peers->peer;
 
-    wn_queue_push(&pipeline->workspace->sums[parent], &desc->node);
+    wn_queue_push(&pipeline->workspace->down_queues[parent], &desc->node);
 }
 
 /* Stores the next sum from one parent, and passes it on to our children. */
@@ -37,7 +37,7 @@ static wn_status_t down_store_step(wn_pipeline_t *pipeline, wn_queue_t *sums)
     wn_pipeline_emit(pipeline, fanout, chunk, &packed);
     pipeline->mem->ops->store(pipeline->mem, chunk, &packed);
     wn_ring_finish(pipeline->ring, chunk);
-    pipeline->workspace->steps++;
+    pipeline->workspace->activity++;
 
     desc->offset = next;
     if (next == desc->packet->size) {
@@ -51,7 +51,8 @@ wn_status_t wn_down_store(wn_pipeline_t *pipeline)
     for (size_t i = 0; i < pipeline->schedule->neighbour_count; i++) {
         wn_status_t status;
 
-        while ((status = down_store_step(pipeline, &pipeline->workspace->sums[i])) == WN_OK) {
+        while ((status = down_store_step(pipeline, &pipeline->workspace->down_queues[i])) ==
+               WN_OK) {
         }
         if (status != WN_IN_PROGRESS) {
             return status;

@@ -53,7 +53,7 @@ void wn_pipeline_end(wn_pipeline_t *pipeline, wn_pipeline_result_t *result)
 
 wn_status_t wn_pipeline_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc)
 {
-    pipeline->workspace->steps++;
+    pipeline->workspace->activity++;
     if (desc->header.kind != WN_FLOW_DOWN) {
         return wn_up_receive(pipeline, desc);
     }
@@ -94,7 +94,7 @@ static wn_status_t pipeline_flush(wn_pipeline_t *pipeline, bool all)
             status = wn_send_batch_flush(batch, pipeline->tx);
         }
         if (status == WN_OK) {
-            pipeline->workspace->steps++;
+            pipeline->workspace->activity++;
         } else if (status == WN_IN_PROGRESS) {
             result = status;
         } else {
@@ -106,7 +106,7 @@ static wn_status_t pipeline_flush(wn_pipeline_t *pipeline, bool all)
 
 wn_status_t wn_pipeline_progress(wn_pipeline_t *pipeline)
 {
-    uint64_t steps = pipeline->workspace->steps;
+    uint64_t activity = pipeline->workspace->activity;
     wn_status_t status = wn_up_read(pipeline);
     bool has_stopped_reading = status == WN_IN_PROGRESS;
 
@@ -125,6 +125,6 @@ wn_status_t wn_pipeline_progress(wn_pipeline_t *pipeline)
 
     bool is_done = status == WN_OK && pipeline->ring->base == pipeline->buffer.chunks;
     status = pipeline->mem->ops->progress(pipeline->mem, pipeline->ring->base,
-                                          pipeline->workspace->steps == steps);
+                                          pipeline->workspace->activity == activity);
     return status == WN_OK && !is_done ? WN_IN_PROGRESS : status;
 }

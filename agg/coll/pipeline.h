@@ -40,8 +40,7 @@ static inline bool wn_pipeline_uses_aggregators(const wn_pipeline_t *pipeline)
 /* Takes a data message, and the caller's reference to it. */
 wn_status_t wn_pipeline_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc);
 
-/* Does a bounded amount of work. Returns WN_OK once the target is complete and all has been sent.
- */
+/* Does a bounded amount of work. Returns WN_OK once the target is complete and all is sent. */
 wn_status_t wn_pipeline_progress(wn_pipeline_t *pipeline);
 
 /* Releases all that the pipeline holds, whether or not the sum is complete. */

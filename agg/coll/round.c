@@ -29,8 +29,7 @@ wn_status_t wn_round_receive(wn_round_t *round, wn_recv_desc_t *desc)
 {
     wn_status_t status;
 
-    /* A rank that proposes to attach may have other routes than the rest, so it drops their data.
-     */
+    /* A rank that proposes to attach may have other routes than the rest, so data is dropped. */
     if (desc->packet != NULL && round->has_pipeline &&
         !(round->agreement.summary.ballot.flags & WN_VOTE_ATTACH)) {
         return wn_pipeline_receive(&round->pipeline, desc);
@@ -40,15 +39,14 @@ wn_status_t wn_round_receive(wn_round_t *round, wn_recv_desc_t *desc)
     } else if (desc->header.kind == WN_KIND_INTERRUPT) {
         status = WN_ERR_AGGREGATOR;
     } else {
-        round->workspace->steps++;
+        round->workspace->activity++;
         status = wn_agreement_receive(&round->agreement, desc);
     }
     wn_recv_desc_release(desc);
     return status;
 }
 
-/* The aggregators hear of a round only once all ranks have come, and serve other jobs until then.
- */
+/* The aggregators hear of a round only once all ranks have come, and serve others until then. */
 static wn_status_t round_announce(wn_round_t *round)
 {
     const wn_pipeline_t *pipeline = &round->pipeline;
@@ -65,18 +63,18 @@ static wn_status_t round_move_data(wn_round_t *round)
 {
     wn_workspace_t *workspace = round->workspace;
     wn_proto_t *proto = workspace->proto;
-    uint64_t steps = workspace->steps;
+    uint64_t activity = workspace->activity;
 
     proto->tx.lacks_credit = false;
 
     wn_status_t status = wn_pipeline_progress(&round->pipeline);
     if (round->agreement.is_complete && !workspace->schedule->is_on_one_host) {
         wn_compressor_observe(&proto->tx.compressor,
-                              proto->tx.lacks_credit && workspace->steps == steps);
+                              proto->tx.lacks_credit && workspace->activity == activity);
     }
     round->used_aggregators = wn_pipeline_uses_aggregators(&round->pipeline);
     proto->peers.uses_aggregators = round->used_aggregators;
-    return wn_is_error(status) ? status : wn_first_error(round_announce(round), status);
+    return wn_is_error(status) ? status : wn_first_not_ok(round_announce(round), status);
 }
 
 wn_status_t wn_round_progress(wn_round_t *round)
@@ -87,7 +85,7 @@ wn_status_t wn_round_progress(wn_round_t *round)
         !wn_ballot_moves_data(round->agreement.summary.ballot)) {
         return agreed;
     }
-    return wn_first_error(round_move_data(round), agreed);
+    return wn_first_not_ok(round_move_data(round), agreed);
 }
 
 wn_status_t wn_round_end(wn_round_t *round, bool is_interrupted)

@@ -15,7 +15,7 @@ static void up_switch_to_tree(wn_pipeline_t *pipeline)
     wn_ring_drop_stage(pipeline->ring, WN_STAGE_ACROSS);
     pipeline->algo = WN_ALGO_TREE;
     pipeline->read = pipeline->algo_switch.end;
-    pipeline->workspace->steps++;
+    pipeline->workspace->activity++;
 }
 
 /* Puts the descriptor's next record in the ring. Returns false if it is malformed. */
@@ -52,8 +52,7 @@ wn_status_t wn_up_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc)
     return status;
 }
 
-/* Sends our input to the chunk on to whoever adds it. If that is this rank, it stays where it is.
- */
+/* Sends our contribution for @chunk to the rank that adds it, unless that is this rank. */
 static wn_status_t up_send_input(wn_pipeline_t *pipeline, size_t chunk, const wn_packed_t *packed)
 {
     uint16_t fanout = wn_pipeline_route(pipeline, chunk)->into[0];
@@ -65,7 +64,7 @@ static wn_status_t up_send_input(wn_pipeline_t *pipeline, size_t chunk, const wn
     if (status != WN_OK) {
         return status;
     }
-    pipeline->workspace->steps++;
+    pipeline->workspace->activity++;
     if (wn_pipeline_may_switch(pipeline) &&
         !wn_algo_switch_offer(&pipeline->algo_switch, packed->size,
                               (chunk + 1) * pipeline->buffer.chunk_bytes)) {
@@ -201,7 +200,7 @@ static wn_status_t up_add_stage(wn_pipeline_t *pipeline, unsigned tier, unsigned
         wn_ring_finish(pipeline->ring, chunk);
     }
     pipeline->added[tier]++;
-    pipeline->workspace->steps++;
+    pipeline->workspace->activity++;
     return WN_OK;
 }
 

@@ -15,10 +15,10 @@ typedef struct {
 
     wn_ring_t ring;
     wn_send_batch_t *batches; /* one for each fanout */
-    wn_queue_t *sums;         /* for each peer, its messages of the down flow that wait for us */
+    wn_queue_t *down_queues;  /* for each peer, its messages of the down flow that wait for us */
     void *scratch;            /* one chunk, for the sum of a lower tier */
     wn_host_mem_t host_mem;
-    uint64_t steps; /* rises with any work */
+    uint64_t activity; /* rises with any work */
 } wn_workspace_t;
 
 /* The schedule and the protocol state must outlive it. All zeros may be cleaned up too. */

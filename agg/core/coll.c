@@ -12,7 +12,15 @@ static const wn_phase_t *const setup_phases[] = {
     &wn_phase_fall_back, &wn_phase_finish_setup, NULL,
 };
 
-/* A coll skips the phases that it does not need. Most need only a sum and a flush. */
+/* A coll skips the phases that it does not need. The usual paths are:
+ *
+ *   host memory         sum, flush
+ *   with aggregators    sum, confirm, redo if one was lost, flush
+ *   their first use     sum (only its vote), confirm, attach, sum, confirm, flush
+ *   CUDA IPC            acquire GPU, sum (only its vote), IPC map the first time, IPC reduce,
+ *                       sum if there are other groups, release GPU, flush
+ *
+ * The phases assume that every rank has a target: redo and the IPC reduce work in it. */
 static const wn_phase_t *const allreduce_phases[] = {
     &wn_phase_gpu_acquire,
 
@@ -53,7 +61,7 @@ void wn_coll_post(wn_coll_t *coll)
     wn_team_t *team = coll->team;
 
     wn_assert(coll->status == WN_IN_PROGRESS && coll->phase == NULL, "status %d", coll->status);
-    coll->number = coll->args.kind == WN_COLL_SETUP ? 0 : ++team->sums;
+    coll->number = coll->args.kind == WN_COLL_SETUP ? 0 : ++team->sums_posted;
     wn_queue_push(&team->colls, &coll->node);
 }
 
@@ -70,7 +78,7 @@ static void coll_abort(wn_coll_t *coll, wn_status_t status, const wn_summary_t *
              wn_status_string((wn_status_t)abort->ballot.value));
     coll->error = status;
     coll->outcome.abort = *abort;
-    coll->team->steps++;
+    coll->team->activity++;
     wn_exchange_abandon(coll);
 }
 
@@ -122,7 +130,7 @@ static void coll_start(wn_coll_t *coll)
     coll->call.workers = team->workers;
     wn_proto_begin_coll(&team->proto);
     wn_compressor_begin(&team->proto.tx.compressor, coll->args.lossless);
-    coll_check(coll, wn_first_error(team->failure, coll->args.failure));
+    coll_check(coll, wn_first_not_ok(team->failure, coll->args.failure));
 }
 
 static bool coll_enter_phase(wn_coll_t *coll, const wn_phase_t *phase)
@@ -138,7 +146,7 @@ static bool coll_enter_phase(wn_coll_t *coll, const wn_phase_t *phase)
     }
     coll->is_in_phase = true;
     coll->step = 0;
-    coll->team->steps++;
+    coll->team->activity++;
     return true;
 }
 
@@ -228,7 +236,7 @@ static void coll_complete(wn_coll_t *coll)
     }
     /* Others may have finished the coll, and changed what they know of the aggregators. */
     team->client.needs_attach |= coll->error != WN_OK && coll->error != WN_ERR_MISMATCH;
-    team->steps++;
+    team->activity++;
     wn_queue_pop(&team->colls);
     coll->status = coll->error;
 }
@@ -236,8 +244,8 @@ static void coll_complete(wn_coll_t *coll)
 wn_activity_t wn_team_progress(wn_team_t *team)
 {
     wn_coll_t *coll = (wn_coll_t *)team->colls.head;
-    uint64_t steps = team->steps;
-    uint64_t workspace_steps = team->workspace.steps;
+    uint64_t activity = team->activity;
+    uint64_t workspace_activity = team->workspace.activity;
     uint64_t packets = team->proto.tx.packets_sent;
 
     if (coll == NULL) {
@@ -254,8 +262,9 @@ wn_activity_t wn_team_progress(wn_team_t *team)
     if (team->proto.tx.packets_sent != packets) {
         return WN_ACTIVITY_SENT;
     }
-    return team->steps != steps || team->workspace.steps != workspace_steps ? WN_ACTIVITY_WORKED
-                                                                            : WN_ACTIVITY_NONE;
+    return team->activity != activity || team->workspace.activity != workspace_activity
+               ? WN_ACTIVITY_WORKED
+               : WN_ACTIVITY_NONE;
 }
 
 wn_status_t wn_coll_test(wn_coll_t *coll)
@@ -270,6 +279,15 @@ void wn_coll_finalize(wn_coll_t *coll)
 {
     wn_assert(coll->status != WN_IN_PROGRESS, "sum %" PRIu64 " is still pending", coll->number);
     wn_stats_record(coll);
+}
+
+bool wn_coll_may_stall(const wn_coll_t *coll)
+{
+    const wn_team_t *team = coll->team;
+
+    return team->is_ready ||
+           (coll->exchange == WN_EXCHANGE_OOB &&
+            wn_context_now(team->context) > coll->setup.wireup_deadline + WN_SECOND);
 }
 
 /* Returns the coll that the team is running, or NULL. */

@@ -5,6 +5,12 @@
  *     while (wn_coll_test(&coll) == WN_IN_PROGRESS) {}
  *     wn_coll_finalize(&coll);
  *
+ * An owner that blocks runs that loop with wn_wait() and wn_team_progress(): see pmpi/wait.c.
+ *
+ * A coll runs a list of phases (coll.c), and a phase starts exchanges with the other ranks
+ * (exchange.h). After set-up, each exchange is a round (agg/coll/round.h): an agreement, and beside
+ * it perhaps a pipeline that moves data.
+ *
  * Any number of colls may be posted on a team. They run one at a time, in the order of posting,
  * which must be the same on all ranks. One thread must test a coll on GPU buffers from start to
  * end, because the buffers' CUDA context is current on that thread meanwhile. */
@@ -25,7 +31,7 @@ void wn_coll_post(wn_coll_t *coll);
 /* Progresses the team, and returns WN_IN_PROGRESS until this coll is complete. After that, no other
  * rank needs anything from this one for it.
  *
- * WN_ERR_MISMATCH comes to all ranks alike, and their targets are unwritten. Any other error is one
+ * WN_ERR_MISMATCH comes to all ranks alike, and no sum has then been stored. Any other error is one
  * rank's own. Its cause has been logged, and each rank that still needed this one gets WN_ERR_PEER,
  * as far as the network lets it be told. The team stays usable after those two and WN_ERR_DEVICE.
  * After any other error, or a failed set-up, every later coll gives the error again. */
@@ -36,6 +42,10 @@ void wn_coll_finalize(wn_coll_t *coll);
 
 /* Does a bounded amount of work on the team's first pending coll, if there is one. */
 wn_activity_t wn_team_progress(wn_team_t *team);
+
+/* Whether a long wait of this coll is a stall. In set-up, it is not while any rank may be waiting
+ * for a connection, because that has its own timeout and ends in a fallback. */
+bool wn_coll_may_stall(const wn_coll_t *coll);
 
 /* These two are for a team whose first pending coll has stalled.
  *

@@ -1,5 +1,5 @@
 /* The state of one coll: its arguments, its phase and its outcome. Owners use it through coll.h,
- * and read only its status and outcome. The rest is for the phases. */
+ * and read only its team, status and outcome. The rest is for the phases. */
 #ifndef WN_AGG_CORE_COLL_STATE_H
 #define WN_AGG_CORE_COLL_STATE_H
 
@@ -122,7 +122,7 @@ struct wn_coll {
     bool was_interrupted; /* the round lost an aggregator, so the votes mean nothing */
 
     /* What the phases of a sum share. */
-    wn_call_t call;    /* the sum that is left to make */
+    wn_call_t call;    /* what is left to add; it starts as args.call */
     uint32_t decision; /* the flags of the vote that went with the sum phase */
     bool has_decided;  /* there has been such a vote */
     bool is_summed;    /* nothing is left to add */
@@ -153,7 +153,7 @@ static inline void wn_coll_take_votes(wn_coll_t *coll)
         coll->has_decided = true;
         coll->decision = coll->votes.flags;
         coll->outcome.flags = coll->decision & WN_VOTE_OWNER_FLAGS;
-        coll->outcome.is_deferred = !(coll->decision & WN_VOTE_NO_DEFERRAL);
+        coll->outcome.is_deferred = !(coll->decision & WN_VOTE_VETO_DEFERRAL);
     }
     coll->is_summed = coll->outcome.is_deferred || wn_ballot_moves_data(coll->votes);
 }

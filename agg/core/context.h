@@ -1,7 +1,5 @@
 /* A context is what all the teams of a process share: the settings, the transport, the scan workers
- * and the GPUs. Whatever is costly or can fail is opened once, at first need. Any thread may use
- * it.
- */
+ * and the GPUs. Whatever is costly or can fail is opened once, at first need. It is thread-safe. */
 #ifndef WN_AGG_CORE_CONTEXT_H
 #define WN_AGG_CORE_CONTEXT_H
 

@@ -14,7 +14,7 @@ static void dump_round(const wn_round_t *round, FILE *stream)
         fprintf(stream, "complete\n");
     } else {
         fprintf(stream, "awaits %u from below and %u from above\n", agreement->children_missing,
-                agreement->rest_missing);
+                agreement->upstream_missing);
     }
     if (!round->has_pipeline) {
         return;

@@ -13,7 +13,7 @@ static wn_status_t exchange_begin(wn_coll_t *coll, wn_exchange_t exchange, wn_ba
     coll->exchange = exchange;
     coll->ballot = ballot;
     coll->was_interrupted = false;
-    coll->team->steps++;
+    coll->team->activity++;
     return WN_IN_PROGRESS;
 }
 
@@ -103,7 +103,7 @@ static wn_status_t exchange_progress_oob(wn_coll_t *coll)
     }
     coll->exchange = WN_EXCHANGE_NONE;
     if (status != WN_OK || all->has_left) {
-        return wn_first_error(status, WN_ERR_TIMEOUT);
+        return wn_first_not_ok(status, WN_ERR_TIMEOUT);
     }
     if (all->version != -all->negated_version) {
         return wn_fail(&coll->cause, WN_ERR_PROTOCOL, "the ranks run different versions of Winnow");
@@ -119,7 +119,7 @@ static wn_status_t exchange_end_round(wn_coll_t *coll, bool is_interrupted)
     coll->exchange = WN_EXCHANGE_NONE;
     coll->votes = coll->round.agreement.summary.ballot;
     coll->was_interrupted = is_interrupted;
-    coll->team->steps++;
+    coll->team->activity++;
     return wn_round_end(&coll->round, is_interrupted);
 }
 
@@ -127,14 +127,15 @@ static wn_status_t exchange_progress_round(wn_coll_t *coll)
 {
     wn_team_t *team = coll->team;
     wn_round_t *round = &coll->round;
-    uint64_t steps = team->workspace.steps;
+    uint64_t activity = team->workspace.activity;
     wn_status_t status = wn_round_progress(round);
 
     if (wn_trace_is_on() && coll->all_arrived == 0 && round->agreement.is_complete) {
         coll->all_arrived = wn_now();
     }
-    if (status == WN_IN_PROGRESS && round->used_aggregators && team->workspace.steps == steps) {
-        return wn_first_error(
+    if (status == WN_IN_PROGRESS && round->used_aggregators &&
+        team->workspace.activity == activity) {
+        return wn_first_not_ok(
             wn_keepalive_tick(&round->keepalive, &team->proto.tx, wn_context_now(team->context)),
             status);
     }

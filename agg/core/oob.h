@@ -19,7 +19,7 @@ typedef struct {
     wn_status_t (*test)(wn_oob_t *oob, wn_cause_t *cause);
 
     /* Gives up on the operation after a timeout, and never touches its buffer again. If it is the
-     * first one, the ranks that come later must get @values, which last for ever, as our part. */
+     * first operation, this contributes @values to it, so that late ranks can still complete it. */
     void (*cancel)(wn_oob_t *oob, const int64_t *values, size_t count);
 } wn_oob_ops_t;
 

@@ -3,7 +3,7 @@
 /* coll->step counts three stages for each of the list's steps. */
 enum { STAGE_EXCHANGE, STAGE_RUN, STAGE_COUNT_VOTES, STAGES };
 
-wn_status_t wn_steps_progress(wn_coll_t *coll, const wn_step_t *steps, size_t count)
+wn_status_t wn_steps_progress(wn_coll_t *coll, const wn_voted_step_t *steps, size_t count)
 {
     if (coll->step % STAGES == STAGE_COUNT_VOTES) {
         if (coll->votes.objector != WN_NO_RANK || coll->step / STAGES == count - 1) {
@@ -12,7 +12,7 @@ wn_status_t wn_steps_progress(wn_coll_t *coll, const wn_step_t *steps, size_t co
         coll->step++;
     }
 
-    const wn_step_t *step = &steps[coll->step / STAGES];
+    const wn_voted_step_t *step = &steps[coll->step / STAGES];
     if (coll->step % STAGES == STAGE_EXCHANGE) {
         coll->step++;
         if (step->exchange != NULL) {

@@ -13,10 +13,10 @@ typedef struct {
      * sets coll->cause. It finds the last vote in coll->votes, unless the step has an exchange, and
      * may put a value for the next vote in coll->ballot. */
     wn_status_t (*run)(wn_coll_t *coll);
-} wn_step_t;
+} wn_voted_step_t;
 
 /* The whole progress function of a phase that is such a list. After WN_OK, coll->votes.objector is
  * the lowest rank on which a step failed, or WN_NO_RANK if all steps went well on all ranks. */
-wn_status_t wn_steps_progress(wn_coll_t *coll, const wn_step_t *steps, size_t count);
+wn_status_t wn_steps_progress(wn_coll_t *coll, const wn_voted_step_t *steps, size_t count);
 
 #endif

@@ -12,7 +12,8 @@ void wn_team_init(wn_team_t *team, wn_context_t *context, const wn_team_params_t
 
 void wn_team_cleanup(wn_team_t *team)
 {
-    wn_assert(team->colls.head == NULL, "a coll is pending, of %" PRIu64 " sums", team->sums);
+    wn_assert(team->colls.head == NULL, "a coll is pending, of %" PRIu64 " sums",
+              team->sums_posted);
     wn_workspace_cleanup(&team->workspace);
     wn_proto_cleanup(&team->proto);
     wn_client_detach(&team->client);

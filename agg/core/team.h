@@ -19,8 +19,7 @@ typedef struct {
     uint16_t features;         /* the owner's; set-up finds those that all ranks have */
 } wn_team_params_t;
 
-/* For CUDA IPC. A rank's local peers are the members of its lowest group, if that is on one host.
- */
+/* For CUDA IPC. A rank's local peers are the members of its lowest group, if on one host. */
 typedef struct {
     bool is_enabled;
     int local_peers[WN_JOB_TERMS_MAX];
@@ -33,9 +32,9 @@ typedef struct {
     wn_context_t *context;
     wn_team_params_t params;
 
-    wn_queue_t colls;    /* those that are posted and not complete; only the first one runs */
-    uint64_t sums;       /* that have been posted */
-    uint64_t steps;      /* rises whenever a coll gets further, apart from the workspace's steps */
+    wn_queue_t colls; /* those that are posted and not complete; only the first one runs */
+    uint64_t sums_posted;
+    uint64_t activity;   /* rises whenever a coll gets further, outside the workspace */
     bool is_ready;       /* it has been set up */
     wn_status_t failure; /* WN_OK until an error that every later coll must give again */
 

@@ -33,7 +33,7 @@ wn_status_t wn_aggregator_progress(wn_aggregator_t *aggregator, bool may_add);
 /* Rises whenever the aggregator does anything. */
 static inline uint64_t wn_aggregator_events(const wn_aggregator_t *aggregator)
 {
-    return aggregator->workspace.steps + aggregator->proto.rx.bytes_received +
+    return aggregator->workspace.activity + aggregator->proto.rx.bytes_received +
            aggregator->proto.tx.bytes_sent;
 }
 

@@ -120,7 +120,7 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
                              .is_flushed = wn_net_count_transfers(lane->net) == 0,
                              .calls = aggregator->calls,
                              .reduced = aggregator->reduced,
-                             .steps = aggregator->workspace.steps,
+                             .steps = aggregator->workspace.activity,
                              .bytes_received = aggregator->proto.rx.bytes_received,
                              .bytes_sent = aggregator->proto.tx.bytes_sent};
 }

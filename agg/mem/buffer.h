@@ -26,8 +26,7 @@ typedef struct {
 /* Works out the chunks of @call, without reading its source or its target. */
 void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut);
 
-/* Returns the offset at which @chunk starts. Past the last chunk, that is the size of the buffer.
- */
+/* Returns the offset at which @chunk starts. Past the last chunk, that is the buffer's size. */
 static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
 {
     if (chunk >= buffer->chunks) {

@@ -14,17 +14,19 @@ typedef enum {
     /* The low 16 bits are for the coll's owner. */
     WN_VOTE_OWNER_FLAGS = 0xffff,
 
-    /* The rank will not leave the sum to the owner, or to CUDA IPC. */
-    WN_VOTE_NO_DEFERRAL = 1 << 16,
-    WN_VOTE_NO_IPC = 1 << 17,
+    /* Flags are merged by OR, so an option that all ranks must want is expressed by its veto. These
+     * veto leaving the sum to the owner, and adding through CUDA IPC. */
+    WN_VOTE_VETO_DEFERRAL = 1 << 16,
+    WN_VOTE_VETO_IPC = 1 << 17,
 
     WN_VOTE_ATTACH = 1 << 18,       /* the aggregators must be asked anew before any data moves */
     WN_VOTE_LOST = 1 << 19,         /* the rank could not finish, because an aggregator was lost */
-    WN_VOTE_FILL_IN = 1 << 20,      /* the aggregators' sums were much denser than our input */
+    WN_VOTE_SUMS_DENSER = 1 << 20,  /* the aggregators' sums were much denser than our input */
     WN_VOTE_IPC_UNMAPPED = 1 << 21, /* the rank's local peers have not mapped its GPU arena */
     WN_VOTE_IPC_OVERFLOW = 1 << 22, /* the rank's part did not fit in that arena */
 
-    WN_VOTE_PIPELINE = WN_VOTE_NO_DEFERRAL | WN_VOTE_NO_IPC,
+    /* With both vetoed, the pipeline is the only way left. */
+    WN_VOTE_PIPELINE = WN_VOTE_VETO_DEFERRAL | WN_VOTE_VETO_IPC,
 } wn_vote_flag_t;
 
 typedef struct {

@@ -29,14 +29,15 @@ static void peers_fill(wn_peers_t *peers, const wn_schedule_t *schedule, size_t 
                             .is_aggregator = neighbour.rank >= schedule->ranks};
         peer->is_remote =
             peer->is_aggregator || (!peer->is_self && neighbour.tier >= schedule->host_tiers);
-        peer->credits.limit = peers->are_clients ? WN_CREDITS_MAX : WN_MAX(share, CREDITS_MIN);
+        peer->credits.limit =
+            peers->we_are_aggregator ? WN_CREDITS_MAX : WN_MAX(share, CREDITS_MIN);
         peer->credits.across_limit = most;
     }
 }
 
 wn_status_t wn_peers_init(wn_peers_t *peers, const wn_schedule_t *schedule, wn_channel_t *channel)
 {
-    *peers = (wn_peers_t){.channel = channel, .are_clients = !schedule->has_input};
+    *peers = (wn_peers_t){.channel = channel, .we_are_aggregator = !schedule->has_input};
     peers->peer = calloc(schedule->neighbour_count + WN_AGGREGATORS_MAX, sizeof *peers->peer);
     if (peers->peer == NULL) {
         return WN_ERR_NO_MEMORY;
@@ -74,7 +75,7 @@ void wn_peers_limit_aggregators(wn_peers_t *peers, size_t window)
 
 wn_peer_t *wn_peers_find(const wn_peers_t *peers, int rank)
 {
-    if (peers->are_clients) {
+    if (peers->we_are_aggregator) {
         return (size_t)rank < peers->count ? &peers->peer[rank] : NULL;
     }
     for (size_t i = 0; i < peers->count; i++) {

@@ -25,7 +25,7 @@ typedef struct {
     wn_peer_t *peer; /* as the schedule numbers its neighbours */
     size_t count;
     size_t rank_count;
-    bool are_clients; /* we are an aggregator, and the peers are a team's ranks */
+    bool we_are_aggregator; /* we are an aggregator, and the peers are a team's ranks */
 
     wn_channel_t *channel;     /* to the ranks */
     wn_channel_t *agg_channel; /* to the aggregators, or NULL */

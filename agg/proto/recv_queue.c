@@ -96,7 +96,7 @@ wn_status_t wn_recv_queue_accept(wn_recv_queue_t *queue, wn_peer_t *peer, const 
 /* Whether a correct peer could have sent this. That bounds what an aggregator holds for a job. */
 static bool is_expected(const wn_peers_t *peers, const wn_peer_t *peer, unsigned kind)
 {
-    if (peers->are_clients) {
+    if (peers->we_are_aggregator) {
         return kind == WN_KIND_ANNOUNCEMENT || kind == WN_KIND_PING || kind == WN_KIND_CREDIT ||
                (kind == WN_FLOW_UP && wn_credits_held(&peer->credits, kind) < WN_CREDITS_MAX);
     }

@@ -25,7 +25,7 @@ typedef struct wn_recv_queue {
     wn_queue_t early;
     wn_queue_t spare; /* descriptors for reuse; credits bound their number */
 
-    bool is_cut;                 /* the ranks' channel has failed, and will move nothing more */
+    bool is_cut;                 /* the ranks' channel has failed, and may lose any message */
     bool last_was_compressed;    /* the latest packet */
     uint64_t bytes_received;     /* in all rounds */
     uint64_t agg_bytes_received; /* of data in this round, before compression */

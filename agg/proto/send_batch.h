@@ -1,6 +1,6 @@
 /* A send batch gathers the packed chunks for one fanout into a packet. Messages are thus sized by
- * their packed bytes, and empty chunks cost no message. While it lacks credit it goes on filling.
- */
+ * their packed bytes, and an empty chunk costs only its 8-byte record. While a batch lacks credit,
+ * it goes on filling. */
 #ifndef WN_AGG_PROTO_SEND_BATCH_H
 #define WN_AGG_PROTO_SEND_BATCH_H
 

@@ -97,7 +97,7 @@ wn_status_t wn_send_to_ranks(wn_send_queue_t *queue, wn_kind_t kind, const wn_su
 
     for (wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
         if (!peer->is_self) {
-            status = wn_first_error(status, wn_send_control(queue, peer, kind, summary));
+            status = wn_first_not_ok(status, wn_send_control(queue, peer, kind, summary));
         }
     }
     return status;

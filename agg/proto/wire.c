@@ -8,7 +8,7 @@
 size_t wn_wire_header_size(const wn_header_t *header)
 {
     bool has_summary = header->kind == WN_KIND_AGREEMENT_CHILD ||
-                       header->kind == WN_KIND_AGREEMENT_REST || header->kind == WN_KIND_ABORT;
+                       header->kind == WN_KIND_AGREEMENT_OUTSIDE || header->kind == WN_KIND_ABORT;
 
     if (header->kind == WN_KIND_ANNOUNCEMENT) {
         return offsetof(wn_header_t, announcement) + sizeof header->announcement;

@@ -53,7 +53,7 @@ typedef enum {
     /* The kinds below WN_FLOW_COUNT are data on that flow. */
     WN_KIND_CREDIT = WN_FLOW_COUNT, /* only the credits that every header carries */
     WN_KIND_AGREEMENT_CHILD,        /* the summary of a child's subtree */
-    WN_KIND_AGREEMENT_REST,         /* a summary that covers the ranks outside ours */
+    WN_KIND_AGREEMENT_OUTSIDE,      /* a summary that covers the ranks outside ours */
     WN_KIND_FIN,                    /* the sender needs nothing more for this coll */
     WN_KIND_ABORT,                  /* the coll has failed: see below */
     WN_KIND_ANNOUNCEMENT,           /* to an aggregator: all ranks are in this round, and need it */

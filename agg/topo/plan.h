@@ -20,7 +20,7 @@ enum {
 };
 
 enum {
-    /* The longest chunk of which two raw ones share a packet. */
+    /* The largest chunk size at which two raw chunks fit in one packet. */
     WN_WIRE_CHUNK_MAX = 31 * 1024,
 
     /* Below this, sharing a buffer among more owners costs more messages than it saves time. */

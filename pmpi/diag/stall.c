@@ -90,7 +90,7 @@ static void stall_report(const wn_stall_t *stall, wn_log_level_t level, uint64_t
     wn_log(level,
            "%s %" PRIu64 " s for %s in offloaded sum %" PRIu64 ", of %zu %s on %d ranks%s%s. " CURE,
            is_fatal ? "giving up after waiting" : "still waiting after", idle / WN_SECOND,
-           has_silent ? whom : "some rank", WN_MAX(team->sums, 1), stall->call->count,
+           has_silent ? whom : "some rank", WN_MAX(team->sums_posted, 1), stall->call->count,
            wn_type_name(stall->call->type), team->params.ranks, name[0] != '\0' ? " of " : "",
            name);
     if (wn_log_is_on(level)) {

@@ -1,9 +1,9 @@
-/* Result out which ranks have not come to one of the real MPI's collectives, which itself tells
- * nothing of that. A rank that has waited long asks those just before it, and whoever waits on the
- * same communicator answers.
+/* Finds out which ranks have not entered a collective of the real MPI, which cannot report that
+ * itself. A rank that has waited long asks those just before it, and whoever waits on the same
+ * communicator answers.
  *
- * The notes are empty, and travel on a private copy of the world, where they can match none of the
- * program's receives. Without that copy, nobody is asked and nobody named. */
+ * The messages are empty, and travel on a private copy of the world, where they can match none of
+ * the program's receives. Without that copy, nobody is asked and nobody named. */
 #ifndef WN_PMPI_DIAG_STRAGGLER_H
 #define WN_PMPI_DIAG_STRAGGLER_H
 

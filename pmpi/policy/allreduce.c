@@ -7,104 +7,109 @@
 #include "pmpi/policy/horovod.h"
 #include "pmpi/policy/host_copy.h"
 
-static __attribute__((noinline)) int forward_traced(const wn_mpi_call_t *request,
+static __attribute__((noinline)) int forward_traced(const wn_mpi_call_t *mpi_call,
                                                     wn_counter_t reason)
 {
     uint64_t start = wn_now();
-    int error = request->forward(request);
+    int error = mpi_call->forward(mpi_call);
 
     wn_trace("passed on", start, wn_now(), "{ss sI}", "reason", wn_reason_name(reason), "count",
-             request->count);
+             mpi_call->count);
     return error;
 }
 
-static int pass_on(const wn_mpi_call_t *request, wn_counter_t reason)
+static int pass_on(const wn_mpi_call_t *mpi_call, wn_counter_t reason)
 {
     wn_counter_add(reason, 1);
-    return wn_trace_is_on() ? forward_traced(request, reason) : request->forward(request);
+    return wn_trace_is_on() ? forward_traced(mpi_call, reason) : mpi_call->forward(mpi_call);
 }
 
-/* The real MPI names what is wrong with these better than we could. One buffer given twice is
- * erroneous too, but many builds let it through; passed on by one rank alone it would hang the
- * others, so it counts as in place. */
-static bool is_erroneous(const wn_mpi_call_t *request)
+/* The real MPI names what is wrong with these better than we could.
+ *
+ * A send buffer that is also the receive buffer is deliberately not among them, and counts as in
+ * place. Many MPIs let it through, and if one rank alone passed it on, the others would hang. */
+static bool is_erroneous(const wn_mpi_call_t *mpi_call)
 {
-    return request->count < 0 || request->count > WN_COUNT_MAX || request->target == MPI_IN_PLACE ||
-           (request->count > 0 && (request->source == NULL || request->target == NULL));
+    return mpi_call->count < 0 || mpi_call->count > WN_COUNT_MAX ||
+           mpi_call->target == MPI_IN_PLACE ||
+           (mpi_call->count > 0 && (mpi_call->source == NULL || mpi_call->target == NULL));
 }
 
 static __attribute__((noinline)) int pass_on_staged(const wn_runtime_t *runtime,
-                                                    wn_mpi_call_t *request, size_t bytes,
+                                                    wn_mpi_call_t *mpi_call, size_t bytes,
                                                     wn_counter_t reason)
 {
     wn_host_copy_t stage;
-    int error = wn_host_copy_in(&stage, runtime, request, bytes);
+    int error = wn_host_copy_in(&stage, runtime, mpi_call, bytes);
 
-    return wn_host_copy_out(&stage, request,
-                            error == MPI_SUCCESS ? pass_on(request, reason) : error);
+    return wn_host_copy_out(&stage, mpi_call,
+                            error == MPI_SUCCESS ? pass_on(mpi_call, reason) : error);
 }
 
 /* A program that has Winnow may sum device buffers of any size, whatever its MPI can do. */
-static int pass_on_sum(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+static int pass_on_sum(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                        const wn_datatype_t *element, wn_counter_t reason)
 {
     return wn_cuda_is_loaded() && !wn_mpi_knows_cuda()
-               ? pass_on_staged(runtime, request, request->count * element->size, reason)
-               : pass_on(request, reason);
+               ? pass_on_staged(runtime, mpi_call, mpi_call->count * element->size, reason)
+               : pass_on(mpi_call, reason);
 }
 
-static bool is_small(const wn_mpi_call_t *request, const wn_datatype_t *element, size_t min_bytes)
+static bool is_small(const wn_mpi_call_t *mpi_call, const wn_datatype_t *element, size_t min_bytes)
 {
-    return (size_t)request->count * element->size < min_bytes && !request->is_offloaded_when_small;
+    return (size_t)mpi_call->count * element->size < min_bytes &&
+           !mpi_call->is_offloaded_when_small;
 }
 
-static wn_call_t call_of(const wn_mpi_call_t *request, const wn_datatype_t *element)
+static wn_call_t call_of(const wn_mpi_call_t *mpi_call, const wn_datatype_t *element)
 {
     wn_call_t call = {.type = element->type,
-                      .count = (size_t)request->count * element->parts,
-                      .source = request->source == MPI_IN_PLACE ? request->target : request->source,
-                      .target = request->target};
+                      .count = (size_t)mpi_call->count * element->parts,
+                      .source =
+                          mpi_call->source == MPI_IN_PLACE ? mpi_call->target : mpi_call->source,
+                      .target = mpi_call->target};
 
-    if (request->blocks != NULL) {
-        call.hint.bitmap = request->blocks->bitmap;
-        call.hint.block_bytes = request->blocks->block_size * element->size;
+    if (mpi_call->blocks != NULL) {
+        call.hint.bitmap = mpi_call->blocks->bitmap;
+        call.hint.block_bytes = mpi_call->blocks->block_size * element->size;
     }
     return call;
 }
 
-static int observe_on_host(const wn_runtime_t *runtime, const wn_mpi_call_t *request,
+static int observe_on_host(const wn_runtime_t *runtime, const wn_mpi_call_t *mpi_call,
                            const wn_datatype_t *element)
 {
-    wn_call_t call = call_of(request, element);
+    wn_call_t call = call_of(mpi_call, element);
     wn_observation_t observation;
 
-    if (!wn_comm_is_worth_serving(runtime, request->comm)) {
-        return pass_on(request, WN_PASSED_COMMUNICATOR);
+    if (!wn_comm_is_worth_serving(runtime, mpi_call->comm)) {
+        return pass_on(mpi_call, WN_PASSED_COMMUNICATOR);
     }
-    wn_observe_input(runtime, &call, is_small(request, element, runtime->min_bytes), &observation);
+    wn_observe_input(runtime, &call, is_small(mpi_call, element, runtime->min_bytes), &observation);
 
-    int error = pass_on(request, WN_PASSED_OBSERVED);
+    int error = pass_on(mpi_call, WN_PASSED_OBSERVED);
     if (error == MPI_SUCCESS) {
-        wn_observe_result(runtime, &call, request->comm, &observation);
+        wn_observe_result(runtime, &call, mpi_call->comm, &observation);
     }
     return error;
 }
 
-static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                    const wn_datatype_t *element)
 {
     wn_host_copy_t stage;
 
     if (!wn_cuda_is_loaded()) {
-        return observe_on_host(runtime, request, element);
+        return observe_on_host(runtime, mpi_call, element);
     }
 
-    int error = wn_host_copy_in(&stage, runtime, request, request->count * element->size);
-    return wn_host_copy_out(
-        &stage, request, error == MPI_SUCCESS ? observe_on_host(runtime, request, element) : error);
+    int error = wn_host_copy_in(&stage, runtime, mpi_call, mpi_call->count * element->size);
+    return wn_host_copy_out(&stage, mpi_call,
+                            error == MPI_SUCCESS ? observe_on_host(runtime, mpi_call, element)
+                                                 : error);
 }
 
-static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *request,
+static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *mpi_call,
                    const wn_datatype_t *element, const wn_call_t *call)
 {
     bool is_deferred;
@@ -112,7 +117,7 @@ static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *
         wn_offload(runtime, comm, call, wn_hybrid_prefers_mpi(&comm->hybrid, call), &is_deferred);
 
     if (error == MPI_SUCCESS && is_deferred) {
-        error = pass_on_sum(runtime, request, element, WN_PASSED_DENSE);
+        error = pass_on_sum(runtime, mpi_call, element, WN_PASSED_DENSE);
     }
     if (error == MPI_SUCCESS) {
         wn_hybrid_note_result(&comm->hybrid, call);
@@ -120,86 +125,86 @@ static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *
     return error;
 }
 
-static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *request,
+static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                     const wn_datatype_t *element)
 {
     wn_counter_t reason;
 
-    if (is_erroneous(request)) {
-        return pass_on(request, WN_PASSED_ARGUMENTS);
+    if (is_erroneous(mpi_call)) {
+        return pass_on(mpi_call, WN_PASSED_ARGUMENTS);
     }
     if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
-        return observe(runtime, request, element);
+        return observe(runtime, mpi_call, element);
     }
-    if (is_small(request, element, runtime->min_bytes)) {
-        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
+    if (is_small(mpi_call, element, runtime->min_bytes)) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
     }
 
-    wn_call_t call = call_of(request, element);
-    wn_comm_t *comm = wn_comm_get(runtime, request->comm, &call, &reason);
+    wn_call_t call = call_of(mpi_call, element);
+    wn_comm_t *comm = wn_comm_get(runtime, mpi_call->comm, &call, &reason);
     if (comm == NULL) {
-        bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(request->op);
+        bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(mpi_call->op);
 
         return reason == WN_PASSED_FALLBACK && is_eligible &&
                        runtime->settings.fallback == WN_FALLBACK_ERROR
-                   ? wn_raise(request->comm, MPI_ERR_OTHER)
-                   : pass_on_sum(runtime, request, element, reason);
+                   ? wn_raise(mpi_call->comm, MPI_ERR_OTHER)
+                   : pass_on_sum(runtime, mpi_call, element, reason);
     }
     if (WN_UNLIKELY(comm->has_timed_out)) {
         wn_error("cannot offload a sum: this communicator's first one timed out");
-        return wn_raise_status(request->comm, WN_ERR_TIMEOUT);
+        return wn_raise_status(mpi_call->comm, WN_ERR_TIMEOUT);
     }
     if (element == &wn_horovod_half &&
-        !((comm->team.common_features & WN_FEATURE_HOROVOD) && wn_horovod_is_sum(request->op))) {
-        return pass_on_sum(runtime, request, element, WN_PASSED_OP);
+        !((comm->team.common_features & WN_FEATURE_HOROVOD) && wn_horovod_is_sum(mpi_call->op))) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_OP);
     }
-    if (is_small(request, element, comm->min_bytes)) {
-        return pass_on_sum(runtime, request, element, WN_PASSED_SMALL);
+    if (is_small(mpi_call, element, comm->min_bytes)) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
     }
 
-    return offload(runtime, comm, request, element, &call);
+    return offload(runtime, comm, mpi_call, element, &call);
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it
  * goes as far as set-up, where the ranks compare what they know. */
-static bool may_be_horovod(const wn_runtime_t *runtime, const wn_mpi_call_t *request)
+static bool may_be_horovod(const wn_runtime_t *runtime, const wn_mpi_call_t *mpi_call)
 {
     if (!runtime->settings.horovod_fp16) {
         return false;
     }
-    return (wn_horovod_is_sum(request->op) ||
+    return (wn_horovod_is_sum(mpi_call->op) ||
             (runtime->settings.mode != WN_MODE_OBSERVE &&
-             !is_small(request, &wn_horovod_half, runtime->min_bytes))) &&
-           wn_horovod_is_half(request->datatype);
+             !is_small(mpi_call, &wn_horovod_half, runtime->min_bytes))) &&
+           wn_horovod_is_half(mpi_call->datatype);
 }
 
-static int refuse_or_pass_on(const wn_runtime_t *runtime, const wn_mpi_call_t *request)
+static int refuse_or_pass_on(const wn_runtime_t *runtime, const wn_mpi_call_t *mpi_call)
 {
-    return runtime->is_valid ? pass_on(request, WN_PASSED_DISABLED)
-                             : wn_raise(request->comm, MPI_ERR_ARG);
+    return runtime->is_valid ? pass_on(mpi_call, WN_PASSED_DISABLED)
+                             : wn_raise(mpi_call->comm, MPI_ERR_ARG);
 }
 
-int wn_allreduce_sum(wn_mpi_call_t *request, const wn_datatype_t *element)
+int wn_allreduce_sum(wn_mpi_call_t *mpi_call, const wn_datatype_t *element)
 {
-    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+    const wn_runtime_t *runtime = wn_runtime_get(mpi_call->comm);
 
-    return runtime->is_off ? refuse_or_pass_on(runtime, request)
-                           : dispatch(runtime, request, element);
+    return runtime->is_off ? refuse_or_pass_on(runtime, mpi_call)
+                           : dispatch(runtime, mpi_call, element);
 }
 
-int wn_allreduce(wn_mpi_call_t *request)
+int wn_allreduce(wn_mpi_call_t *mpi_call)
 {
-    const wn_runtime_t *runtime = wn_runtime_get(request->comm);
+    const wn_runtime_t *runtime = wn_runtime_get(mpi_call->comm);
 
     if (runtime->is_off) {
-        return refuse_or_pass_on(runtime, request);
+        return refuse_or_pass_on(runtime, mpi_call);
     }
-    if (request->op != MPI_SUM) {
-        return may_be_horovod(runtime, request) ? dispatch(runtime, request, &wn_horovod_half)
-                                                : pass_on(request, WN_PASSED_OP);
+    if (mpi_call->op != MPI_SUM) {
+        return may_be_horovod(runtime, mpi_call) ? dispatch(runtime, mpi_call, &wn_horovod_half)
+                                                 : pass_on(mpi_call, WN_PASSED_OP);
     }
 
-    const wn_datatype_t *element = wn_datatype_find(request->datatype);
-    return element != NULL ? dispatch(runtime, request, element)
-                           : pass_on(request, WN_PASSED_DATATYPE);
+    const wn_datatype_t *element = wn_datatype_find(mpi_call->datatype);
+    return element != NULL ? dispatch(runtime, mpi_call, element)
+                           : pass_on(mpi_call, WN_PASSED_DATATYPE);
 }

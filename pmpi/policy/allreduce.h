@@ -7,7 +7,7 @@
 #include "pmpi/policy/mpi_call.h"
 
 /* Both return an MPI error code. The second is for a sum whose element is already known. */
-int wn_allreduce(wn_mpi_call_t *request);
-int wn_allreduce_sum(wn_mpi_call_t *request, const wn_datatype_t *element);
+int wn_allreduce(wn_mpi_call_t *mpi_call);
+int wn_allreduce_sum(wn_mpi_call_t *mpi_call, const wn_datatype_t *element);
 
 #endif

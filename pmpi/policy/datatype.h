@@ -1,4 +1,4 @@
-/* The MPI datatypes that Winnow adds. */
+/* The MPI datatypes that Winnow can sum. */
 #ifndef WN_PMPI_POLICY_DATATYPE_H
 #define WN_PMPI_POLICY_DATATYPE_H
 

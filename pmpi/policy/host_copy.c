@@ -52,13 +52,13 @@ static wn_status_t stage_buffer(const wn_host_copy_t *stage, wn_host_copy_buffer
     return is_input ? stage_copy(stage, staged->location, staged->copy, staged->address) : WN_OK;
 }
 
-int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *request,
+int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                     size_t bytes)
 {
-    bool is_in_place = request->source == MPI_IN_PLACE || request->source == request->target;
+    bool is_in_place = mpi_call->source == MPI_IN_PLACE || mpi_call->source == mpi_call->target;
 
     *stage = (wn_host_copy_t){
-        runtime, bytes, {.address = (void *)request->source}, {.address = request->target}};
+        runtime, bytes, {.address = (void *)mpi_call->source}, {.address = mpi_call->target}};
     if (bytes == 0) {
         return MPI_SUCCESS;
     }
@@ -68,20 +68,21 @@ int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_c
         status = stage_buffer(stage, &stage->source, true);
     }
     if (status != WN_OK) {
-        return wn_raise_status(request->comm, status);
+        return wn_raise_status(mpi_call->comm, status);
     }
     if (stage->target.copy != NULL) {
-        request->source = request->source == request->target ? stage->target.copy : request->source;
-        request->target = stage->target.copy;
+        mpi_call->source =
+            mpi_call->source == mpi_call->target ? stage->target.copy : mpi_call->source;
+        mpi_call->target = stage->target.copy;
     }
     if (stage->source.copy != NULL) {
-        request->source = stage->source.copy;
+        mpi_call->source = stage->source.copy;
     }
-    request->is_staged = stage->source.copy != NULL || stage->target.copy != NULL;
+    mpi_call->is_staged = stage->source.copy != NULL || stage->target.copy != NULL;
     return MPI_SUCCESS;
 }
 
-int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *request, int error)
+int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *mpi_call, int error)
 {
     const wn_host_copy_buffer_t *target = &stage->target;
     wn_status_t status = WN_OK;
@@ -89,10 +90,10 @@ int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *request, int er
     if (error == MPI_SUCCESS && target->copy != NULL) {
         status = stage_copy(stage, target->location, target->address, target->copy);
     }
-    if (error == MPI_SUCCESS && request->is_staged) {
+    if (error == MPI_SUCCESS && mpi_call->is_staged) {
         wn_counter_add(WN_CALLS_STAGED, 1);
     }
     free(stage->source.copy);
     free(stage->target.copy);
-    return status == WN_OK ? error : wn_raise_status(request->comm, status);
+    return status == WN_OK ? error : wn_raise_status(mpi_call->comm, status);
 }

@@ -23,12 +23,12 @@ typedef struct {
 /* Whether the real MPI says that it takes device buffers. */
 bool wn_mpi_knows_cuda(void);
 
-/* Points @request at host copies of those of its buffers, of @bytes each, that are on a device.
+/* Points @mpi_call at host copies of those of its buffers, of @bytes each, that are on a device.
  * Call it once CUDA is loaded. Both give an MPI error code, which has been raised. */
-int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *request,
+int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                     size_t bytes);
 
 /* After any wn_host_copy_in(). Copies the result back, unless the call has failed with @error. */
-int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *request, int error);
+int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *mpi_call, int error);
 
 #endif

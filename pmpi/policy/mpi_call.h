@@ -16,7 +16,7 @@ typedef struct wn_mpi_call {
     MPI_Comm comm;
 
     /* Makes the call on the real MPI, as the program would have. */
-    int (*forward)(const struct wn_mpi_call *request);
+    int (*forward)(const struct wn_mpi_call *mpi_call);
 
     const winnow_blocks_t *blocks; /* or NULL */
     bool is_offloaded_when_small;

@@ -79,7 +79,8 @@ static void expose_private_mpi(void)
     }
 }
 
-/* Another tool's wrapper, or else the MPI's own function, which may have been loaded before us. */
+/* Returns another tool's MPI_ wrapper, or else the MPI's own PMPI_ function, which may have been
+ * loaded before us. */
 static void *find_next(const char *pmpi_name)
 {
     void *function = dlsym(RTLD_NEXT, pmpi_name + 1);

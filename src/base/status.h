@@ -26,7 +26,7 @@ static inline bool wn_is_error(wn_status_t status)
     return status != WN_OK && status != WN_IN_PROGRESS;
 }
 
-static inline wn_status_t wn_first_error(wn_status_t first, wn_status_t second)
+static inline wn_status_t wn_first_not_ok(wn_status_t first, wn_status_t second)
 {
     return first != WN_OK ? first : second;
 }

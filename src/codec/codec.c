@@ -3,9 +3,14 @@
 #include "codec/codec.h"
 
 #include "base/util.h"
-#include "codec/kernels.h"
 
 #include <string.h>
+
+/* kernels.c defines one of these for each instruction set that it is built for. */
+extern const wn_codec_t wn_codec_avx512_kernels;
+extern const wn_codec_t wn_codec_avx2_kernels;
+extern const wn_codec_t wn_codec_neon_kernels;
+extern const wn_codec_t wn_codec_portable_kernels;
 
 _Static_assert(WN_CHUNK_PAGES == 8, "a word for each page");
 const wn_lines_t wn_lines_all = {{UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX,

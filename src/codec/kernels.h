@@ -41,11 +41,6 @@
 #define WN_INLINE static inline __attribute__((always_inline))
 #endif
 
-extern const wn_codec_t wn_codec_avx512_kernels;
-extern const wn_codec_t wn_codec_avx2_kernels;
-extern const wn_codec_t wn_codec_neon_kernels;
-extern const wn_codec_t wn_codec_portable_kernels;
-
 void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan_t *scan);
 wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,

@@ -45,7 +45,7 @@ typedef struct {
                         wn_packet_t *packet);
 
     /* Starts the queued sends and polls the network. Arrivals then wait for receive(). After an
-     * error the channel moves nothing more, and every later call gives the error again. */
+     * error any message may be lost, and every later call gives the error again. */
     wn_status_t (*progress)(wn_channel_t *channel);
 
     bool (*receive)(wn_channel_t *channel, wn_message_t *message);

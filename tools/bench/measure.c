@@ -9,7 +9,7 @@
 
 static double *samples_of(const wn_bench_t *bench, wn_bench_side_t side)
 {
-    return bench->samples + side * bench->options->iterations;
+    return bench->samples + (size_t)side * bench->options->iterations;
 }
 
 static void sum(wn_bench_side_t side, const wn_bench_pair_t *pair,

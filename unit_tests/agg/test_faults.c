@@ -151,10 +151,10 @@ static const struct disguise {
 } disguises[] = {
     {WN_FLOW_UP, WN_FLOW_UP, WN_FLOW_DOWN},         /* a sum, to the chunk's own root */
     {WN_FLOW_ACROSS, WN_FLOW_ACROSS, WN_FLOW_DOWN}, /* a sum, where all add for themselves */
-    {WN_FLOW_UP, WN_KIND_AGREEMENT_REST,
+    {WN_FLOW_UP, WN_KIND_AGREEMENT_OUTSIDE,
      WN_KIND_AGREEMENT_CHILD}, /* a child's summary, to a leaf */
     {WN_FLOW_UP, WN_KIND_AGREEMENT_CHILD,
-     WN_KIND_AGREEMENT_REST}, /* that of the rest, to the root */
+     WN_KIND_AGREEMENT_OUTSIDE}, /* that of the rest, to the root */
 };
 
 static void disguise_message(void *context, wn_message_t *message)

@@ -16,7 +16,7 @@ START_TEST(headers_round_trip)
     wn_header_t read;
 
     sent.consumed[WN_FLOW_DOWN] = UINT16_MAX;
-    if (_i == WN_KIND_AGREEMENT_CHILD || _i == WN_KIND_AGREEMENT_REST) {
+    if (_i == WN_KIND_AGREEMENT_CHILD || _i == WN_KIND_AGREEMENT_OUTSIDE) {
         sent.summary =
             (wn_summary_t){{5, 6, 7}, {1, 2, WN_TYPE_INT8, 0}, {3, 4, WN_TYPE_FLOAT64, 0}};
     }

@@ -1,12 +1,13 @@
-/* Asks the aggregators for lanes, and changes to a schedule that uses those that answer. Whatever
- * fails, the ranks end with the same aggregators, perhaps none, and the sum goes on. */
+/* Asks the aggregators for lanes, and changes to a schedule that uses those that are granted, if
+ * all ranks can reach them. Whatever fails, the ranks end with the same aggregators, perhaps none,
+ * and the sum goes on. */
 #include "agg/coll/phase/phases.h"
 #include "agg/core/steps.h"
 #include "base/trace.h"
 
 #include <stdlib.h>
 
-/* The vote gives the size of the longest address. */
+/* Puts the size of our address in the ballot. The next step reads the maximum. */
 static wn_status_t attach_open(wn_coll_t *coll)
 {
     wn_connector_t *connector = coll->team->client.connector;
@@ -120,7 +121,7 @@ static bool attach_is_needed(const wn_coll_t *coll)
 
 static wn_status_t attach_progress(wn_coll_t *coll)
 {
-    static const wn_step_t steps[] = {
+    static const wn_voted_step_t steps[] = {
         {NULL, attach_open},
         {NULL, attach_write_request},
         {attach_gather_addresses, attach_request_lanes},

@@ -7,7 +7,7 @@
 /* In a place's flags, above the owner's features. */
 enum { NAMES_AGGREGATORS = 1 << 16, NAMES_PLAN_FILE = 1 << 17 };
 
-/* The vote gives the size of the longest address. */
+/* Puts the size of our address in the ballot. The next step reads the maximum. */
 static wn_status_t bootstrap_open(wn_coll_t *coll)
 {
     wn_team_t *team = coll->team;
@@ -82,7 +82,7 @@ static wn_status_t bootstrap_find_hosts(wn_coll_t *coll)
 
 static wn_status_t bootstrap_progress(wn_coll_t *coll)
 {
-    static const wn_step_t steps[] = {
+    static const wn_voted_step_t steps[] = {
         {NULL, bootstrap_open},
         {NULL, bootstrap_fill_tables},
         {bootstrap_gather_places, bootstrap_find_hosts},

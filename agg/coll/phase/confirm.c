@@ -8,7 +8,7 @@
 
 /* Whether the aggregators have sent back a quarter more than we sent them. Their links can then
  * bear a smaller share. */
-static bool has_filled_in(const wn_proto_t *proto)
+static bool are_sums_denser(const wn_proto_t *proto)
 {
     return 4 * proto->rx.agg_bytes_received > 5 * proto->tx.agg_bytes_sent;
 }
@@ -19,7 +19,7 @@ static wn_status_t confirm_start(wn_coll_t *coll)
 
     return wn_exchange_vote(coll, wn_ballot(coll->ballot.flags |
                                             (coll->was_interrupted ? WN_VOTE_LOST : 0) |
-                                            (has_filled_in(proto) ? WN_VOTE_FILL_IN : 0)));
+                                            (are_sums_denser(proto) ? WN_VOTE_SUMS_DENSER : 0)));
 }
 
 static void confirm_finish(wn_coll_t *coll)
@@ -45,7 +45,7 @@ static void confirm_finish(wn_coll_t *coll)
         coll->outcome.used_aggregators = true;
         client->last_announced = wn_proto_sequence(&team->proto);
         client->share =
-            coll->votes.flags & WN_VOTE_FILL_IN ? WN_AGG_SHARE_SPARSE : WN_AGG_SHARE_DENSE;
+            coll->votes.flags & WN_VOTE_SUMS_DENSER ? WN_AGG_SHARE_SPARSE : WN_AGG_SHARE_DENSE;
     }
 }
 

@@ -90,7 +90,8 @@ static wn_status_t connect_check_channel(wn_coll_t *coll, const wn_channel_attr_
     return WN_OK;
 }
 
-/* UCX connects lazily, so only a wireup message shows that a connection works. */
+/* UCX connects lazily, so only the arrival of a first message, our wireup message, shows that a
+ * connection works. */
 static wn_status_t connect_await_wireups(wn_coll_t *coll)
 {
     wn_setup_state_t *setup = &coll->setup;
@@ -99,14 +100,14 @@ static wn_status_t connect_await_wireups(wn_coll_t *coll)
     wn_channel_attr_t attr = channel->ops->query(channel);
     uint64_t now = wn_context_now(coll->team->context);
 
+    if (setup->wireup_deadline == 0) {
+        setup->wireup_deadline = now + WIREUP_TIMEOUT;
+    }
     if (status != WN_OK) {
         return wn_explain(&coll->cause, status, "a message was lost");
     }
     if (attr.unconnected_rank < 0) {
         return connect_check_channel(coll, &attr);
-    }
-    if (setup->wireup_deadline == 0) {
-        setup->wireup_deadline = now + WIREUP_TIMEOUT;
     }
     if (now < setup->wireup_deadline) {
         return WN_IN_PROGRESS;
@@ -123,7 +124,7 @@ static bool connect_is_needed(const wn_coll_t *coll)
 
 static wn_status_t connect_progress(wn_coll_t *coll)
 {
-    static const wn_step_t steps[] = {
+    static const wn_voted_step_t steps[] = {
         {connect_gather_addresses, connect_to_peers},
         {NULL, connect_await_wireups},
     };

@@ -20,7 +20,7 @@ static wn_status_t flush_send(wn_coll_t *coll)
     }
     for (wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
         if (peer->needs_flush) {
-            status = wn_first_error(status, wn_send_control(&proto->tx, peer, WN_KIND_FIN, NULL));
+            status = wn_first_not_ok(status, wn_send_control(&proto->tx, peer, WN_KIND_FIN, NULL));
         }
     }
     return status;
@@ -46,7 +46,7 @@ static wn_status_t flush_progress(wn_coll_t *coll)
     if (coll->step == 0 || coll->flushed_with != coll->error) {
         coll->step = 1;
         coll->flushed_with = coll->error;
-        return wn_first_error(flush_send(coll), WN_IN_PROGRESS);
+        return wn_first_not_ok(flush_send(coll), WN_IN_PROGRESS);
     }
     return proto->rx.is_cut || coll->error == WN_ERR_TIMEOUT || flush_is_complete(&proto->peers)
                ? WN_OK

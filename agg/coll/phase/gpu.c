@@ -1,5 +1,5 @@
-/* The first and the last phase of a sum whose buffers may be on a GPU. Between them the coll holds
- * the context of the target's GPU, and the pipeline reaches the buffers through that. */
+/* The two phases that enclose a sum whose buffers may be on a GPU. Between them the coll holds the
+ * context of the target's GPU, and the pipeline reaches the buffers through that. */
 #include "agg/coll/phase/phases.h"
 #include "cuda/load.h"
 
@@ -110,8 +110,7 @@ static bool release_is_needed(const wn_coll_t *coll)
     return coll->gpu != NULL;
 }
 
-/* It comes before the flush, so the cause of a CUDA error is printed before any peer hears of it.
- */
+/* It comes before the flush, so that a CUDA error is printed before any peer hears of it. */
 const wn_phase_t wn_phase_gpu_release = {.name = "release GPU",
                                          .is_needed = release_is_needed,
                                          .progress = coll_release_gpu,

@@ -55,12 +55,12 @@ static wn_status_t ipc_map_arenas(wn_coll_t *coll)
 static bool ipc_map_is_needed(const wn_coll_t *coll)
 {
     return !coll->is_summed &&
-           (coll->decision & (WN_VOTE_NO_IPC | WN_VOTE_IPC_UNMAPPED)) == WN_VOTE_IPC_UNMAPPED;
+           (coll->decision & (WN_VOTE_VETO_IPC | WN_VOTE_IPC_UNMAPPED)) == WN_VOTE_IPC_UNMAPPED;
 }
 
 static wn_status_t ipc_map_progress(wn_coll_t *coll)
 {
-    static const wn_step_t steps[] = {
+    static const wn_voted_step_t steps[] = {
         {NULL, ipc_share_arena},
         {ipc_gather_handles, ipc_map_arenas},
     };

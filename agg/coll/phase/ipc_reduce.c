@@ -47,7 +47,8 @@ static wn_status_t reduce_await_gpu(wn_coll_t *coll)
 
 static bool reduce_is_needed(const wn_coll_t *coll)
 {
-    return !coll->is_summed && !(coll->decision & WN_VOTE_NO_IPC) && coll->team->ipc.mapped != NULL;
+    return !coll->is_summed && !(coll->decision & WN_VOTE_VETO_IPC) &&
+           coll->team->ipc.mapped != NULL;
 }
 
 static wn_status_t reduce_progress(wn_coll_t *coll)

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* The vote gives the size of the file. */
+/* Rank 0 puts the size of the file in its ballot, which tells the others. */
 static wn_status_t plan_read(wn_coll_t *coll)
 {
     wn_setup_state_t *setup = &coll->setup;
@@ -112,7 +112,7 @@ static bool load_plan_is_needed(const wn_coll_t *coll)
 
 static wn_status_t load_plan_progress(wn_coll_t *coll)
 {
-    static const wn_step_t steps[] = {
+    static const wn_voted_step_t steps[] = {
         {NULL, plan_read},
         {NULL, plan_make_room},
         {plan_broadcast, plan_map_to_ranks},

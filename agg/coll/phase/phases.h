@@ -1,4 +1,5 @@
-/* The phases of a coll. Each has a file of its own, and agg/core/coll.c puts them in order. */
+/* The phases of a coll. They are in the files of this directory, and agg/core/coll.c puts them in
+ * order. */
 #ifndef WN_AGG_COLL_PHASE_PHASES_H
 #define WN_AGG_COLL_PHASE_PHASES_H
 

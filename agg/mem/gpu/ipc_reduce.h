@@ -50,8 +50,7 @@ typedef struct {
 void wn_ipc_reduce_begin(wn_ipc_reduce_run_t *run, const wn_ipc_reduce_t *reduce,
                          wn_device_t *device, const wn_call_t *call, wn_job_totals_t *seen);
 
-/* Queues a step's work on the GPU. A rank with no local peers has none, but takes the same steps.
- */
+/* Queues a step's work on the GPU. A rank with no local peers has none, but keeps in step. */
 void wn_ipc_reduce_queue(wn_ipc_reduce_run_t *run);
 
 /* Call it once that work is done. Returns whether our part has fitted in the arena. */

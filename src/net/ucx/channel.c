@@ -92,7 +92,7 @@ static void channel_read_wireups(wn_net_channel_t *channel)
 
         if (member != NULL) {
             member->is_wired_up = true;
-            member->maps_our_segment = envelope->index != 0 && !channel->net->is_remote;
+            member->maps_our_segment = envelope->index != 0 && !channel->net->is_for_aggregators;
         }
     }
     wn_arrivals_discard(&wireups);
@@ -159,7 +159,8 @@ static wn_status_t net_register_channel(wn_net_t *net, wn_net_channel_t *channel
         net->channel_capacity = capacity;
     }
     channel->id = (uint64_t)++net->channel_serial << 32 | index;
-    if (net->is_remote && getrandom(&channel->id, sizeof channel->id, 0) != sizeof channel->id) {
+    if (net->is_for_aggregators &&
+        getrandom(&channel->id, sizeof channel->id, 0) != sizeof channel->id) {
         return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
     }
     net->channels[index] = channel;

@@ -55,7 +55,7 @@ static void net_destroy_when_idle(wn_net_t *closed)
  * has pinned the staging area, because CUDA would take any later memory there for pinned. */
 void wn_net_close(wn_net_t *net)
 {
-    if (net->is_remote) {
+    if (net->is_for_aggregators) {
         wn_ep_cancel_all(net);
         net_destroy_when_idle(net);
     } else if (net->transfers == 0 && !net->is_staging_claimed) {

@@ -56,7 +56,7 @@ wn_status_t wn_ep_get(wn_net_t *net, const wn_contact_t *contact, const wn_addre
                               .address = (const ucp_address_t *)address->worker,
                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
                               .err_handler = {on_ep_failure, net}};
-    if (net->is_remote) {
+    if (net->is_for_aggregators) {
         params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
     }
 

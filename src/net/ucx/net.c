@@ -25,7 +25,8 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
 {
     /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
-                           .features = UCP_FEATURE_AM | (options->is_remote ? 0 : UCP_FEATURE_RMA) |
+                           .features = UCP_FEATURE_AM |
+                                       (options->is_for_aggregators ? 0 : UCP_FEATURE_RMA) |
                                        (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
                            .name = "winnow"};
     ucp_config_t *config;
@@ -185,7 +186,8 @@ static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_c
     }
     net->knows_cuda = net_knows_cuda(net);
 
-    wn_segment_t *segment = options->is_remote ? NULL : net_map_segment(net, options->has_staging);
+    wn_segment_t *segment =
+        options->is_for_aggregators ? NULL : net_map_segment(net, options->has_staging);
     if (net->segment_memory == NULL && options->has_staging) {
         segment = net_map_segment(net, false);
     }
@@ -222,7 +224,7 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
     net->super = (wn_transport_t){&ops, "UCX"};
-    net->is_remote = options->is_remote;
+    net->is_for_aggregators = options->is_for_aggregators;
     net->can_sleep = options->can_sleep;
     pthread_mutex_init(&net->lock, NULL);
     wn_freelist_init(&net->free_sends, sizeof(wn_send_t));
@@ -258,7 +260,7 @@ wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_
     wn_net_t *net;
     size_t size;
 
-    options.is_remote = true;
+    options.is_for_aggregators = true;
 
     wn_status_t status = wn_net_open(&options, &net, cause);
     if (status != WN_OK) {

@@ -13,8 +13,9 @@ typedef struct {
     const wn_settings_t *settings;
     const char *device; /* the interface to use if no setting chooses; NULL for all */
     bool has_staging;
-    bool is_remote; /* it has one channel, shares no memory, and notices the death of a peer */
-    bool can_sleep; /* it serves others, and so waits for no wireup messages */
+    bool is_for_aggregators; /* it has one channel, shares no memory, and notices the death of a
+                                peer */
+    bool can_sleep; /* it is a daemon's: it has a wake-up fd, and ignores wireup messages */
 } wn_net_options_t;
 
 /* Opens the net through which a rank reaches other ranks. */

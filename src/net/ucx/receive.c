@@ -153,7 +153,8 @@ ucs_status_t wn_net_on_message(void *net, const void *header, size_t header_size
         return UCS_OK;
     }
     memcpy(&envelope, header, sizeof envelope);
-    if (((wn_net_t *)net)->is_remote && wn_net_find_channel(net, envelope.channel_id) == NULL) {
+    if (((wn_net_t *)net)->is_for_aggregators &&
+        wn_net_find_channel(net, envelope.channel_id) == NULL) {
         return UCS_OK;
     }
 

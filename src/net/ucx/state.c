@@ -30,7 +30,7 @@ wn_member_t *wn_channel_find_member(const wn_net_channel_t *channel, int rank)
 
 int wn_channel_find_source(const wn_net_channel_t *channel, const wn_envelope_t *envelope)
 {
-    if (!channel->net->is_remote) {
+    if (!channel->net->is_for_aggregators) {
         return envelope->source;
     }
     for (size_t i = 0; i < channel->member_count; i++) {
@@ -44,7 +44,7 @@ int wn_channel_find_source(const wn_net_channel_t *channel, const wn_envelope_t 
 void wn_net_fail(wn_net_t *net, wn_status_t status, const char *what, const char *why)
 {
     if (net->failure == WN_OK) {
-        wn_log(net->is_remote ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
+        wn_log(net->is_for_aggregators ? WN_LOG_INFO : WN_LOG_ERROR, "%s: %s", what, why);
         net->failure = status;
     }
 }

@@ -67,7 +67,7 @@ struct wn_net {
     ucp_context_h context;
     ucp_worker_h worker;
     ucp_mem_h segment_memory;
-    bool is_remote;
+    bool is_for_aggregators;
     bool can_sleep;
     int descriptor;
     bool knows_cuda;
@@ -115,7 +115,7 @@ static inline wn_net_channel_t *wn_net_channel(wn_channel_t *channel)
 /* Where a channel is in the net's table. A remote net has only one, whose id is random. */
 static inline size_t wn_net_channel_index(const wn_net_t *net, uint64_t channel_id)
 {
-    return net->is_remote ? 0 : (uint32_t)channel_id;
+    return net->is_for_aggregators ? 0 : (uint32_t)channel_id;
 }
 
 /* These three return NULL if there is none. */

@@ -18,6 +18,7 @@ typedef enum {
 } sim_layout_t;
 
 /* One rank's part in one call. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): inputs come before results */
 typedef struct {
     wn_coll_args_t args;
     wn_agg_share_t share; /* stands in for the one that the team would choose */
