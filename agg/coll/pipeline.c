@@ -111,9 +111,11 @@ wn_status_t wn_pipeline_progress(wn_pipeline_t *pipeline)
     bool has_stopped_reading = status == WN_IN_PROGRESS;
 
     if (!wn_is_error(status)) {
+        wn_send_queue_push(pipeline->tx);
         status = wn_up_add(pipeline);
     }
     if (status == WN_OK) {
+        wn_send_queue_push(pipeline->tx);
         status = wn_down_store(pipeline);
     }
     if (status == WN_OK) {

@@ -79,6 +79,16 @@ wn_status_t wn_send_packet(wn_send_queue_t *queue, const wn_fanout_t *fanout, wn
     return status;
 }
 
+void wn_send_queue_push(const wn_send_queue_t *queue)
+{
+    const wn_peers_t *peers = queue->peers;
+
+    peers->channel->ops->push(peers->channel);
+    if (peers->uses_aggregators) {
+        peers->agg_channel->ops->push(peers->agg_channel);
+    }
+}
+
 wn_status_t wn_send_control(wn_send_queue_t *queue, wn_peer_t *peer, wn_kind_t kind,
                             const wn_summary_t *summary)
 {

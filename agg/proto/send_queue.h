@@ -40,4 +40,7 @@ wn_status_t wn_send_announcements(wn_send_queue_t *queue, wn_agg_share_t share, 
  * other message has carried them. */
 wn_status_t wn_send_acknowledgements(wn_send_queue_t *queue, bool returns_credits);
 
+/* Starts the sends that are queued, so that the peers can work while we do. */
+void wn_send_queue_push(const wn_send_queue_t *queue);
+
 #endif

@@ -39,10 +39,13 @@ typedef struct {
     /* Returns an empty packet with room for WN_PACKET_MAX bytes, or NULL. */
     wn_packet_t *(*allocate)(wn_channel_t *channel);
 
-    /* Queues a message, which leaves in progress(). Copies the header, and takes its own reference
-     * to @packet, which may be NULL. */
+    /* Queues a message, which leaves in push() or progress(). Copies the header, and takes its own
+     * reference to @packet, which may be NULL. */
     wn_status_t (*send)(wn_channel_t *channel, int rank, const void *header, size_t header_size,
                         wn_packet_t *packet);
+
+    /* Starts the queued sends. The next progress() returns any error. */
+    void (*push)(wn_channel_t *channel);
 
     /* Starts the queued sends and polls the network. Arrivals then wait for receive(). After an
      * error any message may be lost, and every later call gives the error again. */

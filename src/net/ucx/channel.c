@@ -16,6 +16,17 @@ static wn_packet_t *channel_allocate(wn_channel_t *channel)
     return wn_pool_get(&wn_net_channel(channel)->net->pool);
 }
 
+static void channel_push(wn_channel_t *channel)
+{
+    wn_net_channel_t *self = wn_net_channel(channel);
+
+    if (self->unposted.head != NULL) {
+        pthread_mutex_lock(&self->net->lock);
+        wn_channel_post_sends(self);
+        pthread_mutex_unlock(&self->net->lock);
+    }
+}
+
 static wn_status_t channel_progress(wn_channel_t *channel)
 {
     wn_net_channel_t *self = wn_net_channel(channel);
@@ -173,6 +184,7 @@ wn_status_t wn_net_create_channel(wn_transport_t *transport, int rank, wn_channe
     static const wn_channel_ops_t ops = {
         .allocate = channel_allocate,
         .send = wn_channel_send,
+        .push = channel_push,
         .progress = channel_progress,
         .receive = wn_channel_receive,
         .is_flushed = wn_channel_is_flushed,

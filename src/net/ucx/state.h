@@ -1,8 +1,9 @@
 /* The objects that the files of the UCX transport share.
  *
  * All channels share one UCX worker, which the net's lock guards, along with the net's other fields
- * and whatever UCX's callbacks touch. A channel takes that lock once for each poll, and never for
- * a single message: sends wait in its own queue until then, and arrivals are taken in bulk. */
+ * and whatever UCX's callbacks touch. A channel takes that lock once for each poll or burst of
+ * sends, and not for each message: sends wait in its own queue until then, and arrivals are taken
+ * in bulk. */
 #ifndef WN_NET_UCX_STATE_H
 #define WN_NET_UCX_STATE_H
 

@@ -211,6 +211,11 @@ static void port_move_due(port_t *port, wn_queue_t *queue, void (*move)(port_t *
     }
 }
 
+/* This network moves messages only when it is polled. */
+static void port_push(WN_UNUSED wn_channel_t *channel)
+{
+}
+
 static wn_status_t port_progress(wn_channel_t *channel)
 {
     port_t *port = (port_t *)channel;
@@ -270,6 +275,7 @@ sim_network_t *sim_network_create(int ranks, uint64_t seed)
 {
     static const wn_channel_ops_t ops = {.allocate = port_allocate,
                                          .send = port_send,
+                                         .push = port_push,
                                          .progress = port_progress,
                                          .receive = port_receive,
                                          .is_flushed = port_is_flushed,
