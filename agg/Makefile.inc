@@ -37,6 +37,13 @@ agg_libagg_la_SOURCES = \
     agg/core/team.c agg/core/team.h \
     agg/core/wait.c agg/core/wait.h \
     agg/daemon/aggregator.c agg/daemon/aggregator.h \
+    agg/local/bulk.c agg/local/bulk.h \
+    agg/local/exchange.c agg/local/exchange.h \
+    agg/local/host.c agg/local/host.h \
+    agg/local/slot.h \
+    agg/local/state.h \
+    agg/local/sum.c agg/local/sum.h \
+    agg/local/team.c agg/local/team.h \
     agg/mem/buffer.c agg/mem/buffer.h \
     agg/mem/call.h \
     agg/mem/gpu/batch.h \

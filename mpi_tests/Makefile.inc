@@ -174,3 +174,11 @@ mpi_tests_programs_steady_state_LDADD = $(MPI_TEST_LIBS)
 check_LTLIBRARIES += mpi_tests/programs/slow_stderr.la
 mpi_tests_programs_slow_stderr_la_SOURCES = mpi_tests/programs/slow_stderr.c
 mpi_tests_programs_slow_stderr_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+
+check_PROGRAMS += mpi_tests/programs/one_host
+mpi_tests_programs_one_host_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_one_host_LDADD = $(MPI_TEST_LIBS) -lm
+
+check_PROGRAMS += mpi_tests/programs/spawn
+mpi_tests_programs_spawn_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_spawn_LDADD = $(MPI_LIBS)

@@ -24,7 +24,11 @@ ENGINE_SOURCE_FILES = \
     pmpi/diag/straggler.c pmpi/diag/straggler.h \
     pmpi/entry.c \
     pmpi/fortran.c pmpi/fortran.h \
+    pmpi/group.c pmpi/group.h \
     pmpi/init_check.c pmpi/init_check.h \
+    pmpi/local/comm.c pmpi/local/comm.h \
+    pmpi/local/host.c pmpi/local/host.h \
+    pmpi/local/offload.c pmpi/local/offload.h \
     pmpi/offload.c pmpi/offload.h \
     pmpi/oob.c pmpi/oob.h \
     pmpi/policy/allreduce.c pmpi/policy/allreduce.h \
@@ -33,11 +37,12 @@ ENGINE_SOURCE_FILES = \
     pmpi/policy/host_copy.c pmpi/policy/host_copy.h \
     pmpi/policy/hybrid.c pmpi/policy/hybrid.h \
     pmpi/policy/mpi_call.h \
+    pmpi/refuse.c pmpi/refuse.h \
     pmpi/runtime.c pmpi/runtime.h \
     pmpi/wait.c pmpi/wait.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
 ENGINE_PARTS = agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
-    src/net/libnet.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
+    src/net/libnet.la src/net/libshm.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la

@@ -1,5 +1,6 @@
 #include "pmpi/comm.h"
 
+#include "pmpi/group.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
 #include "pmpi/wait.h"
@@ -10,8 +11,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static wn_comm_t alive = {.next = &alive, .previous = &alive};
 static wn_comm_t timed_out = {.has_timed_out = true}; /* for all whose set-up timed out */
-static atomic_uint_least64_t generation; /* after each, a handle may mean something else */
-static bool is_closed; /* a session's communicator can be freed after MPI_Finalize */
+static wn_comm_t beyond_world; /* stands for every communicator that reaches beyond the world */
+static bool is_closed;         /* a session's communicator can be freed after MPI_Finalize */
 static int keyval = MPI_KEYVAL_INVALID;
 
 static wn_comm_t *comm_create(void)
@@ -42,7 +43,6 @@ static void comm_destroy(wn_comm_t *comm)
 void wn_comm_destroy_all(void)
 {
     is_closed = true;
-    generation++;
     for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
         next = comm->next;
         comm_destroy(comm);
@@ -53,8 +53,7 @@ void wn_comm_destroy_all(void)
 static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
-    generation++;
-    if (!is_closed && comm != NULL && comm != &timed_out) {
+    if (!is_closed && comm != NULL && comm != &timed_out && comm != &beyond_world) {
         comm_destroy(comm);
     }
     return MPI_SUCCESS;
@@ -116,14 +115,6 @@ static __attribute__((noinline)) wn_status_t comm_decline(const wn_runtime_t *ru
     return status;
 }
 
-static size_t comm_min_bytes(const wn_runtime_t *runtime, const wn_team_t *team)
-{
-    if (runtime->settings.min_bytes != WN_SIZE_AUTO) {
-        return runtime->settings.min_bytes;
-    }
-    return team->hosts > 1 ? WN_AUTO_MIN_BYTES_NETWORK : WN_AUTO_MIN_BYTES_ONE_HOST;
-}
-
 static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first)
 {
     wn_comm_t *comm = comm_create();
@@ -131,7 +122,7 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
                                       : comm_decline(runtime, handle, first);
 
     if (comm != NULL && status == WN_OK) {
-        comm->min_bytes = comm_min_bytes(runtime, &comm->team);
+        comm->min_bytes = comm->team.hosts > 1 ? runtime->min_bytes : runtime->one_host_min_bytes;
         comm->hybrid.rule = comm->team.hybrid;
         return comm;
     }
@@ -142,8 +133,8 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
     return status == WN_ERR_TIMEOUT ? &timed_out : NULL;
 }
 
-static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
-                               wn_counter_t *reason)
+wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
+                       wn_counter_t *reason)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     wn_comm_t *comm = NULL;
@@ -157,28 +148,13 @@ static wn_comm_t *comm_look_up(const wn_runtime_t *runtime, MPI_Comm handle, con
     pthread_once(&once, keyval_create);
     PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
     if (!is_known) {
-        comm = comm_set_up(runtime, handle, first);
+        comm = wn_comm_reaches_beyond_world(handle) ? &beyond_world
+                                                    : comm_set_up(runtime, handle, first);
         PMPI_Comm_set_attr(handle, keyval, comm);
     }
-    return comm;
-}
-
-wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
-                       wn_counter_t *reason)
-{
-    /* A call of at least runtime->min_bytes but under comm->min_bytes comes this far and is then
-     * passed on. It should not pay for looking up the attribute. */
-    static _Thread_local struct {
-        MPI_Comm handle;
-        wn_comm_t *comm;
-        uint64_t generation;
-    } latest;
-    uint64_t now = atomic_load_explicit(&generation, memory_order_acquire);
-
-    if (latest.comm == NULL || latest.handle != handle || latest.generation != now) {
-        latest.comm = comm_look_up(runtime, handle, first, reason);
-        latest.handle = handle;
-        latest.generation = now;
+    if (comm == &beyond_world) {
+        *reason = WN_PASSED_COMMUNICATOR;
+        return NULL;
     }
-    return latest.comm;
+    return comm;
 }

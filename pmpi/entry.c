@@ -3,6 +3,7 @@
 #include "pmpi/comm.h"
 #include "pmpi/fortran.h"
 #include "pmpi/init_check.h"
+#include "pmpi/local/host.h"
 #include "pmpi/policy/allreduce.h"
 #include "pmpi/policy/horovod.h"
 
@@ -44,6 +45,7 @@ static int after_finalize(int error)
     if (!has_closed) {
         has_closed = true;
         wn_comm_destroy_all();
+        wn_mpi_host_close();
         wn_runtime_stop();
     }
     return error;

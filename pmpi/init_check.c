@@ -2,6 +2,7 @@
 
 #include "agg/proto/wire.h"
 #include "pmpi/diag/straggler.h"
+#include "pmpi/local/host.h"
 #include "pmpi/wait.h"
 
 #include <stdlib.h>
@@ -137,6 +138,9 @@ int wn_init_check(const wn_runtime_t *runtime)
     if (!differs) {
         if (error == MPI_SUCCESS && !runtime->is_off && settings->mode != WN_MODE_OBSERVE) {
             wn_straggler_open();
+            if (settings->shm) {
+                wn_mpi_host_open(runtime);
+            }
         }
         return error;
     }

@@ -1,5 +1,6 @@
 #include "pmpi/runtime.h"
 
+#include "base/counters.h"
 #include "base/trace.h"
 #include "net/ucx/net.h"
 #include "pmpi/diag/report.h"
@@ -16,11 +17,16 @@ static wn_runtime_t runtime;
 static wn_context_t context;
 static pid_t reporter; /* the process that is yet to finish its outputs; not a forked child */
 
-static void runtime_find_rank(MPI_Comm comm)
+static void runtime_ask_mpi(MPI_Comm comm)
 {
+    int thread_level = MPI_THREAD_MULTIPLE;
     int has_world = 0;
 
     PMPI_Initialized(&has_world);
+    if (has_world) {
+        PMPI_Query_thread(&thread_level);
+    }
+    wn_is_serial = thread_level != MPI_THREAD_MULTIPLE;
     PMPI_Comm_rank(has_world ? MPI_COMM_WORLD : comm, &runtime.rank);
     PMPI_Comm_size(has_world ? MPI_COMM_WORLD : comm, &runtime.ranks);
     wn_log_set_rank(runtime.rank);
@@ -57,7 +63,7 @@ static void runtime_init(MPI_Comm comm)
 {
     const wn_settings_t *settings = &runtime.settings;
 
-    runtime_find_rank(comm);
+    runtime_ask_mpi(comm);
     runtime.is_valid = wn_settings_read(&runtime.settings, environ) == WN_OK;
     wn_log_set_level(settings->log);
     if (runtime.rank == 0) {
@@ -74,9 +80,10 @@ static void runtime_init(MPI_Comm comm)
                     &(wn_context_params_t){settings, runtime.codec, wn_ucx_transport_open, NULL});
     runtime.context = &context;
     runtime.is_off = settings->disable || !runtime.is_valid;
-    runtime.min_bytes = settings->min_bytes != WN_SIZE_AUTO
-                            ? settings->min_bytes
-                            : WN_MIN(WN_AUTO_MIN_BYTES_ONE_HOST, WN_AUTO_MIN_BYTES_NETWORK);
+
+    bool is_auto = settings->min_bytes == WN_SIZE_AUTO;
+    runtime.min_bytes = is_auto ? WN_AUTO_MIN_BYTES_NETWORK : settings->min_bytes;
+    runtime.one_host_min_bytes = is_auto ? WN_AUTO_MIN_BYTES_ONE_HOST : settings->min_bytes;
 }
 
 const wn_runtime_t *wn_runtime_start(MPI_Comm comm)

@@ -14,10 +14,11 @@
 
 typedef struct {
     wn_settings_t settings;
-    bool is_valid;    /* no setting was refused */
-    bool is_off;      /* disabled, not valid, or stopped */
-    size_t min_bytes; /* no communicator offloads less */
-    int rank;         /* in the world */
+    bool is_valid;             /* no setting was refused */
+    bool is_off;               /* disabled, not valid, or stopped */
+    size_t min_bytes;          /* no communicator sends less over the network path */
+    size_t one_host_min_bytes; /* nor does one on one host */
+    int rank;                  /* in the world */
     int ranks;
     const wn_codec_t *codec;
     wn_context_t *context;

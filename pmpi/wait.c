@@ -1,8 +1,7 @@
 #include "pmpi/wait.h"
 
-#include "pmpi/diag/stall.h"
+#include "agg/core/dump.h"
 
-/* A shorter wait is not worth the cost of a request. */
 #define PROGRESS_MPI_AFTER (50 * WN_MICROSECOND)
 
 static int dummy_query(WN_UNUSED void *state, WN_UNUSED MPI_Status *status)
@@ -21,12 +20,11 @@ static int dummy_cancel(WN_UNUSED void *state, WN_UNUSED int is_complete)
 }
 
 /* A generalised request needs no communicator, and so can match none of the program's messages. */
-static void progress_mpi(wn_waiter_t *waiter, uint64_t idle_time)
+static void progress_mpi(wn_mpi_waiter_t *self, uint64_t idle_time)
 {
-    wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
     int is_done;
 
-    if (idle_time < PROGRESS_MPI_AFTER) {
+    if (idle_time < self->progress_mpi_after) {
         return;
     }
     if (self->dummy == MPI_REQUEST_NULL) {
@@ -35,31 +33,85 @@ static void progress_mpi(wn_waiter_t *waiter, uint64_t idle_time)
     PMPI_Test(&self->dummy, &is_done, MPI_STATUS_IGNORE);
 }
 
+static void on_idle(wn_waiter_t *waiter, uint64_t idle_time)
+{
+    wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
+
+    progress_mpi(self, idle_time);
+    if (self->stall.ops != NULL && !self->has_timed_out) {
+        self->has_timed_out = wn_stall_check(&self->stall, idle_time);
+    }
+}
+
 wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity))
 {
-    return (wn_mpi_waiter_t){{.test = test, .on_idle = progress_mpi}, MPI_REQUEST_NULL};
+    return (wn_mpi_waiter_t){.super = {.test = test, .on_idle = on_idle},
+                             .dummy = MPI_REQUEST_NULL,
+                             .progress_mpi_after = PROGRESS_MPI_AFTER};
+}
+
+static void dummy_release(wn_mpi_waiter_t *waiter)
+{
+    if (waiter->dummy != MPI_REQUEST_NULL) {
+        PMPI_Grequest_complete(waiter->dummy);
+        PMPI_Request_free(&waiter->dummy);
+    }
 }
 
 wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter)
 {
     wn_status_t status = wn_wait(&waiter->super);
 
-    if (waiter->dummy != MPI_REQUEST_NULL) {
-        PMPI_Grequest_complete(waiter->dummy);
-        PMPI_Request_free(&waiter->dummy);
-    }
+    dummy_release(waiter);
     return status;
 }
 
-typedef struct {
-    wn_mpi_waiter_t super;
-    wn_coll_t *coll;
-    wn_stall_t stall;
-} coll_waiter_t;
+void wn_mpi_progress(void)
+{
+    wn_mpi_waiter_t waiter = wn_mpi_waiter(NULL);
+
+    progress_mpi(&waiter, waiter.progress_mpi_after);
+    dummy_release(&waiter);
+}
+
+static wn_team_t *team_of(const wn_stall_t *stall)
+{
+    return ((wn_coll_t *)stall->subject)->team;
+}
+
+/* Set-up waits in the real MPI, and a sum for the team's peers. */
+static void coll_ask(const wn_stall_t *stall)
+{
+    if (team_of(stall)->is_ready) {
+        wn_team_ping(team_of(stall));
+    } else {
+        wn_stall_in_mpi.ask(stall);
+    }
+}
+
+static void coll_answer(const wn_stall_t *stall)
+{
+    if (!team_of(stall)->is_ready) {
+        wn_stall_in_mpi.answer(stall);
+    }
+}
+
+static size_t coll_list_silent(const wn_stall_t *stall, int ranks[WN_STRAGGLER_RANKS])
+{
+    const wn_team_t *team = team_of(stall);
+
+    return team->is_ready ? wn_keepalive_list_silent(&team->proto.peers, ranks, WN_STRAGGLER_RANKS)
+                          : wn_stall_in_mpi.list_silent(stall, ranks);
+}
+
+static void coll_dump(const wn_stall_t *stall, FILE *stream)
+{
+    wn_team_dump(team_of(stall), stream);
+}
 
 static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
 {
-    wn_coll_t *coll = ((coll_waiter_t *)waiter)->coll;
+    wn_coll_t *coll = ((wn_mpi_waiter_t *)waiter)->stall.subject;
 
     *activity = wn_team_progress(coll->team);
     waiter->is_crowded = coll->team->is_crowded;
@@ -68,19 +120,27 @@ static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
 
 static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 {
-    coll_waiter_t *self = (coll_waiter_t *)waiter;
+    wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
+    wn_coll_t *coll = self->stall.subject;
 
-    progress_mpi(waiter, idle_time);
-    if (wn_coll_may_stall(self->coll) && wn_stall_check(&self->stall, idle_time)) {
-        wn_team_time_out(self->coll->team);
+    progress_mpi(self, idle_time);
+    if (wn_coll_may_stall(coll) && wn_stall_check(&self->stall, idle_time)) {
+        wn_team_time_out(coll->team);
     }
 }
 
 wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call)
 {
-    coll_waiter_t waiter = {
-        wn_mpi_waiter(coll_test), coll, {.team = coll->team, .handle = handle, .call = call}};
+    static const wn_stall_ops_t ops = {coll_ask, coll_answer, coll_list_silent, coll_dump};
+    wn_mpi_waiter_t waiter = wn_mpi_waiter(coll_test);
 
-    waiter.super.super.on_idle = coll_on_idle;
-    return wn_mpi_wait(&waiter.super);
+    waiter.super.on_idle = coll_on_idle;
+    waiter.stall = (wn_stall_t){.ops = &ops,
+                                .subject = coll,
+                                .settings = wn_coll_settings(coll),
+                                .handle = handle,
+                                .call = call,
+                                .number = WN_MAX(coll->number, 1),
+                                .may_time_out = true};
+    return wn_mpi_wait(&waiter);
 }

@@ -4,7 +4,7 @@
 BASE_PACKAGES=(autoconf automake gcc libc6-dev libtool make pkg-config
     libinih-dev libjansson-dev libopenmpi-dev openmpi-bin libsodium-dev libucx-dev)
 TEST_PACKAGES=("${BASE_PACKAGES[@]}" binutils check gfortran iproute2 libibverbs-dev libmpich-dev
-    mpich nftables)
+    mpich nftables spin)
 MPIS=(openmpi mpich)
 JOBS=$(nproc)
 

@@ -9,7 +9,7 @@ ASAN_MPI_TESTS=(mpi_tests/cases/test_{aggregated,gradients,placement,planned,sum
 
 # The tests that have threads: workers, a program's own, and the daemon's. Under TSan the daemon
 # takes too long to open all of its 64 lanes.
-TSAN_UNIT_TESTS=unit_tests/base/test_workers
+TSAN_UNIT_TESTS='unit_tests/base/test_workers unit_tests/agg/test_local'
 TSAN_MPI_TESTS=(mpi_tests/cases/test_{aggd,aggregated,workers}.py
     --deselect mpi_tests/cases/test_aggd.py::test_jobs_are_limited
     mpi_tests/cases/test_applications.py::test_threads_enter_overlapping_communicators_in_a_circle

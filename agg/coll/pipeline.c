@@ -8,8 +8,6 @@ enum {
     /* Bounds on how many chunks we read while a packet waits to be filled. */
     BATCH_DELAY_MIN = 16,
     BATCH_DELAY_MAX = WN_RING_CHUNKS / 4,
-
-    CHUNKS_TO_STREAM = 32, /* a shorter sum fits in the cache, and would wait for the memory */
 };
 
 void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const wn_call_t *call)
@@ -29,9 +27,6 @@ void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const
     memset(pipeline->added, 0, sizeof pipeline->added);
     wn_algo_switch_begin(&pipeline->algo_switch, schedule->tier[0].size);
     wn_buffer_cut(&pipeline->buffer, call, pipeline->table->cut);
-    pipeline->is_streaming = schedule->is_on_one_host &&
-                             pipeline->buffer.chunks >= CHUNKS_TO_STREAM &&
-                             wn_codec_streaming_pays();
     pipeline->mem->ops->begin(pipeline->mem, &pipeline->buffer, call);
 }
 

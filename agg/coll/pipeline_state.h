@@ -15,7 +15,6 @@ typedef struct {
     wn_buffer_t buffer;
     wn_mem_t *mem;
     const wn_route_table_t *table;
-    bool is_streaming; /* raw chunks are packed with stores that bypass the caches */
     wn_algo_t algo;
     wn_algo_switch_t algo_switch;
 

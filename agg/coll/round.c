@@ -35,7 +35,10 @@ wn_status_t wn_round_receive(wn_round_t *round, wn_recv_desc_t *desc)
         return wn_pipeline_receive(&round->pipeline, desc);
     }
     if (desc->packet != NULL) {
-        status = round->has_pipeline ? WN_OK : wn_pipeline_malformed(desc);
+        status =
+            round->has_pipeline || (round->agreement.summary.ballot.flags & WN_VOTE_FORCE_DEFERRAL)
+                ? WN_OK
+                : wn_pipeline_malformed(desc);
     } else if (desc->header.kind == WN_KIND_INTERRUPT) {
         status = WN_ERR_AGGREGATOR;
     } else {

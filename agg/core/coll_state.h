@@ -15,12 +15,14 @@ typedef struct {
     wn_call_t call; /* the buffers stay the owner's, and must last until the coll is complete */
     wn_lossless_t lossless;
     bool defers;         /* if all ranks do, nothing is added, and the owner makes the sum */
+    bool must_defer;     /* if any rank must, the same, and its buffers are not touched */
     uint16_t flags;      /* the outcome has all that any rank has raised */
     wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
 } wn_coll_args_t;
 
 typedef struct {
     bool is_deferred;
+    bool was_forced_to_defer;
     uint16_t flags;
 
     /* After an error, its ballot's objector is the rank that first gave up, and the value is that
@@ -153,7 +155,9 @@ static inline void wn_coll_take_votes(wn_coll_t *coll)
         coll->has_decided = true;
         coll->decision = coll->votes.flags;
         coll->outcome.flags = coll->decision & WN_VOTE_OWNER_FLAGS;
-        coll->outcome.is_deferred = !(coll->decision & WN_VOTE_VETO_DEFERRAL);
+        coll->outcome.was_forced_to_defer = coll->decision & WN_VOTE_FORCE_DEFERRAL;
+        coll->outcome.is_deferred =
+            coll->outcome.was_forced_to_defer || !(coll->decision & WN_VOTE_VETO_DEFERRAL);
     }
     coll->is_summed = coll->outcome.is_deferred || wn_ballot_moves_data(coll->votes);
 }

@@ -1,7 +1,6 @@
 #include "agg/core/context.h"
 
 #include "agg/topo/place.h"
-#include "cuda/load.h"
 
 void wn_context_init(wn_context_t *context, const wn_context_params_t *params)
 {
@@ -18,6 +17,24 @@ void wn_context_cleanup(wn_context_t *context)
         context->transport->ops->close(context->transport);
         context->transport = NULL;
     }
+    wn_pool_cleanup(&context->pool);
+
+    /* CUDA has pinned the staging area, and would take any later memory there for pinned. */
+    if (!context->pool.is_staging_claimed) {
+        wn_shm_segment_close(&context->segment);
+    }
+}
+
+/* Without a segment, packets are copied between the ranks of a host. That is slower, but works. */
+static void context_open_pool(wn_context_t *context)
+{
+    wn_cause_t cause;
+
+    if (context->segment.base == NULL &&
+        wn_shm_segment_create(&context->segment, 1, &cause) != WN_OK) {
+        wn_info("no segment to share: %s", cause.text);
+    }
+    wn_pool_init(&context->pool, &context->segment);
 }
 
 wn_status_t wn_context_transport(wn_context_t *context, wn_transport_t **transport_p,
@@ -25,8 +42,9 @@ wn_status_t wn_context_transport(wn_context_t *context, wn_transport_t **transpo
 {
     pthread_mutex_lock(&context->lock);
     if (context->transport == NULL && context->transport_status == WN_OK) {
+        context_open_pool(context);
         context->transport_status =
-            context->params.open_transport(context->params.settings, wn_cuda_is_loaded(),
+            context->params.open_transport(context->params.settings, &context->pool,
                                            &context->transport, &context->transport_cause);
     }
     pthread_mutex_unlock(&context->lock);

@@ -1,5 +1,6 @@
-/* A context is what all the teams of a process share: the settings, the transport, the scan workers
- * and the GPUs. Whatever is costly or can fail is opened once, at first need. It is thread-safe. */
+/* A context is what all the teams of a process share: the settings, the shared memory, the
+ * transport, the scan workers and the GPUs. Whatever is costly or can fail is opened once, at first
+ * need. It is thread-safe. */
 #ifndef WN_AGG_CORE_CONTEXT_H
 #define WN_AGG_CORE_CONTEXT_H
 
@@ -17,7 +18,12 @@ typedef struct {
     wn_context_params_t params;
     wn_gpu_pool_t gpus;
 
+    /* The owner may open it for all the ranks of the host, before it sets up any team. Otherwise
+     * the process makes one of its own, along with the transport. */
+    wn_shm_segment_t segment;
+
     pthread_mutex_t lock; /* guards the rest */
+    wn_pool_t pool;
     wn_transport_t *transport;
     wn_status_t transport_status;
     wn_cause_t transport_cause;

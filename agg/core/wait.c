@@ -10,9 +10,8 @@
 #define NAP_DIVISOR 1000
 #define NAP_MAX     WN_MILLISECOND
 
-static void wait_idle(wn_waiter_t *waiter, uint64_t idle_time)
+static void wait_pause(const wn_waiter_t *waiter, uint64_t idle_time)
 {
-    waiter->on_idle(waiter, idle_time);
     if (idle_time >= SLEEP_AFTER) {
         nanosleep(&(struct timespec){.tv_nsec = (long)WN_MIN(idle_time / NAP_DIVISOR, NAP_MAX)},
                   NULL);
@@ -24,6 +23,7 @@ static void wait_idle(wn_waiter_t *waiter, uint64_t idle_time)
 wn_status_t wn_wait(wn_waiter_t *waiter)
 {
     uint64_t idle_since = 0;
+    unsigned idle_tests = 0;
     wn_activity_t activity;
     wn_status_t status;
 
@@ -32,7 +32,13 @@ wn_status_t wn_wait(wn_waiter_t *waiter)
             uint64_t now = wn_now();
 
             idle_since = idle_since != 0 ? idle_since : now;
-            wait_idle(waiter, now - idle_since);
+
+            /* The owner may yield too, and yielding twice without a test would miss a turn. */
+            if (idle_tests++ % 2 == 0) {
+                wait_pause(waiter, now - idle_since);
+            } else {
+                waiter->on_idle(waiter, now - idle_since);
+            }
             continue;
         }
         idle_since = 0;

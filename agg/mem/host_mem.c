@@ -1,5 +1,6 @@
 #include "agg/mem/host_mem.h"
 
+#include "agg/mem/sample.h"
 #include "base/util.h"
 
 enum {
@@ -64,15 +65,39 @@ static void host_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
     wn_buffer_commit(self->buffer, chunk);
 }
 
+/* Lists the operands as plain arrays, if every line of each is there. */
+static bool are_full(const wn_packed_t *operands, unsigned count, unsigned lines,
+                     const void **arrays)
+{
+    for (unsigned i = 0; i < count; i++) {
+        if (operands[i].packing == WN_PACKING_VIEW
+                ? operands[i].scan->words != lines * WN_LINE_WORDS
+                : operands[i].packing != WN_PACKING_RAW) {
+            return false;
+        }
+        arrays[i] = operands[i].data;
+    }
+    return true;
+}
+
+/* In the coarse mode, a sum of full chunks counts as full, and is not searched for zeros. */
 static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *operands,
                             unsigned count, wn_scan_t *scan)
 {
     wn_host_mem_t *self = host_mem(mem);
+    const wn_codec_t *codec = self->scanner.codec;
     void *target = wn_buffer_target(self->buffer, chunk);
+    unsigned lines = wn_buffer_lines(self->buffer, chunk);
+    const void *arrays[WN_SUM_MAX_TERMS];
 
-    self->scanner.codec->sum(self->buffer->type, operands, count,
-                             wn_buffer_lines(self->buffer, chunk), target,
-                             host_lines_to_clear(self, chunk), scan);
+    if (self->scanner.is_coarse && are_full(operands, count, lines, arrays)) {
+        codec->sum_dense(self->buffer->type, arrays, count, (size_t)lines * WN_LINE_BYTES, target,
+                         self->buffer->source == self->buffer->target);
+        wn_sample_assume_full(scan, lines);
+    } else {
+        codec->sum(self->buffer->type, operands, count, lines, target,
+                   host_lines_to_clear(self, chunk), scan);
+    }
     wn_buffer_commit(self->buffer, chunk);
     return target;
 }

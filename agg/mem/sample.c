@@ -25,7 +25,7 @@ static unsigned count_words(const uint8_t *line)
     return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
-bool wn_sample_chunk(const uint8_t *source, unsigned lines, bool is_coarse, wn_scan_t *scan,
+bool wn_sample_chunk(const uint8_t *source, unsigned lines, unsigned full_from, wn_scan_t *scan,
                      uint32_t *words)
 {
     unsigned samples = 0;
@@ -40,24 +40,29 @@ bool wn_sample_chunk(const uint8_t *source, unsigned lines, bool is_coarse, wn_s
     for (size_t line = 0; line < lines; line += STRIDE, samples++) {
         unsigned count = count_words(source + line * WN_LINE_BYTES);
 
-        if (!is_coarse && count < WN_LINE_WORDS) {
+        if (full_from == 0 && count < WN_LINE_WORDS) {
             return false;
         }
         live += count > 0;
         counted += count;
     }
-    if (samples < SAMPLES_MIN || 2 * live < samples) {
+    if (samples < SAMPLES_MIN || WN_MAX(full_from, 1) * live < samples) {
         return false;
     }
 
     *words = counted * lines / samples;
+    wn_sample_assume_full(scan, lines);
+    return true;
+}
+
+void wn_sample_assume_full(wn_scan_t *scan, unsigned lines)
+{
     *scan = (wn_scan_t){.words = lines * WN_LINE_WORDS};
     for (unsigned line = 0; line < lines; line += WN_PAGE_LINES) {
         scan->live.page[line / WN_PAGE_LINES] =
             UINT64_MAX >> (WN_PAGE_LINES - WN_MIN(lines - line, WN_PAGE_LINES));
     }
     scan->dirty = scan->live;
-    return true;
 }
 
 void wn_sample_coarsen(wn_scan_t *scan)

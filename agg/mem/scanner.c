@@ -36,12 +36,14 @@ static void scanner_find(const wn_scanner_t *scanner, size_t chunk, wn_scan_resu
     const uint8_t *source = wn_buffer_source(buffer, chunk);
     unsigned lines = wn_buffer_lines(buffer, chunk);
 
+    /* Nothing says that the first chunk is dense, so its samples must be clearer. */
+    unsigned full_from = !scanner->is_coarse ? 0 : chunk == 0 ? 2 : WN_SAMPLE_COARSE_FULL_FROM;
+
     result->dropped_words = 0;
     if (buffer->hint.bitmap != NULL && chunk < buffer->whole_chunks) {
         wn_hint_scan(scanner->codec, buffer, chunk, &result->scan);
     } else if (buffer->drop_limit == 0 && (chunk == 0 || scanner->is_dense) &&
-               wn_sample_chunk(source, lines, scanner->is_coarse, &result->scan,
-                               &result->live_words)) {
+               wn_sample_chunk(source, lines, full_from, &result->scan, &result->live_words)) {
         return;
     } else {
         scanner->codec->scan(buffer->type, source, lines, &result->scan);
@@ -51,7 +53,8 @@ static void scanner_find(const wn_scanner_t *scanner, size_t chunk, wn_scan_resu
             scanner->codec->drop(buffer->type, source, buffer->drop_limit, &result->scan);
     }
     result->live_words = result->scan.words;
-    if (scanner->is_coarse && !(result->scan.is_scattered && result->live_words < lines / 4)) {
+    if (scanner->is_coarse &&
+        !(result->scan.is_scattered && result->live_words < lines / WN_SAMPLE_COARSE_FULL_FROM)) {
         wn_sample_coarsen(&result->scan);
     }
 }
@@ -63,7 +66,8 @@ static void scanner_scan_one(wn_scanner_t *scanner, size_t chunk)
 
     scanner_find(scanner, chunk, result);
 
-    bool is_dense = result->scan.words * DENSE_FROM > lines * WN_LINE_WORDS;
+    unsigned dense_from = scanner->is_coarse ? WN_SAMPLE_COARSE_FULL_FROM : DENSE_FROM;
+    bool is_dense = result->scan.words * dense_from > lines * WN_LINE_WORDS;
     if (is_dense != atomic_load_explicit(&scanner->is_dense, memory_order_relaxed)) {
         atomic_store_explicit(&scanner->is_dense, is_dense, memory_order_relaxed);
     }

@@ -24,6 +24,7 @@ typedef enum {
     WN_VOTE_SUMS_DENSER = 1 << 20,  /* the aggregators' sums were much denser than our input */
     WN_VOTE_IPC_UNMAPPED = 1 << 21, /* the rank's local peers have not mapped its GPU arena */
     WN_VOTE_IPC_OVERFLOW = 1 << 22, /* the rank's part did not fit in that arena */
+    WN_VOTE_FORCE_DEFERRAL = 1 << 23, /* the rank cannot add, so the sum is left to the owner */
 
     /* With both vetoed, the pipeline is the only way left. */
     WN_VOTE_PIPELINE = WN_VOTE_VETO_DEFERRAL | WN_VOTE_VETO_IPC,
@@ -51,7 +52,8 @@ static inline wn_ballot_t wn_ballot_merge(wn_ballot_t a, wn_ballot_t b)
  * input, so the targets are untouched if the final answer is no. */
 static inline bool wn_ballot_moves_data(wn_ballot_t ballot)
 {
-    return (ballot.flags & (WN_VOTE_PIPELINE | WN_VOTE_ATTACH)) == WN_VOTE_PIPELINE;
+    return (ballot.flags & (WN_VOTE_PIPELINE | WN_VOTE_ATTACH | WN_VOTE_FORCE_DEFERRAL)) ==
+           WN_VOTE_PIPELINE;
 }
 
 #endif

@@ -18,7 +18,7 @@ enum {
     WN_WIRE_VERSION = 3,
 
     /* The ranks of a team must have the same. Raise it with any change to what they exchange. */
-    WN_TEAM_VERSION = 4,
+    WN_TEAM_VERSION = 5,
 };
 
 /* Every round has a sequence number, which wraps. Its high bits number the coll, and its low bits

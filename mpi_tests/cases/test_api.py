@@ -68,7 +68,7 @@ def test_sparsified_sums_lose_nothing(mpi, api):
 
 
 def test_small_calls_pass_on_but_halves_round_once(mpi, api):
-    job = run_linked(mpi, api, "small", "halves_round_once", ranks=3, MIN_BYTES=None)
+    job = run_linked(mpi, api, "small", "halves_round_once", ranks=3, MIN_BYTES=None, SHM=0)
     assert job.report["calls_offloaded"] == calls_made(job).eligible > 0, str(job)
     assert reasons(job) == {"small": calls_made(job).ineligible}, str(job)
 

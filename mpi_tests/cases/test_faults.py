@@ -36,7 +36,7 @@ def maybe_daemon(mpi, is_wanted, enter):
     return Aggregator(mpi, wrapper=enter) if is_wanted else nullcontext()
 
 
-@pytest.mark.parametrize("transport", ["shm", "tcp"])
+@pytest.mark.parametrize("transport", ["shm", "ucx", "tcp"])
 def test_a_stopped_rank_is_named_and_resumes(openmpi, transport):
     command = later(2.2, "kill -CONT $PPID") + " kill -STOP $PPID"
     job = interrupt(openmpi, command, env={"WINNOW_STALL_WARNING": 1}, transport=transport)
@@ -44,7 +44,7 @@ def test_a_stopped_rank_is_named_and_resumes(openmpi, transport):
     assert any("for rank 2 in offloaded sum 1," in line for line in job.messages), str(job)
 
 
-@pytest.mark.parametrize("transport", ["shm", "tcp"])
+@pytest.mark.parametrize("transport", ["shm", "ucx", "tcp"])
 def test_a_killed_rank_ends_the_job_and_leaves_no_segment(mpi, transport):
     listing = "echo left: $(ls -A /dev/shm; tail -n +2 /proc/sysvipc/shm)"
     job = interrupt(
@@ -57,8 +57,12 @@ def test_a_killed_rank_ends_the_job_and_leaves_no_segment(mpi, transport):
         timeout=30,
     )
     assert job.returncode != 0, str(job)
-    sharing = 2 if transport == "shm" else 0
-    assert any(f"sharing memory with {sharing}" in line for line in job.messages), str(job)
+    way = {
+        "shm": "transport shared",
+        "ucx": "sharing memory with 2",
+        "tcp": "sharing memory with 0",
+    }
+    assert any(way[transport] in line for line in job.messages), str(job)
     assert "left:" in job.stdout.splitlines(), str(job)
 
 

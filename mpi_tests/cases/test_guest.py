@@ -23,8 +23,8 @@ def test_signals_and_environment_are_as_without_winnow(openmpi):
         lines = re.findall(r"^(?:signal|variable) .*", job.stdout, re.MULTILINE)
         return {line for line in lines if not OUR_VARIABLES.fullmatch(line)}
 
-    plain = openmpi.run(openmpi.program("guest"), "surroundings", preload=False)
-    job = openmpi.run(openmpi.program("guest"), "surroundings")
+    plain = openmpi.run(openmpi.program("guest"), "surroundings", preload=False, transport="ucx")
+    job = openmpi.run(openmpi.program("guest"), "surroundings", transport="ucx")
     assert_all_offloaded(job)
     assert "signal 1 default" in surroundings(plain)
     assert surroundings(job) == surroundings(plain)
@@ -40,7 +40,9 @@ def test_memory_is_bounded_at_eight_ranks(openmpi, transport):
 @pytest.mark.parametrize("hosts", [None, "ab"], ids=["one host", "two hosts"])
 def test_the_mpi_keeps_its_memory_hooks(mpi, hosts):
     """Debian's Open MPI has hooks of its own, and its MPICH uses those of UCX."""
-    assert_all_offloaded(mpi.run(mpi.program("guest"), "memory_hooks", hosts=hosts))
+    assert_all_offloaded(
+        mpi.run(mpi.program("guest"), "memory_hooks", hosts=hosts, transport="ucx")
+    )
 
 
 @pytest.mark.sweep(3)

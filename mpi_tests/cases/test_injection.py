@@ -13,7 +13,7 @@ from aggregator import Aggregator
 from launcher import SOURCE
 from namespaces import with_shared_memory
 
-SET_UP = {"wn_comm_get", "attach_progress"}
+SET_UP = {"wn_comm_get", "attach_progress", "wn_local_offload"}
 JOBS_MAX = 80
 
 # These cannot fail, or serve only a sum or the daemon.
@@ -31,13 +31,13 @@ def functions_in_scope(mpi):
     return " ".join(f"{start} {size}" for start, size, *_ in rows)
 
 
-def fail_everywhere(mpi, victim, env, **options):
+def fail_everywhere(mpi, victim, env, transport="ucx", **options):
     """Counts the outcomes by the function that failed."""
     outcomes = Counter()
     env = {"WINNOW_FALLBACK": "warn"} | env
     env |= {"TEST_VICTIM": victim, "TEST_FUNCTIONS": functions_in_scope(mpi)}
     for _ in range(JOBS_MAX):
-        job = mpi.run(mpi.program("injection/set_up"), env=env, **options)
+        job = mpi.run(mpi.program("injection/set_up"), env=env, transport=transport, **options)
         found = re.findall(r"^(\w+) fails: (.*)$", job.stdout, re.MULTILINE)
         if not found:
             assert "nothing new: offloaded" in job.stdout, str(job)
@@ -71,3 +71,9 @@ def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
     assert {outcome for _, outcome in planned} == {"offloaded", "refused"}
     assert aggregated["ucp_ep_create", "offloaded"] > 0
     assert status["memory"]["reserved_bytes"] == 0
+
+
+def test_a_sum_takes_the_network_path_if_shared_memory_cannot_be_set_up(openmpi):
+    outcomes = fail_everywhere(openmpi, 1, {}, transport="shm")
+    assert {"malloc", "calloc"} <= {function for function, _ in outcomes}
+    assert {outcome for _, outcome in outcomes} <= {"offloaded", "passed on"}

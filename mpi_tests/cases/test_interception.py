@@ -45,6 +45,7 @@ def test_all_fall_back_when_ucx_fails_on_one_rank(openmpi, policy, broken_rank, 
         ranks=3,
         env={"WINNOW_FALLBACK": policy},
         rank_env={broken_rank: BROKEN_UCX},
+        transport="ucx",
     )
     assert job.report["calls_offloaded"] == 0
     assert reasons(job) == {"fallback": calls_made(job).eligible}
@@ -52,6 +53,8 @@ def test_all_fall_back_when_ucx_fails_on_one_rank(openmpi, policy, broken_rank, 
 
 
 def test_fallback_can_be_an_error_on_every_rank(openmpi):
-    job = openmpi.run(openmpi.program("errors"), "no_offload", ranks=3, rank_env={1: BROKEN_UCX})
+    job = openmpi.run(
+        openmpi.program("errors"), "no_offload", ranks=3, rank_env={1: BROKEN_UCX}, transport="ucx"
+    )
     assert calls_made(job).refused == 2
     assert job.report["calls_offloaded"] == 0

@@ -27,7 +27,9 @@ def test_no_rank_ends_the_job_before_a_slow_one_has_given_the_cause(mpi, culprit
     (mpi.scratch / "plan.json").write_text(json.dumps(BAD_PLAN))
     preload = {"LD_PRELOAD": f"{mpi.library}:{mpi.program('programs/.libs/slow_stderr.so')}"}
     rank_env = {culprit: env | preload}
-    job = mpi.run(mpi.program("stalls"), "sum", ranks=3, rank_env=rank_env, check=False)
+    job = mpi.run(
+        mpi.program("stalls"), "sum", ranks=3, rank_env=rank_env, check=False, transport="ucx"
+    )
     assert job.returncode != 0, str(job)
     assert any(cause in line for line in lines_of(job, culprit)), str(job)
 
@@ -35,11 +37,12 @@ def test_no_rank_ends_the_job_before_a_slow_one_has_given_the_cause(mpi, culprit
 @pytest.mark.parametrize(
     ("hosts", "transport", "expected"),
     [
-        ("aa", "shm", r"transport UCX \((sysv|posix)\); plan default; algorithm direct exchange$"),
+        ("aa", "shm", r"transport shared memory; plan default; algorithm eager exchange up to"),
+        ("aa", "ucx", r"transport UCX \((sysv|posix)\); plan default; algorithm direct exchange$"),
         ("aaa", "tcp", r"transport UCX \(tcp\); plan default; algorithm tree pipeline$"),
         ("abc", "tcp", r"; algorithm direct exchange while it pays, then tree pipeline$"),
     ],
-    ids=["pair", "tree", "switch"],
+    ids=["local", "pair", "tree", "switch"],
 )
 def test_info_names_the_transport_plan_and_algorithm(openmpi, hosts, transport, expected):
     options = {"ranks": len(hosts), "hosts": hosts, "transport": transport}
@@ -56,7 +59,9 @@ def test_info_names_a_plan_file(openmpi):
 
 
 def test_debug_follows_a_call_phase_by_phase(openmpi):
-    job = openmpi.run(openmpi.program("stalls"), "sum", "sum", env={"WINNOW_LOG": "debug"})
+    job = openmpi.run(
+        openmpi.program("stalls"), "sum", "sum", env={"WINNOW_LOG": "debug"}, transport="ucx"
+    )
     assert_all_offloaded(job)
     for rank in range(2):
         story = "\n".join(lines_of(job, rank))
@@ -70,7 +75,7 @@ def test_debug_follows_a_call_phase_by_phase(openmpi):
 
 def test_a_stall_prints_the_phase_cursors_and_credits(openmpi):
     env = {"WINNOW_STALL_WARNING": 1}
-    job = openmpi.run(openmpi.program("stalls"), "sum", "late", ranks=3, env=env)
+    job = openmpi.run(openmpi.program("stalls"), "sum", "late", ranks=3, env=env, transport="ucx")
     assert_all_offloaded(job)
     dump = re.search(
         r"^  rank 0, sum 2 of 100003 float32: phase sum.*\n(    .*\n)+", job.stderr, re.M

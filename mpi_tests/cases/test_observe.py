@@ -51,7 +51,7 @@ def test_communicators_that_are_never_served_are_not_forecast(openmpi):
     [("sizes", "sparse_4m", 2), ("sizes", "dense_4m", 3), ("observe", "sparse_in_place", 4)],
 )
 def test_forecast_is_close_to_what_is_sent(openmpi, program, case, ranks):
-    options = {"ranks": ranks, "transport": "tcp"}
+    options = {"ranks": ranks, "hosts": "abcd"[:ranks], "transport": "tcp"}
     real = openmpi.run(openmpi.program(program), case, env=UNCODED, **options)
     forecast = openmpi.run(openmpi.program(program), case, env=OBSERVE, **options).report
     assert_all_offloaded(real)

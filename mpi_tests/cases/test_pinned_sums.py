@@ -22,7 +22,7 @@ def floating_point_digests(table, pattern):
     return [cell for row in rows if "float" in row[0] and row[1] == pattern for cell in row[2:]]
 
 
-@pytest.mark.parametrize("transport", ["shm", "tcp"])
+@pytest.mark.parametrize("transport", ["ucx", "tcp"])
 def test_two_ranks(mpi, pins, transport):
     pins.assert_same_lines("sums-2-ranks.txt", run_digests(mpi, "aa", transport=transport)[1])
 
@@ -30,6 +30,19 @@ def test_two_ranks(mpi, pins, transport):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_shape(openmpi, pins, shape):
     pins.assert_same_lines(f"sums-{shape}.txt", run_digests(openmpi, SHAPES[shape])[1])
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 9, 17, 65])
+def test_shared_memory_with_the_default_threshold(openmpi, ranks):
+    """It needs the check at Init, which the other tests skip. UCX would fail."""
+    env = {
+        "WINNOW_INIT_TIMEOUT": 300,
+        "WINNOW_LOG": "error",
+        "WINNOW_MIN_BYTES": None,
+        "WINNOW_UCX_TLS": "none",
+    }
+    _, table = run_digests(openmpi, "a" * ranks, env=env)
+    assert table == (EXPECTED / f"sums-{ranks}-ranks.txt").read_text()
 
 
 def test_under_a_plan(openmpi, pins):

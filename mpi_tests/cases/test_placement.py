@@ -50,7 +50,9 @@ def test_order_is_the_same_over_tcp(mpi):
 def test_too_little_shared_memory_falls_back(openmpi):
     env = DEFAULTS | {"OMPI_MCA_btl": "self,tcp"}
     wrapper = with_shared_memory(SCANT)
-    job = openmpi.run(openmpi.program("sizes"), "sparse_4m", env=env, wrapper=wrapper)
+    job = openmpi.run(
+        openmpi.program("sizes"), "sparse_4m", env=env, wrapper=wrapper, transport="ucx"
+    )
     assert reasons(job) == {"fallback": 1}
     assert len(job.messages) == 1, str(job)
     assert "/dev/shm" in job.messages[0], str(job)
@@ -59,6 +61,8 @@ def test_too_little_shared_memory_falls_back(openmpi):
 
 def test_too_little_shared_memory_still_sums_when_asked(openmpi):
     env = {"OMPI_MCA_btl": "self,tcp", "WINNOW_LOG": "info"}
-    job = openmpi.run(openmpi.program("sizes"), env=env, wrapper=with_shared_memory(SCANT))
+    job = openmpi.run(
+        openmpi.program("sizes"), env=env, wrapper=with_shared_memory(SCANT), transport="ucx"
+    )
     assert_all_offloaded(job)
     assert any("sharing memory with 0" in line for line in job.messages), str(job)

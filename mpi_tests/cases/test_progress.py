@@ -21,7 +21,7 @@ def test_returned_rank_owes_nothing_with_tiny_sockets(openmpi, ranks):
     assert_all_offloaded(job)
 
 
-@pytest.mark.parametrize(("transport", "sharers"), [("shm", 1), ("tcp", 0)])
+@pytest.mark.parametrize(("transport", "sharers"), [("ucx", 1), ("tcp", 0)])
 def test_the_transport_is_the_one_asked_for(mpi, transport, sharers):
     program = mpi.program("sums")
     job = mpi.run(program, "unaligned", transport=transport, env={"WINNOW_LOG": "info"})

@@ -137,6 +137,8 @@ def test_a_bad_file_stops_the_job_at_init(openmpi):
     [("DEVICE", "absent_7", "no RDMA device absent_7"), ("PORT", 255, "no RDMA port 255")],
 )
 def test_an_absent_rdma_port_is_named(openmpi, name, value, cause):
-    job = openmpi.run(openmpi.program("sizes"), env={f"WINNOW_IB_{name}": value}, check=False)
+    job = openmpi.run(
+        openmpi.program("sizes"), env={f"WINNOW_IB_{name}": value}, check=False, transport="ucx"
+    )
     assert job.returncode != 0
     assert any(f"WINNOW_IB_{name}" in line and cause in line for line in job.messages), str(job)

@@ -8,6 +8,7 @@ from checks import assert_all_offloaded
 
 WARN = {"WINNOW_STALL_WARNING": 1}
 
+either_path = pytest.mark.parametrize("transport", ["shm", "ucx"])
 either_sum = pytest.mark.parametrize("before", [[], ["sum"]], ids=["first", "second"])
 
 
@@ -20,9 +21,10 @@ def assert_all_say(job, text):
     assert all(text in line for line in job.messages), str(job)
 
 
+@either_path
 @either_sum
-def test_a_late_rank_is_named_and_gets_the_right_sum(mpi, before):
-    job = run(mpi, [*before, "late_with_a_receive"], WARN)
+def test_a_late_rank_is_named_and_gets_the_right_sum(mpi, before, transport):
+    job = run(mpi, [*before, "late_with_a_receive"], WARN, transport=transport)
     assert_all_offloaded(job)
     call = f"offloaded sum {len(before) + 1}, of 100003 float32 on 3 ranks of MPI_COMM_WORLD"
     assert_all_say(job, f"for rank 2 in {call}")
@@ -42,9 +44,10 @@ def test_without_the_check_at_init_a_first_sum_names_nobody(openmpi):
     assert_all_say(job, "for some rank in offloaded sum 1")
 
 
+@either_path
 @either_sum
-def test_a_timeout_fails_the_communicators_sums_on_every_rank(mpi, before):
-    job = run(mpi, [*before, "too_late"], {"WINNOW_TIMEOUT": 1})
+def test_a_timeout_fails_the_communicators_sums_on_every_rank(mpi, before, transport):
+    job = run(mpi, [*before, "too_late"], {"WINNOW_TIMEOUT": 1}, transport=transport)
     assert job.report["calls_offloaded"] == len(before) + 1, str(job)
     assert any("giving up" in line and "for rank 2 " in line for line in job.messages), str(job)
     assert any("[2]" in line and "timed out" in line for line in job.messages), str(job)

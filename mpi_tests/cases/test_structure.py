@@ -16,23 +16,26 @@ DIRECTORIES = {
     "include": "",
     "src/base": "",
     "src/codec": "",
-    "src/net": "",
+    "src/net/packet.h": "",
+    "src/net/shm": "src/net/packet.h",
+    "src/net": "src/net/packet.h src/net/shm",
     "src/net/ucx": "src/net",
     "src/cuda": "src/codec",
     "src/sparsify": "include src/codec src/cuda",
     "agg/control": "",
     "agg/topo": "src/codec",
-    "agg/mem": "agg/topo src/codec src/net",
+    "agg/mem": "agg/topo src/codec src/net/packet.h",
     "agg/mem/gpu": "agg/mem src/cuda",
     "agg/proto": "agg/mem agg/topo src/codec src/net",
+    "agg/local": "agg/mem agg/topo src/codec src/net/shm",
     "agg/coll": "agg/mem agg/proto src/codec",
     "agg/client": "agg/control agg/proto agg/topo src/net/ucx",
     "agg/core": "agg/client agg/coll agg/mem/gpu agg/topo src/cuda src/net",
     "agg/daemon": "agg/client agg/coll agg/control src/net/ucx",
     "pmpi/calls.h": "include",
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
-    "pmpi": "agg/client agg/core agg/mem agg/proto agg/topo include pmpi/calls.h src/codec src/cuda"
-    " src/net/ucx",
+    "pmpi": "agg/client agg/core agg/local agg/mem agg/proto agg/topo include pmpi/calls.h"
+    " src/codec src/cuda src/net/ucx",
     "tools/common": "",
     "tools/aggd": "agg/daemon tools/common",
     "tools/bench": "tools/common",
@@ -139,7 +142,10 @@ def exports(library):
 
 
 def modules(mpi):
-    return sorted((mpi.prefix / "lib" / "winnow").glob("*.so"))
+    """The marker is an empty library, with nothing to check."""
+    return sorted(
+        set((mpi.prefix / "lib" / "winnow").glob("*.so")) - {mpi.prefix / "lib/winnow/marker.so"}
+    )
 
 
 def test_directories_form_no_cycle():

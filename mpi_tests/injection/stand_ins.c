@@ -60,14 +60,8 @@ UCX(ucp_worker_get_address, (ucp_worker_h worker, ucp_address_t **address, size_
     address, size)
 UCX(ucp_mem_map, (ucp_context_h context, const ucp_mem_map_params_t *params, ucp_mem_h *memory),
     context, params, memory)
-UCX(ucp_mem_query, (ucp_mem_h memory, ucp_mem_attr_t *attributes), memory, attributes)
-UCX(ucp_rkey_pack, (ucp_context_h context, ucp_mem_h memory, void **key, size_t *size), context,
-    memory, key, size)
 UCX(ucp_ep_create, (ucp_worker_h worker, const ucp_ep_params_t *params, ucp_ep_h *endpoint), worker,
     params, endpoint)
-UCX(ucp_ep_rkey_unpack, (ucp_ep_h endpoint, const void *packed, ucp_rkey_h *key), endpoint, packed,
-    key)
-UCX(ucp_rkey_ptr, (ucp_rkey_h key, uint64_t address, void **mapped), key, address, mapped)
 
 STAND_IN(ucs_status_ptr_t, ucp_am_send_nbx,
          (ucp_ep_h endpoint, unsigned id, const void *header, size_t header_size, const void *data,

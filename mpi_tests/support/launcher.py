@@ -22,10 +22,12 @@ MPIRUN_FLAGS = {
 }
 
 # A transport holds for Open MPI as well as for Winnow. MPICH itself stays on shared memory: over
-# UCX's tcp, version 4.0.2 can hang in MPI_Finalize, with or without Winnow.
+# UCX's tcp, version 4.0.2 can hang in MPI_Finalize, with or without Winnow. "shm" is the default
+# on one host, and "ucx" takes the network path through UCX's shared memory.
 TRANSPORTS = {
     "shm": {"OMPI_MCA_btl": "self,vader"},
-    "tcp": {"OMPI_MCA_btl": "self,tcp", "WINNOW_UCX_TLS": "tcp,self"},
+    "ucx": {"OMPI_MCA_btl": "self,vader", "WINNOW_SHM": 0},
+    "tcp": {"OMPI_MCA_btl": "self,tcp", "WINNOW_SHM": 0, "WINNOW_UCX_TLS": "tcp,self"},
 }
 
 # A host name and a command follow this prefix. Here Winnow tells hosts apart by name alone.

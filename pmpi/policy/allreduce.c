@@ -1,8 +1,11 @@
 #include "pmpi/policy/allreduce.h"
 
+#include "base/loaded.h"
 #include "base/trace.h"
 #include "cuda/load.h"
 #include "pmpi/diag/observe.h"
+#include "pmpi/local/host.h"
+#include "pmpi/local/offload.h"
 #include "pmpi/offload.h"
 #include "pmpi/policy/horovod.h"
 #include "pmpi/policy/host_copy.h"
@@ -99,6 +102,9 @@ static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
 {
     wn_host_copy_t stage;
 
+    if (wn_loaded_runtimes() & WN_LOADED_OTHER_GPU) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_GPU_RUNTIME);
+    }
     if (!wn_cuda_is_loaded()) {
         return observe_on_host(runtime, mpi_call, element);
     }
@@ -112,11 +118,13 @@ static int observe(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
 static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *mpi_call,
                    const wn_datatype_t *element, const wn_call_t *call)
 {
-    bool is_deferred;
-    int error =
-        wn_offload(runtime, comm, call, wn_hybrid_prefers_mpi(&comm->hybrid, call), &is_deferred);
+    int error;
+    wn_offload_verdict_t verdict = wn_offload(runtime, comm, call, &error);
 
-    if (error == MPI_SUCCESS && is_deferred) {
+    if (verdict == WN_OFFLOAD_OTHER_GPU) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_GPU_RUNTIME);
+    }
+    if (verdict == WN_OFFLOAD_DENSE) {
         error = pass_on_sum(runtime, mpi_call, element, WN_PASSED_DENSE);
     }
     if (error == MPI_SUCCESS) {
@@ -125,21 +133,12 @@ static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *
     return error;
 }
 
-static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
-                    const wn_datatype_t *element)
+/* For a sum that does not go through shared memory. */
+static __attribute__((noinline)) int dispatch_to_network(const wn_runtime_t *runtime,
+                                                         wn_mpi_call_t *mpi_call,
+                                                         const wn_datatype_t *element)
 {
     wn_counter_t reason;
-
-    if (is_erroneous(mpi_call)) {
-        return pass_on(mpi_call, WN_PASSED_ARGUMENTS);
-    }
-    if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
-        return observe(runtime, mpi_call, element);
-    }
-    if (is_small(mpi_call, element, runtime->min_bytes)) {
-        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
-    }
-
     wn_call_t call = call_of(mpi_call, element);
     wn_comm_t *comm = wn_comm_get(runtime, mpi_call->comm, &call, &reason);
     if (comm == NULL) {
@@ -163,6 +162,55 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
     }
 
     return offload(runtime, comm, mpi_call, element, &call);
+}
+
+static wn_local_verdict_t try_shared_memory(const wn_runtime_t *runtime,
+                                            const wn_mpi_call_t *mpi_call,
+                                            const wn_datatype_t *element, int *error)
+{
+    bool is_user_op = element == &wn_horovod_half;
+    bool is_large = !is_small(mpi_call, element, runtime->one_host_min_bytes);
+
+    /* A small call with a user op gets this far only on the ranks that know the op. */
+    if (wn_mpi_host == NULL ||
+        (!is_large && (is_user_op || runtime->settings.min_bytes != WN_SIZE_AUTO))) {
+        return WN_LOCAL_ABSENT;
+    }
+    return wn_local_offload(runtime,
+                            &(wn_local_request_t){call_of(mpi_call, element), mpi_call->comm,
+                                                  is_user_op && !wn_horovod_is_sum(mpi_call->op),
+                                                  is_large},
+                            error);
+}
+
+static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
+                    const wn_datatype_t *element)
+{
+    size_t min_bytes = runtime->min_bytes;
+    int error;
+
+    if (is_erroneous(mpi_call)) {
+        return pass_on(mpi_call, WN_PASSED_ARGUMENTS);
+    }
+    if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
+        return observe(runtime, mpi_call, element);
+    }
+    switch (try_shared_memory(runtime, mpi_call, element, &error)) {
+    case WN_LOCAL_DONE:
+        return error;
+    case WN_LOCAL_OTHER_OP:
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_OP);
+    case WN_LOCAL_OTHER_GPU:
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_GPU_RUNTIME);
+    case WN_LOCAL_DECLINED:
+        min_bytes = runtime->one_host_min_bytes;
+        break;
+    case WN_LOCAL_ABSENT:
+        break;
+    }
+    return is_small(mpi_call, element, min_bytes)
+               ? pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL)
+               : dispatch_to_network(runtime, mpi_call, element);
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it

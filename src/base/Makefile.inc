@@ -7,11 +7,13 @@ src_base_libbase_la_SOURCES = \
     src/base/inih.c src/base/inih.h \
     src/base/json.c src/base/json.h \
     src/base/library.c src/base/library.h \
+    src/base/loaded.c src/base/loaded.h \
     src/base/log.c src/base/log.h \
     src/base/median.h \
     src/base/overlay.c src/base/overlay.h \
     src/base/queue.h \
     src/base/random.h \
+    src/base/serial.c src/base/serial.h \
     src/base/settings.c src/base/settings.h \
     src/base/settings/gather.c src/base/settings/gather.h \
     src/base/settings/omnireduce.c src/base/settings/omnireduce.h \
@@ -24,3 +26,7 @@ src_base_libbase_la_SOURCES = \
     src/base/util.h \
     src/base/value.c src/base/value.h \
     src/base/workers.c src/base/workers.h
+
+pkglib_LTLIBRARIES += src/base/marker.la
+src_base_marker_la_SOURCES = src/base/marker.c
+src_base_marker_la_LDFLAGS = -module -avoid-version

@@ -10,12 +10,14 @@ static const struct {
     [WN_PASSED_DISABLED] = {"disabled", "Winnow is disabled"},
     [WN_PASSED_OP] = {"op", "not MPI_SUM"},
     [WN_PASSED_DATATYPE] = {"datatype", "a datatype that Winnow does not add"},
-    [WN_PASSED_COMMUNICATOR] = {"communicator", "an intercommunicator, or a single rank"},
+    [WN_PASSED_COMMUNICATOR] = {"communicator",
+                                "an intercommunicator, a single rank, or several worlds"},
     [WN_PASSED_ARGUMENTS] = {"arguments", "invalid arguments"},
     [WN_PASSED_SMALL] = {"small", "under WINNOW_MIN_BYTES"},
     [WN_PASSED_FALLBACK] = {"fallback", "set-up failed"},
     [WN_PASSED_OBSERVED] = {"observed", "WINNOW_MODE=observe"},
     [WN_PASSED_DENSE] = {"dense", "dense, by the plan's hybrid rule"},
+    [WN_PASSED_GPU_RUNTIME] = {"gpu_runtime", "a GPU runtime other than CUDA is loaded"},
 };
 
 const char *wn_reason_name(wn_counter_t reason)
@@ -33,9 +35,9 @@ void wn_counters_add_size(const wn_sum_t *sum)
     wn_size_class_t *sums =
         &wn_size_classes[sum->bytes > 1 ? WN_SIZE_CLASSES - __builtin_clzll(sum->bytes - 1) : 0];
 
-    sums->calls++;
-    sums->bytes += sum->bytes;
-    sums->live_bytes += sum->live_bytes;
+    wn_count(&sums->calls, 1);
+    wn_count(&sums->bytes, sum->bytes);
+    wn_count(&sums->live_bytes, sum->live_bytes);
 }
 
 void wn_counters_add_sum(const wn_sum_t *sum)

@@ -2,6 +2,8 @@
 #ifndef WN_BASE_COUNTERS_H
 #define WN_BASE_COUNTERS_H
 
+#include "base/serial.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -16,6 +18,7 @@ typedef enum {
     WN_PASSED_FALLBACK,
     WN_PASSED_OBSERVED,
     WN_PASSED_DENSE,
+    WN_PASSED_GPU_RUNTIME,
     WN_PASSED_COUNT,
 
     /* The remaining counters describe offloaded calls, or in observe mode those that would be
@@ -41,9 +44,19 @@ typedef enum {
 
 extern atomic_uint_least64_t wn_counters[WN_COUNTER_COUNT];
 
+static inline void wn_count(atomic_uint_least64_t *count, uint64_t amount)
+{
+    if (wn_is_serial) {
+        atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + amount,
+                              memory_order_relaxed);
+    } else {
+        atomic_fetch_add_explicit(count, amount, memory_order_relaxed);
+    }
+}
+
 static inline void wn_counter_add(wn_counter_t counter, uint64_t amount)
 {
-    atomic_fetch_add_explicit(&wn_counters[counter], amount, memory_order_relaxed);
+    wn_count(&wn_counters[counter], amount);
 }
 
 static inline uint64_t wn_counter_read(wn_counter_t counter)

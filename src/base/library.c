@@ -24,13 +24,14 @@ bool wn_library_load(const char *soname, const char *package, const wn_symbol_t 
 
 /* Each of our shared objects has its own hidden copy of this function, so the function's address
  * identifies the object that called it. */
+/* For the main program, which has no name here, dlinfo() may crash. */
 void wn_library_directory(char directory[PATH_MAX])
 {
     struct link_map *self;
     Dl_info info;
 
     if (dladdr1((void *)wn_library_directory, &info, (void **)&self, RTLD_DL_LINKMAP) == 0 ||
-        dlinfo(self, RTLD_DI_ORIGIN, directory) != 0) {
+        self->l_name[0] == '\0' || dlinfo(self, RTLD_DI_ORIGIN, directory) != 0) {
         memcpy(directory, ".", sizeof ".");
     }
 }

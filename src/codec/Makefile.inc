@@ -10,8 +10,8 @@ codec_kernel_sources = \
     src/codec/line.h \
     src/codec/pack.c \
     src/codec/scan.c \
-    src/codec/stream.h \
     src/codec/sum.c \
+    src/codec/sum_dense.c \
     src/codec/sum_scattered.c \
     src/codec/total.h \
     src/codec/unpack.c \

@@ -87,16 +87,3 @@ const wn_codec_t *wn_codec_named(const char *name)
     }
     return NULL;
 }
-
-/* AMD's cores form groups that share no cache. Data written straight to memory reaches a core of
- * another group much sooner, and a core of the same group only a little later. Other vendors'
- * processors have not been measured. */
-bool wn_codec_streaming_pays(void)
-{
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    return __builtin_cpu_is("amd");
-#else
-    return false;
-#endif
-}

@@ -85,9 +85,10 @@ typedef struct {
     void (*pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                  const wn_packed_t *packed, void *body);
 
-    /* Like pack(), but writes a raw chunk with non-temporal stores if @body is aligned for them. */
-    void (*stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                   const wn_packed_t *packed, void *body);
+    /* Like pack(), for a @body that another core will read. A raw chunk may keep its -0.0, which
+     * sum() takes for +0.0. */
+    void (*pack_shared)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
+                        const wn_packed_t *packed, void *body);
 
     /* Whether a packed chunk from the network is well formed. The kernels below trust their input,
      * and stay within their buffers only if it has passed this check. */
@@ -104,6 +105,12 @@ typedef struct {
      * describes the sum. */
     void (*sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                 void *target, const wn_lines_t *to_clear, wn_scan_t *scan);
+
+    /* Adds plain arrays of @bytes, with the same bits as sum(), into @target, which may be one of
+     * them. It reads each source up to the end of its last line. With @spares_zeros, it does not
+     * write a page that is +0 and stays +0. */
+    void (*sum_dense)(wn_type_t type, const void *const *sources, unsigned count, size_t bytes,
+                      void *target, bool spares_zeros);
 
     /* Copies a packed sum to @target, writing the same lines as sum(). */
     void (*unpack)(const wn_packed_t *packed, unsigned lines, void *target,
@@ -139,8 +146,5 @@ const wn_codec_t *wn_codec_at(unsigned index);
 
 /* The kernels called @name, or NULL if this build or this processor lacks them. */
 const wn_codec_t *wn_codec_named(const char *name);
-
-/* Whether, on this processor, stream() beats pack() for bulk data that another core will read. */
-bool wn_codec_streaming_pays(void);
 
 #endif

@@ -45,11 +45,13 @@ void WN_KERNEL(scan)(wn_type_t type, const void *source, unsigned lines, wn_scan
 wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                      const wn_packed_t *packed, void *body);
-void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                       const wn_packed_t *packed, void *body);
+void WN_KERNEL(pack_shared)(wn_type_t type, const void *source, unsigned lines,
+                            const wn_scan_t *scan, const wn_packed_t *packed, void *body);
 bool WN_KERNEL(check)(const wn_packed_t *packed, unsigned lines);
 void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                     void *target, const wn_lines_t *to_clear, wn_scan_t *scan);
+void WN_KERNEL(sum_dense)(wn_type_t type, const void *const *sources, unsigned count, size_t bytes,
+                          void *target, bool spares_zeros);
 void WN_KERNEL(unpack)(const wn_packed_t *packed, unsigned lines, void *target,
                        const wn_lines_t *to_clear);
 uint32_t WN_KERNEL(drop)(wn_type_t type, const void *source, uint64_t limit, wn_scan_t *scan);

@@ -57,6 +57,14 @@ WN_INLINE wn_line_t wn_line_canonical(wn_type_t type, wn_line_t line)
     return line;
 }
 
+/* Stores @line at @target, or else at @spare. A branch would often be mispredicted. */
+WN_INLINE void wn_line_store_if(bool condition, uint8_t *target, wn_line_t line, wn_line_t *spare)
+{
+    uintptr_t mask = -(uintptr_t)condition;
+
+    wn_line_store((void *)(((uintptr_t)target & mask) | ((uintptr_t)spare & ~mask)), line);
+}
+
 /* Prefetches the line one page after @line, because the hardware prefetcher stops at the end of
  * each page. A prefetch never faults, so that line need not exist. */
 WN_INLINE void wn_line_prefetch_ahead(const uint8_t *line)

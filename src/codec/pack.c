@@ -1,6 +1,5 @@
-/* Packs a scanned chunk. Every packing writes -0.0 as +0.0. */
+/* Packs a scanned chunk. Apart from pack_shared(), it writes -0.0 as +0.0. */
 #include "codec/line.h"
-#include "codec/stream.h"
 
 /* Returns the end of the maps. */
 WN_INLINE uint8_t *pack_maps(const wn_lines_t *live, uint64_t pages, uint8_t *body)
@@ -69,18 +68,8 @@ WN_INLINE void pack_raw(wn_type_t type, const uint8_t *source, unsigned lines,
     }
 }
 
-WN_INLINE void stream_raw(wn_type_t type, const uint8_t *source, unsigned lines,
-                          const wn_lines_t *live, uint8_t *body)
-{
-    for (size_t i = 0; i < lines; i++, body += WN_LINE_BYTES) {
-        wn_line_stream(body, raw_line(type, source, live, i));
-    }
-    wn_stream_finish();
-}
-
 WN_INLINE void pack_chunk(wn_type_t type, const uint8_t *source, unsigned lines,
-                          const wn_lines_t *live, const wn_packed_t *packed, uint8_t *body,
-                          bool is_streamed)
+                          const wn_lines_t *live, const wn_packed_t *packed, uint8_t *body)
 {
     switch (packed->packing) {
     case WN_PACKING_LINES:
@@ -90,33 +79,9 @@ WN_INLINE void pack_chunk(wn_type_t type, const uint8_t *source, unsigned lines,
         pack_words(type, source, live, packed->pages, body);
         break;
     case WN_PACKING_RAW:
-        if (is_streamed) {
-            stream_raw(type, source, lines, live, body);
-        } else {
-            pack_raw(type, source, lines, live, body);
-        }
+        pack_raw(type, source, lines, live, body);
         break;
     default:
-        break;
-    }
-}
-
-static void pack(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                 const wn_packed_t *packed, void *body, bool is_streamed)
-{
-    switch (type) {
-    case WN_TYPE_FLOAT32:
-        pack_chunk(WN_TYPE_FLOAT32, source, lines, &scan->live, packed, body, is_streamed);
-        break;
-    case WN_TYPE_FLOAT64:
-        pack_chunk(WN_TYPE_FLOAT64, source, lines, &scan->live, packed, body, is_streamed);
-        break;
-    case WN_TYPE_FLOAT16:
-    case WN_TYPE_BFLOAT16:
-        pack_chunk(WN_TYPE_FLOAT16, source, lines, &scan->live, packed, body, is_streamed);
-        break;
-    default: /* Integers of every width have the same zero. */
-        pack_chunk(WN_TYPE_INT32, source, lines, &scan->live, packed, body, is_streamed);
         break;
     }
 }
@@ -124,11 +89,41 @@ static void pack(wn_type_t type, const void *source, unsigned lines, const wn_sc
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                      const wn_packed_t *packed, void *body)
 {
-    pack(type, source, lines, scan, packed, body, false);
+    switch (type) {
+    case WN_TYPE_FLOAT32:
+        pack_chunk(WN_TYPE_FLOAT32, source, lines, &scan->live, packed, body);
+        break;
+    case WN_TYPE_FLOAT64:
+        pack_chunk(WN_TYPE_FLOAT64, source, lines, &scan->live, packed, body);
+        break;
+    case WN_TYPE_FLOAT16:
+    case WN_TYPE_BFLOAT16:
+        pack_chunk(WN_TYPE_FLOAT16, source, lines, &scan->live, packed, body);
+        break;
+    default: /* Integers of every width have the same zero. */
+        pack_chunk(WN_TYPE_INT32, source, lines, &scan->live, packed, body);
+        break;
+    }
 }
 
-void WN_KERNEL(stream)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                       const wn_packed_t *packed, void *body)
+/* An ordinary store to a line that another core has read must first fetch the line from that core.
+ * A string move writes whole lines without fetching them, which is up to twice as fast. memcpy()
+ * chooses one only for some sizes and addresses. */
+WN_INLINE void overwrite(void *target, const void *source, size_t bytes)
 {
-    pack(type, source, lines, scan, packed, body, (uintptr_t)body % WN_STREAM_ALIGNMENT == 0);
+#if defined(__x86_64__) && !defined(WN_SANITIZED)
+    __asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(bytes) : : "memory");
+#else
+    memcpy(target, source, bytes);
+#endif
+}
+
+void WN_KERNEL(pack_shared)(wn_type_t type, const void *source, unsigned lines,
+                            const wn_scan_t *scan, const wn_packed_t *packed, void *body)
+{
+    if (packed->packing == WN_PACKING_RAW && wn_lines_count(&scan->live) == lines) {
+        overwrite(body, source, packed->size);
+    } else {
+        WN_KERNEL(pack)(type, source, lines, scan, packed, body);
+    }
 }

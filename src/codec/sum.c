@@ -128,17 +128,30 @@ WN_INLINE wn_line_t reader_take(reader_t *reader, size_t index)
     return wn_line_load((const void *)(((uintptr_t)line & has) | ((uintptr_t)&zeros & ~has)));
 }
 
+/* Like output_line(), for sums that are often zero. */
+WN_INLINE void output_mixed_line(wn_type_t type, output_t *output, size_t index, wn_total_t sum,
+                                 wn_line_t *spare)
+{
+    wn_line_t line = wn_total_finish(type, sum);
+    unsigned mask = wn_line_mask(line);
+
+    wn_line_store_if(mask != 0, output->target + index * WN_LINE_BYTES, line, spare);
+    output->live |= (uint64_t)(mask != 0) << index;
+    output->words += wn_bits_count(mask);
+}
+
 WN_INLINE void sum_pair(wn_type_t type, const terms_t *terms, size_t page, output_t *output)
 {
     reader_t first = reader_open(terms->cursors[0], page);
     reader_t second = reader_open(terms->cursors[1], page);
     output_t copy = *output;
+    wn_line_t spare;
 
     for (uint64_t map = terms->map; map != 0;) {
         size_t i = wn_bits_take(&map);
         wn_total_t sum = wn_total_add(type, wn_total_zero(), reader_take(&first, i));
 
-        output_line(type, &copy, i, wn_total_add(type, sum, reader_take(&second, i)));
+        output_mixed_line(type, &copy, i, wn_total_add(type, sum, reader_take(&second, i)), &spare);
     }
     *output = copy;
 }

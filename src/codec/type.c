@@ -4,20 +4,11 @@
 
 #include <string.h>
 
-static const struct {
-    const char *name;
-    size_t size;
-} types[WN_TYPE_COUNT] = {
-    [WN_TYPE_INT8] = {"int8", 1},       [WN_TYPE_INT16] = {"int16", 2},
-    [WN_TYPE_INT32] = {"int32", 4},     [WN_TYPE_INT64] = {"int64", 8},
-    [WN_TYPE_FLOAT32] = {"float32", 4}, [WN_TYPE_FLOAT64] = {"float64", 8},
-    [WN_TYPE_FLOAT16] = {"float16", 2}, [WN_TYPE_BFLOAT16] = {"bfloat16", 2},
+static const char *const names[WN_TYPE_COUNT] = {
+    [WN_TYPE_INT8] = "int8",       [WN_TYPE_INT16] = "int16",       [WN_TYPE_INT32] = "int32",
+    [WN_TYPE_INT64] = "int64",     [WN_TYPE_FLOAT32] = "float32",   [WN_TYPE_FLOAT64] = "float64",
+    [WN_TYPE_FLOAT16] = "float16", [WN_TYPE_BFLOAT16] = "bfloat16",
 };
-
-size_t wn_type_size(wn_type_t type)
-{
-    return types[type].size;
-}
 
 /* Rounds the bits of a non-negative double down to a narrower format. It uses only integer
  * arithmetic, so the caller's rounding mode does not matter. */
@@ -55,5 +46,5 @@ uint64_t wn_type_floor(wn_type_t type, double magnitude)
 /* A peer may name any type, and the error that says so must be able to print it. */
 const char *wn_type_name(wn_type_t type)
 {
-    return (unsigned)type < WN_TYPE_COUNT ? types[type].name : "unknown";
+    return (unsigned)type < WN_TYPE_COUNT ? names[type] : "unknown";
 }

@@ -33,7 +33,16 @@ static inline bool wn_type_is_float(wn_type_t type)
  * is an integer. */
 uint64_t wn_type_floor(wn_type_t type, double magnitude);
 
-size_t wn_type_size(wn_type_t type);
+static inline size_t wn_type_size(wn_type_t type)
+{
+    static const uint8_t sizes[WN_TYPE_COUNT] = {
+        [WN_TYPE_INT8] = 1,    [WN_TYPE_INT16] = 2,   [WN_TYPE_INT32] = 4,   [WN_TYPE_INT64] = 8,
+        [WN_TYPE_FLOAT32] = 4, [WN_TYPE_FLOAT64] = 8, [WN_TYPE_FLOAT16] = 2, [WN_TYPE_BFLOAT16] = 2,
+    };
+
+    return sizes[type];
+}
+
 const char *wn_type_name(wn_type_t type);
 
 #endif

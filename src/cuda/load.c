@@ -1,10 +1,10 @@
 #include "cuda/load.h"
 
 #include "base/library.h"
+#include "base/loaded.h"
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -17,39 +17,23 @@ typedef int get_attributes_t(unsigned count, const int *names, void **values,
                              unsigned long long address);
 
 static get_attributes_t *_Atomic get_attributes;
-static atomic_ullong loads_seen; /* shared objects loaded when we last looked for the driver */
 
 static const wn_cuda_module_t *module;
 static wn_cause_t module_cause;
 
-static int on_object(struct dl_phdr_info *object, WN_UNUSED size_t size, void *loads)
-{
-    *(unsigned long long *)loads = object->dlpi_adds;
-    return 1;
-}
-
-static __attribute__((noinline)) bool find_driver(unsigned long long loads)
+static __attribute__((noinline)) bool find_driver(void)
 {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
 
     if (driver != NULL) {
         get_attributes = dlsym(driver, "cuPointerGetAttributes");
     }
-    if (get_attributes == NULL) {
-        loads_seen = loads;
-    }
     return get_attributes != NULL;
 }
 
 bool wn_cuda_is_loaded(void)
 {
-    unsigned long long loads = 0;
-
-    if (get_attributes != NULL) {
-        return true;
-    }
-    dl_iterate_phdr(on_object, &loads);
-    return loads != loads_seen && find_driver(loads);
+    return get_attributes != NULL || ((wn_loaded_runtimes() & WN_LOADED_CUDA) && find_driver());
 }
 
 /* The query fails if the program has not initialised the driver, in which case it has no device

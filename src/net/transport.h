@@ -5,6 +5,7 @@
 
 #include "base/settings.h"
 #include "net/channel.h"
+#include "net/shm/pool.h"
 
 typedef struct wn_transport wn_transport_t;
 
@@ -12,10 +13,6 @@ typedef struct {
     /* Makes our end, as @rank, of a new channel. Messages to it are kept from now on. */
     wn_status_t (*create_channel)(wn_transport_t *transport, int rank, wn_channel_t **channel_p,
                                   wn_cause_t *cause);
-
-    /* Gives the staging area to the first caller, for good, and NULL to later ones or if there is
-     * none. It outlasts the transport. */
-    wn_staging_t *(*claim_staging)(wn_transport_t *transport);
 
     /* Call it once its channels are destroyed, and no other rank needs anything from this one. */
     void (*close)(wn_transport_t *transport);
@@ -26,8 +23,8 @@ struct wn_transport {
     const char *name;
 };
 
-/* With @wants_staging, the transport tries to provide a staging area for GPU buffers. */
-typedef wn_status_t wn_transport_open_t(const wn_settings_t *settings, bool wants_staging,
+/* The transport takes its packets from @pool, which must outlive it. */
+typedef wn_status_t wn_transport_open_t(const wn_settings_t *settings, wn_pool_t *pool,
                                         wn_transport_t **transport_p, wn_cause_t *cause);
 
 #endif

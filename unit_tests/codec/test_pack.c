@@ -1,4 +1,4 @@
-/* Tests scan(), measure(), pack(), stream() and unpack(). Each test runs once for each kernel
+/* Tests scan(), measure(), pack(), pack_shared() and unpack(). Each test runs once for each kernel
  * set. */
 #include "unit_tests/codec/fixture.h"
 
@@ -21,15 +21,20 @@ static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t t
     ck_assert_uint_eq(packed.size, expected->size);
     ck_assert_uint_eq(packed.pages, expected->pages);
 
+    unsigned live = 0;
+    for (int page = 0; page < WN_CHUNK_PAGES; page++) {
+        live += __builtin_popcountll(scan.live.page[page]);
+    }
     fixture_spoil(chunk, lines, &scan.live);
-    for (int is_streamed = 0; is_streamed <= 1; is_streamed++) {
+    for (int is_shared = 0; is_shared <= 1; is_shared++) {
         uint8_t *body = fixture_place(random, BODY_SLOT, packed.size);
+        bool is_copied = is_shared && packed.packing == WN_PACKING_RAW && live == lines;
 
-        (is_streamed ? codec->stream : codec->pack)(type, chunk, lines, &scan, &packed, body);
-        ck_assert_msg(memcmp(body, expected->data, packed.size) == 0 &&
+        (is_shared ? codec->pack_shared : codec->pack)(type, chunk, lines, &scan, &packed, body);
+        ck_assert_msg(memcmp(body, is_copied ? chunk : expected->data, packed.size) == 0 &&
                           fixture_is_intact(BODY_SLOT),
-                      "%s: wrong bytes for %u lines of %s in packing %u, streamed: %d", codec->name,
-                      lines, wn_type_name(type), packed.packing, is_streamed);
+                      "%s: wrong bytes for %u lines of %s in packing %u, shared: %d", codec->name,
+                      lines, wn_type_name(type), packed.packing, is_shared);
     }
 }
 

@@ -191,7 +191,7 @@ void fuzz_try(fuzz_input_t input)
             const uint8_t *start = lane_request.addresses + rank * lane_request.address_size;
 
             fuzz_require(!wn_address_read(&address, start, lane_request.address_size) ||
-                         (size_t)address.net.worker_size + address.net.key_size <=
+                         (size_t)address.net.worker_size + address.net.pool_size <=
                              (size_t)(bytes + size - address.worker));
         }
         serve(&lane_request, &input);

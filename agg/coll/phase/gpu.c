@@ -27,13 +27,13 @@ static wn_status_t coll_release_gpu(wn_coll_t *coll)
     return wn_gpu_context_release(&coll->team->context->gpus, gpu);
 }
 
-/* Only one GPU context of a process gets the transport's staging area. */
-static bool gpu_has_staging(wn_gpu_context_t *gpu, wn_transport_t *transport)
+/* Only one GPU context of a process gets the pool's staging area. */
+static bool gpu_has_staging(wn_gpu_context_t *gpu, wn_pool_t *pool)
 {
     wn_pack_queue_t *queue = &gpu->mem.pack_queue;
     wn_staging_t *staging;
 
-    if (queue->staging == NULL && (staging = transport->ops->claim_staging(transport)) != NULL &&
+    if (queue->staging == NULL && (staging = wn_pool_claim_staging(pool)) != NULL &&
         gpu->device->ops->pin(gpu->device, staging->parts, sizeof staging->parts)) {
         queue->staging = staging;
     }
@@ -46,8 +46,8 @@ static wn_lending_t choose_lending(wn_gpu_context_t *gpu, const wn_team_t *team)
     if (team->sends_from_gpu) {
         return WN_LENDING_DEVICE;
     }
-    return team->hosts == 1 && gpu_has_staging(gpu, team->context->transport) ? WN_LENDING_STAGING
-                                                                              : WN_LENDING_NONE;
+    return team->hosts == 1 && gpu_has_staging(gpu, &team->context->pool) ? WN_LENDING_STAGING
+                                                                          : WN_LENDING_NONE;
 }
 
 /* If the buffers lie in different places, the source is copied to the target, and the sum is made
@@ -88,7 +88,7 @@ static wn_status_t acquire_step(wn_coll_t *coll, acquire_step_t step)
 
 static bool acquire_is_needed(const wn_coll_t *coll)
 {
-    return coll->call.count > 0 && wn_cuda_is_loaded();
+    return coll->call.count > 0 && !coll->args.must_defer && wn_cuda_is_loaded();
 }
 
 static wn_status_t acquire_progress(wn_coll_t *coll)

@@ -30,11 +30,14 @@ static wn_status_t sum_start(wn_coll_t *coll)
     const wn_client_t *client = &coll->team->client;
     uint32_t flags = coll->has_decided ? WN_VOTE_PIPELINE : sum_first_ballot(coll);
 
+    if (coll->args.must_defer) {
+        return wn_exchange_vote(coll, wn_ballot(flags | WN_VOTE_FORCE_DEFERRAL));
+    }
     coll->call.share = client->attached > 0 ? client->share : WN_AGG_SHARE_NONE;
     return wn_exchange_sum(coll, &coll->call, wn_ballot(flags));
 }
 
-static void sum_finish(wn_coll_t *coll)
+static void sum_note_result(wn_coll_t *coll)
 {
     const wn_pipeline_result_t *result = &coll->round.result;
     wn_outcome_t *outcome = &coll->outcome;
@@ -46,12 +49,19 @@ static void sum_finish(wn_coll_t *coll)
     }
     outcome->helped_bytes = result->input.helped_chunks * coll->round.pipeline.buffer.chunk_bytes;
     outcome->finished = result->finished;
+}
+
+static void sum_finish(wn_coll_t *coll)
+{
+    if (coll->round.has_pipeline) {
+        sum_note_result(coll);
+    }
 
     /* A rank whose round was interrupted has no result, and asks for one in the confirm phase. So
-     * all must go there if any rank may have sent to an aggregator. With WN_VOTE_ATTACH, the ranks
-     * that did not propose it may have. */
+     * all must go there if any rank may have sent to an aggregator. With a flag that one rank can
+     * raise alone, the ranks that did not raise it may have. */
     coll->needs_confirm = coll->was_interrupted || coll->round.used_aggregators ||
-                          (coll->votes.flags & WN_VOTE_ATTACH);
+                          (coll->votes.flags & (WN_VOTE_ATTACH | WN_VOTE_FORCE_DEFERRAL));
     if (!coll->needs_confirm) {
         wn_coll_take_votes(coll);
     }

@@ -40,6 +40,7 @@ typedef struct {
     bool disable;
     bool help;
     bool horovod_fp16;
+    bool shm;
     bool cuda_ipc;
     int gpudirect; /* a wn_gpudirect_t */
     int mode;      /* a wn_mode_t */

@@ -3,7 +3,7 @@
  *   wn_channel_address_t
  *   wn_net_address_t
  *   UCX's worker address
- *   UCX's key to the shared segment, if there is one */
+ *   wn_pool_address_t, if the process can lend packets */
 #ifndef WN_NET_UCX_ADDRESS_H
 #define WN_NET_UCX_ADDRESS_H
 
@@ -19,9 +19,9 @@ typedef struct {
 
 typedef struct {
     uint64_t process_id;
-    uint64_t segment; /* its address in that process, or 0 */
+    uint64_t padding;
     uint32_t worker_size;
-    uint32_t key_size;
+    uint32_t pool_size;
 } wn_net_address_t;
 
 static_assert(sizeof(wn_channel_address_t) == 16 && sizeof(wn_net_address_t) == 24, "wire layout");
@@ -29,7 +29,7 @@ static_assert(sizeof(wn_channel_address_t) == 16 && sizeof(wn_net_address_t) == 
 typedef struct {
     wn_channel_address_t channel;
     wn_net_address_t net;
-    const uint8_t *worker; /* in the bytes that were read; the key follows it */
+    const uint8_t *worker; /* in the bytes that were read; the pool's address follows it */
 } wn_address_t;
 
 /* Returns false unless an address lies within the @size bytes at @bytes. */
@@ -44,7 +44,7 @@ static inline bool wn_address_read(wn_address_t *address, const void *bytes, siz
     return address->channel.net_address_size <= size - sizeof address->channel &&
            address->net.worker_size > 0 &&
            address->channel.net_address_size ==
-               sizeof address->net + address->net.worker_size + address->net.key_size;
+               sizeof address->net + address->net.worker_size + address->net.pool_size;
 }
 
 #endif

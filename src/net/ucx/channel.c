@@ -13,7 +13,7 @@ enum { PROGRESS_ROUNDS = 4 };
 
 static wn_packet_t *channel_allocate(wn_channel_t *channel)
 {
-    return wn_pool_get(&wn_net_channel(channel)->net->pool);
+    return wn_pool_get(wn_net_channel(channel)->net->pool);
 }
 
 static void channel_push(wn_channel_t *channel)
@@ -103,7 +103,7 @@ static void channel_read_wireups(wn_net_channel_t *channel)
 
         if (member != NULL) {
             member->is_wired_up = true;
-            member->maps_our_segment = envelope->index != 0 && !channel->net->is_for_aggregators;
+            member->can_borrow = envelope->can_borrow && !channel->net->is_for_aggregators;
         }
     }
     wn_arrivals_discard(&wireups);
@@ -122,7 +122,7 @@ static wn_channel_attr_t channel_query(wn_channel_t *channel)
         const wn_member_t *member = &self->members[i];
 
         attr.unconnected_rank = member->is_wired_up ? attr.unconnected_rank : member->rank;
-        attr.shared_ranks += member->maps_our_segment;
+        attr.shared_ranks += member->can_borrow;
         attr.is_rdma &= member->ep->has_rdma;
     }
     return attr;
@@ -194,7 +194,7 @@ wn_status_t wn_net_create_channel(wn_transport_t *transport, int rank, wn_channe
         .destroy = channel_destroy,
     };
     wn_net_t *net = (wn_net_t *)transport;
-    size_t size = sizeof *net->address + net->address->worker_size + net->address->key_size;
+    size_t size = sizeof *net->address + net->address->worker_size + net->address->pool_size;
     wn_net_channel_t *channel = calloc(1, sizeof *channel);
 
     if (channel == NULL || (channel->address = malloc(sizeof *channel->address + size)) == NULL) {

@@ -15,11 +15,11 @@ static void net_destroy(wn_net_t *net)
     if (net->worker != NULL) {
         wn_ucx.ucp_worker_destroy(net->worker);
     }
-    wn_pool_cleanup(&net->pool);
+    wn_pool_cleanup(&net->own_pool);
     wn_freelist_cleanup(&net->free_sends);
     wn_freelist_cleanup(&net->free_arrivals);
-    if (net->segment_memory != NULL) {
-        wn_ucx.ucp_mem_unmap(net->context, net->segment_memory);
+    if (net->pool_memory != NULL) {
+        wn_ucx.ucp_mem_unmap(net->context, net->pool_memory);
     }
     if (net->context != NULL) {
         wn_ucx.ucp_cleanup(net->context);
@@ -51,14 +51,13 @@ static void net_destroy_when_idle(wn_net_t *closed)
 }
 
 /* A rank's own net is closed just before the exit, and may leave everything to that. It must if a
- * FIN or a credit is still under way to a process that has stopped listening. It also must if CUDA
- * has pinned the staging area, because CUDA would take any later memory there for pinned. */
+ * FIN or a credit is still under way to a process that has stopped listening. */
 void wn_net_close(wn_net_t *net)
 {
     if (net->is_for_aggregators) {
         wn_ep_cancel_all(net);
         net_destroy_when_idle(net);
-    } else if (net->transfers == 0 && !net->is_staging_claimed) {
+    } else if (net->transfers == 0) {
         net_destroy(net);
     }
 }

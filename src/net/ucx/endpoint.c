@@ -20,17 +20,14 @@ static void ep_read_transports(wn_ep_t *ep)
     }
 }
 
-/* A failure is no error: the other process's packets are then copied to us. */
-static void ep_map_segment(wn_ep_t *ep, const wn_address_t *address)
+/* A user who has confined UCX to tcp wants no shared memory used. */
+static void ep_map_pool(wn_ep_t *ep, const wn_net_t *net, const wn_address_t *address)
 {
-    const void *key = address->worker + address->net.worker_size;
-    void *mapped;
+    wn_pool_address_t pool;
 
-    if (wn_ucx.ucp_ep_rkey_unpack(ep->handle, key, &ep->key) != UCS_OK) {
-        ep->key = NULL;
-    } else if (wn_ucx.ucp_rkey_ptr(ep->key, address->net.segment, &mapped) == UCS_OK &&
-               ((wn_segment_t *)mapped)->owner == ep->process_id) {
-        ep->segment = mapped;
+    if (address->net.pool_size == sizeof pool && strcmp(ep->transport, "tcp") != 0) {
+        memcpy(&pool, address->worker + address->net.worker_size, sizeof pool);
+        wn_lender_open(&ep->lender, net->pool, &pool);
     }
 }
 
@@ -69,11 +66,11 @@ wn_status_t wn_ep_get(wn_net_t *net, const wn_contact_t *contact, const wn_addre
 
     ep->process_id = address->net.process_id;
     ep_read_transports(ep);
-    if (contact->is_local && address->net.key_size > 0) {
-        ep_map_segment(ep, address);
+    if (contact->is_local) {
+        ep_map_pool(ep, net, address);
     }
     wn_debug("connected to rank %d over %s%s", contact->rank, ep->transport,
-             ep->segment != NULL ? ", and mapped its segment" : "");
+             ep->lender.area != NULL ? ", and mapped its packets" : "");
     ep->next = net->eps;
     *ep_p = net->eps = ep;
     return WN_OK;
@@ -104,9 +101,7 @@ void wn_ep_forget_all(wn_net_t *net)
         wn_ep_t *ep = net->eps;
 
         net->eps = ep->next;
-        if (ep->key != NULL) {
-            wn_ucx.ucp_rkey_destroy(ep->key);
-        }
+        wn_lender_close(&ep->lender);
         free(ep);
     }
 }

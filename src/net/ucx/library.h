@@ -20,18 +20,12 @@
     X(ucp_ep_close_nbx)               \
     X(ucp_ep_create)                  \
     X(ucp_ep_print_info)              \
-    X(ucp_ep_rkey_unpack)             \
     X(ucp_get_version)                \
     X(ucp_get_version_string)         \
     X(ucp_init_version)               \
     X(ucp_mem_map)                    \
-    X(ucp_mem_query)                  \
     X(ucp_mem_unmap)                  \
     X(ucp_request_free)               \
-    X(ucp_rkey_buffer_release)        \
-    X(ucp_rkey_destroy)               \
-    X(ucp_rkey_pack)                  \
-    X(ucp_rkey_ptr)                   \
     X(ucp_worker_arm)                 \
     X(ucp_worker_create)              \
     X(ucp_worker_destroy)             \

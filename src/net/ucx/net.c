@@ -23,10 +23,9 @@ static wn_status_t net_check_memlock(const wn_net_t *net, wn_cause_t *cause)
 static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
                                     const char *transports, wn_cause_t *cause)
 {
-    /* RMA is never used, but without it UCX does not unpack the keys that map segments. */
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
                            .features = UCP_FEATURE_AM |
-                                       (options->is_for_aggregators ? 0 : UCP_FEATURE_RMA) |
+
                                        (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
                            .name = "winnow"};
     ucp_config_t *config;
@@ -92,44 +91,27 @@ static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, 
     return status == WN_OK ? net_open_worker(net, cause) : status;
 }
 
-/* UCX unlinks a shared segment as soon as it is made, so a crash leaves nothing behind. Without
- * one, packets are copied: slower, but no error. */
-static wn_segment_t *net_map_segment(wn_net_t *net, bool has_staging)
+/* Where UCX has a registration cache, an RDMA device then reads and writes packets at no further
+ * cost. A failure is no error. */
+static void net_register_pool(wn_net_t *net)
 {
-    size_t staging_room = has_staging ? alignof(wn_staging_t) + sizeof(wn_staging_t) : 0;
-    ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                                                 UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-                                   .length = sizeof(wn_segment_t) + staging_room,
-                                   .flags = UCP_MEM_MAP_ALLOCATE};
-    ucp_mem_attr_t attributes = {.field_mask = UCP_MEM_ATTR_FIELD_ADDRESS};
+    ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
+                                                 UCP_MEM_MAP_PARAM_FIELD_LENGTH,
+                                   .address = net->pool->area,
+                                   .length = sizeof *net->pool->area};
 
-    ucs_status_t status = wn_ucx.ucp_mem_map(net->context, &params, &net->segment_memory);
-    if (status == UCS_OK) {
-        status = wn_ucx.ucp_mem_query(net->segment_memory, &attributes);
-    } else {
-        net->segment_memory = NULL;
+    if (params.address != NULL &&
+        wn_ucx.ucp_mem_map(net->context, &params, &net->pool_memory) != UCS_OK) {
+        net->pool_memory = NULL;
     }
-    if (status != UCS_OK || (uintptr_t)attributes.address % WN_CACHE_LINE != 0) {
-        wn_info("no segment to share: %s", wn_ucx.ucs_status_string(status));
-        return NULL;
-    }
-
-    wn_segment_t *segment = attributes.address;
-    uintptr_t staging = wn_round_up((uintptr_t)(segment + 1), alignof(wn_staging_t));
-    segment->owner = net->process_id;
-    segment->staging_offset = has_staging ? staging - (uintptr_t)segment : 0;
-    for (int i = 0; i < WN_STAGING_PARTS && has_staging; i++) {
-        atomic_init(&wn_segment_staging(segment)->loans[i], 0);
-    }
-    return segment;
 }
 
 static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
 {
+    wn_pool_address_t pool = wn_pool_address(net->pool);
+    size_t pool_size = pool.area != 0 ? sizeof pool : 0;
     ucp_address_t *worker;
     size_t worker_size;
-    void *key = NULL;
-    size_t key_size = 0;
 
     wn_status_t status =
         wn_ucx_check(wn_ucx.ucp_worker_get_address(net->worker, &worker, &worker_size),
@@ -137,23 +119,11 @@ static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
     if (status != WN_OK) {
         return status;
     }
-    if (net->pool.segment != NULL &&
-        wn_ucx.ucp_rkey_pack(net->context, net->segment_memory, &key, &key_size) != UCS_OK) {
-        key = NULL;
-        key_size = 0;
-    }
 
-    net->address = malloc(sizeof *net->address + worker_size + key_size);
+    net->address = malloc(sizeof *net->address + worker_size + pool_size);
     if (net->address != NULL) {
-        *net->address = (wn_net_address_t){net->process_id, (uintptr_t)net->pool.segment,
-                                           worker_size, key_size};
-        memcpy(net->address + 1, worker, worker_size);
-        if (key != NULL) {
-            memcpy((char *)(net->address + 1) + worker_size, key, key_size);
-        }
-    }
-    if (key != NULL) {
-        wn_ucx.ucp_rkey_buffer_release(key);
+        *net->address = (wn_net_address_t){net->process_id, 0, worker_size, pool_size};
+        memcpy(mempcpy(net->address + 1, worker, worker_size), &pool, pool_size);
     }
     wn_ucx.ucp_worker_release_address(net->worker, worker);
     return net->address != NULL ? WN_OK : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
@@ -185,27 +155,13 @@ static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_c
         return status;
     }
     net->knows_cuda = net_knows_cuda(net);
-
-    wn_segment_t *segment =
-        options->is_for_aggregators ? NULL : net_map_segment(net, options->has_staging);
-    if (net->segment_memory == NULL && options->has_staging) {
-        segment = net_map_segment(net, false);
-    }
-    wn_pool_init(&net->pool, segment);
+    net_register_pool(net);
     return net_make_address(net, cause);
 }
 
 const char *wn_net_version(wn_cause_t *cause)
 {
     return wn_ucx_load(cause) == WN_OK ? wn_ucx.ucp_get_version_string() : NULL;
-}
-
-static wn_staging_t *transport_claim_staging(wn_transport_t *transport)
-{
-    wn_net_t *net = (wn_net_t *)transport;
-    wn_staging_t *staging = wn_segment_staging(net->pool.segment);
-
-    return staging != NULL && !atomic_exchange(&net->is_staging_claimed, true) ? staging : NULL;
 }
 
 static void transport_close(wn_transport_t *transport)
@@ -216,7 +172,6 @@ static void transport_close(wn_transport_t *transport)
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
 {
     static const wn_transport_ops_t ops = {.create_channel = wn_net_create_channel,
-                                           .claim_staging = transport_claim_staging,
                                            .close = transport_close};
     wn_net_t *net = calloc(1, sizeof *net);
 
@@ -226,6 +181,8 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
     net->super = (wn_transport_t){&ops, "UCX"};
     net->is_for_aggregators = options->is_for_aggregators;
     net->can_sleep = options->can_sleep;
+    net->pool = options->pool != NULL ? options->pool : &net->own_pool;
+    wn_pool_init(&net->own_pool, NULL);
     pthread_mutex_init(&net->lock, NULL);
     wn_freelist_init(&net->free_sends, sizeof(wn_send_t));
     wn_freelist_init(&net->free_arrivals, sizeof(wn_arrival_t));
@@ -240,10 +197,10 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
     return WN_OK;
 }
 
-wn_status_t wn_ucx_transport_open(const wn_settings_t *settings, bool wants_staging,
+wn_status_t wn_ucx_transport_open(const wn_settings_t *settings, wn_pool_t *pool,
                                   wn_transport_t **transport_p, wn_cause_t *cause)
 {
-    wn_net_options_t options = {.settings = settings, .has_staging = wants_staging};
+    wn_net_options_t options = {.settings = settings, .pool = pool};
     wn_net_t *net;
     wn_status_t status = wn_net_open(&options, &net, cause);
 

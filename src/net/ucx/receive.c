@@ -78,35 +78,16 @@ static wn_status_t arrival_borrow(wn_arrival_t *arrival)
 {
     const wn_envelope_t *envelope = &arrival->envelope;
     const wn_ep_t *ep = wn_net_find_ep(arrival->net, envelope->process_id);
-    atomic_uint *loans;
-    void *data;
 
-    if (ep == NULL || ep->segment == NULL || envelope->size > WN_PACKET_MAX) {
-        return WN_ERR_PROTOCOL;
-    }
-
-    wn_staging_t *staging = wn_segment_staging(ep->segment);
-    if (envelope->kind == WN_ENVELOPE_LOAN && envelope->index < WN_SEGMENT_PACKETS) {
-        data = ep->segment->data[envelope->index];
-        loans = &ep->segment->loans[envelope->index].count;
-    } else if (envelope->kind == WN_ENVELOPE_STAGING && staging != NULL &&
-               envelope->index < WN_STAGING_PARTS &&
-               envelope->offset <= (size_t)WN_STAGING_PART_BYTES - envelope->size) {
-        data = staging->parts[envelope->index] + envelope->offset;
-        loans = &staging->loans[envelope->index];
-    } else {
-        return WN_ERR_PROTOCOL;
-    }
-    arrival->message.packet = wn_pool_borrow(&arrival->net->pool, data, envelope->size, loans);
-    return arrival->message.packet != NULL ? WN_OK : WN_ERR_NO_MEMORY;
+    return ep != NULL ? wn_pool_borrow(arrival->net->pool, &ep->lender, envelope->loan,
+                                       envelope->size, &arrival->message.packet)
+                      : WN_ERR_PROTOCOL;
 }
 
 /* Gives the arrival its packet: a lent one, or an unfilled one of @size bytes. */
 static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
 {
-    if ((arrival->envelope.kind == WN_ENVELOPE_LOAN ||
-         arrival->envelope.kind == WN_ENVELOPE_STAGING) &&
-        size == 0) {
+    if (arrival->envelope.kind == WN_ENVELOPE_LOAN && size == 0) {
         return arrival_borrow(arrival);
     }
     if (arrival->envelope.kind != WN_ENVELOPE_PACKET &&
@@ -116,7 +97,7 @@ static wn_status_t arrival_get_packet(wn_arrival_t *arrival, size_t size)
     if (size > WN_PACKET_MAX) {
         return WN_ERR_PROTOCOL;
     }
-    if ((arrival->message.packet = wn_pool_get(&arrival->net->pool)) == NULL) {
+    if ((arrival->message.packet = wn_pool_get(arrival->net->pool)) == NULL) {
         return WN_ERR_NO_MEMORY;
     }
     arrival->message.packet->size = size;

@@ -98,7 +98,8 @@ void wn_channel_post_sends(wn_net_channel_t *channel)
 
 ucs_status_t wn_channel_post_wireup(wn_net_channel_t *channel, const wn_member_t *member)
 {
-    wn_envelope_t envelope = {.kind = WN_ENVELOPE_WIREUP, .index = member->ep->segment != NULL};
+    wn_envelope_t envelope = {.kind = WN_ENVELOPE_WIREUP,
+                              .can_borrow = member->ep->lender.area != NULL};
     wn_send_t *send = send_create(channel, member);
 
     if (send == NULL) {
@@ -109,41 +110,19 @@ ucs_status_t wn_channel_post_wireup(wn_net_channel_t *channel, const wn_member_t
     return send_post(send);
 }
 
-static wn_envelope_t staging_lend(wn_staging_t *staging, const wn_packet_t *packet)
-{
-    const wn_attachment_t *attachment = &packet->attachment;
-    uint8_t *start = (uint8_t *)attachment->data - packet->size;
-    size_t part = attachment->loans - staging->loans;
-
-    wn_assert(part < WN_STAGING_PARTS, "the attachment is in part %zu", part);
-    memcpy(start, packet->data, packet->size);
-    atomic_fetch_add_explicit(attachment->loans, 1, memory_order_release);
-    return (wn_envelope_t){.kind = WN_ENVELOPE_STAGING,
-                           .index = part,
-                           .size = packet->size + attachment->size,
-                           .offset = start - staging->parts[part]};
-}
-
 /* Lends @packet to a member that can read it in place. Otherwise it travels with the send. */
 static wn_envelope_t send_take_packet(wn_send_t *send, const wn_member_t *member,
                                       wn_packet_t *packet)
 {
-    wn_pool_t *pool = &send->net->pool;
-    int index = wn_pool_index(pool, packet);
+    wn_envelope_t loan = {.kind = WN_ENVELOPE_LOAN, .size = packet->size + packet->attachment.size};
 
-    if (packet->attachment.data != NULL) {
-        if (member->maps_our_segment && !packet->attachment.is_on_device) {
-            return staging_lend(wn_segment_staging(pool->segment), packet);
-        }
-        send->packet = wn_packet_hold(packet);
-        return (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size};
-    }
-    if (member->maps_our_segment && index >= 0) {
-        wn_pool_lend(pool, index);
-        return (wn_envelope_t){.kind = WN_ENVELOPE_LOAN, .index = index, .size = packet->size};
+    if (member->can_borrow && wn_pool_lend(send->net->pool, packet, &loan.loan)) {
+        return loan;
     }
     send->packet = wn_packet_hold(packet);
-    return (wn_envelope_t){.kind = WN_ENVELOPE_PACKET};
+    return packet->attachment.data != NULL
+               ? (wn_envelope_t){.kind = WN_ENVELOPE_SPLIT, .size = packet->size}
+               : (wn_envelope_t){.kind = WN_ENVELOPE_PACKET};
 }
 
 wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header, size_t header_size,

@@ -11,7 +11,6 @@
 #include "net/transport.h"
 #include "net/ucx/address.h"
 #include "net/ucx/library.h"
-#include "net/ucx/pool.h"
 #include "net/ucx/types.h"
 
 #include <pthread.h>
@@ -19,12 +18,11 @@
 enum { WN_AM_ID = 0 };
 
 typedef enum {
-    WN_ENVELOPE_BARE,    /* a header alone */
-    WN_ENVELOPE_PACKET,  /* the packet is the active message's data */
-    WN_ENVELOPE_LOAN,    /* the packet lies in the sender's segment */
-    WN_ENVELOPE_STAGING, /* the packet lies in the sender's staging area */
-    WN_ENVELOPE_SPLIT,   /* the packet's own bytes end the header; its attachment is the data */
-    WN_ENVELOPE_WIREUP,  /* the index says whether the sender has mapped our segment */
+    WN_ENVELOPE_BARE,      /* a header alone */
+    WN_ENVELOPE_PACKET,    /* the packet is the active message's data */
+    WN_ENVELOPE_LOAN,      /* the packet lies in the sender's pool */
+    WN_ENVELOPE_SPLIT = 4, /* the packet's own bytes end the header; its attachment is the data */
+    WN_ENVELOPE_WIREUP,    /* the first message of a connection */
 } wn_envelope_kind_t;
 
 /* The start of each active message's header. The channel user's own header follows it. */
@@ -33,21 +31,20 @@ typedef struct {
     uint64_t process_id; /* the sender's */
     int32_t source;
     uint8_t kind;
-    uint8_t index;   /* of a loan */
-    uint16_t size;   /* of a loan, or of a split packet's own bytes */
-    uint64_t offset; /* within a part of the staging area */
+    uint8_t can_borrow; /* in a wireup message: the sender has mapped our pool */
+    uint16_t size;      /* of a loan, or of a split packet's own bytes */
+    wn_loan_t loan;
 } wn_envelope_t;
 
 static_assert(sizeof(wn_envelope_t) == 32, "wire layout");
-static_assert(WN_SEGMENT_PACKETS <= UINT8_MAX && WN_PACKET_MAX <= UINT16_MAX, "wire layout");
+static_assert(WN_PACKET_MAX <= UINT16_MAX, "wire layout");
 
 /* The endpoint to another process, which all channels share. */
 typedef struct wn_ep {
     struct wn_ep *next;
     uint64_t process_id;
     ucp_ep_h handle;
-    ucp_rkey_h key;
-    wn_segment_t *segment; /* that process's, as we map it; or NULL */
+    wn_lender_t lender;
     bool has_rdma;
     char transport[16]; /* the name that UCX gives to the lane of our messages */
     atomic_uint sends;  /* given to UCX, and not yet complete */
@@ -59,7 +56,7 @@ typedef struct {
     uint64_t channel_id;
     wn_ep_t *ep;
     bool is_wired_up;
-    bool maps_our_segment;
+    bool can_borrow;
 } wn_member_t;
 
 struct wn_net {
@@ -67,17 +64,17 @@ struct wn_net {
     pthread_mutex_t lock;
     ucp_context_h context;
     ucp_worker_h worker;
-    ucp_mem_h segment_memory;
+    ucp_mem_h pool_memory; /* NULL unless the pool is registered */
     bool is_for_aggregators;
     bool can_sleep;
     int descriptor;
     bool knows_cuda;
-    atomic_bool is_staging_claimed;
     wn_net_address_t *address;
     uint64_t process_id;
 
     /* These need no lock. */
-    wn_pool_t pool;
+    wn_pool_t *pool;
+    wn_pool_t own_pool; /* of a net that is not given one */
     wn_freelist_t free_sends;
     wn_freelist_t free_arrivals;
 

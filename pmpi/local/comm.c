@@ -1,0 +1,173 @@
+#include "pmpi/local/comm.h"
+
+#include "base/trace.h"
+#include "pmpi/group.h"
+#include "pmpi/local/host.h"
+#include "pmpi/wait.h"
+
+#include <stdlib.h>
+
+static atomic_uint_least64_t generation = 1; /* rises whenever a handle may come to mean another */
+static int keyval = MPI_KEYVAL_INVALID;
+
+static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *team,
+                     WN_UNUSED void *extra)
+{
+    generation++;
+    if (team != NULL && wn_mpi_host != NULL) {
+        wn_local_team_destroy(team);
+    }
+    return MPI_SUCCESS;
+}
+
+static void keyval_create(void)
+{
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
+}
+
+typedef struct {
+    wn_mpi_waiter_t super;
+    MPI_Request request;
+} gather_waiter_t;
+
+static wn_status_t gather_test(wn_waiter_t *waiter, wn_activity_t *activity)
+{
+    gather_waiter_t *self = (gather_waiter_t *)waiter;
+    int is_done = 0;
+
+    *activity = WN_ACTIVITY_NONE;
+    if (PMPI_Test(&self->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+        return WN_ERR_MPI;
+    }
+    return is_done ? WN_OK : self->super.has_timed_out ? WN_ERR_TIMEOUT : WN_IN_PROGRESS;
+}
+
+/* After a timeout the allgather goes on, so that late ranks can finish it and learn of that. */
+static wn_status_t gather_addresses(const wn_stall_t *stall, const wn_local_address_t *own,
+                                    wn_local_address_t *all)
+{
+    gather_waiter_t waiter = {wn_mpi_waiter(gather_test), MPI_REQUEST_NULL};
+
+    waiter.super.super.is_crowded = wn_mpi_host->is_crowded;
+    waiter.super.stall = *stall;
+    if (PMPI_Iallgather(own, sizeof *own, MPI_BYTE, all, sizeof *own, MPI_BYTE, stall->handle,
+                        &waiter.request) != MPI_SUCCESS) {
+        return WN_ERR_MPI;
+    }
+    return wn_mpi_wait(&waiter.super);
+}
+
+static void report_set_up(const wn_runtime_t *runtime, const wn_local_team_t *team, bool has_failed)
+{
+    static atomic_bool has_warned;
+
+    if (has_failed && runtime->settings.fallback != WN_FALLBACK_SILENT &&
+        !atomic_exchange(&has_warned, true)) {
+        wn_warn("no shared memory for another communicator, so its small sums are passed on");
+    }
+    if (team != NULL && team->rank == 0) {
+        wn_info("ready: ranks %d, hosts 1, tiers %d, kernels %s%s; transport shared memory; plan "
+                "default; algorithm eager exchange up to %zu bytes, then %s",
+                team->ranks, team->plan->levels, runtime->codec->name,
+                wn_mpi_host->is_crowded ? ", crowded" : "", team->eager_bytes,
+                team->ranks == 2 ? "direct exchange" : "reduce-scatter and allgather");
+    }
+}
+
+static wn_local_team_t *comm_set_up(const wn_runtime_t *runtime, const wn_stall_t *stall)
+{
+    /* A rank without memory must still take part, to tell the others that it has failed. */
+    static wn_local_address_t ignored[WN_LOCAL_RANKS_MAX];
+    static const wn_local_address_t nowhere;
+    uint64_t started = wn_trace_is_on() ? wn_now() : 0;
+    int rank, ranks;
+
+    PMPI_Comm_rank(stall->handle, &rank);
+    PMPI_Comm_size(stall->handle, &ranks);
+
+    wn_local_address_t *all = malloc((ranks + 1) * sizeof *all); /* and our own, after them */
+    wn_local_team_t *team =
+        all != NULL ? wn_local_team_create(&wn_mpi_host->shared, rank, ranks, &all[ranks]) : NULL;
+    bool has_failed = team == NULL;
+    wn_status_t status = all != NULL ? gather_addresses(stall, &all[ranks], all)
+                                     : gather_addresses(stall, &nowhere, ignored);
+
+    if (team != NULL && status != WN_OK) {
+        wn_local_team_time_out(team);
+    } else if (team != NULL && !wn_local_team_connect(team, all)) {
+        wn_local_team_destroy(team);
+        team = NULL;
+    }
+    if (status == WN_OK) {
+        free(all);
+        report_set_up(runtime, team, has_failed);
+    }
+    if (wn_trace_is_on()) {
+        wn_trace("set-up", started, wn_now(), "{si}", "ranks", ranks);
+    }
+    return team; /* NOLINT(clang-analyzer-unix.Malloc): after a timeout the MPI still uses @all */
+}
+
+static bool comm_is_local(MPI_Comm handle)
+{
+    int is_inter = 1;
+    int ranks = 1;
+
+    PMPI_Comm_test_inter(handle, &is_inter);
+    PMPI_Comm_size(handle, &ranks);
+    return !is_inter && ranks > 1 && wn_comm_is_within(handle, wn_mpi_host->group);
+}
+
+static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_t *runtime,
+                                                               MPI_Comm handle,
+                                                               const wn_call_t *first,
+                                                               bool may_time_out)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    wn_local_team_t *team = NULL;
+    int is_known = 0;
+
+    if (handle == MPI_COMM_NULL) {
+        return NULL;
+    }
+    pthread_once(&once, keyval_create);
+    PMPI_Comm_get_attr(handle, keyval, &team, &is_known);
+    if (is_known) {
+        return team;
+    }
+    if (comm_is_local(handle)) {
+        team = comm_set_up(runtime, &(wn_stall_t){.ops = &wn_stall_in_mpi,
+                                                  .settings = &runtime->settings,
+                                                  .handle = handle,
+                                                  .call = first,
+                                                  .number = 1,
+                                                  .may_time_out = may_time_out});
+    }
+    PMPI_Comm_set_attr(handle, keyval, team);
+    return team;
+}
+
+wn_local_team_t *wn_local_comm_get(const wn_runtime_t *runtime, MPI_Comm handle,
+                                   const wn_call_t *first, bool may_time_out)
+{
+    /* Looking up the attribute would be a large part of a small sum's time. But a delete callback
+     * may sum on a communicator that has already lost our attribute, and nothing then tells us when
+     * the handle is reused. So only a long run of sums is trusted to be on a living one. */
+    enum { TRUSTED_AFTER = 1000 };
+    static _Thread_local struct {
+        MPI_Comm handle;
+        wn_local_team_t *team;
+        uint64_t generation;
+        unsigned sums;
+    } latest;
+    uint64_t now = atomic_load_explicit(&generation, memory_order_acquire);
+    bool is_same = latest.handle == handle && latest.generation == now;
+
+    if (WN_UNLIKELY(!is_same || latest.sums < TRUSTED_AFTER)) {
+        latest.team = comm_look_up(runtime, handle, first, may_time_out);
+        latest.handle = handle;
+        latest.generation = now;
+        latest.sums = is_same ? latest.sums + 1 : 0;
+    }
+    return latest.team;
+}

@@ -1,0 +1,3 @@
+#include "base/serial.h"
+
+bool wn_is_serial;
