@@ -100,6 +100,8 @@ def read_rows(path: Path, source: str = "./dev figures") -> list[Row]:
 
 
 def size_text(size: float) -> str:
+    if size < 2**10:
+        return f"{size:g} B"
     return f"{size / 2**20:g} MiB" if size >= 2**20 else f"{size / 2**10:g} KiB"
 
 
@@ -175,6 +177,26 @@ def draw_training(docs: Path) -> Figure:
     return figure
 
 
+def draw_osu(docs: Path) -> Figure:
+    """Each library's latency over that of the first, so that all sizes fit on one scale."""
+    rows = read_rows(docs / "data" / "osu-allreduce.csv", "osu_allreduce")
+    baseline, *others = [name for name in rows[0] if name != "bytes"]
+    sizes = column(rows, "bytes")
+    figure = Figure(figsize=(7, 4.2), layout="constrained")
+    axes = figure.add_subplot()
+    axes.axhline(1, color="black", linewidth=0.8, label=baseline)
+    for name in others:
+        speedups = [float(row[baseline]) / float(row[name]) for row in rows]
+        axes.loglog(sizes, speedups, "o-" if "Winnow" in name else "--", markersize=4, label=name)
+    axes.set_xticks(sizes[::4], [size_text(size) for size in sizes[::4]])
+    axes.set_yticks([0.5, 1, 2, 4, 8], ["0.5x", "1x", "2x", "4x", "8x"])
+    axes.set(title="osu_allreduce, dense floats, 2 ranks on one host", ylabel="speed-up")
+    axes.minorticks_off()
+    axes.grid(color="0.9")
+    figure.legend(loc="outside lower center", frameon=False, ncols=3)
+    return figure
+
+
 def save(figure: Figure, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     figure.savefig(path, metadata={"Date": None, "Creator": None})
@@ -193,6 +215,7 @@ def main() -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "winnow"})
     for sweep in SWEEPS:
         save(draw(options.docs, sweep), options.docs / "img" / f"speedup-by-{sweep}.svg")
+    save(draw_osu(options.docs), options.docs / "img" / "osu-allreduce.svg")
     save(draw_training(options.docs), options.docs / "img" / "training-digits.svg")
 
 
