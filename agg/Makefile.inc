@@ -10,6 +10,7 @@ agg_libagg_la_SOURCES = \
     agg/coll/down.c agg/coll/down.h \
     agg/coll/phase/attach.c \
     agg/coll/phase/bootstrap.c \
+    agg/coll/phase/build.c \
     agg/coll/phase/confirm.c \
     agg/coll/phase/connect.c \
     agg/coll/phase/finish_setup.c \
@@ -18,6 +19,7 @@ agg_libagg_la_SOURCES = \
     agg/coll/phase/ipc_map.c \
     agg/coll/phase/ipc_reduce.c \
     agg/coll/phase/load_plan.c \
+    agg/coll/phase/measure.c \
     agg/coll/phase/phases.h \
     agg/coll/phase/redo.c \
     agg/coll/phase/sum.c \
@@ -26,11 +28,13 @@ agg_libagg_la_SOURCES = \
     agg/coll/round.c agg/coll/round.h \
     agg/coll/up.c agg/coll/up.h \
     agg/coll/workspace.c agg/coll/workspace.h \
+    agg/coll/zero_copy.c agg/coll/zero_copy.h \
     agg/core/coll.c agg/core/coll.h \
     agg/core/coll_state.h \
     agg/core/context.c agg/core/context.h \
     agg/core/dump.c agg/core/dump.h \
     agg/core/exchange.c agg/core/exchange.h \
+    agg/core/link.h \
     agg/core/oob.h \
     agg/core/stats.c agg/core/stats.h \
     agg/core/steps.c agg/core/steps.h \
@@ -62,6 +66,7 @@ agg_libagg_la_SOURCES = \
     agg/proto/credits.c agg/proto/credits.h \
     agg/proto/keepalive.c agg/proto/keepalive.h \
     agg/proto/peers.c agg/proto/peers.h \
+    agg/proto/probe.c agg/proto/probe.h \
     agg/proto/proto.c agg/proto/proto.h \
     agg/proto/recv_queue.c agg/proto/recv_queue.h \
     agg/proto/send_batch.c agg/proto/send_batch.h \

@@ -182,3 +182,7 @@ mpi_tests_programs_one_host_LDADD = $(MPI_TEST_LIBS) -lm
 check_PROGRAMS += mpi_tests/programs/spawn
 mpi_tests_programs_spawn_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_spawn_LDADD = $(MPI_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/network
+mpi_tests_programs_network_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_network_LDADD = $(MPI_TEST_LIBS)

@@ -13,7 +13,7 @@ from launcher import SOURCE, TRANSPORTS, Build, Launcher
 DEFAULT_BUILDS = [SOURCE / "build" / "openmpi", SOURCE / "build" / "mpich"]
 
 # MPICH spins when ranks outnumber cores, so it takes only this part of a sweep.
-MPICH_SWEEP = {(2, "shm"), (2, "tcp"), (3, "shm")}
+MPICH_SWEEP = {(2, "shm"), (2, "tcp"), (2, "mpi"), (3, "shm")}
 
 pytest.register_assert_rewrite("checks", "pins")
 
@@ -25,6 +25,11 @@ def pytest_addoption(parser):
         type=Path,
         metavar="DIR",
         help="test the build in DIR; may be repeated (default: those of ./dev build)",
+    )
+    parser.addoption(
+        "--transport",
+        choices=["ucx", "mpi"],
+        help="the WINNOW_TRANSPORT of every job whose test does not set that itself",
     )
     parser.addoption(
         "--record",
@@ -62,14 +67,14 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def mpi(request, tmp_path):
-    return Launcher(request.param, tmp_path)
+    return Launcher(request.param, tmp_path, request.config.getoption("transport"))
 
 
 @pytest.fixture
 def openmpi(request, tmp_path):
     for build in builds(request.config):
         if build.variable("MPI_FAMILY") == "openmpi":
-            return Launcher(build, tmp_path)
+            return Launcher(build, tmp_path, request.config.getoption("transport"))
     pytest.skip("no --build is for Open MPI")
 
 

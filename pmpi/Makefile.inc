@@ -39,10 +39,15 @@ ENGINE_SOURCE_FILES = \
     pmpi/policy/mpi_call.h \
     pmpi/refuse.c pmpi/refuse.h \
     pmpi/runtime.c pmpi/runtime.h \
-    pmpi/wait.c pmpi/wait.h
+    pmpi/transport/message.c pmpi/transport/message.h \
+    pmpi/transport/requests.c pmpi/transport/requests.h \
+    pmpi/transport/transport.c pmpi/transport/transport.h \
+    pmpi/transport/state.h \
+    pmpi/wait.c pmpi/wait.h \
+    pmpi/world.c pmpi/world.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
 ENGINE_PARTS = agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
-    src/net/libnet.la src/net/libshm.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
+    src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la

@@ -1,10 +1,13 @@
 #include "pmpi/comm.h"
 
+#include "base/loaded.h"
 #include "pmpi/group.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
+#include "pmpi/transport/transport.h"
 #include "pmpi/wait.h"
 
+#include <glob.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -78,13 +81,38 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
     return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
 }
 
+/* Small sums have been timed only on tcp, and in host memory. This looks at the hardware and not at
+ * the transport, because that may be chosen by a clock, and whether a sum is offloaded must not be.
+ */
+static bool gains_from_small_sums(void)
+{
+    glob_t found;
+    bool has_rdma = glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, NULL, &found) == 0;
+
+    globfree(&found);
+    return !has_rdma && !(wn_loaded_runtimes() & (WN_LOADED_CUDA | WN_LOADED_OTHER_GPU));
+}
+
+/* A hybrid rule says that the switches add, and so that the real MPI is fast. */
+static size_t choose_min_bytes(const wn_runtime_t *runtime, const wn_team_t *team)
+{
+    if (team->hosts == 1) {
+        return runtime->one_host_large_bytes;
+    }
+    return (team->common_features & WN_FEATURE_SMALL_SUMS) && team->hybrid.to_bytes == 0
+               ? runtime->min_bytes
+               : runtime->large_bytes;
+}
+
 /* Runs the team's set-up. @failure is WN_OK unless this rank must make it fail. */
 static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm, MPI_Comm handle,
-                                    const wn_call_t *first, wn_status_t failure)
+                                    const wn_call_t *first, bool may_time_out, wn_status_t failure)
 {
     wn_mpi_oob_t oob = wn_mpi_oob(handle);
     wn_team_params_t params = {.oob = &oob.super,
-                               .features = wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0};
+                               .features = (wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0) |
+                                           (gains_from_small_sums() ? WN_FEATURE_SMALL_SUMS : 0),
+                               .can_use_mpi = wn_mpi_transport_is_prepared()};
     wn_coll_t setup;
 
     comm->handle = handle;
@@ -98,7 +126,7 @@ static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm
     wn_coll_init(&comm->team, &(wn_coll_args_t){.kind = WN_COLL_SETUP, .failure = failure}, &setup);
     wn_coll_post(&setup);
 
-    wn_status_t status = wn_mpi_wait_coll(&setup, handle, first);
+    wn_status_t status = wn_mpi_wait_coll(&setup, handle, first, may_time_out);
     wn_coll_finalize(&setup);
     comm->team.params.oob = NULL;
     return status;
@@ -106,23 +134,27 @@ static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm
 
 /* A rank without memory must still take part in set-up, to tell the others that it has failed. */
 static __attribute__((noinline)) wn_status_t comm_decline(const wn_runtime_t *runtime,
-                                                          MPI_Comm handle, const wn_call_t *first)
+                                                          MPI_Comm handle, const wn_call_t *first,
+                                                          bool may_time_out)
 {
     wn_comm_t spare;
-    wn_status_t status = comm_set_up_team(runtime, &spare, handle, first, WN_ERR_NO_MEMORY);
+    wn_status_t status =
+        comm_set_up_team(runtime, &spare, handle, first, may_time_out, WN_ERR_NO_MEMORY);
 
     wn_team_cleanup(&spare.team);
     return status;
 }
 
-static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first)
+static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
+                              bool may_time_out)
 {
     wn_comm_t *comm = comm_create();
-    wn_status_t status = comm != NULL ? comm_set_up_team(runtime, comm, handle, first, WN_OK)
-                                      : comm_decline(runtime, handle, first);
+    wn_status_t status = comm != NULL
+                             ? comm_set_up_team(runtime, comm, handle, first, may_time_out, WN_OK)
+                             : comm_decline(runtime, handle, first, may_time_out);
 
     if (comm != NULL && status == WN_OK) {
-        comm->min_bytes = comm->team.hosts > 1 ? runtime->min_bytes : runtime->one_host_min_bytes;
+        comm->min_bytes = choose_min_bytes(runtime, &comm->team);
         comm->hybrid.rule = comm->team.hybrid;
         return comm;
     }
@@ -134,7 +166,7 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
 }
 
 wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
-                       wn_counter_t *reason)
+                       bool may_time_out, wn_counter_t *reason)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     wn_comm_t *comm = NULL;
@@ -148,8 +180,9 @@ wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_ca
     pthread_once(&once, keyval_create);
     PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
     if (!is_known) {
-        comm = wn_comm_reaches_beyond_world(handle) ? &beyond_world
-                                                    : comm_set_up(runtime, handle, first);
+        comm = wn_comm_reaches_beyond_world(handle)
+                   ? &beyond_world
+                   : comm_set_up(runtime, handle, first, may_time_out);
         PMPI_Comm_set_attr(handle, keyval, comm);
     }
     if (comm == &beyond_world) {

@@ -10,8 +10,11 @@
 #include "pmpi/policy/hybrid.h"
 #include "pmpi/runtime.h"
 
-/* Among a team's features: the rank can tell Horovod's fp16 sum from other ops. */
-enum { WN_FEATURE_HOROVOD = 1 };
+/* A team's features. */
+enum {
+    WN_FEATURE_HOROVOD = 1,    /* the rank can tell Horovod's fp16 sum from other ops */
+    WN_FEATURE_SMALL_SUMS = 2, /* it has nothing that could make the real MPI faster at those */
+};
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
@@ -29,7 +32,7 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle);
 /* Gives the state of a communicator, or else NULL and the reason to pass its calls on; on all
  * ranks alike. The first call on a communicator is collective, and @first names it in messages. */
 wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
-                       wn_counter_t *reason);
+                       bool may_time_out, wn_counter_t *reason);
 
 /* For the communicators that the program never freed. */
 void wn_comm_destroy_all(void);

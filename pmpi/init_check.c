@@ -1,9 +1,8 @@
 #include "pmpi/init_check.h"
 
 #include "agg/proto/wire.h"
-#include "pmpi/diag/straggler.h"
-#include "pmpi/local/host.h"
 #include "pmpi/wait.h"
+#include "pmpi/world.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -119,7 +118,8 @@ int wn_init_check(const wn_runtime_t *runtime)
     exchange_t exchange = {0};
     bool differs = false;
 
-    if (settings->init_timeout == 0 || runtime->ranks == 1) {
+    if (settings->init_timeout == 0 ||
+        (runtime->ranks == 1 && settings->transport != WN_CHOOSE_MPI)) {
         return MPI_SUCCESS;
     }
     exchange.mark = range_of(MARK, runtime->rank);
@@ -137,10 +137,7 @@ int wn_init_check(const wn_runtime_t *runtime)
     }
     if (!differs) {
         if (error == MPI_SUCCESS && !runtime->is_off && settings->mode != WN_MODE_OBSERVE) {
-            wn_straggler_open();
-            if (settings->shm) {
-                wn_mpi_host_open(runtime);
-            }
+            wn_world_open(runtime);
         }
         return error;
     }

@@ -13,6 +13,6 @@ typedef enum {
 /* The verdict is the same on all ranks. With WN_OFFLOAD_DONE, @error is an MPI error code, which
  * has been raised on the communicator. With any other, nothing has been added. */
 wn_offload_verdict_t wn_offload(const wn_runtime_t *runtime, wn_comm_t *comm, const wn_call_t *call,
-                                int *error);
+                                bool is_small, int *error);
 
 #endif

@@ -5,6 +5,7 @@
 #include "net/ucx/net.h"
 #include "pmpi/diag/report.h"
 #include "pmpi/policy/datatype.h"
+#include "pmpi/transport/transport.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -76,14 +77,17 @@ static void runtime_init(MPI_Comm comm)
     runtime_choose_codec();
     runtime_open_outputs();
     wn_datatypes_init();
-    wn_context_init(&context,
-                    &(wn_context_params_t){settings, runtime.codec, wn_ucx_transport_open, NULL});
+    wn_context_init(&context, &(wn_context_params_t){settings,
+                                                     runtime.codec,
+                                                     {wn_ucx_transport_open, wn_mpi_transport_open},
+                                                     NULL});
     runtime.context = &context;
     runtime.is_off = settings->disable || !runtime.is_valid;
 
     bool is_auto = settings->min_bytes == WN_SIZE_AUTO;
-    runtime.min_bytes = is_auto ? WN_AUTO_MIN_BYTES_NETWORK : settings->min_bytes;
-    runtime.one_host_min_bytes = is_auto ? WN_AUTO_MIN_BYTES_ONE_HOST : settings->min_bytes;
+    runtime.min_bytes = is_auto ? WN_AUTO_MIN_BYTES : settings->min_bytes;
+    runtime.large_bytes = is_auto ? WN_AUTO_LARGE_BYTES : settings->min_bytes;
+    runtime.one_host_large_bytes = is_auto ? WN_AUTO_LARGE_BYTES_ONE_HOST : settings->min_bytes;
 }
 
 const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
@@ -110,7 +114,9 @@ __attribute__((destructor)) static void runtime_report(void)
     }
     reporter = 0;
     if (runtime.settings.report.enabled) {
-        wn_report_write(&runtime.settings.report, runtime.ranks, runtime.settings.threshold);
+        wn_report_write(
+            &runtime.settings.report,
+            &(wn_report_facts_t){runtime.ranks, runtime.settings.threshold, &context.use});
     }
     wn_trace_close();
 }

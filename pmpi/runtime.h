@@ -8,17 +8,21 @@
 
 #include <mpi.h>
 
-/* For WINNOW_MIN_BYTES=auto. docs/performance.md has the measurements that they come from. */
-#define WN_AUTO_MIN_BYTES_ONE_HOST (2 * WN_MIB)
-#define WN_AUTO_MIN_BYTES_NETWORK  (512 * WN_KIB)
+/* For WINNOW_MIN_BYTES=auto. A sum under the first two is small: WINNOW_THRESHOLD, WINNOW_TIMEOUT
+ * and WINNOW_FALLBACK=error leave it alone. docs/performance.md has the measurements for the third.
+ */
+#define WN_AUTO_LARGE_BYTES_ONE_HOST (2 * WN_MIB)
+#define WN_AUTO_LARGE_BYTES          (512 * WN_KIB)
+#define WN_AUTO_MIN_BYTES            (64 * WN_KIB)
 
 typedef struct {
     wn_settings_t settings;
-    bool is_valid;             /* no setting was refused */
-    bool is_off;               /* disabled, not valid, or stopped */
-    size_t min_bytes;          /* no communicator sends less over the network path */
-    size_t one_host_min_bytes; /* nor does one on one host */
-    int rank;                  /* in the world */
+    bool is_valid;      /* no setting was refused */
+    bool is_off;        /* disabled, not valid, or stopped */
+    size_t min_bytes;   /* no communicator sends less over the network path */
+    size_t large_bytes; /* the least that is not small, across hosts */
+    size_t one_host_large_bytes;
+    int rank; /* in the world */
     int ranks;
     const wn_codec_t *codec;
     wn_context_t *context;
@@ -36,7 +40,7 @@ static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
     return WN_LIKELY(runtime != NULL) ? runtime : wn_runtime_start(comm);
 }
 
-/* For MPI_Init, before any other thread can be in a call. */
+/* For MPI_Init and MPI_Finalize, when no other thread can be in a call. */
 void wn_runtime_turn_off(void);
 
 /* Writes the report, and cleans the context up. It calls no MPI function. */

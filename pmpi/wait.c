@@ -129,7 +129,8 @@ static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
     }
 }
 
-wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call)
+wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call,
+                             bool may_time_out)
 {
     static const wn_stall_ops_t ops = {coll_ask, coll_answer, coll_list_silent, coll_dump};
     wn_mpi_waiter_t waiter = wn_mpi_waiter(coll_test);
@@ -141,6 +142,6 @@ wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *
                                 .handle = handle,
                                 .call = call,
                                 .number = WN_MAX(coll->number, 1),
-                                .may_time_out = true};
+                                .may_time_out = may_time_out};
     return wn_mpi_wait(&waiter);
 }

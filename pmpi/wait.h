@@ -22,6 +22,7 @@ wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter);
 void wn_mpi_progress(void);
 
 /* Waits until @coll is complete, and watches for a stall. Messages name @handle and @call. */
-wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call);
+wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call,
+                             bool may_time_out);
 
 #endif

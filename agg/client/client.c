@@ -9,6 +9,35 @@
  * So a lane that has heard of no round for this long is replaced. */
 #define SEQUENCE_GAP_MAX (UINT32_C(1) << 30)
 
+static uint64_t next_backoff(uint64_t backoff, uint64_t timeout)
+{
+    return WN_MAX(WN_MIN(2 * backoff, BACKOFF_MAX), BACKOFF_TIMEOUTS * timeout);
+}
+
+uint32_t wn_absences_list(const wn_absences_t *absences, uint64_t now)
+{
+    uint32_t absent = 0;
+
+    for (unsigned i = 0; i < WN_AGGREGATORS_MAX; i++) {
+        absent |= (uint32_t)(now < absences->retry_at[i]) << i;
+    }
+    return absent;
+}
+
+/* The pause ends a little before a team's own, which starts later and on another rank's clock. */
+void wn_absences_note(wn_absences_t *absences, uint32_t asked, uint32_t answered, uint64_t timeout,
+                      uint64_t now)
+{
+    for (unsigned i = 0; i < WN_AGGREGATORS_MAX; i++) {
+        if (asked >> i & 1) {
+            uint64_t backoff = answered >> i & 1 ? 0 : next_backoff(absences->backoff[i], timeout);
+
+            absences->backoff[i] = backoff;
+            absences->retry_at[i] = now + backoff - backoff / 8;
+        }
+    }
+}
+
 bool wn_client_wants_attach(const wn_client_t *client, uint32_t sequence, bool keeps_time,
                             uint64_t now)
 {
@@ -32,8 +61,7 @@ void wn_client_back_off(wn_client_t *client, bool is_after_loss, uint64_t now)
     if (is_after_loss && (client->retry_at == 0 || now > client->retry_at + 2 * BACKOFF_MAX)) {
         client->backoff = 0;
     } else {
-        client->backoff =
-            WN_MAX(WN_MIN(2 * client->backoff, BACKOFF_MAX), BACKOFF_TIMEOUTS * client->timeout);
+        client->backoff = next_backoff(client->backoff, client->timeout);
     }
     client->retry_at = now + client->backoff;
 }

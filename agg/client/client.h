@@ -6,6 +6,20 @@
 #include "agg/client/connector.h"
 #include "agg/topo/owner_map.h"
 
+/* What a process knows of the aggregators that have been silent, so that its teams do not each
+ * wait for them. Any thread may use it. */
+typedef struct {
+    atomic_uint_least64_t retry_at[WN_AGGREGATORS_MAX];
+    atomic_uint_least64_t backoff[WN_AGGREGATORS_MAX];
+} wn_absences_t;
+
+/* Returns a bit for each aggregator that is not to be asked yet. */
+uint32_t wn_absences_list(const wn_absences_t *absences, uint64_t now);
+
+/* Notes which of those that were @asked have @answered. One may be silent for @timeout. */
+void wn_absences_note(wn_absences_t *absences, uint32_t asked, uint32_t answered, uint64_t timeout,
+                      uint64_t now);
+
 typedef struct {
     wn_connector_t *connector; /* NULL if the team has no use for aggregators */
     uint64_t timeout;          /* nanoseconds for which one may be silent */

@@ -23,10 +23,10 @@ typedef struct {
     /* On every rank: opens the channel that the aggregators will connect to. */
     wn_status_t (*open)(wn_connector_t *connector, wn_channel_t **channel_p, wn_cause_t *cause);
 
-    /* On rank 0: sends the lane request to each aggregator, and lists those that grant it in the
-     * zeroed @grants. A refusal is logged, and is no error. */
+    /* On rank 0: sends the lane request to each aggregator whose bit is not in @skipped, and lists
+     * those that grant it in the zeroed @grants. A refusal is logged, and is no error. */
     wn_status_t (*request)(wn_connector_t *connector, const void *request, size_t size,
-                           wn_grants_t *grants, wn_cause_t *cause);
+                           uint32_t skipped, wn_grants_t *grants, wn_cause_t *cause);
 
     /* On every rank: connects to those lanes, which the channel numbers from @first_rank. */
     wn_status_t (*connect)(wn_connector_t *connector, const wn_grants_t *grants, int first_rank,

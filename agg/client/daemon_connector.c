@@ -16,7 +16,7 @@ static wn_status_t daemon_open(wn_connector_t *connector, wn_channel_t **channel
     return status;
 }
 
-static void daemon_list_grants(wn_daemon_connector_t *self, wn_grants_t *grants)
+static void daemon_list_grants(wn_daemon_connector_t *self, uint32_t skipped, wn_grants_t *grants)
 {
     const wn_endpoints_t *named = &self->settings->aggregators;
 
@@ -26,7 +26,7 @@ static void daemon_list_grants(wn_daemon_connector_t *self, wn_grants_t *grants)
         uint32_t bit = UINT32_C(1) << i;
 
         if (session->socket < 0) {
-            wn_log(self->warned & bit ? WN_LOG_INFO : WN_LOG_WARN,
+            wn_log((self->warned | skipped) & bit ? WN_LOG_INFO : WN_LOG_WARN,
                    "going on without the aggregator at %s: %s",
                    wn_endpoint_text(&named->endpoint[i]).text, session->cause.text);
             self->warned |= bit;
@@ -41,14 +41,14 @@ static void daemon_list_grants(wn_daemon_connector_t *self, wn_grants_t *grants)
 }
 
 static wn_status_t daemon_request(wn_connector_t *connector, const void *request, size_t size,
-                                  wn_grants_t *grants, wn_cause_t *cause)
+                                  uint32_t skipped, wn_grants_t *grants, wn_cause_t *cause)
 {
     wn_daemon_connector_t *self = (wn_daemon_connector_t *)connector;
 
     if (self->sessions == NULL &&
         ((self->sessions = calloc(connector->named, sizeof *self->sessions)) == NULL ||
-         wn_sessions_start(self->sessions, self->settings, request, size, &self->pending) !=
-             WN_OK)) {
+         wn_sessions_start(self->sessions, self->settings, request, size, skipped,
+                           &self->pending) != WN_OK)) {
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
 
@@ -56,7 +56,7 @@ static wn_status_t daemon_request(wn_connector_t *connector, const void *request
     if (status == WN_OK) {
         wn_sessions_finish(self->pending);
         self->pending = NULL;
-        daemon_list_grants(self, grants);
+        daemon_list_grants(self, skipped, grants);
     }
     return status;
 }

@@ -12,10 +12,12 @@ enum {
     LEAD_MIN = 48 * 1024,
     /* Early on, one member is ahead of the others by chance. The allowance is this times k^2. */
     ALLOWANCE = 1024,
+    STRIPES_AHEAD = 3,
 };
 
-void wn_algo_switch_begin(wn_algo_switch_t *algo_switch, unsigned members)
+void wn_algo_switch_begin(wn_algo_switch_t *algo_switch, unsigned members, size_t stripe_bytes)
 {
+    algo_switch->unevenness = STRIPES_AHEAD * stripe_bytes;
     algo_switch->members = members;
     algo_switch->end = SIZE_MAX;
     algo_switch->offered = 0;
@@ -32,6 +34,7 @@ bool wn_algo_switch_may_offer(const wn_algo_switch_t *algo_switch, unsigned posi
 bool wn_algo_switch_offer(wn_algo_switch_t *algo_switch, size_t size, uint64_t covered)
 {
     algo_switch->offered += size;
+    covered += (algo_switch->members - 1) * algo_switch->unevenness;
     /* A group of two may switch only if it has aggregators, which cost dense data no more bytes. */
     return algo_switch->members == 2 ? 16 * algo_switch->offered <= 15 * covered
                                      : (algo_switch->members - 1) * algo_switch->offered <= covered;
@@ -42,12 +45,15 @@ void wn_algo_switch_update(wn_algo_switch_t *algo_switch, size_t chunk, const wn
 {
     uint64_t members = algo_switch->members;
     uint64_t busiest = 0;
+    uint64_t total = 0;
 
     algo_switch->summed += sum_size;
     for (unsigned i = 0; i < members; i++) {
         algo_switch->added[i] += operands[i].size;
         busiest = WN_MAX(busiest, algo_switch->added[i]);
+        total += algo_switch->added[i];
     }
+    busiest = WN_MAX(busiest - WN_MIN(busiest, algo_switch->unevenness), total / members);
     if ((members - 1) * busiest > algo_switch->summed + members * members * ALLOWANCE) {
         wn_algo_switch_end_at(algo_switch, chunk + 1);
     }

@@ -13,13 +13,15 @@
 
 typedef struct {
     unsigned members;
+    uint64_t unevenness; /* packed bytes by which interleaving may put one member ahead */
     size_t end;       /* the first chunk left to the tree pipeline; SIZE_MAX until one is known */
     uint64_t offered; /* our packed bytes that have been sent */
     uint64_t summed;  /* the packed bytes of the sums so far */
     uint64_t added[WN_SUM_MAX_TERMS]; /* those of each member's packed chunks in them */
 } wn_algo_switch_t;
 
-void wn_algo_switch_begin(wn_algo_switch_t *algo_switch, unsigned members);
+/* @stripe_bytes is 0 unless the buffer is interleaved. */
+void wn_algo_switch_begin(wn_algo_switch_t *algo_switch, unsigned members, size_t stripe_bytes);
 
 static inline void wn_algo_switch_end_at(wn_algo_switch_t *algo_switch, size_t chunk)
 {

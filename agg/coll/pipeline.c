@@ -2,6 +2,7 @@
 
 #include "agg/coll/down.h"
 #include "agg/coll/up.h"
+#include "agg/coll/zero_copy.h"
 #include "base/assert.h"
 
 enum {
@@ -25,8 +26,15 @@ void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const
     pipeline->mem = call->mem != NULL ? call->mem : &workspace->host_mem.super;
     pipeline->read = 0;
     memset(pipeline->added, 0, sizeof pipeline->added);
-    wn_algo_switch_begin(&pipeline->algo_switch, schedule->tier[0].size);
     wn_buffer_cut(&pipeline->buffer, call, pipeline->table->cut);
+    wn_algo_switch_begin(&pipeline->algo_switch, schedule->tier[0].size,
+                         call->stripe * pipeline->buffer.chunk_bytes);
+    pipeline->allows_zero_copy = call->allows_zero_copy && call->mem == NULL &&
+                                 call->drop_limit == 0 && !pipeline->table->may_switch &&
+                                 !pipeline->tx->peers->needs_staging &&
+                                 pipeline->tx->compressor.mode != WN_LOSSLESS_ALWAYS;
+    pipeline->have_all_agreed = false;
+    pipeline->runs.started = pipeline->runs.done = 0;
     pipeline->mem->ops->begin(pipeline->mem, &pipeline->buffer, call);
 }
 
@@ -40,6 +48,7 @@ void wn_pipeline_skip_to(wn_pipeline_t *pipeline, size_t chunk)
 void wn_pipeline_end(wn_pipeline_t *pipeline, wn_pipeline_result_t *result)
 {
     pipeline->mem->ops->end(pipeline->mem);
+    wn_zero_copy_end(pipeline);
     result->input = pipeline->mem->input_stats;
     result->finished.cut = pipeline->table->cut;
     wn_ring_list_finished(pipeline->ring, pipeline->buffer.chunks, &result->finished);
@@ -105,6 +114,10 @@ wn_status_t wn_pipeline_progress(wn_pipeline_t *pipeline)
     wn_status_t status = wn_up_read(pipeline);
     bool has_stopped_reading = status == WN_IN_PROGRESS;
 
+    /* In a short sum the packets then leave together with the agreement, in the same messages. */
+    if (has_stopped_reading || pipeline->read == pipeline->buffer.chunks) {
+        status = pipeline_flush(pipeline, true);
+    }
     if (!wn_is_error(status)) {
         wn_send_queue_push(pipeline->tx);
         status = wn_up_add(pipeline);

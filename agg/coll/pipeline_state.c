@@ -13,8 +13,8 @@ void wn_pipeline_emit(wn_pipeline_t *pipeline, uint16_t fanout, size_t chunk,
         wn_packed_t measured = pipeline->codec->measure(packed->scan, lines);
         void *body = wn_send_batch_append(batch, chunk, &measured);
 
-        (pipeline->schedule->is_on_one_host ? pipeline->codec->pack_shared : pipeline->codec->pack)(
-            pipeline->buffer.type, packed->data, lines, packed->scan, &measured, body);
+        pipeline->codec->pack_shared(pipeline->buffer.type, packed->data, lines, packed->scan,
+                                     &measured, body);
     } else {
         memcpy(wn_send_batch_append(batch, chunk, packed), packed->data, packed->size);
     }

@@ -5,6 +5,20 @@
 #include "agg/coll/algo_switch.h"
 #include "agg/coll/workspace.h"
 
+enum { WN_RUN_CHUNKS = 8, WN_RUNS_MAX = 16 };
+
+/* The runs of our input that the network may still be reading: see zero_copy.h. */
+typedef struct {
+    wn_packet_t *packet; /* held, so that we can tell when nobody else has it */
+    size_t first_chunk;
+} wn_run_t;
+
+typedef struct {
+    wn_run_t run[WN_RUNS_MAX];
+    size_t started;
+    size_t done;
+} wn_runs_t;
+
 typedef struct {
     wn_workspace_t *workspace;
     const wn_schedule_t *schedule; /* these four are the workspace's */
@@ -17,6 +31,11 @@ typedef struct {
     const wn_route_table_t *table;
     wn_algo_t algo;
     wn_algo_switch_t algo_switch;
+
+    /* Runs start only once all have agreed, because a peer that has failed would not take them. */
+    bool allows_zero_copy;
+    bool have_all_agreed;
+    wn_runs_t runs;
 
     /* The cursors. The third, the first chunk that is not finished, is the ring's base. */
     size_t read;                      /* the next chunk of our input */

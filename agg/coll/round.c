@@ -10,8 +10,8 @@ void wn_round_begin_vote(wn_round_t *round, wn_workspace_t *workspace, const wn_
     round->has_pipeline = false;
     round->used_aggregators = false;
     wn_agreement_begin(&round->agreement, workspace->schedule, signature, ballot);
-    wn_proto_begin_round(proto,
-                         (wn_round_id_t){wn_proto_sequence(proto) + 1, call->type, call->count});
+    wn_proto_begin_round(proto, (wn_round_id_t){wn_proto_sequence(proto) + 1, call->type,
+                                                call->count, call->stripe > 0});
 }
 
 void wn_round_begin_sum(wn_round_t *round, wn_workspace_t *workspace, const wn_call_t *call,
@@ -30,11 +30,11 @@ wn_status_t wn_round_receive(wn_round_t *round, wn_recv_desc_t *desc)
     wn_status_t status;
 
     /* A rank that proposes to attach may have other routes than the rest, so data is dropped. */
-    if (desc->packet != NULL && round->has_pipeline &&
+    if (wn_wire_is_data(&desc->header) && round->has_pipeline &&
         !(round->agreement.summary.ballot.flags & WN_VOTE_ATTACH)) {
         return wn_pipeline_receive(&round->pipeline, desc);
     }
-    if (desc->packet != NULL) {
+    if (wn_wire_is_data(&desc->header)) {
         status =
             round->has_pipeline || (round->agreement.summary.ballot.flags & WN_VOTE_FORCE_DEFERRAL)
                 ? WN_OK
@@ -69,6 +69,7 @@ static wn_status_t round_move_data(wn_round_t *round)
     uint64_t activity = workspace->activity;
 
     proto->tx.lacks_credit = false;
+    round->pipeline.have_all_agreed = round->agreement.is_complete;
 
     wn_status_t status = wn_pipeline_progress(&round->pipeline);
     if (round->agreement.is_complete && !workspace->schedule->is_on_one_host) {

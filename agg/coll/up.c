@@ -1,13 +1,18 @@
 #include "agg/coll/up.h"
 
+#include "agg/coll/zero_copy.h"
 #include "base/assert.h"
 
-/* Changes to the tree, which reads our input again from where the direct exchange ended. */
-static void up_switch_to_tree(wn_pipeline_t *pipeline)
+/* Changes to the tree once the direct exchange has ended, and reads our input again from there. */
+static void up_switch_if_due(wn_pipeline_t *pipeline)
 {
+    if (!wn_pipeline_may_switch(pipeline) || pipeline->added[0] != pipeline->algo_switch.end) {
+        return;
+    }
+
     wn_send_batch_t *batch = &pipeline->workspace->batches[wn_pipeline_route(pipeline, 0)->into[0]];
 
-    if (batch->first_chunk > pipeline->algo_switch.end) {
+    if (batch->first_chunk >= pipeline->algo_switch.end) {
         wn_send_batch_discard(batch);
     }
     wn_debug("switching from direct exchange to the tree at chunk %zu of %zu",
@@ -16,6 +21,24 @@ static void up_switch_to_tree(wn_pipeline_t *pipeline)
     pipeline->algo = WN_ALGO_TREE;
     pipeline->read = pipeline->algo_switch.end;
     pipeline->workspace->activity++;
+}
+
+/* Puts the chunks of a run in the ring. The first is @packed, which has just been read. */
+static bool up_enqueue_run(wn_pipeline_t *pipeline, wn_recv_desc_t *desc, size_t chunk,
+                           wn_packed_t packed)
+{
+    const uint8_t *end = desc->packet->data + desc->packet->size;
+
+    desc->offset = desc->packet->size;
+    packed.packing = WN_PACKING_RAW;
+    for (const uint8_t *data = packed.data; data < end; data += packed.size, chunk++) {
+        packed.data = data;
+        if (packed.size > end - data || !wn_pipeline_check(pipeline, chunk, &packed) ||
+            !wn_ring_put(pipeline->ring, chunk, WN_STAGE_ACROSS, desc, &packed)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Puts the descriptor's next record in the ring. Returns false if it is malformed. */
@@ -27,10 +50,8 @@ static bool up_enqueue(wn_pipeline_t *pipeline, wn_recv_desc_t *desc, unsigned s
     if (!wn_wire_read_record(desc->packet, &desc->offset, &chunk, &packed)) {
         return false;
     }
-    if (packed.packing == WN_RECORD_VETO) {
-        wn_algo_switch_end_at(&pipeline->algo_switch, chunk);
-        return wn_pipeline_may_switch(pipeline) && packed.size == 0 &&
-               chunk >= pipeline->ring->base && chunk < pipeline->buffer.chunks;
+    if (packed.packing == WN_RECORD_RUN && stage == WN_STAGE_ACROSS) {
+        return up_enqueue_run(pipeline, desc, chunk, packed);
     }
     return wn_pipeline_check(pipeline, chunk, &packed) &&
            (pipeline->schedule->has_input || (!wn_ring_slot(pipeline->ring, chunk)->is_finished &&
@@ -38,14 +59,26 @@ static bool up_enqueue(wn_pipeline_t *pipeline, wn_recv_desc_t *desc, unsigned s
            wn_ring_put(pipeline->ring, chunk, stage, desc, &packed);
 }
 
+/* Returns false if the veto is malformed. */
+static bool up_take_veto(wn_pipeline_t *pipeline, size_t chunk)
+{
+    wn_algo_switch_end_at(&pipeline->algo_switch, chunk);
+    return wn_pipeline_may_switch(pipeline) && chunk >= pipeline->ring->base &&
+           chunk < pipeline->buffer.chunks;
+}
+
 wn_status_t wn_up_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc)
 {
-    bool is_across = desc->header.kind == WN_FLOW_ACROSS;
+    bool is_veto = desc->header.kind == WN_KIND_VETO;
+    bool is_across = is_veto || desc->header.kind == WN_FLOW_ACROSS;
     bool is_surplus = is_across && pipeline->algo == WN_ALGO_TREE; /* sent before the switch */
     unsigned stage = is_across ? WN_STAGE_ACROSS : desc->peer->neighbour.tier;
     wn_status_t status = WN_OK;
 
-    while (!is_surplus && status == WN_OK && desc->offset < desc->packet->size) {
+    if (is_veto && !is_surplus && !up_take_veto(pipeline, desc->header.vetoed_chunk)) {
+        status = wn_pipeline_malformed(desc);
+    }
+    while (!is_veto && !is_surplus && status == WN_OK && desc->offset < desc->packet->size) {
         status = up_enqueue(pipeline, desc, stage) ? WN_OK : wn_pipeline_malformed(desc);
     }
     wn_recv_desc_release(desc);
@@ -68,10 +101,8 @@ static wn_status_t up_send_input(wn_pipeline_t *pipeline, size_t chunk, const wn
     if (wn_pipeline_may_switch(pipeline) &&
         !wn_algo_switch_offer(&pipeline->algo_switch, packed->size,
                               (chunk + 1) * pipeline->buffer.chunk_bytes)) {
-        wn_send_batch_append(&pipeline->workspace->batches[fanout], chunk,
-                             &(wn_packed_t){.packing = WN_RECORD_VETO});
         wn_algo_switch_end_at(&pipeline->algo_switch, chunk);
-        return WN_OK;
+        return wn_send_veto(pipeline->tx, &pipeline->schedule->fanouts[fanout], chunk);
     }
     if (is_lent) {
         wn_send_batch_attach(&pipeline->workspace->batches[fanout], chunk, packed,
@@ -99,6 +130,14 @@ static wn_status_t up_read_step(wn_pipeline_t *pipeline)
                                    chunk))) {
         return WN_IN_PROGRESS;
     }
+    if (pipeline->allows_zero_copy) {
+        bool is_sent;
+        wn_status_t status = wn_zero_copy_send(pipeline, &is_sent);
+
+        if (is_sent) {
+            return status;
+        }
+    }
 
     wn_status_t status = pipeline->mem->ops->read(pipeline->mem, chunk, &packed);
     return status == WN_OK ? up_send_input(pipeline, chunk, &packed) : status;
@@ -109,6 +148,7 @@ wn_status_t wn_up_read(wn_pipeline_t *pipeline)
     wn_status_t status = WN_OK;
 
     for (unsigned i = 0; i < pipeline->mem->burst && status == WN_OK; i++) {
+        up_switch_if_due(pipeline);
         status = up_read_step(pipeline);
     }
     return status;
@@ -209,9 +249,7 @@ static wn_status_t up_add_step(wn_pipeline_t *pipeline, unsigned tier)
     size_t chunk = pipeline->added[tier];
 
     wn_assert(chunk <= pipeline->read, "tier %u is at %zu, read %zu", tier, chunk, pipeline->read);
-    if (wn_pipeline_may_switch(pipeline) && chunk == pipeline->algo_switch.end) {
-        up_switch_to_tree(pipeline);
-    }
+    up_switch_if_due(pipeline);
     while (chunk < pipeline->read && wn_pipeline_route(pipeline, chunk)->height <= tier) {
         pipeline->added[tier] = ++chunk;
     }
@@ -219,7 +257,8 @@ static wn_status_t up_add_step(wn_pipeline_t *pipeline, unsigned tier)
     bool is_top = tier == pipeline->schedule->tiers - 1;
     unsigned stage = is_top && pipeline->algo == WN_ALGO_DIRECT ? WN_STAGE_ACROSS : tier;
     unsigned expected = pipeline->schedule->tier[tier].size - up_adds_own_input(pipeline, tier);
-    if (chunk == pipeline->read || wn_ring_slot(pipeline->ring, chunk)->arrived[stage] < expected) {
+    if (chunk == pipeline->read || wn_ring_slot(pipeline->ring, chunk)->arrived[stage] < expected ||
+        !wn_zero_copy_is_done(pipeline, chunk)) {
         return WN_IN_PROGRESS;
     }
     return up_add_stage(pipeline, tier, stage, chunk);

@@ -14,10 +14,11 @@ struct wn_sessions_request {
 };
 
 static void ask_aggregators(wn_rpc_t *rpc, const wn_settings_t *settings, wn_frame_t *request,
-                            wn_rpc_handler_t *handler, void *context)
+                            uint32_t skipped, wn_rpc_handler_t *handler, void *context)
 {
     wn_rpc_params_t params = {
         .daemons = &settings->aggregators,
+        .skipped = skipped,
         .token_file = settings->token_file,
         .timeout = settings->aggregator_timeout,
         .request = request,
@@ -52,7 +53,7 @@ static void sessions_fail(wn_session_t *sessions, size_t count, const wn_cause_t
 }
 
 wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *settings,
-                              const void *request, size_t request_size,
+                              const void *request, size_t request_size, uint32_t skipped,
                               wn_sessions_request_t **pending_p)
 {
     wn_sessions_request_t *pending = calloc(1, sizeof *pending);
@@ -79,7 +80,7 @@ wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *setti
 
     /* This outcome stands for any attempt that is abandoned. */
     sessions_fail(sessions, count, &(wn_cause_t){"no answer yet"});
-    ask_aggregators(&pending->rpc, settings, join, session_set_outcome, sessions);
+    ask_aggregators(&pending->rpc, settings, join, skipped, session_set_outcome, sessions);
     return WN_OK;
 }
 
@@ -131,7 +132,7 @@ void wn_stats_query(const wn_settings_t *settings, wn_stats_handler_t *handler, 
     stats_query_t query_context = {handler, context};
     wn_rpc_t rpc;
 
-    ask_aggregators(&rpc, settings, &query, stats_deliver, &query_context);
+    ask_aggregators(&rpc, settings, &query, 0, stats_deliver, &query_context);
     while (wn_rpc_test(&rpc) == WN_IN_PROGRESS) {
         wn_rpc_wait(&rpc);
     }

@@ -20,13 +20,14 @@ typedef struct wn_sessions_request wn_sessions_request_t;
 
 /* Starts to ask each of settings->aggregators for a lane, all at once, with the job's name and work
  * from @settings. Each side proves to the other that it holds the token in settings->token_file.
+ * Those whose bits are in @skipped are not asked.
  *
  * @sessions has one entry for each aggregator, and all are initialised here. @sessions and @request
  * must last until the request is done or abandoned. The only error is WN_ERR_NO_MEMORY, which sets
  * *@pending_p to NULL; any other failure is the outcome of a session. No signal is raised, and no
  * child inherits a socket across exec. */
 wn_status_t wn_sessions_start(wn_session_t *sessions, const wn_settings_t *settings,
-                              const void *request, size_t request_size,
+                              const void *request, size_t request_size, uint32_t skipped,
                               wn_sessions_request_t **pending_p);
 
 /* Never blocks. Returns WN_IN_PROGRESS until every session has its outcome, which is at the latest

@@ -177,7 +177,13 @@ void wn_rpc_start(wn_rpc_t *rpc, const wn_rpc_params_t *params)
     rpc->count = params->daemons->count;
     for (size_t i = 0; i < rpc->count; i++) {
         rpc->attempts[i] = (wn_rpc_attempt_t){.rpc = rpc, .index = i};
-        attempt_start(&rpc->attempts[i], &params->daemons->endpoint[i]);
+        if (params->skipped >> i & 1) {
+            rpc->attempts[i].conn.socket = -1;
+            params->handler(params->context, i, NULL, -1,
+                            &(wn_cause_t){"it was silent a moment ago"});
+        } else {
+            attempt_start(&rpc->attempts[i], &params->daemons->endpoint[i]);
+        }
     }
 }
 

@@ -15,6 +15,7 @@ typedef void wn_rpc_handler_t(void *context, size_t index, const wn_frame_t *rep
 
 typedef struct {
     const wn_endpoints_t *daemons; /* read only by wn_rpc_start(), as is the token file */
+    uint32_t skipped;              /* a bit for each that is to fail at once, without being asked */
     const char *token_file;
     unsigned timeout;    /* seconds, for the whole exchange */
     wn_frame_t *request; /* a JOIN or a QUERY, which must last until the RPC is done */

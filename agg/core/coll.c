@@ -8,8 +8,9 @@
 #include <inttypes.h>
 
 static const wn_phase_t *const setup_phases[] = {
-    &wn_phase_bootstrap, &wn_phase_load_plan,    &wn_phase_connect,
-    &wn_phase_fall_back, &wn_phase_finish_setup, NULL,
+    &wn_phase_bootstrap,   &wn_phase_load_plan,    &wn_phase_build,
+    &wn_phase_connect_ucx, &wn_phase_connect_mpi,  &wn_phase_measure,
+    &wn_phase_fall_back,   &wn_phase_finish_setup, NULL,
 };
 
 /* A coll skips the phases that it does not need. The usual paths are:
@@ -208,10 +209,14 @@ static void coll_poll(wn_coll_t *coll)
     wn_team_t *team = coll->team;
     wn_proto_t *proto = &team->proto;
 
-    /* Other ranks may be waiting for our wireup messages. The connect phase checks for errors. */
+    /* Other ranks may be waiting for our messages. The phases check for errors. */
     if (!team->is_ready) {
-        if (team->channel != NULL) {
-            team->channel->ops->progress(team->channel);
+        for (int i = 0; i < WN_TRANSPORT_COUNT && coll->args.kind == WN_COLL_SETUP; i++) {
+            wn_channel_t *channel = coll->setup.channels[i];
+
+            if (channel != NULL) {
+                channel->ops->progress(channel);
+            }
         }
         return;
     }
@@ -285,9 +290,8 @@ bool wn_coll_may_stall(const wn_coll_t *coll)
 {
     const wn_team_t *team = coll->team;
 
-    return team->is_ready ||
-           (coll->exchange == WN_EXCHANGE_OOB &&
-            wn_context_now(team->context) > coll->setup.wireup_deadline + WN_SECOND);
+    return team->is_ready || (coll->exchange == WN_EXCHANGE_OOB &&
+                              wn_context_now(team->context) > coll->setup.deadline + WN_SECOND);
 }
 
 /* Returns the coll that the team is running, or NULL. */

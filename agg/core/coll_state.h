@@ -5,6 +5,7 @@
 
 #include "agg/coll/round.h"
 #include "agg/core/team.h"
+#include "agg/proto/probe.h"
 #include "agg/topo/place.h"
 
 /* coll.c has the list of phases for each kind. */
@@ -14,6 +15,7 @@ typedef struct {
     wn_coll_kind_t kind;
     wn_call_t call; /* the buffers stay the owner's, and must last until the coll is complete */
     wn_lossless_t lossless;
+    bool is_small;       /* it is not worth the aggregators' while; the same on all ranks */
     bool defers;         /* if all ranks do, nothing is added, and the owner makes the sum */
     bool must_defer;     /* if any rank must, the same, and its buffers are not touched */
     uint16_t flags;      /* the outcome has all that any rank has raised */
@@ -89,11 +91,19 @@ typedef struct {
     bool has_bad_plan;    /* it has failed here, and the default plan may not stand in */
     char *plan_text;
     size_t plan_size;
-    uint64_t wireup_deadline;
+
+    bool tries[WN_TRANSPORT_COUNT];
+    wn_channel_t *channels[WN_TRANSPORT_COUNT]; /* one of them becomes the team's */
+    uint64_t deadline;                          /* for the wireup messages, or the probe */
+    bool is_probing;
+    wn_probe_t probe;
+    uint32_t ucx_picoseconds; /* for a byte; 0 if UCX has not connected */
 } wn_setup_state_t;
 
 typedef struct {
-    uint64_t started;
+    uint64_t started; /* for the trace */
+    uint64_t began;   /* on the context's clock */
+    uint32_t asked;   /* a bit for each aggregator that no rank knows to be absent */
     wn_channel_t *channel;
     size_t address_size;
     uint8_t *request;

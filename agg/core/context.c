@@ -13,9 +13,13 @@ void wn_context_cleanup(wn_context_t *context)
 {
     wn_workers_destroy(context->workers);
     context->workers = NULL;
-    if (context->transport != NULL) {
-        context->transport->ops->close(context->transport);
-        context->transport = NULL;
+    for (int kind = 0; kind < WN_TRANSPORT_COUNT; kind++) {
+        wn_transport_t *transport = context->transports[kind].transport;
+
+        if (transport != NULL) {
+            transport->ops->close(transport);
+            context->transports[kind].transport = NULL;
+        }
     }
     wn_pool_cleanup(&context->pool);
 
@@ -35,22 +39,56 @@ static void context_open_pool(wn_context_t *context)
         wn_info("no segment to share: %s", cause.text);
     }
     wn_pool_init(&context->pool, &context->segment);
+    context->has_pool = true;
 }
 
-wn_status_t wn_context_transport(wn_context_t *context, wn_transport_t **transport_p,
+wn_status_t wn_context_transport(wn_context_t *context, wn_transport_kind_t kind,
+                                 const wn_host_addresses_t *other, wn_transport_t **transport_p,
                                  wn_cause_t *cause)
 {
+    wn_transport_slot_t *slot = &context->transports[kind];
+    char interfaces[WN_INTERFACE_NAMES_MAX];
+
     pthread_mutex_lock(&context->lock);
-    if (context->transport == NULL && context->transport_status == WN_OK) {
+    if (!context->has_pool) {
         context_open_pool(context);
-        context->transport_status =
-            context->params.open_transport(context->params.settings, &context->pool,
-                                           &context->transport, &context->transport_cause);
+    }
+    if (slot->transport == NULL && slot->status == WN_OK) {
+        bool has_route = other != NULL && wn_route_list_interfaces(other, interfaces);
+        wn_transport_params_t params = {context->params.settings, &context->pool,
+                                        has_route ? interfaces : NULL};
+
+        slot->status =
+            context->params.open_transport[kind](&params, &slot->transport, &slot->cause);
     }
     pthread_mutex_unlock(&context->lock);
-    *transport_p = context->transport;
-    *cause = context->transport_cause;
-    return context->transport_status;
+    *transport_p = slot->transport;
+    *cause = slot->cause;
+    return slot->status;
+}
+
+wn_link_t wn_context_link(wn_context_t *context)
+{
+    pthread_mutex_lock(&context->lock);
+    wn_link_t link = context->link;
+    pthread_mutex_unlock(&context->lock);
+    return link;
+}
+
+void wn_context_note_link(wn_context_t *context, const wn_link_t *link)
+{
+    pthread_mutex_lock(&context->lock);
+    context->link = *link;
+    pthread_mutex_unlock(&context->lock);
+}
+
+void wn_context_note_use(wn_context_t *context, const wn_link_t *link, const char *devices)
+{
+    pthread_mutex_lock(&context->lock);
+    context->use.name = context->transports[link->transport].transport->name;
+    context->use.reason = link->reason;
+    wn_cause_set(&context->use.devices, "%s", devices);
+    pthread_mutex_unlock(&context->lock);
 }
 
 wn_workers_t *wn_context_workers(wn_context_t *context, int local_rank, int local_ranks)

@@ -17,6 +17,7 @@ typedef struct {
     wn_oob_t *oob;             /* must last until set-up is complete */
     wn_connector_t *connector; /* NULL if no aggregators are named; must outlive the team */
     uint16_t features;         /* the owner's; set-up finds those that all ranks have */
+    bool can_use_mpi;          /* the context's second transport reaches the team's ranks */
 } wn_team_params_t;
 
 /* For CUDA IPC. A rank's local peers are the members of its lowest group, if on one host. */
@@ -39,8 +40,11 @@ typedef struct {
     wn_status_t failure; /* WN_OK until an error that every later coll must give again */
 
     int hosts;
-    bool is_crowded;     /* our machine has more of the team's ranks than cores */
-    bool sends_from_gpu; /* our input leaves the host at once, and the channel can read a GPU */
+    wn_link_t link;
+    uint64_t round_trip;   /* between the hosts, in nanoseconds */
+    bool is_crowded;       /* our machine has more of the team's ranks than cores */
+    bool allows_zero_copy; /* the same on all ranks: see agg/coll/zero_copy.h */
+    bool sends_from_gpu;   /* our input leaves the host at once, and the channel can read a GPU */
     uint16_t common_features; /* of all ranks */
     wn_hybrid_rule_t hybrid;  /* from the plan file, for the owner */
     wn_workers_t *workers;    /* the context's, or NULL */
@@ -61,7 +65,7 @@ void wn_team_init(wn_team_t *team, wn_context_t *context, const wn_team_params_t
 /* Purely local too, so ranks may do it at different times. No coll may be pending. */
 void wn_team_cleanup(wn_team_t *team);
 
-/* For set-up, once the team has its plan and its channel: makes all that follows from them. */
+/* For set-up, once the team has its plan: makes all that follows from it. */
 wn_status_t wn_team_build(wn_team_t *team);
 
 /* Between rounds: changes to a schedule with @aggregators, which are on @channel. After a failure

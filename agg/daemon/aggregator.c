@@ -114,7 +114,7 @@ static wn_status_t aggregator_begin_round(wn_aggregator_t *aggregator, const wn_
         return status;
     }
     wn_proto_begin_round(&aggregator->proto,
-                         (wn_round_id_t){header->sequence, call.type, call.count});
+                         (wn_round_id_t){header->sequence, call.type, call.count, false});
     wn_pipeline_begin(&aggregator->pipeline, &aggregator->workspace, &call);
     wn_pipeline_skip_to(&aggregator->pipeline, header->announcement.first_chunk);
     aggregator->is_calling = true;

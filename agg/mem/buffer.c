@@ -13,6 +13,30 @@ static size_t choose_chunk_bytes(size_t bytes, wn_cut_t cut)
                   WN_WIRE_CHUNK_MIN);
 }
 
+static bool are_coprime(size_t a, size_t b)
+{
+    while (b != 0) {
+        size_t rest = a % b;
+
+        a = b;
+        b = rest;
+    }
+    return a == 1;
+}
+
+/* A step of 0.618 of the whole, the golden ratio, spreads every run of stripes evenly, however the
+ * ranks' shares are cut. The last whole chunk may be shorter, and so stays in its place. */
+static void buffer_interleave(wn_buffer_t *buffer, size_t stripe)
+{
+    buffer->stripe = stripe;
+    buffer->stripes =
+        stripe > 0 && buffer->whole_chunks > 0 ? (buffer->whole_chunks - 1) / stripe : 0;
+    buffer->step = buffer->stripes * 618034 / 1000000;
+    while (buffer->stripes > 0 && !are_coprime(buffer->step, buffer->stripes)) {
+        buffer->step++;
+    }
+}
+
 void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
 {
     size_t bytes = wn_call_bytes(call);
@@ -27,6 +51,7 @@ void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
     buffer->chunk_bytes = choose_chunk_bytes(buffer->whole_bytes, cut);
     buffer->whole_chunks = wn_div_up(buffer->whole_bytes, buffer->chunk_bytes);
     buffer->chunks = buffer->whole_chunks + (buffer->tail_bytes > 0);
+    buffer_interleave(buffer, call->stripe);
 }
 
 void wn_buffer_load_tail(wn_buffer_t *buffer)

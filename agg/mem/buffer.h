@@ -2,7 +2,11 @@
  * ranks make the same one.
  *
  * The codec takes whole lines. Bytes left over after the last one are a chunk of their own, which
- * lives in a padded copy here. */
+ * lives in a padded copy here.
+ *
+ * Chunks are numbered in the order in which they are summed. In an interleaved buffer that is not
+ * their order in memory: stripes of a few chunks are taken from all over it. So where each rank has
+ * filled its own share, all send at once, and not one after another. */
 #ifndef WN_AGG_MEM_BUFFER_H
 #define WN_AGG_MEM_BUFFER_H
 
@@ -20,6 +24,9 @@ typedef struct {
     size_t chunk_bytes;
     size_t whole_chunks;
     size_t chunks;
+    size_t stripe;  /* chunks */
+    size_t stripes; /* that are interleaved; the chunks after them stay in order */
+    size_t step;    /* from one stripe to the next, modulo their number */
     uint8_t tail[WN_LINE_BYTES];
 } wn_buffer_t;
 
@@ -29,6 +36,10 @@ void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut);
 /* Returns the offset at which @chunk starts. Past the last chunk, that is the buffer's size. */
 static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
 {
+    if (chunk < buffer->stripes * buffer->stripe) {
+        chunk = chunk / buffer->stripe * buffer->step % buffer->stripes * buffer->stripe +
+                chunk % buffer->stripe;
+    }
     if (chunk >= buffer->chunks) {
         return buffer->whole_bytes + buffer->tail_bytes;
     }
@@ -57,13 +68,13 @@ static inline unsigned wn_buffer_lines(const wn_buffer_t *buffer, size_t chunk)
 
 static inline const void *wn_buffer_source(const wn_buffer_t *buffer, size_t chunk)
 {
-    return chunk < buffer->whole_chunks ? buffer->source + chunk * buffer->chunk_bytes
+    return chunk < buffer->whole_chunks ? buffer->source + wn_buffer_offset(buffer, chunk)
                                         : buffer->tail;
 }
 
 static inline void *wn_buffer_target(wn_buffer_t *buffer, size_t chunk)
 {
-    return chunk < buffer->whole_chunks ? buffer->target + chunk * buffer->chunk_bytes
+    return chunk < buffer->whole_chunks ? buffer->target + wn_buffer_offset(buffer, chunk)
                                         : buffer->tail;
 }
 

@@ -29,6 +29,8 @@ typedef struct {
     wn_workers_t *workers; /* to share the scan with, or NULL */
     struct wn_mem *mem;    /* NULL for buffers in host memory */
     wn_agg_share_t share;  /* that the aggregators take; the same on all ranks */
+    unsigned stripe;       /* chunks, if the buffer is to be interleaved (buffer.h); or else 0 */
+    bool allows_zero_copy;
 } wn_call_t;
 
 static inline size_t wn_call_bytes(const wn_call_t *call)

@@ -38,7 +38,7 @@ void wn_hint_scan(const wn_codec_t *codec, const wn_buffer_t *buffer, size_t chu
 {
     const wn_hint_t *hint = &buffer->hint;
     const uint8_t *source = wn_buffer_source(buffer, chunk);
-    size_t start = chunk * buffer->chunk_bytes;
+    size_t start = wn_buffer_offset(buffer, chunk);
     size_t size = (size_t)wn_buffer_lines(buffer, chunk) * WN_LINE_BYTES;
     size_t end = wn_div_up(start + size, hint->block_bytes);
     size_t block = start / hint->block_bytes;

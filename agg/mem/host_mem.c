@@ -80,7 +80,7 @@ static bool are_full(const wn_packed_t *operands, unsigned count, unsigned lines
     return true;
 }
 
-/* In the coarse mode, a sum of full chunks counts as full, and is not searched for zeros. */
+/* A sum of full chunks counts as full, and is not searched for zeros. */
 static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *operands,
                             unsigned count, wn_scan_t *scan)
 {
@@ -90,7 +90,7 @@ static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *oper
     unsigned lines = wn_buffer_lines(self->buffer, chunk);
     const void *arrays[WN_SUM_MAX_TERMS];
 
-    if (self->scanner.is_coarse && are_full(operands, count, lines, arrays)) {
+    if (are_full(operands, count, lines, arrays)) {
         codec->sum_dense(self->buffer->type, arrays, count, (size_t)lines * WN_LINE_BYTES, target,
                          self->buffer->source == self->buffer->target);
         wn_sample_assume_full(scan, lines);

@@ -75,3 +75,39 @@ void wn_sample_coarsen(wn_scan_t *scan)
         }
     }
 }
+
+/* Returns whether all the stretch's samples are like its first, which @is_live describes. */
+static bool stretch_is_even(const uint8_t *start, size_t bytes, bool is_live)
+{
+    enum { SAMPLES = 16 };
+
+    for (size_t i = 1; i < SAMPLES; i++) {
+        if ((count_words(start + i * (bytes - WN_LINE_BYTES) / SAMPLES) > 0) != is_live) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Empty stretches are looked at only once a full one has been found, which spares sparse buffers.
+ */
+bool wn_sample_is_lumpy(const uint8_t *source, size_t bytes)
+{
+    enum { STRETCHES_MAX = 64, STRETCH_MIN = 8192 };
+    size_t stretches = WN_MIN(bytes / STRETCH_MIN, STRETCHES_MAX);
+    size_t length = stretches > 0 ? bytes / stretches : 0;
+    uint64_t live = 0;
+    bool has_found = true;
+
+    for (size_t i = 0; i < stretches; i++) {
+        live |= (uint64_t)(count_words(source + i * length) > 0) << i;
+    }
+    for (int is_live = 1; is_live >= 0 && has_found; is_live--) {
+        has_found = false;
+        for (size_t i = 0; i < stretches && !has_found; i++) {
+            has_found = (int)(live >> i & 1) == is_live &&
+                        stretch_is_even(source + i * length, length, is_live);
+        }
+    }
+    return has_found;
+}

@@ -22,4 +22,8 @@ void wn_sample_assume_full(wn_scan_t *scan, unsigned lines);
 /* Makes @scan say that its live lines are full, so that they are packed whole. */
 void wn_sample_coarsen(wn_scan_t *scan);
 
+/* Whether a buffer has both long stretches that are full and long ones that are empty, as when a
+ * rank fills only its own share. */
+bool wn_sample_is_lumpy(const uint8_t *source, size_t bytes);
+
 #endif

@@ -26,6 +26,14 @@ typedef enum {
     WN_VOTE_IPC_OVERFLOW = 1 << 22, /* the rank's part did not fit in that arena */
     WN_VOTE_FORCE_DEFERRAL = 1 << 23, /* the rank cannot add, so the sum is left to the owner */
 
+    /* The order in which the rank takes its chunks. If both are raised, all start again:
+     * interleaved, unless a rank vetoes that.
+     */
+    WN_VOTE_IN_ORDER = 1 << 24,
+    WN_VOTE_INTERLEAVED = 1 << 25,
+    WN_VOTE_BOTH_ORDERS = WN_VOTE_IN_ORDER | WN_VOTE_INTERLEAVED,
+    WN_VOTE_VETO_INTERLEAVING = 1 << 26,
+
     /* With both vetoed, the pipeline is the only way left. */
     WN_VOTE_PIPELINE = WN_VOTE_VETO_DEFERRAL | WN_VOTE_VETO_IPC,
 } wn_vote_flag_t;
@@ -53,7 +61,8 @@ static inline wn_ballot_t wn_ballot_merge(wn_ballot_t a, wn_ballot_t b)
 static inline bool wn_ballot_moves_data(wn_ballot_t ballot)
 {
     return (ballot.flags & (WN_VOTE_PIPELINE | WN_VOTE_ATTACH | WN_VOTE_FORCE_DEFERRAL)) ==
-           WN_VOTE_PIPELINE;
+               WN_VOTE_PIPELINE &&
+           (ballot.flags & WN_VOTE_BOTH_ORDERS) != WN_VOTE_BOTH_ORDERS;
 }
 
 #endif

@@ -7,11 +7,15 @@
 enum {
     JUDGE_AFTER_BYTES = 1024 * 1024,
     PACKET_MIN = 4096, /* a smaller one is mostly left over from whole blocks */
-    SKIPPED_PACKETS = 64,
+    SKIPPED_PACKETS = 128,
+    TRIED_PACKETS =
+        3, /* in a row, because the first finds the caches cold and takes twice as long */
 };
 
-/* The link time saved must be this many times the sender's work, as the receiver works too. */
-#define MARGIN 2.0
+/* Coding overlaps with the link, and so is free for as long as it is faster. It may take this share
+ * of the link's time, which leaves as much again for decoding, and half for all else. */
+#define COST_SHARE_MAX 0.25
+#define SAVING_MIN     0.03
 
 void wn_compressor_begin(wn_compressor_t *compressor, wn_lossless_t mode)
 {
@@ -33,7 +37,9 @@ void wn_compressor_observe(wn_compressor_t *compressor, bool is_starved)
     compressor->starved += compressor->was_starved ? passed : 0;
     compressor->was_starved = is_starved;
     if (compressor->bytes >= JUDGE_AFTER_BYTES) {
-        bool is_link_bound = 3 * compressor->starved >= compressor->elapsed;
+        /* Coding fills some of the idle time, so it takes more to start than to go on. */
+        unsigned thirds = wn_compressor_is_active(compressor) ? 1 : 2;
+        bool is_link_bound = 3 * compressor->starved >= thirds * compressor->elapsed;
 
         compressor->link_ns =
             is_link_bound ? (double)compressor->elapsed / (double)compressor->bytes : 0;
@@ -64,8 +70,11 @@ static void compressor_learn(wn_compressor_t *compressor, wn_type_t type, double
 
     known->cost_ns = is_first ? cost_ns : WN_MIN(cost_ns, known->cost_ns * 1.01);
     known->saving = is_first ? saving : (3 * known->saving + saving) / 4;
-    compressor->is_paying = known->saving * compressor->link_ns >= MARGIN * known->cost_ns;
-    if (!is_first && !compressor->is_paying) {
+    compressor->is_paying =
+        known->saving >= SAVING_MIN && known->cost_ns <= COST_SHARE_MAX * compressor->link_ns;
+    known->failures = compressor->is_paying ? 0 : known->failures + 1;
+    if (known->failures == TRIED_PACKETS) {
+        known->failures = 0;
         known->skip = SKIPPED_PACKETS;
     }
 }
@@ -101,7 +110,7 @@ wn_packet_t *wn_compressor_compress(wn_compressor_t *compressor, wn_channel_t *c
                                   : NULL;
     uint64_t size = compressed != NULL ? compressed->size : packet->size;
 
-    compressor->bytes += compressor->seen_at != 0 ? links * size : 0;
+    compressor->bytes += compressor->seen_at != 0 ? links * (size + packet->attachment.size) : 0;
     compressor->bytes_saved += links * (packet->size - size);
     return compressed;
 }

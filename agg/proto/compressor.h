@@ -26,9 +26,10 @@ typedef struct {
     double link_ns; /* for each byte, while the link is the bottleneck; or else 0 */
     bool is_paying; /* for the latest packet that was tried */
     struct {
-        double cost_ns; /* for each byte; near the least seen, as preemption only adds to it */
-        double saving;  /* a share of the bytes */
-        unsigned skip;  /* packets to skip before the next try */
+        double cost_ns;    /* for each byte; near the least seen, as preemption only adds to it */
+        double saving;     /* a share of the bytes */
+        unsigned failures; /* tries in a row that have not paid */
+        unsigned skip;     /* packets to skip before the next try */
     } by_type[WN_TYPE_COUNT];
 } wn_compressor_t;
 

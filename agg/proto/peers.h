@@ -29,12 +29,17 @@ typedef struct {
 
     wn_channel_t *channel;     /* to the ranks */
     wn_channel_t *agg_channel; /* to the aggregators, or NULL */
+    bool needs_staging;        /* only packets are registered with the ranks' channel */
     bool uses_aggregators;     /* the current round does; otherwise they are left alone */
     size_t agg_packet_max;     /* a larger packet holds a single chunk; 0 for no limit */
 } wn_peers_t;
 
 wn_status_t wn_peers_init(wn_peers_t *peers, const wn_schedule_t *schedule, wn_channel_t *channel);
 void wn_peers_cleanup(wn_peers_t *peers);
+
+/* Before the first round: adds the credits that a link with this @round_trip, in nanoseconds,
+ * needs. */
+void wn_peers_cover_round_trip(wn_peers_t *peers, uint64_t round_trip);
 
 /* Between rounds: replaces the aggregators by those of @schedule, which are on @channel. */
 void wn_peers_set_aggregators(wn_peers_t *peers, const wn_schedule_t *schedule,

@@ -47,9 +47,10 @@ static void recv_queue_sort(wn_recv_queue_t *queue, wn_recv_desc_t *desc)
     int32_t ahead = wn_sequence_compare(header->sequence, queue->round.sequence);
     bool is_for_coll = wn_sequence_is_same_coll(header->sequence, queue->round.sequence);
 
-    /* Data for other arguments than ours is dropped, and the agreement reports the mismatch. */
-    bool matches = desc->packet == NULL ||
-                   (header->count == queue->round.count && header->type == queue->round.type);
+    /* Data for other arguments or in another order is dropped, and the agreement reports that. */
+    bool matches = !wn_wire_is_data(header) ||
+                   (header->count == queue->round.count && header->type == queue->round.type &&
+                    header->is_interleaved == queue->round.is_interleaved);
 
     if (is_for_coll && header->kind == WN_KIND_FIN) {
         desc->peer->has_finished = true;

@@ -12,8 +12,11 @@ static wn_header_t header_of(const wn_send_queue_t *queue, unsigned kind)
 {
     wn_round_id_t round = queue->loopback->round;
 
-    return (wn_header_t){
-        .kind = kind, .type = round.type, .sequence = round.sequence, .count = round.count};
+    return (wn_header_t){.kind = kind,
+                         .type = round.type,
+                         .is_interleaved = round.is_interleaved,
+                         .sequence = round.sequence,
+                         .count = round.count};
 }
 
 static wn_status_t send_message(wn_send_queue_t *queue, wn_peer_t *peer, wn_header_t *header,
@@ -71,6 +74,9 @@ wn_status_t wn_send_packet(wn_send_queue_t *queue, const wn_fanout_t *fanout, wn
         wn_peer_t *peer = &peers->peer[fanout->neighbours[i]];
 
         peer->credits.flow[fanout->flow].sent++;
+        if (peer->credits.window.round_trip != 0) {
+            wn_window_note_packet(&peer->credits.window, fanout->flow, wn_now());
+        }
         queue->agg_bytes_sent += peer->is_aggregator ? packet->size + packet->attachment.size : 0;
         header.is_compressed = compressed != NULL && peer->is_remote;
         status = send_message(queue, peer, &header, header.is_compressed ? compressed : packet);
@@ -109,6 +115,18 @@ wn_status_t wn_send_to_ranks(wn_send_queue_t *queue, wn_kind_t kind, const wn_su
         if (!peer->is_self) {
             status = wn_first_not_ok(status, wn_send_control(queue, peer, kind, summary));
         }
+    }
+    return status;
+}
+
+wn_status_t wn_send_veto(wn_send_queue_t *queue, const wn_fanout_t *fanout, size_t chunk)
+{
+    wn_header_t header = header_of(queue, WN_KIND_VETO);
+    wn_status_t status = WN_OK;
+
+    header.vetoed_chunk = chunk;
+    for (unsigned i = 0; i < fanout->count && status == WN_OK; i++) {
+        status = send_message(queue, &queue->peers->peer[fanout->neighbours[i]], &header, NULL);
     }
     return status;
 }

@@ -33,6 +33,9 @@ wn_status_t wn_send_control(wn_send_queue_t *queue, wn_peer_t *peer, wn_kind_t k
 /* The same to every rank among the peers, even if a send to one fails. */
 wn_status_t wn_send_to_ranks(wn_send_queue_t *queue, wn_kind_t kind, const wn_summary_t *summary);
 
+/* Tells the peers in @fanout that we send them nothing directly from @chunk on. */
+wn_status_t wn_send_veto(wn_send_queue_t *queue, const wn_fanout_t *fanout, size_t chunk);
+
 /* Tells each aggregator that this round needs it, from @first_chunk on. */
 wn_status_t wn_send_announcements(wn_send_queue_t *queue, wn_agg_share_t share, size_t first_chunk);
 

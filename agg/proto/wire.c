@@ -13,6 +13,9 @@ size_t wn_wire_header_size(const wn_header_t *header)
     if (header->kind == WN_KIND_ANNOUNCEMENT) {
         return offsetof(wn_header_t, announcement) + sizeof header->announcement;
     }
+    if (header->kind == WN_KIND_VETO) {
+        return offsetof(wn_header_t, vetoed_chunk) + sizeof header->vetoed_chunk;
+    }
     return has_summary ? sizeof *header : offsetof(wn_header_t, summary);
 }
 
@@ -31,7 +34,7 @@ bool wn_wire_read_header(const wn_message_t *message, wn_header_t *header)
     memset(header, 0, sizeof *header);
     memcpy(header, message->header, WN_MIN(message->header_size, sizeof *header));
     return message->header_size == wn_wire_header_size(header) && header->kind < WN_KIND_COUNT &&
-           header->reserved == 0 && header->is_compressed <= (message->packet != NULL) &&
+           header->is_interleaved <= 1 && header->is_compressed <= (message->packet != NULL) &&
            (message->packet != NULL) == (header->kind < WN_FLOW_COUNT) &&
            (header->kind != WN_KIND_ANNOUNCEMENT || announcement_is_valid(header)) &&
            header->summary.least.type < WN_TYPE_COUNT &&
@@ -42,7 +45,8 @@ static size_t data_offset(size_t record_offset, uint8_t packing)
 {
     size_t end = record_offset + sizeof(wn_record_t);
 
-    return packing == WN_PACKING_RAW ? wn_round_up(end, WN_LINE_BYTES) : end;
+    return packing == WN_PACKING_RAW || packing == WN_RECORD_RUN ? wn_round_up(end, WN_LINE_BYTES)
+                                                                 : end;
 }
 
 void *wn_wire_append(wn_packet_t *packet, size_t chunk, const wn_packed_t *packed)

@@ -18,7 +18,7 @@ enum {
     WN_WIRE_VERSION = 3,
 
     /* The ranks of a team must have the same. Raise it with any change to what they exchange. */
-    WN_TEAM_VERSION = 5,
+    WN_TEAM_VERSION = 6,
 };
 
 /* Every round has a sequence number, which wraps. Its high bits number the coll, and its low bits
@@ -47,6 +47,7 @@ typedef struct {
     uint32_t sequence;
     wn_type_t type;
     uint64_t count;
+    bool is_interleaved;
 } wn_round_id_t;
 
 typedef enum {
@@ -59,6 +60,7 @@ typedef enum {
     WN_KIND_ANNOUNCEMENT,           /* to an aggregator: all ranks are in this round, and need it */
     WN_KIND_PING,                   /* the receiver answers with its credits */
     WN_KIND_INTERRUPT,              /* the round has lost an aggregator, and the coll goes on */
+    WN_KIND_VETO, /* the sender leaves a chunk and the rest to the tree pipeline */
     WN_KIND_COUNT
 } wn_kind_t;
 
@@ -88,13 +90,13 @@ typedef struct {
     uint8_t reserved; /* zero */
 } wn_announcement_t;
 
-/* The most packets that may be in flight on one flow to a peer. */
+/* The most packets that may be in flight on one flow to an aggregator, or on a short link. */
 enum { WN_CREDITS_MAX = 8 };
 
 typedef struct {
     uint8_t kind;
     uint8_t type;
-    uint8_t reserved;                 /* zero */
+    uint8_t is_interleaved;           /* never to or from an aggregator */
     uint8_t is_compressed;            /* its packet: see compressor.h */
     uint32_t sequence;                /* of the round */
     uint64_t count;                   /* of elements in the round */
@@ -103,11 +105,13 @@ typedef struct {
     union {
         wn_summary_t summary; /* sent only with the agreement, or an abort */
         wn_announcement_t announcement;
+        uint32_t vetoed_chunk;
     };
 } wn_header_t;
 
-/* In place of a packing: the sender leaves this chunk and the rest to the tree pipeline. */
-enum { WN_RECORD_VETO = UINT8_MAX };
+/* In place of a packing, in a direct exchange: the rest of the packet is this chunk and the next
+ * few, all raw and of the record's size. */
+enum { WN_RECORD_RUN = UINT8_MAX };
 
 typedef struct {
     uint32_t chunk;
@@ -122,6 +126,12 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the wire is little-end
 
 static_assert(2 * (WN_WIRE_CHUNK_MAX + WN_LINE_BYTES) <= WN_PACKET_MAX, "two chunks a packet");
 static_assert((int)WN_WIRE_CHUNK_MAX <= (int)WN_CHUNK_BYTES, "the codec takes a chunk whole");
+
+/* Whether a message is for the round's pipeline. */
+static inline bool wn_wire_is_data(const wn_header_t *header)
+{
+    return header->kind < WN_FLOW_COUNT || header->kind == WN_KIND_VETO;
+}
 
 /* How many of @header's bytes are sent. */
 size_t wn_wire_header_size(const wn_header_t *header);

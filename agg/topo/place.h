@@ -4,6 +4,7 @@
 #define WN_AGG_TOPO_PLACE_H
 
 #include "base/settings.h"
+#include "net/route.h"
 
 #include <sched.h>
 #include <stdbool.h>
@@ -12,7 +13,11 @@ typedef struct {
     char machine[40];
     char host[72];
     cpu_set_t cores;
-    uint64_t flags; /* what else the rank tells its team at set-up */
+
+    /* What else the rank tells its team at set-up. wn_place_init() clears it. */
+    wn_host_addresses_t addresses;
+    uint32_t flags;
+    uint32_t picoseconds_per_byte;
 } wn_place_t;
 
 void wn_place_init(wn_place_t *place);

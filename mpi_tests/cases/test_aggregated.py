@@ -38,7 +38,7 @@ def digests(job):
 
 
 @pytest.mark.parametrize(
-    ("hosts", "count"), [("aa", 1), ("abc", 2), ("aaaa", 5), ("abcab", 1)], ids=str
+    ("hosts", "count"), [("ab", 1), ("abc", 2), ("abcd", 5), ("abcab", 1)], ids=str
 )
 def test_the_bits_are_those_of_the_ranks_alone(openmpi, hosts, count):
     def run(env):
@@ -76,7 +76,7 @@ def test_mismatches_are_still_errors(openmpi):
 
 def test_a_mismatch_is_an_error_even_as_an_aggregator_dies(openmpi):
     job = run_with_faults(
-        openmpi, ["kill_before_a_mismatch"], hosts="aaa", others=0, offloads_all=False
+        openmpi, ["kill_before_a_mismatch"], hosts="abc", others=0, offloads_all=False
     )
     assert sum("disagree" in line for line in job.messages) == 3, str(job)
     assert job.report["calls_recovered"] == 1, str(job)
@@ -105,7 +105,7 @@ def run_with_faults(mpi, cases, *, hosts, others, env=None, offloads_all=True):
     return job
 
 
-@pytest.mark.parametrize(("hosts", "others"), [("ab", 0), ("aaa", 1), ("abc", 2)], ids=str)
+@pytest.mark.parametrize(("hosts", "others"), [("ab", 0), ("abc", 1), ("abc", 2)], ids=str)
 def test_kills_at_many_points_cost_no_sum(openmpi, hosts, others):
     job = run_with_faults(openmpi, ["kills_in_place", "kills_mixed"], hosts=hosts, others=others)
     assert job.report["calls_recovered"] >= 9 - 1, str(job)
@@ -130,7 +130,7 @@ def test_a_kill_early_in_a_long_sum(openmpi):
 
 def test_a_stopped_aggregator_times_out_before_the_sum_does(openmpi):
     env = {"WINNOW_AGGREGATOR_TIMEOUT": 2, "WINNOW_TIMEOUT": 1}
-    job = run_with_faults(openmpi, ["stop"], hosts="aaa", others=1, env=env)
+    job = run_with_faults(openmpi, ["stop"], hosts="abc", others=1, env=env)
     assert job.report["calls_recovered"] == 1, str(job)
 
 

@@ -54,6 +54,8 @@ def test_sum_from_a_finalize_callback(mpi, before):
 
 @pytest.mark.sweep(2)
 def test_init_and_finalize_are_never_seen(mpi, ranks, transport):
+    if transport == "mpi":
+        pytest.skip("the MPI transport is made in MPI_Init")
     # If Winnow saw MPI_Init, this difference in settings would turn it off.
     options = {"rank_env": {1: {"WINNOW_HOROVOD_FP16": 0}}, "ranks": ranks, "transport": transport}
     job = mpi.run(mpi.program("unseen_init"), "one_sum", "at_finalize", **options)

@@ -44,6 +44,18 @@ def test_a_sound_host_has_no_fault(mpi):
     assert {"library", "settings", "rdma", "memlock", "cuda", "aggregators"} < found.topics
 
 
+@pytest.mark.parametrize(
+    ("env", "text"),
+    [
+        ({}, "tcp/lo"),
+        ({"WINNOW_TRANSPORT": "mpi"}, "the MPI, on its own devices, as WINNOW_TRANSPORT"),
+        ({"WINNOW_UCX_TLS": "none"}, "the MPI, on its own devices, as UCX does not start"),
+    ],
+)
+def test_the_transport_is_named_with_its_reason(openmpi, env, text):
+    assert doctor(openmpi, **env).has("ok", "transport", text)
+
+
 def test_an_mpirun_without_an_engine_is_a_fault(openmpi):
     (move_installation(openmpi) / "engine-mpich.so").unlink(missing_ok=True)
     found = doctor(openmpi, PATH=path_with_mpirun(openmpi, "HYDRA build details:"))

@@ -17,6 +17,9 @@ FILTER = (
 )
 DROP = "nft add rule ip lab wire {} counter name lost drop"
 
+# Of the three in the case "mixed". The sparse one goes by direct exchange.
+DENSE_SUMS = 2
+
 
 def later(seconds, command):
     return f"(sleep {seconds}; {command}) >/dev/null 2>&1 &"
@@ -73,7 +76,7 @@ def test_a_killed_rank_leaves_no_lane(openmpi):
         after = openmpi.run(openmpi.program("faults"), "mixed", ranks=3, env=daemon.env)
     assert job.returncode == 128 + signal.SIGKILL, str(job)
     assert (status["totals"]["lanes"], status["memory"]["reserved_bytes"]) == (1, 0)
-    assert after.report["calls_aggregated"] == 3, str(after)
+    assert after.report["calls_aggregated"] == DENSE_SUMS, str(after)
 
 
 @pytest.mark.parametrize("has_daemon", [False, True], ids=["alone", "aggregated"])
@@ -84,7 +87,7 @@ def test_one_packet_in_a_hundred_is_lost(openmpi, has_daemon):
         job = openmpi.run(openmpi.program("faults"), "mixed", ranks=3, **options)
         assert packets_lost(enter) > 5
     assert_all_offloaded(job)
-    assert job.report["calls_aggregated"] == 3 * has_daemon, str(job)
+    assert job.report["calls_aggregated"] == DENSE_SUMS * has_daemon, str(job)
 
 
 @pytest.mark.parametrize("has_daemon", [False, True], ids=["alone", "aggregated"])

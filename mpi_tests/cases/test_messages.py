@@ -38,8 +38,12 @@ def test_no_rank_ends_the_job_before_a_slow_one_has_given_the_cause(mpi, culprit
     ("hosts", "transport", "expected"),
     [
         ("aa", "shm", r"transport shared memory; plan default; algorithm eager exchange up to"),
-        ("aa", "ucx", r"transport UCX \((sysv|posix)\); plan default; algorithm direct exchange$"),
-        ("aaa", "tcp", r"transport UCX \(tcp\); plan default; algorithm tree pipeline$"),
+        (
+            "aa",
+            "ucx",
+            r"transport UCX \((sysv|posix)/memory\).*; plan default; algorithm direct exchange$",
+        ),
+        ("aaa", "tcp", r"transport UCX \(tcp/lo\).*; plan default; algorithm tree pipeline$"),
         ("abc", "tcp", r"; algorithm direct exchange while it pays, then tree pipeline$"),
     ],
     ids=["local", "pair", "tree", "switch"],
@@ -66,7 +70,7 @@ def test_debug_follows_a_call_phase_by_phase(openmpi):
     for rank in range(2):
         story = "\n".join(lines_of(job, rank))
         assert re.findall(r"debug: (set-up|sum \d): phase (.*)", story) == [
-            *(("set-up", phase) for phase in ("bootstrap", "connect", "finish")),
+            *(("set-up", phase) for phase in ("bootstrap", "build", "connect over UCX", "finish")),
             *((f"sum {number}", phase) for number in (1, 2) for phase in ("sum", "flush")),
         ]
         assert "sum 2: starts, with 100003 float32" in story

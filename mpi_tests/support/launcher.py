@@ -23,11 +23,14 @@ MPIRUN_FLAGS = {
 
 # A transport holds for Open MPI as well as for Winnow. MPICH itself stays on shared memory: over
 # UCX's tcp, version 4.0.2 can hang in MPI_Finalize, with or without Winnow. "shm" is the default
-# on one host, and "ucx" takes the network path through UCX's shared memory.
+# on one host, and "ucx" takes the network path through UCX's shared memory. "mpi" takes the
+# MPI transport.
+NETWORK_PATH = {"WINNOW_SHM": 0, "WINNOW_TRANSPORT": "ucx"}
 TRANSPORTS = {
     "shm": {"OMPI_MCA_btl": "self,vader"},
-    "ucx": {"OMPI_MCA_btl": "self,vader", "WINNOW_SHM": 0},
-    "tcp": {"OMPI_MCA_btl": "self,tcp", "WINNOW_SHM": 0, "WINNOW_UCX_TLS": "tcp,self"},
+    "ucx": NETWORK_PATH | {"OMPI_MCA_btl": "self,vader"},
+    "tcp": NETWORK_PATH | {"OMPI_MCA_btl": "self,tcp", "WINNOW_UCX_TLS": "tcp,self"},
+    "mpi": NETWORK_PATH | {"OMPI_MCA_btl": "self,tcp", "WINNOW_TRANSPORT": "mpi"},
 }
 
 # A host name and a command follow this prefix. Here Winnow tells hosts apart by name alone.
@@ -90,7 +93,8 @@ class Job:
 class Launcher:
     """Runs jobs against one build, keeping their files in `scratch`."""
 
-    def __init__(self, build, scratch):
+    def __init__(self, build, scratch, forced_transport=None):
+        self.forced_transport = forced_transport
         self.build = build
         self.scratch = scratch
         self.family = build.variable("MPI_FAMILY")
@@ -119,13 +123,18 @@ class Launcher:
         Under the preload, every eligible call is offloaded, a fallback is an error, and the
         report is collected. `env` overrides this for all ranks and `rank_env[rank]` for one;
         None unsets a variable. A timeout fails the test, as does, with `check`, a failed job.
-        `hosts` gives each rank a host name of its own; `wrapper` is a command to run mpirun under.
+        `hosts` gives each rank a host name of its own, which is the default with aggregators, as
+        one host would not use them. `wrapper` is a command to run mpirun under.
         """
+        if hosts is None and (env or {}).get("WINNOW_AGGREGATORS"):
+            hosts = [f"host{rank}" for rank in range(ranks)]
         if hosts:
             require([*ON_HOST, "a"])
         report = self.scratch / "report.json"
         report.unlink(missing_ok=True)
         shared = {"UCX_NET_DEVICES": "lo", **TRANSPORTS[transport]}
+        if self.forced_transport:
+            shared["WINNOW_TRANSPORT"] = self.forced_transport
         if preload:
             shared |= {
                 "LD_PRELOAD": self.library,

@@ -64,13 +64,13 @@ static void print_packing(FILE *stream, double threshold)
     }
 }
 
-static void print_text(FILE *stream, int ranks, double threshold)
+static void print_text(FILE *stream, const wn_report_facts_t *facts)
 {
     double mebibytes = in_units(WN_BYTES_REDUCED, WN_MIB);
     double density = 100 * ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED);
 
     fprintf(stream, "winnow: rank 0 of %d: %" PRIu64 " calls offloaded, %" PRIu64 " passed on\n",
-            ranks, wn_counter_read(WN_CALLS_OFFLOADED), wn_counters_calls_passed());
+            facts->ranks, wn_counter_read(WN_CALLS_OFFLOADED), wn_counters_calls_passed());
     for (wn_counter_t reason = 0; reason < WN_PASSED_COUNT; reason++) {
         if (wn_counter_read(reason) > 0) {
             fprintf(stream, "winnow:   passed on %" PRIu64 ": %s\n", wn_counter_read(reason),
@@ -82,7 +82,11 @@ static void print_text(FILE *stream, int ranks, double threshold)
                 density, in_units(WN_NANOSECONDS, WN_SECOND));
         print_traffic(stream, "sent");
     }
-    print_packing(stream, threshold);
+    if (facts->transport->name != NULL) {
+        fprintf(stream, "winnow:   transport %s (%s), as %s\n", facts->transport->name,
+                facts->transport->devices.text, facts->transport->reason.text);
+    }
+    print_packing(stream, facts->threshold);
     if (wn_counter_read(WN_CALLS_AGGREGATED) + wn_counter_read(WN_CALLS_RECOVERED) > 0) {
         fprintf(stream, "winnow:   with aggregators: %" PRIu64 ", and %" PRIu64 " that lost one\n",
                 wn_counter_read(WN_CALLS_AGGREGATED), wn_counter_read(WN_CALLS_RECOVERED));
@@ -140,9 +144,17 @@ static json_t *reasons_to_json(void)
     return object;
 }
 
-static json_t *report_to_json(int ranks, double threshold)
+static json_t *transport_to_json(const wn_transport_use_t *use)
 {
-    json_t *report = wn_json.json_pack("{ss si}", "version", PACKAGE_VERSION, "ranks", ranks);
+    return use->name == NULL ? wn_json.json_pack("n")
+                             : wn_json.json_pack("{ss ss ss}", "name", use->name, "device",
+                                                 use->devices.text, "reason", use->reason.text);
+}
+
+static json_t *report_to_json(const wn_report_facts_t *facts)
+{
+    json_t *report =
+        wn_json.json_pack("{ss si}", "version", PACKAGE_VERSION, "ranks", facts->ranks);
 
     report = set_counter(report, "calls_offloaded", WN_CALLS_OFFLOADED);
     report = wn_json_set(report, "calls_passed", wn_json_count(wn_counters_calls_passed()));
@@ -153,6 +165,7 @@ static json_t *report_to_json(int ranks, double threshold)
     report = set_counter(report, "calls_on_device", WN_CALLS_ON_DEVICE);
     report = set_counter(report, "calls_cuda_ipc", WN_CALLS_IPC);
     report = set_counter(report, "calls_staged", WN_CALLS_STAGED);
+    report = wn_json_set(report, "transport", transport_to_json(facts->transport));
     report = wn_json_set(report, "sizes", sizes_to_json());
     report = set_counter(report, "bytes_reduced", WN_BYTES_REDUCED);
     report = set_counter(report, "bytes_scanned_by_workers", WN_BYTES_HELPED);
@@ -160,8 +173,8 @@ static json_t *report_to_json(int ranks, double threshold)
     report = set_counter(report, "bytes_sent_gpudirect", WN_BYTES_GPUDIRECT);
     report = set_counter(report, "bytes_saved_lossless", WN_BYTES_SAVED);
     report = set_counter(report, "bytes_dropped", WN_BYTES_DROPPED);
-    report = wn_json_set(report, "lossy", wn_json.json_pack("b", threshold > 0));
-    report = set_real(report, "threshold", threshold);
+    report = wn_json_set(report, "lossy", wn_json.json_pack("b", facts->threshold > 0));
+    report = set_real(report, "threshold", facts->threshold);
     report = set_counter(report, "bytes_dense_ring", WN_BYTES_DENSE_RING);
     report = set_real(report, "density", ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED));
     return set_real(report, "seconds", in_units(WN_NANOSECONDS, WN_SECOND));
@@ -192,7 +205,7 @@ wn_status_t wn_report_prepare(wn_output_t *output)
     return WN_OK;
 }
 
-static bool write_json(const char *path, int ranks, double threshold)
+static bool write_json(const char *path, const wn_report_facts_t *facts)
 {
     FILE *stream = fopen(path, "we");
 
@@ -200,21 +213,21 @@ static bool write_json(const char *path, int ranks, double threshold)
         return false;
     }
 
-    bool is_written = wn_json_write(report_to_json(ranks, threshold), WN_JSON_INDENTED, stream);
+    bool is_written = wn_json_write(report_to_json(facts), WN_JSON_INDENTED, stream);
     return fclose(stream) == 0 && is_written;
 }
 
-void wn_report_write(const wn_output_t *output, int ranks, double threshold)
+void wn_report_write(const wn_output_t *output, const wn_report_facts_t *facts)
 {
     /* The program's locale might write a decimal comma. */
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     locale_t own = uselocale(plain);
 
     if (output->path[0] == '\0') {
-        print_text(stderr, ranks, threshold);
-    } else if (!write_json(output->path, ranks, threshold)) {
+        print_text(stderr, facts);
+    } else if (!write_json(output->path, facts)) {
         wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, strerror(errno));
-        print_text(stderr, ranks, threshold);
+        print_text(stderr, facts);
     }
     uselocale(own);
     if (plain != (locale_t)0) {

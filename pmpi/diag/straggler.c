@@ -67,23 +67,16 @@ static void notes_discard(int tag)
     }
 }
 
-static int on_finalize(WN_UNUSED MPI_Comm self, WN_UNUSED int key, WN_UNUSED void *value,
-                       WN_UNUSED void *extra)
-{
-    notes_discard(MPI_ANY_TAG);
-    return PMPI_Comm_free(&copy);
-}
-
-/* MPI deletes attributes in reverse order, so ours outlasts those of the program. */
 void wn_straggler_open(void)
 {
-    int key;
-
     PMPI_Comm_dup(MPI_COMM_WORLD, &copy);
     PMPI_Comm_set_errhandler(copy, MPI_ERRORS_RETURN);
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
-    PMPI_Comm_free_keyval(&key);
+}
+
+void wn_straggler_close(void)
+{
+    notes_discard(MPI_ANY_TAG);
+    PMPI_Comm_free(&copy);
 }
 
 /* Asking all would take a connection between every two ranks. */

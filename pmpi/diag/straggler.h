@@ -12,8 +12,9 @@
 
 enum { WN_STRAGGLER_RANKS = 8 };
 
-/* Collective over the world, in MPI_Init. MPI_Finalize undoes it. */
+/* Collective over the world, in MPI_Init and as MPI_Finalize starts. */
 void wn_straggler_open(void);
+void wn_straggler_close(void);
 
 void wn_straggler_ask(MPI_Comm handle);
 void wn_straggler_answer(MPI_Comm handle);

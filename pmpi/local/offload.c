@@ -31,11 +31,6 @@ static bool is_on_gpu(const wn_call_t *call)
             (call->source != call->target && wn_cuda_locate(call->source).is_on_device));
 }
 
-static bool needs_network_path(const wn_settings_t *settings)
-{
-    return settings->plan[0] != '\0' || settings->aggregators.count > 0;
-}
-
 static unsigned flags_of(const wn_runtime_t *runtime, const wn_local_request_t *request)
 {
     unsigned loaded = wn_loaded_runtimes();
@@ -45,7 +40,7 @@ static unsigned flags_of(const wn_runtime_t *runtime, const wn_local_request_t *
         return flags | FLAG_OTHER_GPU;
     }
     if (((loaded & WN_LOADED_CUDA) && is_on_gpu(&request->call)) ||
-        (request->is_large && needs_network_path(&runtime->settings))) {
+        (request->is_large && runtime->settings.plan[0] != '\0')) {
         flags |= FLAG_NETWORK_PATH;
     }
     return flags;

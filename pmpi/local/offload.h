@@ -18,8 +18,8 @@ typedef struct {
     MPI_Comm handle;
     bool is_op_unknown;
 
-    /* It is at or above the threshold for WINNOW_MIN_BYTES, so WINNOW_THRESHOLD, WINNOW_TIMEOUT,
-     * plans and aggregators apply to it. */
+    /* It is at or above the threshold for WINNOW_MIN_BYTES, so WINNOW_THRESHOLD, WINNOW_TIMEOUT
+     * and plans apply to it. */
     bool is_large;
 } wn_local_request_t;
 

@@ -119,7 +119,8 @@ static int offload(const wn_runtime_t *runtime, wn_comm_t *comm, wn_mpi_call_t *
                    const wn_datatype_t *element, const wn_call_t *call)
 {
     int error;
-    wn_offload_verdict_t verdict = wn_offload(runtime, comm, call, &error);
+    wn_offload_verdict_t verdict =
+        wn_offload(runtime, comm, call, is_small(mpi_call, element, runtime->large_bytes), &error);
 
     if (verdict == WN_OFFLOAD_OTHER_GPU) {
         return pass_on_sum(runtime, mpi_call, element, WN_PASSED_GPU_RUNTIME);
@@ -138,9 +139,16 @@ static __attribute__((noinline)) int dispatch_to_network(const wn_runtime_t *run
                                                          wn_mpi_call_t *mpi_call,
                                                          const wn_datatype_t *element)
 {
+    bool is_large = !is_small(mpi_call, element, runtime->large_bytes);
     wn_counter_t reason;
     wn_call_t call = call_of(mpi_call, element);
-    wn_comm_t *comm = wn_comm_get(runtime, mpi_call->comm, &call, &reason);
+    wn_comm_t *comm = wn_comm_get(runtime, mpi_call->comm, &call, is_large, &reason);
+
+    /* Small sums go on in the real MPI after a failure, whatever WINNOW_FALLBACK says. */
+    if (!is_large &&
+        (comm == NULL || comm->has_timed_out || comm->team.failure == WN_ERR_TIMEOUT)) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
+    }
     if (comm == NULL) {
         bool is_eligible = element != &wn_horovod_half || wn_horovod_is_sum(mpi_call->op);
 
@@ -169,7 +177,7 @@ static wn_local_verdict_t try_shared_memory(const wn_runtime_t *runtime,
                                             const wn_datatype_t *element, int *error)
 {
     bool is_user_op = element == &wn_horovod_half;
-    bool is_large = !is_small(mpi_call, element, runtime->one_host_min_bytes);
+    bool is_large = !is_small(mpi_call, element, runtime->one_host_large_bytes);
 
     /* A small call with a user op gets this far only on the ranks that know the op. */
     if (wn_mpi_host == NULL ||
@@ -186,7 +194,7 @@ static wn_local_verdict_t try_shared_memory(const wn_runtime_t *runtime,
 static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                     const wn_datatype_t *element)
 {
-    size_t min_bytes = runtime->min_bytes;
+    size_t min_bytes = element == &wn_horovod_half ? runtime->large_bytes : runtime->min_bytes;
     int error;
 
     if (is_erroneous(mpi_call)) {
@@ -203,7 +211,7 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
     case WN_LOCAL_OTHER_GPU:
         return pass_on_sum(runtime, mpi_call, element, WN_PASSED_GPU_RUNTIME);
     case WN_LOCAL_DECLINED:
-        min_bytes = runtime->one_host_min_bytes;
+        min_bytes = runtime->one_host_large_bytes;
         break;
     case WN_LOCAL_ABSENT:
         break;
@@ -222,7 +230,7 @@ static bool may_be_horovod(const wn_runtime_t *runtime, const wn_mpi_call_t *mpi
     }
     return (wn_horovod_is_sum(mpi_call->op) ||
             (runtime->settings.mode != WN_MODE_OBSERVE &&
-             !is_small(mpi_call, &wn_horovod_half, runtime->min_bytes))) &&
+             !is_small(mpi_call, &wn_horovod_half, runtime->large_bytes))) &&
            wn_horovod_is_half(mpi_call->datatype);
 }
 

@@ -26,12 +26,15 @@ typedef struct {
 
 /* What is known of a channel's connections so far. */
 typedef struct {
-    int unconnected_rank;   /* one whose wireup message has not arrived yet, or -1 */
-    unsigned shared_ranks;  /* those that read our packets in place, through shared memory */
-    bool takes_gpu_memory;  /* attachments may lie on a GPU */
-    bool is_rdma;           /* every connection is */
-    const char *transports; /* their names, for the log */
+    int unconnected_rank;  /* one whose wireup message has not arrived yet, or -1 */
+    unsigned shared_ranks; /* those that read our packets in place, through shared memory */
+    unsigned streams;      /* the most to any peer */
+    bool takes_gpu_memory; /* attachments may lie on a GPU */
+    bool is_rdma;          /* every connection is */
+    const char *devices;   /* their names, for the log */
 } wn_channel_attr_t;
+
+enum { WN_STREAMS_MAX = 4 };
 
 typedef struct wn_channel wn_channel_t;
 
@@ -65,6 +68,10 @@ typedef struct {
     wn_status_t (*connect)(wn_channel_t *channel, const wn_contact_t *contact, wn_cause_t *cause);
 
     wn_channel_attr_t (*query)(wn_channel_t *channel);
+
+    /* Has packets take turns on @count connections to each peer, if the transport can. It holds for
+     * every channel to those processes. Returns whether they now do. */
+    bool (*set_streams)(wn_channel_t *channel, unsigned count);
 
     /* Messages that are still on their way to the channel will be dropped. */
     void (*destroy)(wn_channel_t *channel);

@@ -13,15 +13,19 @@ enum {
     /* With all headers, this fits one segment of UCX's tcp transport as it is configured by
      * default, and so needs no reassembly. */
     WN_PACKET_MAX = 63 * 1024,
+    WN_PACKET_TRAILER_MAX = 256, /* bytes after those, which a transport may use */
+
+    /* A packet that arrives with an attachment from another rank may be this long. */
+    WN_LARGE_PACKET_MAX = 512 * 1024,
 };
 
 /* An attachment is sent without a copy. It follows the packet's own bytes, of which there are then
  * at most WN_HEADER_MAX. The receiver gets both as one packet, in host memory. */
 typedef struct {
     void *data;         /* NULL if the packet has no attachment */
-    atomic_uint *loans; /* counted down once nobody reads the data any more */
+    atomic_uint *loans; /* unless NULL, counted down once nobody reads the data any more */
     uint32_t size;
-    bool is_on_device; /* otherwise it lies in the staging area */
+    bool is_on_device; /* otherwise it lies in the staging area, if it has loans */
 } wn_attachment_t;
 
 enum { WN_STAGING_PARTS = 3, WN_STAGING_PART_BYTES = 8 * 1024 * 1024 };
@@ -54,10 +58,10 @@ static inline void wn_packet_release(wn_packet_t *packet)
 {
     if (packet != NULL &&
         atomic_fetch_sub_explicit(&packet->references, 1, memory_order_acq_rel) == 1) {
-        if (packet->attachment.data != NULL) {
+        if (packet->attachment.loans != NULL) {
             atomic_fetch_sub_explicit(packet->attachment.loans, 1, memory_order_release);
-            packet->attachment = (wn_attachment_t){0};
         }
+        packet->attachment = (wn_attachment_t){0};
         packet->destroy(packet);
     }
 }

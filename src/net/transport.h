@@ -23,8 +23,13 @@ struct wn_transport {
     const char *name;
 };
 
-/* The transport takes its packets from @pool, which must outlive it. */
-typedef wn_status_t wn_transport_open_t(const wn_settings_t *settings, wn_pool_t *pool,
+typedef struct {
+    const wn_settings_t *settings;
+    wn_pool_t *pool;        /* for its packets; it must outlive the transport */
+    const char *interfaces; /* those that reach other hosts, joined by commas; NULL if not known */
+} wn_transport_params_t;
+
+typedef wn_status_t wn_transport_open_t(const wn_transport_params_t *params,
                                         wn_transport_t **transport_p, wn_cause_t *cause);
 
 #endif

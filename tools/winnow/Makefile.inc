@@ -31,4 +31,4 @@ tools_winnow_winnow_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS) \
 tools_winnow_winnow_LDFLAGS = $(UCX_LDFLAGS)
 tools_winnow_winnow_LDADD = tools/common/libcommon.la agg/control/libcontrol.la \
     tools/planner/libplanner.la agg/libagg.la \
-    src/net/libnet.la src/net/libshm.la src/codec/libcodec.la src/base/libbase.la
+    src/net/libnet.la src/net/libhost.la src/codec/libcodec.la src/base/libbase.la

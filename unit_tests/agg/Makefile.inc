@@ -21,7 +21,7 @@ unit_tests_agg_libheap_la_SOURCES = \
     unit_tests/agg/support/fault.c unit_tests/agg/support/fault.h
 unit_tests_agg_libheap_la_CFLAGS = $(BASE_CFLAGS)
 
-agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/net/libshm.la src/cuda/libload.la \
+agg_sim_libs = unit_tests/agg/libsim.la agg/libagg.la src/net/libhost.la src/cuda/libload.la \
     src/codec/libcodec.la src/base/libbase.la
 agg_test_libs = $(agg_sim_libs) $(UNIT_LIBS)
 agg_wrap_allocations = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc
@@ -34,6 +34,7 @@ agg_tests = \
     unit_tests/agg/test_exchange \
     unit_tests/agg/test_faults \
     unit_tests/agg/test_hint \
+    unit_tests/agg/test_links \
     unit_tests/agg/test_local \
     unit_tests/agg/test_loss \
     unit_tests/agg/test_plan \
@@ -70,6 +71,10 @@ unit_tests_agg_test_faults_LDFLAGS = $(agg_wrap_allocations)
 unit_tests_agg_test_hint_SOURCES = unit_tests/agg/test_hint.c
 unit_tests_agg_test_hint_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_hint_LDADD = agg/libagg.la $(codec_test_libs)
+
+unit_tests_agg_test_links_SOURCES = unit_tests/agg/test_links.c
+unit_tests_agg_test_links_CFLAGS = $(UNIT_CFLAGS)
+unit_tests_agg_test_links_LDADD = $(agg_test_libs)
 
 unit_tests_agg_test_local_SOURCES = unit_tests/agg/test_local.c
 unit_tests_agg_test_local_CFLAGS = $(UNIT_CFLAGS)

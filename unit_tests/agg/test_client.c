@@ -122,8 +122,9 @@ START_TEST(mismatches_leave_no_credit_behind)
     calls[1].dissenter = 2;
     testbed_open_aggregated(&testbed, (testbed_shape_t){3, SIM_ONE_HOST, WN_PLAN_RADIX, _i}, _i);
     testbed_make(&testbed, calls, WN_COUNT_OF(calls));
-    /* They have served the empty sum in which the ranks attached, and the last one. */
-    ck_assert_uint_eq(testbed.cluster.agg->daemon[0].aggregator.calls, 2);
+    /* They have served only the last one, and perhaps the empty sum in which the ranks attached. */
+    ck_assert_uint_le(testbed.cluster.agg->daemon[0].aggregator.calls, 2);
+    ck_assert_uint_eq(testbed.cluster.agg->daemon[0].aggregator.reduced, COUNT * sizeof(float));
     testbed_close(&testbed);
 }
 END_TEST

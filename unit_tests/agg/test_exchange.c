@@ -1,5 +1,6 @@
-/* When a flat group keeps to its direct exchange, and when it goes over to the tree pipeline. Every
- * run also has its sums held against the oracle. The loop tests' index is the number of ranks. */
+/* When a flat group keeps to its direct exchange, and when it goes over to the tree pipeline. The
+ * chunks are in order here, and test_links.c has them interleaved. Every run also has its sums held
+ * against the oracle. The loop tests' index is the number of ranks. */
 #include "unit_tests/agg/support/testbed.h"
 #include "unit_tests/unit.h"
 
@@ -16,7 +17,8 @@ static testbed_call_t floats(size_t count, testbed_data_t data, size_t dense_tai
                             .count = count,
                             .data = data,
                             .dense_tail = dense_tail,
-                            .place = TESTBED_MIXED};
+                            .place = TESTBED_MIXED,
+                            .habits[0].is_in_order = true};
 }
 
 static testbed_result_t run_flat(int ranks, const testbed_call_t *calls, size_t count)
@@ -46,11 +48,6 @@ static uint64_t tree_bytes(sim_traffic_t traffic)
     return traffic.flow_bytes[WN_FLOW_UP] + traffic.flow_bytes[WN_FLOW_DOWN];
 }
 
-static uint64_t veto_bytes(int ranks)
-{
-    return (ranks - 1) * sizeof(wn_record_t);
-}
-
 START_TEST(disjoint_data_stays_direct)
 {
     contest_t sent = contest(_i, floats(COUNT, TESTBED_DISJOINT, 0));
@@ -64,7 +61,7 @@ START_TEST(dense_data_is_vetoed_at_once)
 {
     contest_t sent = contest(_i, floats(COUNT, TESTBED_DENSE, 0));
 
-    ck_assert_uint_eq(sent.testbed.flow_bytes[WN_FLOW_ACROSS], veto_bytes(_i));
+    ck_assert_uint_eq(sent.testbed.flow_bytes[WN_FLOW_ACROSS], 0);
     ck_assert_uint_le(sent.testbed.bytes, sent.tree.bytes + sent.tree.bytes / 500);
 }
 END_TEST
@@ -75,7 +72,7 @@ static void expect_change(int ranks, testbed_call_t call, size_t waste)
 {
     contest_t sent = contest(ranks, call);
 
-    ck_assert_uint_gt(sent.testbed.flow_bytes[WN_FLOW_ACROSS], veto_bytes(ranks));
+    ck_assert_uint_gt(sent.testbed.flow_bytes[WN_FLOW_ACROSS], 0);
     ck_assert_uint_gt(tree_bytes(sent.testbed), sent.tree.bytes / 2);
     ck_assert_uint_le(sent.testbed.bytes, sent.tree.bytes + (ranks - 1) * waste);
 }
@@ -104,8 +101,8 @@ START_TEST(the_last_chunk_is_vetoed)
     testbed_call_t call = floats(2 * (size_t)SHORTEST_CHUNK, TESTBED_EMPTY, SHORTEST_CHUNK);
     sim_traffic_t sent = contest(_i, call).testbed;
 
-    /* An empty packed chunk is a bare record, like the veto that follows it. */
-    ck_assert_uint_le(sent.flow_bytes[WN_FLOW_ACROSS], 2 * veto_bytes(_i));
+    /* An empty packed chunk is a bare record. */
+    ck_assert_uint_le(sent.flow_bytes[WN_FLOW_ACROSS], (_i - 1) * sizeof(wn_record_t));
     ck_assert_uint_ge(sent.flow_bytes[WN_FLOW_UP], SHORTEST_CHUNK * sizeof(float));
 }
 END_TEST
@@ -133,8 +130,7 @@ START_TEST(the_previous_call_has_no_say)
     const testbed_call_t calls[] = {dense, sparse, dense};
 
     ck_assert_uint_eq(tree_bytes(run_flat(_i, calls, 2).traffic), 0);
-    ck_assert_uint_eq(run_flat(_i, calls + 1, 2).traffic.flow_bytes[WN_FLOW_ACROSS],
-                      veto_bytes(_i));
+    ck_assert_uint_eq(run_flat(_i, calls + 1, 2).traffic.flow_bytes[WN_FLOW_ACROSS], 0);
 }
 END_TEST
 

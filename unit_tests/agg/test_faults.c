@@ -58,7 +58,7 @@ typedef enum {
     FLAW_VIEW,
     FLAW_WRONG_PAGES,
     FLAW_COUNT,
-    FLAW_VETO, /* these two are not flaws on every flow */
+    FLAW_RUN, /* these two are not flaws on every flow */
     FLAW_FIRST_CHUNK
 } flaw_t;
 
@@ -73,9 +73,9 @@ static void damage_record(flaw_t flaw, wn_packet_t *packet)
 
     memcpy(&record, packet->data, sizeof record);
     record.chunk = flaw == FLAW_CHUNK_PAST_THE_END ? 100 : record.chunk;
-    record.packing = flaw == FLAW_UNKNOWN_PACKING ? WN_RECORD_VETO - 1 : record.packing;
+    record.packing = flaw == FLAW_UNKNOWN_PACKING ? WN_RECORD_RUN - 1 : record.packing;
     record.packing = flaw == FLAW_VIEW ? WN_PACKING_VIEW : record.packing;
-    record.packing = flaw == FLAW_VETO ? WN_RECORD_VETO : record.packing;
+    record.packing = flaw == FLAW_RUN ? WN_RECORD_RUN : record.packing;
     record.chunk = flaw == FLAW_FIRST_CHUNK ? 0 : record.chunk;
     record.pages = flaw == FLAW_WRONG_PAGES ? UINT8_MAX : record.pages;
     memcpy(packet->data, &record, sizeof record);
@@ -96,7 +96,7 @@ static void damage_message(void *context, wn_message_t *message)
         message->header[offsetof(wn_header_t, kind)] = WN_KIND_COUNT;
         break;
     case FLAW_RESERVED_BITS:
-        message->header[offsetof(wn_header_t, reserved)] = 1;
+        message->header[offsetof(wn_header_t, is_interleaved)] = 2;
         break;
     case FLAW_STRANGER:
         message->source = RANKS;
@@ -131,10 +131,10 @@ START_TEST(a_malformed_message_is_a_protocol_error)
 }
 END_TEST
 
-START_TEST(a_veto_in_the_tree_is_a_protocol_error)
+START_TEST(a_run_in_the_tree_is_a_protocol_error)
 {
-    expect_refusal((damage_t){FLAW_VETO, WN_FLOW_UP}, 1);
-    expect_refusal((damage_t){FLAW_VETO, WN_FLOW_DOWN}, 2);
+    expect_refusal((damage_t){FLAW_RUN, WN_FLOW_UP}, 1);
+    expect_refusal((damage_t){FLAW_RUN, WN_FLOW_DOWN}, 2);
 }
 END_TEST
 
@@ -295,7 +295,7 @@ Suite *unit_suite(void)
 
     tcase_add_loop_test(tcase, a_malformed_message_is_a_protocol_error, 0,
                         WN_FLOW_COUNT * FLAW_COUNT);
-    tcase_add_test(tcase, a_veto_in_the_tree_is_a_protocol_error);
+    tcase_add_test(tcase, a_run_in_the_tree_is_a_protocol_error);
     tcase_add_loop_test(tcase, a_second_sum_for_a_chunk_is_a_protocol_error, 0, 8);
     tcase_add_loop_test(tcase, a_stray_sum_or_summary_is_a_protocol_error, 0,
                         WN_COUNT_OF(disguises));

@@ -107,7 +107,7 @@ static void open_sessions(wn_session_t *sessions, const wn_settings_t *settings,
 {
     wn_sessions_request_t *pending;
 
-    ck_assert_int_eq(wn_sessions_start(sessions, settings, request, size, &pending), WN_OK);
+    ck_assert_int_eq(wn_sessions_start(sessions, settings, request, size, 0, &pending), WN_OK);
     while (wn_sessions_test(pending) == WN_IN_PROGRESS) {
         poll(NULL, 0, 1);
     }
@@ -179,7 +179,7 @@ START_TEST(an_open_attempt_neither_blocks_nor_outlives_its_request)
 
     mock_start(&mock, IS_SILENT, &settings.aggregators.endpoint[0]);
     write_token(&settings);
-    ck_assert_int_eq(wn_sessions_start(&session, &settings, request, 1, &pending), WN_OK);
+    ck_assert_int_eq(wn_sessions_start(&session, &settings, request, 1, 0, &pending), WN_OK);
     unlink(settings.token_file);
     do {
         ck_assert_int_eq(wn_sessions_test(pending), WN_IN_PROGRESS);

@@ -7,7 +7,7 @@
  *                     and perhaps a packet's size (2) and the packet */
 #include "agg/client/lane_request.h"
 #include "agg/daemon/aggregator.h"
-#include "net/ucx/address.h"
+#include "net/mux/address.h"
 #include "unit_tests/agg/support/network.h"
 #include "unit_tests/fuzz/fuzz.h"
 
@@ -191,8 +191,8 @@ void fuzz_try(fuzz_input_t input)
             const uint8_t *start = lane_request.addresses + rank * lane_request.address_size;
 
             fuzz_require(!wn_address_read(&address, start, lane_request.address_size) ||
-                         (size_t)address.net.worker_size + address.net.pool_size <=
-                             (size_t)(bytes + size - address.worker));
+                         (size_t)address.mux.driver_size + address.mux.pool_size <=
+                             (size_t)(bytes + size - address.driver));
         }
         serve(&lane_request, &input);
         wn_plan_cleanup(&lane_request.plan);

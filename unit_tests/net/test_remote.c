@@ -55,7 +55,7 @@ static void end_progress(end_t end)
 /* Sends more than the sockets can hold. With @is_rendezvous it goes as it would over RDMA. */
 static void end_flood(end_t end, bool is_rendezvous)
 {
-    end.net->eps->has_rdma = is_rendezvous;
+    end.net->super.eps->has_rdma = is_rendezvous;
     for (int i = 0; i < PACKETS; i++) {
         wn_packet_t *packet = end.channel->ops->allocate(end.channel);
 

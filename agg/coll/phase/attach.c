@@ -7,14 +7,27 @@
 
 #include <stdlib.h>
 
+static wn_status_t attach_list_absent(wn_coll_t *coll)
+{
+    wn_context_t *context = coll->team->context;
+
+    coll->ballot.flags = wn_absences_list(&context->absent_aggregators, wn_context_now(context));
+    return WN_OK;
+}
+
 /* Puts the size of our address in the ballot. The next step reads the maximum. */
 static wn_status_t attach_open(wn_coll_t *coll)
 {
     wn_connector_t *connector = coll->team->client.connector;
     wn_attach_state_t *attach = &coll->attach;
-    wn_status_t status = connector->ops->open(connector, &attach->channel, &coll->cause);
     size_t size;
 
+    attach->asked = ~coll->votes.flags & ((UINT32_C(1) << connector->named) - 1);
+    if (attach->asked == 0) {
+        return wn_fail(&coll->cause, WN_ERR_AGGREGATOR, "all were silent a moment ago");
+    }
+
+    wn_status_t status = connector->ops->open(connector, &attach->channel, &coll->cause);
     if (status == WN_OK) {
         attach->channel->ops->address(attach->channel, &size);
         coll->ballot.value = size;
@@ -67,8 +80,8 @@ static wn_status_t attach_request_lanes(wn_coll_t *coll)
     if (!wn_coll_is_first_rank(coll)) {
         return WN_OK;
     }
-    return connector->ops->request(connector, attach->request, attach->request_size, attach->grants,
-                                   &coll->cause);
+    return connector->ops->request(connector, attach->request, attach->request_size, ~attach->asked,
+                                   attach->grants, &coll->cause);
 }
 
 static wn_status_t attach_broadcast_grants(wn_coll_t *coll)
@@ -91,17 +104,34 @@ static wn_status_t attach_connect(wn_coll_t *coll)
     return wn_explain(&coll->cause, status, "making a plan");
 }
 
+/* A refusal that came at once costs little, and a daemon that is restarted should soon be found. So
+ * only an attempt that had to wait is remembered. */
+static void attach_note_absences(const wn_coll_t *coll)
+{
+    const wn_team_t *team = coll->team;
+    uint64_t now = wn_context_now(team->context);
+    bool has_waited = now - coll->attach.began >= team->client.timeout / 2;
+    uint32_t answered = 0;
+
+    for (size_t i = 0; i < team->client.attached; i++) {
+        answered |= UINT32_C(1) << coll->attach.grants->lane[i].index;
+    }
+    wn_absences_note(&team->context->absent_aggregators, has_waited ? coll->attach.asked : answered,
+                     answered, team->client.timeout, now);
+}
+
 static void attach_finish(wn_coll_t *coll)
 {
     wn_team_t *team = coll->team;
     wn_client_t *client = &team->client;
 
     if (coll->votes.objector == team->params.rank) {
-        wn_log(client->has_warned ? WN_LOG_INFO : WN_LOG_WARN, "going on without aggregators: %s",
-               coll->cause.text);
+        wn_log(client->has_warned || coll->attach.asked == 0 ? WN_LOG_INFO : WN_LOG_WARN,
+               "going on without aggregators: %s", coll->cause.text);
         client->has_warned = true;
     }
     client->attached = coll->votes.objector == WN_NO_RANK ? coll->attach.grants->count : 0;
+    attach_note_absences(coll);
     client->share = WN_AGG_SHARE_SPARSE;
     client->needs_attach = false;
     if (client->attached < client->connector->named) {
@@ -122,6 +152,7 @@ static bool attach_is_needed(const wn_coll_t *coll)
 static wn_status_t attach_progress(wn_coll_t *coll)
 {
     static const wn_voted_step_t steps[] = {
+        {NULL, attach_list_absent},
         {NULL, attach_open},
         {NULL, attach_write_request},
         {attach_gather_addresses, attach_request_lanes},
@@ -129,7 +160,8 @@ static wn_status_t attach_progress(wn_coll_t *coll)
     };
 
     if (coll->step == 0) {
-        coll->attach = (wn_attach_state_t){.started = wn_now()};
+        coll->attach =
+            (wn_attach_state_t){.started = wn_now(), .began = wn_context_now(coll->team->context)};
         wn_client_detach(&coll->team->client);
     }
 

@@ -6,11 +6,15 @@
 #include "agg/core/coll_state.h"
 
 /* Set-up. */
-extern const wn_phase_t wn_phase_bootstrap;    /* opens a channel, and finds the ranks' hosts */
-extern const wn_phase_t wn_phase_load_plan;    /* gives all ranks the plan of WINNOW_PLAN */
-extern const wn_phase_t wn_phase_connect;      /* builds the team, and connects to its peers */
-extern const wn_phase_t wn_phase_fall_back;    /* says why set-up has failed, and fails it on all */
-extern const wn_phase_t wn_phase_finish_setup; /* frees the tables of set-up */
+extern const wn_phase_t wn_phase_bootstrap; /* finds the ranks' hosts, and the transports to try */
+extern const wn_phase_t wn_phase_load_plan; /* gives all ranks the plan of WINNOW_PLAN */
+extern const wn_phase_t wn_phase_build;     /* builds the team from its plan */
+extern const wn_phase_t wn_phase_connect_ucx; /* connects to its peers */
+extern const wn_phase_t wn_phase_connect_mpi; /* does so over the other transport */
+extern const wn_phase_t wn_phase_measure;     /* times the links, and chooses between the two */
+extern const wn_phase_t wn_phase_fall_back;   /* says why set-up has failed, and fails it on all */
+extern const wn_phase_t
+    wn_phase_finish_setup; /* fits the team to its channel, and frees the rest */
 
 /* Sums. */
 extern const wn_phase_t wn_phase_gpu_acquire; /* finds out whether the buffers are on a GPU */

@@ -5,6 +5,11 @@
  * propose them, and the third if any does. The round then moves no data. */
 #include "agg/coll/phase/phases.h"
 #include "agg/core/exchange.h"
+#include "agg/mem/sample.h"
+
+/* Shorter stripes slow the scan, and longer ones would not fit in what a rank may have in flight.
+ */
+enum { STRIPE_CHUNKS = 4 };
 
 static uint32_t sum_first_ballot(const wn_coll_t *coll)
 {
@@ -17,12 +22,28 @@ static uint32_t sum_first_ballot(const wn_coll_t *coll)
     } else if (ipc->mapped != coll->gpu) {
         flags |= WN_VOTE_IPC_UNMAPPED;
     }
-    if (team->client.connector != NULL &&
+    if (team->client.connector != NULL && !coll->args.is_small &&
         wn_client_wants_attach(&team->client, wn_proto_sequence(&team->proto),
                                wn_coll_is_first_rank(coll), wn_context_now(team->context))) {
         flags |= WN_VOTE_ATTACH;
     }
     return flags;
+}
+
+/* Interleaving slows the scan a little, so a rank proposes it only for an input that needs it. A
+ * GPU packs its chunks in order, and the redo after the loss of an aggregator needs them so. */
+static uint32_t sum_choose_order(const wn_coll_t *coll)
+{
+    const wn_call_t *call = &coll->call;
+
+    if (call->mem != NULL || coll->team->hosts == 1 || coll->team->client.connector != NULL ||
+        (coll->decision & WN_VOTE_VETO_INTERLEAVING)) {
+        return WN_VOTE_IN_ORDER | WN_VOTE_VETO_INTERLEAVING;
+    }
+
+    bool interleaves = coll->has_decided ? coll->decision & WN_VOTE_INTERLEAVED
+                                         : wn_sample_is_lumpy(call->source, wn_call_bytes(call));
+    return interleaves ? WN_VOTE_INTERLEAVED : WN_VOTE_IN_ORDER;
 }
 
 static wn_status_t sum_start(wn_coll_t *coll)
@@ -33,8 +54,14 @@ static wn_status_t sum_start(wn_coll_t *coll)
     if (coll->args.must_defer) {
         return wn_exchange_vote(coll, wn_ballot(flags | WN_VOTE_FORCE_DEFERRAL));
     }
-    coll->call.share = client->attached > 0 ? client->share : WN_AGG_SHARE_NONE;
-    return wn_exchange_sum(coll, &coll->call, wn_ballot(flags));
+    coll->call.share =
+        client->attached > 0 && !coll->args.is_small ? client->share : WN_AGG_SHARE_NONE;
+
+    wn_call_t call = coll->call;
+    call.allows_zero_copy = coll->team->allows_zero_copy;
+    flags |= sum_choose_order(coll);
+    call.stripe = flags & WN_VOTE_INTERLEAVED ? STRIPE_CHUNKS : 0;
+    return wn_exchange_sum(coll, &call, wn_ballot(flags));
 }
 
 static void sum_note_result(wn_coll_t *coll)

@@ -160,7 +160,8 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "MODE", "offload", "offload|observe", parse_choice, FIELD(mode),
      "observe leaves every call to the real MPI, and reports what Winnow would have sent.", true},
     {PREFIX "MIN_BYTES", "auto", "auto|BYTES[K|M|G]", parse_size, FIELD(min_bytes),
-     "Pass smaller sums to the real MPI. auto: none on one host, and under 512K across hosts.",
+     "Pass smaller sums to the real MPI. auto: none on one host, and under 64K or 512K across "
+     "hosts.",
      true},
     {PREFIX "FALLBACK", "warn", "warn|silent|error", parse_choice, FIELD(fallback),
      "When an eligible call cannot be offloaded: pass it on with or without a warning, or fail it.",
@@ -176,6 +177,14 @@ const wn_setting_t wn_setting_table[] = {
      "Sum through Winnow's own shared memory, at every size, where a communicator lies on one "
      "host.",
      true},
+    {PREFIX "TRANSPORT", "auto", "auto|ucx|mpi", parse_choice, FIELD(transport),
+     "What carries sums between hosts. auto: UCX, unless it is missing, cannot connect or is "
+     "slower than the MPI.",
+     true},
+    {PREFIX "STREAMS", "auto", "auto|1|2|3|4", parse_choice, FIELD(streams),
+     "The tcp connections that UCX sends over to each peer. auto: 4 between two ranks if the link "
+     "is long or limits each connection, and else 1.",
+     false},
     {PREFIX "CUDA_IPC", "1", "0|1", parse_flag, FIELD(cuda_ipc),
      "Let the ranks of a host add their GPU buffers through CUDA IPC.", false},
     {PREFIX "GPUDIRECT", "auto", "auto|0|1", parse_choice, FIELD(gpudirect),

@@ -14,6 +14,8 @@ typedef enum { WN_FALLBACK_WARN, WN_FALLBACK_SILENT, WN_FALLBACK_ERROR } wn_fall
 
 typedef enum { WN_MODE_OFFLOAD, WN_MODE_OBSERVE } wn_mode_t;
 
+typedef enum { WN_CHOOSE_AUTO, WN_CHOOSE_UCX, WN_CHOOSE_MPI } wn_transport_choice_t;
+
 typedef enum { WN_GPUDIRECT_AUTO, WN_GPUDIRECT_OFF, WN_GPUDIRECT_ON } wn_gpudirect_t;
 
 /* Where some output goes: nowhere, to standard error, or to a file. */
@@ -42,6 +44,8 @@ typedef struct {
     bool horovod_fp16;
     bool shm;
     bool cuda_ipc;
+    int transport; /* a wn_transport_choice_t */
+    int streams;   /* 0 for auto */
     int gpudirect; /* a wn_gpudirect_t */
     int mode;      /* a wn_mode_t */
     int log;       /* a wn_log_level_t */

@@ -30,7 +30,8 @@ void wn_pool_init(wn_pool_t *pool, wn_shm_segment_t *segment)
 
     *pool = (wn_pool_t){.segment = segment,
                         .area = area != 0 ? wn_shm_segment_at(segment, area) : NULL};
-    wn_freelist_init(&pool->heap_packets, sizeof(listed_t) + WN_PACKET_MAX);
+    wn_freelist_init(&pool->heap_packets, sizeof(listed_t) + WN_PACKET_MAX + WN_PACKET_TRAILER_MAX);
+    wn_freelist_init(&pool->large_packets, sizeof(listed_t) + WN_LARGE_PACKET_MAX);
     wn_freelist_init(&pool->borrowed_packets, sizeof(listed_t));
     for (int i = 0; pool->area != NULL && i < WN_POOL_SHARED_PACKETS; i++) {
         pool->shared[i] =
@@ -41,6 +42,7 @@ void wn_pool_init(wn_pool_t *pool, wn_shm_segment_t *segment)
 void wn_pool_cleanup(wn_pool_t *pool)
 {
     wn_freelist_cleanup(&pool->heap_packets);
+    wn_freelist_cleanup(&pool->large_packets);
     wn_freelist_cleanup(&pool->borrowed_packets);
 }
 
@@ -62,6 +64,17 @@ static bool shared_claim(wn_pool_t *pool, int index)
     return true;
 }
 
+static wn_packet_t *heap_packet_get(wn_freelist_t *list)
+{
+    listed_t *listed = wn_freelist_get(list);
+
+    if (listed == NULL) {
+        return NULL;
+    }
+    *listed = (listed_t){{(uint8_t *)(listed + 1), 0, 1, listed_destroy, {0}}, list, NULL};
+    return &listed->packet;
+}
+
 /* Taking the lowest free packet keeps the same few in the cache, and leaves the rest untouched. */
 wn_packet_t *wn_pool_get(wn_pool_t *pool)
 {
@@ -70,14 +83,12 @@ wn_packet_t *wn_pool_get(wn_pool_t *pool)
             return &pool->shared[i].packet;
         }
     }
+    return heap_packet_get(&pool->heap_packets);
+}
 
-    listed_t *listed = wn_freelist_get(&pool->heap_packets);
-    if (listed == NULL) {
-        return NULL;
-    }
-    *listed =
-        (listed_t){{(uint8_t *)(listed + 1), 0, 1, listed_destroy, {0}}, &pool->heap_packets, NULL};
-    return &listed->packet;
+wn_packet_t *wn_pool_get_large(wn_pool_t *pool)
+{
+    return heap_packet_get(&pool->large_packets);
 }
 
 wn_staging_t *wn_pool_claim_staging(wn_pool_t *pool)
@@ -105,7 +116,7 @@ bool wn_pool_lend(wn_pool_t *pool, const wn_packet_t *packet, wn_loan_t *loan)
     atomic_uint *loans = attachment->loans;
     uint8_t *data = packet->data;
 
-    if (attachment->data != NULL && !attachment->is_on_device) {
+    if (attachment->loans != NULL && !attachment->is_on_device) {
         data = memcpy((uint8_t *)attachment->data - packet->size, packet->data, packet->size);
     } else if (attachment->data == NULL && packet->destroy == shared_destroy) {
         loans = &pool->area->loans[(const wn_shared_packet_t *)packet - pool->shared].count;

@@ -17,7 +17,8 @@ typedef struct {
     struct {
         alignas(WN_CACHE_LINE) atomic_uint count;
     } loans[WN_POOL_SHARED_PACKETS];
-    alignas(WN_CACHE_LINE) uint8_t data[WN_POOL_SHARED_PACKETS][WN_PACKET_MAX];
+    alignas(
+        WN_CACHE_LINE) uint8_t data[WN_POOL_SHARED_PACKETS][WN_PACKET_MAX + WN_PACKET_TRAILER_MAX];
 } wn_pool_area_t;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     atomic_bool is_staging_claimed;
     wn_shared_packet_t shared[WN_POOL_SHARED_PACKETS];
     wn_freelist_t heap_packets;
+    wn_freelist_t large_packets;
     wn_freelist_t borrowed_packets;
 } wn_pool_t;
 
@@ -57,8 +59,9 @@ typedef struct {
 void wn_pool_init(wn_pool_t *pool, wn_shm_segment_t *segment);
 void wn_pool_cleanup(wn_pool_t *pool);
 
-/* Returns an empty packet, or NULL. */
+/* Return an empty packet, or NULL. A large one has room for WN_LARGE_PACKET_MAX bytes. */
 wn_packet_t *wn_pool_get(wn_pool_t *pool);
+wn_packet_t *wn_pool_get_large(wn_pool_t *pool);
 
 /* Gives a staging area to the first caller, for good. Others get NULL, as all do without room. */
 wn_staging_t *wn_pool_claim_staging(wn_pool_t *pool);

@@ -1,5 +1,6 @@
 /* Closes a net. UCX aborts if a worker is destroyed with a transfer under way, and cannot cancel
  * every transfer, so some nets must outlive the call. */
+#include "net/mux/mux.h"
 #include "net/ucx/endpoint.h"
 #include "net/ucx/net.h"
 
@@ -11,22 +12,17 @@ static wn_net_t *lingering;
 
 static void net_destroy(wn_net_t *net)
 {
-    wn_ep_forget_all(net);
     if (net->worker != NULL) {
         wn_ucx.ucp_worker_destroy(net->worker);
     }
     wn_pool_cleanup(&net->own_pool);
-    wn_freelist_cleanup(&net->free_sends);
-    wn_freelist_cleanup(&net->free_arrivals);
+    wn_mux_cleanup(&net->super);
     if (net->pool_memory != NULL) {
         wn_ucx.ucp_mem_unmap(net->context, net->pool_memory);
     }
     if (net->context != NULL) {
         wn_ucx.ucp_cleanup(net->context);
     }
-    pthread_mutex_destroy(&net->lock);
-    free(net->channels);
-    free(net->address);
     free(net);
 }
 
@@ -38,9 +34,9 @@ static void net_destroy_when_idle(wn_net_t *closed)
     closed->next_lingering = lingering;
     lingering = closed;
     for (wn_net_t **link = &lingering, *net; (net = *link) != NULL;) {
-        while (net->transfers > 0 && wn_ucx.ucp_worker_progress(net->worker) != 0) {
+        while (net->super.transfers > 0 && wn_ucx.ucp_worker_progress(net->worker) != 0) {
         }
-        if (net->transfers > 0) {
+        if (net->super.transfers > 0) {
             link = &net->next_lingering;
         } else {
             *link = net->next_lingering;
@@ -54,10 +50,10 @@ static void net_destroy_when_idle(wn_net_t *closed)
  * FIN or a credit is still under way to a process that has stopped listening. */
 void wn_net_close(wn_net_t *net)
 {
-    if (net->is_for_aggregators) {
+    if (net->super.is_for_aggregators) {
         wn_ep_cancel_all(net);
         net_destroy_when_idle(net);
-    } else if (net->transfers == 0) {
+    } else if (net->super.transfers == 0) {
         net_destroy(net);
     }
 }

@@ -1,6 +1,9 @@
 #include "net/ucx/endpoint.h"
 
-#include <stdlib.h>
+static bool is_tcp(const wn_ep_t *ep)
+{
+    return strncmp(ep->device, "tcp/", strlen("tcp/")) == 0;
+}
 
 /* UCX 1.13 names an endpoint's transports only in print, as in "lane[0]:  3:tcp/lo.0 md[1] ...". */
 static void ep_read_transports(wn_ep_t *ep)
@@ -9,71 +12,67 @@ static void ep_read_transports(wn_ep_t *ep)
     FILE *stream = fmemopen(text, sizeof text - 1, "w");
 
     if (stream != NULL) {
-        wn_ucx.ucp_ep_print_info(ep->handle, stream);
+        wn_ucx.ucp_ep_print_info(((wn_ucx_ep_t *)ep)->handles[0], stream);
         fclose(stream);
     }
     ep->has_rdma = strstr(text, ":rc_") != NULL || strstr(text, ":dc_") != NULL;
 
     const char *lane = strstr(text, "lane[0]:");
-    if (lane == NULL || sscanf(lane, "lane[0]: %*[0-9]:%15[a-z0-9_]", ep->transport) != 1) {
-        snprintf(ep->transport, sizeof ep->transport, "unknown");
+    char *path = NULL;
+    if (lane == NULL || sscanf(lane, "lane[0]: %*[0-9]:%39s", ep->device) != 1) {
+        snprintf(ep->device, sizeof ep->device, "unknown");
+    } else if ((path = strrchr(ep->device, '.')) != NULL) {
+        *path = '\0';
     }
+
+    /* A user who has confined UCX to tcp wants no shared memory used. */
+    ep->may_share_memory = !is_tcp(ep);
 }
 
-/* A user who has confined UCX to tcp wants no shared memory used. */
-static void ep_map_pool(wn_ep_t *ep, const wn_net_t *net, const wn_address_t *address)
+static void on_ep_failure(void *mux, WN_UNUSED ucp_ep_h handle, ucs_status_t status)
 {
-    wn_pool_address_t pool;
-
-    if (address->net.pool_size == sizeof pool && strcmp(ep->transport, "tcp") != 0) {
-        memcpy(&pool, address->worker + address->net.worker_size, sizeof pool);
-        wn_lender_open(&ep->lender, net->pool, &pool);
-    }
+    wn_mux_fail(mux, WN_ERR_NETWORK, "a connection failed", wn_ucx.ucs_status_string(status));
 }
 
-static void on_ep_failure(void *net, WN_UNUSED ucp_ep_h handle, ucs_status_t status)
+/* Ranks do not ask UCX to notice each other's death, because that turns shared memory off. An
+ * endpoint goes with its worker, because closing it would talk to its peer, which may be gone. */
+static wn_status_t ep_create_stream(wn_mux_t *mux, wn_ucx_ep_t *ep, unsigned stream,
+                                    wn_cause_t *cause)
 {
-    wn_net_fail(net, WN_ERR_NETWORK, "a connection failed", wn_ucx.ucs_status_string(status));
-}
-
-wn_status_t wn_ep_get(wn_net_t *net, const wn_contact_t *contact, const wn_address_t *address,
-                      wn_ep_t **ep_p, wn_cause_t *cause)
-{
-    if ((*ep_p = wn_net_find_ep(net, address->net.process_id)) != NULL) {
-        return WN_OK;
-    }
-
-    wn_ep_t *ep = calloc(1, sizeof *ep);
-    if (ep == NULL) {
-        return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
-    }
-
-    /* Ranks do not ask UCX to notice each other's death, because that turns shared memory off. */
     ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                              .address = (const ucp_address_t *)address->worker,
+                              .address = (const ucp_address_t *)ep->address,
                               .err_mode = UCP_ERR_HANDLING_MODE_PEER,
-                              .err_handler = {on_ep_failure, net}};
-    if (net->is_for_aggregators) {
+                              .err_handler = {on_ep_failure, mux}};
+
+    if (mux->is_for_aggregators) {
         params.field_mask |= UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE | UCP_EP_PARAM_FIELD_ERR_HANDLER;
     }
+    return wn_ucx_check(
+        wn_ucx.ucp_ep_create(((wn_net_t *)mux)->worker, &params, &ep->handles[stream]),
+        "ucp_ep_create", cause);
+}
 
-    ucs_status_t status = wn_ucx.ucp_ep_create(net->worker, &params, &ep->handle);
-    if (status != UCS_OK) {
-        free(ep);
-        return wn_fail(cause, WN_ERR_NETWORK, "ucp_ep_create to rank %d: %s", contact->rank,
-                       wn_ucx.ucs_status_string(status));
-    }
+wn_status_t wn_ep_connect(wn_mux_t *mux, wn_ep_t *ep, wn_cause_t *cause)
+{
+    wn_status_t status = ep_create_stream(mux, (wn_ucx_ep_t *)ep, 0, cause);
 
-    ep->process_id = address->net.process_id;
-    ep_read_transports(ep);
-    if (contact->is_local) {
-        ep_map_pool(ep, net, address);
+    if (status == WN_OK) {
+        ep_read_transports(ep);
     }
-    wn_debug("connected to rank %d over %s%s", contact->rank, ep->transport,
-             ep->lender.area != NULL ? ", and mapped its packets" : "");
-    ep->next = net->eps;
-    *ep_p = net->eps = ep;
-    return WN_OK;
+    return status;
+}
+
+/* Over tcp each of UCX's endpoints is a connection of its own. */
+bool wn_ep_add_streams(wn_mux_t *mux, wn_ep_t *ep, unsigned count)
+{
+    wn_ucx_ep_t *self = (wn_ucx_ep_t *)ep;
+    bool has_all = is_tcp(ep) && !ep->has_rdma;
+    wn_cause_t cause;
+
+    for (unsigned i = 1; i < count && has_all; i++) {
+        has_all = self->handles[i] != NULL || ep_create_stream(mux, self, i, &cause) == WN_OK;
+    }
+    return has_all;
 }
 
 void wn_ep_cancel_all(wn_net_t *net)
@@ -82,26 +81,15 @@ void wn_ep_cancel_all(wn_net_t *net)
                                  .flags = UCP_EP_CLOSE_FLAG_FORCE};
     uint64_t deadline = wn_now() + WN_SECOND;
 
-    net->failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
-    for (wn_ep_t *ep = net->eps; ep != NULL; ep = ep->next) {
-        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(ep->handle, &param);
+    net->super.failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
+    for (wn_ep_t *ep = net->super.eps; ep != NULL; ep = ep->next) {
+        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(((wn_ucx_ep_t *)ep)->handles[0], &param);
 
         if (UCS_PTR_IS_PTR(request)) {
             wn_ucx.ucp_request_free(request);
         }
     }
-    while (net->transfers > 0 && wn_now() < deadline) {
+    while (net->super.transfers > 0 && wn_now() < deadline) {
         wn_ucx.ucp_worker_progress(net->worker);
-    }
-}
-
-void wn_ep_forget_all(wn_net_t *net)
-{
-    while (net->eps != NULL) {
-        wn_ep_t *ep = net->eps;
-
-        net->eps = ep->next;
-        wn_lender_close(&ep->lender);
-        free(ep);
     }
 }

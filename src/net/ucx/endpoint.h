@@ -4,15 +4,11 @@
 
 #include "net/ucx/state.h"
 
-/* Finds the endpoint to the process at @address, or makes one. */
-wn_status_t wn_ep_get(wn_net_t *net, const wn_contact_t *contact, const wn_address_t *address,
-                      wn_ep_t **ep_p, wn_cause_t *cause);
+/* The driver's operations of these names. */
+wn_status_t wn_ep_connect(wn_mux_t *mux, wn_ep_t *ep, wn_cause_t *cause);
+bool wn_ep_add_streams(wn_mux_t *mux, wn_ep_t *ep, unsigned count);
 
 /* Closes all by force, which cancels their transfers without a word from the other side. */
 void wn_ep_cancel_all(wn_net_t *net);
-
-/* Frees our records. UCX's endpoints go with the worker, because closing one in the usual way would
- * talk to its peer, which may be gone. */
-void wn_ep_forget_all(wn_net_t *net);
 
 #endif

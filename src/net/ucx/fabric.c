@@ -1,8 +1,8 @@
 #include "net/ucx/fabric.h"
 
+#include "net/route.h"
 #include "net/ucx/port.h"
 
-#include <net/if.h>
 #include <stdlib.h>
 
 static wn_status_t config_set(ucp_config_t *config, const char *key, const char *value,
@@ -43,8 +43,10 @@ static const char *gid_index_key(void)
 static wn_status_t config_set_devices(ucp_config_t *config, const wn_ports_t *ports,
                                       const char *interface, wn_cause_t *cause)
 {
-    char list[IF_NAMESIZE + WN_PORTS_MAX * (sizeof ports->port->device + sizeof ",:255")];
-    size_t length = snprintf(list, sizeof list, "%.*s", IF_NAMESIZE, interface ? interface : "");
+    char
+        list[WN_INTERFACE_NAMES_MAX + WN_PORTS_MAX * (sizeof ports->port->device + sizeof ",:255")];
+    size_t length =
+        snprintf(list, sizeof list, "%.*s", WN_INTERFACE_NAMES_MAX, interface ? interface : "");
 
     for (const wn_port_t *port = ports->port; port < ports->port + ports->count; port++) {
         length += snprintf(list + length, sizeof list - length, "%s%s:%d", length > 0 ? "," : "",

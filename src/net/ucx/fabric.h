@@ -6,7 +6,7 @@
 #include "base/settings.h"
 #include "net/ucx/library.h"
 
-/* @interface is the one for tcp to use if no setting chooses, or NULL for all. */
+/* @interface lists those for tcp to use if no setting chooses, or NULL for all. */
 wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_ib_settings_t *ib,
                                 const char *interface, wn_cause_t *cause);
 

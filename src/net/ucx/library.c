@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 wn_ucx_t wn_ucx;
 
@@ -11,8 +12,10 @@ wn_ucx_t wn_ucx;
  * MPI's registration cache would no longer hear of freed memory. They also take over signals. These
  * variables are the only way to stop them. Without its memory events, UCX caches no registration.
  */
-static char *const load_settings[] = {"UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none",
-                                      "UCX_DEBUG_SIGNO=0"};
+static char *const load_settings[] = {
+    "UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none", "UCX_DEBUG_SIGNO=0",
+    "UCX_LOG_FILE=stderr", /* last, as it gives way to the user's; the default is standard output */
+};
 
 static bool ucx_open_library(wn_cause_t *cause)
 {
@@ -29,9 +32,10 @@ static bool ucx_open_library(wn_cause_t *cause)
 /* A UCX that the MPI has already loaded runs no constructor again, and so keeps its settings. */
 static bool ucx_open(wn_cause_t *cause)
 {
+    size_t count = WN_COUNT_OF(load_settings) - (getenv("UCX_LOG_FILE") != NULL);
     wn_overlay_t overlay;
 
-    if (wn_overlay_push(&overlay, load_settings, WN_COUNT_OF(load_settings)) != WN_OK) {
+    if (wn_overlay_push(&overlay, load_settings, count) != WN_OK) {
         return wn_fail(cause, false, "out of memory");
     }
 

@@ -1,10 +1,11 @@
 #include "net/ucx/net.h"
 
-#include "net/ucx/channel.h"
+#include "net/mux/channel.h"
+#include "net/mux/mux.h"
+#include "net/ucx/endpoint.h"
 #include "net/ucx/fabric.h"
 #include "net/ucx/memlock.h"
-#include "net/ucx/receive.h"
-#include "net/ucx/send.h"
+#include "net/ucx/message.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -71,16 +72,19 @@ static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
 }
 
 /* UCX makes no worker at all if a shared-memory transport finds too little room, as in a container.
- * Unless the user has chosen the transports, the others can do the work. */
+ * Unless the user has chosen the transports, the others can do the work. A remote net never uses
+ * shared memory, which would cost it 4 MB. */
 static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
-    wn_status_t status = net_open_context(net, options, NULL, cause);
+    bool has_user_chosen = getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL;
+    bool wants_sharing = has_user_chosen || !options->is_for_aggregators;
+    wn_status_t status = net_open_context(net, options, wants_sharing ? NULL : "^sm", cause);
 
     if (status != WN_OK) {
         return status;
     }
     status = net_open_worker(net, cause);
-    if (net->worker != NULL || getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL) {
+    if (net->worker != NULL || has_user_chosen || !wants_sharing) {
         return status;
     }
 
@@ -97,8 +101,8 @@ static void net_register_pool(wn_net_t *net)
 {
     ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
                                                  UCP_MEM_MAP_PARAM_FIELD_LENGTH,
-                                   .address = net->pool->area,
-                                   .length = sizeof *net->pool->area};
+                                   .address = net->super.pool->area,
+                                   .length = sizeof *net->super.pool->area};
 
     if (params.address != NULL &&
         wn_ucx.ucp_mem_map(net->context, &params, &net->pool_memory) != UCS_OK) {
@@ -108,25 +112,21 @@ static void net_register_pool(wn_net_t *net)
 
 static wn_status_t net_make_address(wn_net_t *net, wn_cause_t *cause)
 {
-    wn_pool_address_t pool = wn_pool_address(net->pool);
-    size_t pool_size = pool.area != 0 ? sizeof pool : 0;
     ucp_address_t *worker;
-    size_t worker_size;
+    uint64_t process_id;
+    size_t size;
 
-    wn_status_t status =
-        wn_ucx_check(wn_ucx.ucp_worker_get_address(net->worker, &worker, &worker_size),
-                     "ucp_worker_get_address", cause);
-    if (status != WN_OK) {
-        return status;
+    if (getrandom(&process_id, sizeof process_id, 0) != sizeof process_id) {
+        return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
     }
 
-    net->address = malloc(sizeof *net->address + worker_size + pool_size);
-    if (net->address != NULL) {
-        *net->address = (wn_net_address_t){net->process_id, 0, worker_size, pool_size};
-        memcpy(mempcpy(net->address + 1, worker, worker_size), &pool, pool_size);
+    wn_status_t status = wn_ucx_check(wn_ucx.ucp_worker_get_address(net->worker, &worker, &size),
+                                      "ucp_worker_get_address", cause);
+    if (status == WN_OK) {
+        status = wn_mux_set_address(&net->super, process_id, worker, size, cause);
+        wn_ucx.ucp_worker_release_address(net->worker, worker);
     }
-    wn_ucx.ucp_worker_release_address(net->worker, worker);
-    return net->address != NULL ? WN_OK : wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
+    return status;
 }
 
 static bool net_knows_cuda(const wn_net_t *net)
@@ -139,10 +139,6 @@ static bool net_knows_cuda(const wn_net_t *net)
 
 static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
-    if (getrandom(&net->process_id, sizeof net->process_id, 0) != sizeof net->process_id) {
-        return wn_fail(cause, WN_ERR_IO, "getrandom: %s", strerror(errno));
-    }
-
     wn_status_t status = wn_ucx_load(cause);
     if (status == WN_OK) {
         status = net_open_ucx(net, options, cause);
@@ -154,7 +150,7 @@ static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_c
     if (status != WN_OK) {
         return status;
     }
-    net->knows_cuda = net_knows_cuda(net);
+    net->super.takes_gpu_memory = net_knows_cuda(net);
     net_register_pool(net);
     return net_make_address(net, cause);
 }
@@ -171,21 +167,20 @@ static void transport_close(wn_transport_t *transport)
 
 wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_cause_t *cause)
 {
-    static const wn_transport_ops_t ops = {.create_channel = wn_net_create_channel,
+    static const wn_transport_ops_t ops = {.create_channel = wn_mux_create_channel,
                                            .close = transport_close};
+    static const wn_mux_driver_t driver = {offsetof(wn_ucx_ep_t, address), wn_ep_connect,
+                                           wn_net_post, wn_net_poll, wn_ep_add_streams};
     wn_net_t *net = calloc(1, sizeof *net);
 
     if (net == NULL) {
         return wn_fail(cause, WN_ERR_NO_MEMORY, "out of memory");
     }
-    net->super = (wn_transport_t){&ops, "UCX"};
-    net->is_for_aggregators = options->is_for_aggregators;
-    net->can_sleep = options->can_sleep;
-    net->pool = options->pool != NULL ? options->pool : &net->own_pool;
     wn_pool_init(&net->own_pool, NULL);
-    pthread_mutex_init(&net->lock, NULL);
-    wn_freelist_init(&net->free_sends, sizeof(wn_send_t));
-    wn_freelist_init(&net->free_arrivals, sizeof(wn_arrival_t));
+    wn_mux_init(&net->super, (wn_transport_t){&ops, "UCX"}, &driver,
+                options->pool != NULL ? options->pool : &net->own_pool);
+    net->super.is_for_aggregators = options->is_for_aggregators;
+    net->super.ignores_wireups = options->can_sleep;
 
     wn_status_t status = net_init(net, options, cause);
     if (status != WN_OK) {
@@ -197,15 +192,16 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
     return WN_OK;
 }
 
-wn_status_t wn_ucx_transport_open(const wn_settings_t *settings, wn_pool_t *pool,
-                                  wn_transport_t **transport_p, wn_cause_t *cause)
+wn_status_t wn_ucx_transport_open(const wn_transport_params_t *params, wn_transport_t **transport_p,
+                                  wn_cause_t *cause)
 {
-    wn_net_options_t options = {.settings = settings, .pool = pool};
+    wn_net_options_t options = {
+        .settings = params->settings, .device = params->interfaces, .pool = params->pool};
     wn_net_t *net;
     wn_status_t status = wn_net_open(&options, &net, cause);
 
     if (status == WN_OK) {
-        *transport_p = &net->super;
+        *transport_p = &net->super.super;
     }
     return status;
 }
@@ -223,7 +219,7 @@ wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_
     if (status != WN_OK) {
         return status;
     }
-    status = wn_net_create_channel(&net->super, 0, &channel, cause);
+    status = wn_mux_create_channel(&net->super.super, 0, &channel, cause);
     if (status != WN_OK) {
         wn_net_close(net);
         return status;
@@ -250,25 +246,25 @@ void wn_net_close_remote(wn_net_t *net, wn_channel_t *channel)
 
 size_t wn_net_count_wireups(wn_net_t *net)
 {
-    pthread_mutex_lock(&net->lock);
-    size_t wireups = net->wireups;
-    pthread_mutex_unlock(&net->lock);
+    pthread_mutex_lock(&net->super.lock);
+    size_t wireups = net->super.wireups;
+    pthread_mutex_unlock(&net->super.lock);
     return wireups;
 }
 
 unsigned wn_net_count_transfers(wn_net_t *net)
 {
-    pthread_mutex_lock(&net->lock);
-    unsigned transfers = net->transfers;
-    pthread_mutex_unlock(&net->lock);
+    pthread_mutex_lock(&net->super.lock);
+    unsigned transfers = net->super.transfers;
+    pthread_mutex_unlock(&net->super.lock);
     return transfers;
 }
 
 bool wn_net_arm(wn_net_t *net)
 {
-    pthread_mutex_lock(&net->lock);
+    pthread_mutex_lock(&net->super.lock);
     bool is_armed = wn_ucx.ucp_worker_arm(net->worker) == UCS_OK;
-    pthread_mutex_unlock(&net->lock);
+    pthread_mutex_unlock(&net->super.lock);
     return is_armed;
 }
 

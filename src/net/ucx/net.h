@@ -11,7 +11,7 @@
 
 typedef struct {
     const wn_settings_t *settings;
-    const char *device;      /* the interface to use if no setting chooses; NULL for all */
+    const char *device;      /* the interfaces to use if no setting chooses; NULL for all */
     wn_pool_t *pool;         /* NULL if all packets are to come from the heap */
     bool is_for_aggregators; /* it has one channel, shares no memory, and notices the death of a
                                 peer */

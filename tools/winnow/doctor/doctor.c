@@ -65,15 +65,11 @@ static const struct {
     const char *topic;
     void (*run)(wn_doctor_t *doctor);
 } checks[] = {
-    {"library", check_install},
-    {"settings", check_settings},
-    {"mpi", wn_doctor_check_mpi},
-    {"rdma", wn_doctor_list_rdma},
-    {"rdma", wn_doctor_check_ports},
-    {"memlock", wn_doctor_check_memlock},
-    {"ucx", wn_doctor_check_ucx},
-    {"cuda", wn_doctor_check_cuda},
-    {"aggregators", wn_doctor_check_aggregators},
+    {"library", check_install},      {"settings", check_settings},
+    {"mpi", wn_doctor_check_mpi},    {"rdma", wn_doctor_list_rdma},
+    {"rdma", wn_doctor_check_ports}, {"memlock", wn_doctor_check_memlock},
+    {"ucx", wn_doctor_check_ucx},    {"transport", wn_doctor_check_transport},
+    {"cuda", wn_doctor_check_cuda},  {"aggregators", wn_doctor_check_aggregators},
 };
 
 static const wn_cli_t cli = {

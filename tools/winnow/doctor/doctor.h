@@ -18,7 +18,8 @@ typedef struct {
     bool is_installed;
     wn_install_t install;
     wn_settings_t settings;
-    wn_ports_t ports; /* those that the settings choose */
+    wn_ports_t ports;       /* those that the settings choose */
+    char ucx_devices[2048]; /* each after a space; empty unless UCX has started */
 } wn_doctor_t;
 
 /* Prints a finding on the current topic, and @cure under it unless that is NULL. */
@@ -30,6 +31,7 @@ void wn_doctor_list_rdma(wn_doctor_t *doctor);
 void wn_doctor_check_ports(wn_doctor_t *doctor);
 void wn_doctor_check_memlock(wn_doctor_t *doctor);
 void wn_doctor_check_ucx(wn_doctor_t *doctor);
+void wn_doctor_check_transport(wn_doctor_t *doctor);
 void wn_doctor_check_cuda(wn_doctor_t *doctor);
 void wn_doctor_check_aggregators(wn_doctor_t *doctor);
 

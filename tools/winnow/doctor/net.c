@@ -60,10 +60,17 @@ static void check_transports(wn_doctor_t *doctor, const char *list)
     }
 }
 
+/* Without aggregators, a job that is told to take the MPI has no need of UCX. */
+static wn_doctor_finding_t without_ucx(const wn_settings_t *settings)
+{
+    return settings->transport == WN_CHOOSE_MPI && settings->aggregators.count == 0
+               ? WN_FINDING_NOTE
+               : WN_FINDING_FAULT;
+}
+
 void wn_doctor_check_ucx(wn_doctor_t *doctor)
 {
     wn_settings_t settings = doctor->settings;
-    char list[2048];
     wn_cause_t cause;
     wn_net_t *net;
 
@@ -72,21 +79,43 @@ void wn_doctor_check_ucx(wn_doctor_t *doctor)
         settings.ib = (wn_ib_settings_t){"", WN_IB_AUTO, WN_IB_AUTO, WN_IB_AUTO};
     }
     if (wn_net_version(&cause) == NULL) {
-        wn_doctor_say(doctor, WN_FINDING_FAULT, "install UCX, or add it to LD_LIBRARY_PATH", "%s",
-                      cause.text);
+        wn_doctor_say(doctor, without_ucx(&settings), "install UCX, or add it to LD_LIBRARY_PATH",
+                      "%s", cause.text);
         return;
     }
 
     wn_status_t status = wn_net_open(&(wn_net_options_t){.settings = &settings}, &net, &cause);
     if (status != WN_OK) {
-        wn_doctor_say(doctor, WN_FINDING_FAULT,
+        wn_doctor_say(doctor, without_ucx(&settings),
                       status == WN_ERR_NO_MEMORY
                           ? MEMLOCK_CURE
                           : "see UCX's own messages, and check UCX_TLS and UCX_NET_DEVICES",
                       "does not start: %s", cause.text);
     } else {
-        wn_net_list_transports(net, list, sizeof list);
+        wn_net_list_transports(net, doctor->ucx_devices, sizeof doctor->ucx_devices);
         wn_net_close(net);
-        check_transports(doctor, list);
+        check_transports(doctor, doctor->ucx_devices);
+    }
+}
+
+/* Only a job can compare the two, as that takes another host. */
+void wn_doctor_check_transport(wn_doctor_t *doctor)
+{
+    const wn_settings_t *settings = &doctor->settings;
+    const char *devices = doctor->ucx_devices;
+    bool has_mpi = settings->transport != WN_CHOOSE_UCX && settings->init_timeout > 0;
+    bool has_ucx = settings->transport != WN_CHOOSE_MPI && devices[0] != '\0';
+
+    if (has_ucx) {
+        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "UCX, on the best of%s, %s", devices,
+                      has_mpi ? "unless it cannot connect or a short probe finds the MPI faster"
+                              : "as the settings rule out the MPI");
+    } else if (has_mpi) {
+        wn_doctor_say(doctor, WN_FINDING_OK, NULL, "the MPI, on its own devices, as %s",
+                      settings->transport == WN_CHOOSE_MPI ? "WINNOW_TRANSPORT asks for it"
+                                                           : "UCX does not start");
+    } else {
+        wn_doctor_say(doctor, WN_FINDING_NOTE, "unset WINNOW_TRANSPORT and WINNOW_INIT_TIMEOUT",
+                      "there is none, so sums across hosts are passed on");
     }
 }

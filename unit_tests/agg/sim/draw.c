@@ -156,6 +156,7 @@ static testbed_habits_t draw_habits(uint64_t *random)
     habits.skew = sim_one_in(random, 2) ? sim_below(random, WN_LINE_BYTES) : 0;
     habits.flags = sim_one_in(random, 4) ? 1U << sim_below(random, 16) : 0;
     habits.defers = sim_one_in(random, 32);
+    habits.is_in_order = sim_one_in(random, 8);
     return habits;
 }
 

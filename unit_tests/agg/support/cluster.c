@@ -40,7 +40,8 @@ static wn_status_t connector_open(wn_connector_t *connector, wn_channel_t **chan
 }
 
 static wn_status_t connector_request(wn_connector_t *connector, const void *request, size_t size,
-                                     wn_grants_t *grants, WN_UNUSED wn_cause_t *cause)
+                                     WN_UNUSED uint32_t skipped, wn_grants_t *grants,
+                                     WN_UNUSED wn_cause_t *cause)
 {
     sim_agg_t *agg = ((sim_connector_t *)connector)->cluster->agg;
 
@@ -111,8 +112,8 @@ wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uin
         sim_rank_t *rank = &cluster->rank[i];
 
         rank->connector = (sim_connector_t){{&ops, 0}, cluster, i};
-        wn_context_init(&rank->context,
-                        &(wn_context_params_t){cluster->settings, codec_for(i), NULL, &rank->now});
+        wn_context_init(&rank->context, &(wn_context_params_t){
+                                            cluster->settings, codec_for(i), {NULL}, &rank->now});
         status = sim_cluster_build_team(cluster, i, &rank->team);
     }
     if (status != WN_OK) {
@@ -131,6 +132,7 @@ wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count)
     for (int i = 0; i < cluster->plan.ranks; i++) {
         cluster->rank[i].connector.super.named = count;
         cluster->rank[i].team.client.retry_at = 0;
+        memset(&cluster->rank[i].context.absent_aggregators, 0, sizeof(wn_absences_t));
     }
     cluster->rank[sim_below(&cluster->random, cluster->plan.ranks)].team.client.needs_attach = true;
 

@@ -47,7 +47,8 @@ static uint64_t value_awkward(uint64_t *random, wn_type_t type)
 }
 
 /* One element in how many is set in the block at @offset; 0 for none. */
-static unsigned block_rarity(uint64_t *random, const testbed_input_t *spec, size_t offset)
+static unsigned block_rarity(uint64_t *random, const testbed_input_t *spec, size_t offset,
+                             size_t size)
 {
     static const unsigned patches[] = {0, 1, 500, 0, 0, 2, 20};
     size_t block = offset / BLOCK_BYTES;
@@ -71,6 +72,8 @@ static unsigned block_rarity(uint64_t *random, const testbed_input_t *spec, size
         return 10;
     case TESTBED_DISJOINT:
         return is_own;
+    case TESTBED_OWN_SHARE:
+        return offset * spec->ranks / size == (size_t)spec->rank;
     case TESTBED_SHARED:
         return block % 16 == 0;
     case TESTBED_ONE_HEAVY:
@@ -97,7 +100,7 @@ void testbed_input_fill(uint8_t *input, const wn_call_t *call, testbed_input_t s
 
     for (size_t block = 0; block < call->count * size; block += BLOCK_BYTES) {
         size_t end = WN_MIN(block + BLOCK_BYTES, call->count * size);
-        unsigned rarity = block_rarity(&random, &spec, block);
+        unsigned rarity = block_rarity(&random, &spec, block, wn_call_bytes(call));
 
         for (size_t offset = rarity > 0 ? block : WN_MAX(block, tail); offset < end;
              offset += size) {

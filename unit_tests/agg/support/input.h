@@ -17,6 +17,7 @@ typedef enum {
     TESTBED_DISJOINT,      /* one run of 256 bytes in 64, another for each rank */
     TESTBED_SHARED,        /* one in 16, the same for all */
     TESTBED_ONE_HEAVY,     /* as TESTBED_DISJOINT, but the last rank has one in 10 */
+    TESTBED_OWN_SHARE,     /* each rank fills its own part of the buffer */
     TESTBED_DATA_COUNT
 } testbed_data_t;
 

@@ -144,10 +144,12 @@ static wn_status_t port_send(wn_channel_t *channel, int rank, const void *header
                              size_t header_size, wn_packet_t *packet)
 {
     port_t *port = (port_t *)channel;
-    size_t size = packet != NULL ? packet->size : 0;
+    size_t size = packet != NULL ? packet->size + packet->attachment.size : 0;
 
     if (rank < 0 || rank >= port->network->ranks || rank == port->rank ||
-        header_size > WN_HEADER_MAX || size > WN_PACKET_MAX) {
+        header_size > WN_HEADER_MAX ||
+        size > (packet != NULL && packet->attachment.data != NULL ? WN_LARGE_PACKET_MAX
+                                                                  : WN_PACKET_MAX)) {
         return WN_ERR_INVALID;
     }
     if (port_is_broken(port) || port_refuses(port, SIM_SEND)) {
@@ -179,9 +181,15 @@ static void transfer_leave(port_t *port, transfer_t *transfer)
     wn_packet_t *original = transfer->message.packet;
 
     if (original != NULL) {
-        transfer->message.packet = packet_create(original->size);
-        transfer->message.packet->size = original->size;
-        memcpy(transfer->message.packet->data, original->data, original->size);
+        const wn_attachment_t *attachment = &original->attachment;
+        wn_packet_t *copy = packet_create(original->size + attachment->size);
+
+        copy->size = original->size + attachment->size;
+        memcpy(copy->data, original->data, original->size);
+        if (attachment->data != NULL) {
+            memcpy(copy->data + original->size, attachment->data, attachment->size);
+        }
+        transfer->message.packet = copy;
         wn_packet_release(original);
     }
     if (network->tamper != NULL) {

@@ -51,6 +51,9 @@ static void part_prepare(testbed_t *testbed, size_t index, const testbed_call_t 
         args_dissent(&part->args, spec);
     }
     testbed_part_init(buffers, call, input, is_in_place, habits.skew);
+    if (habits.is_in_order && !testbed->cluster.plan.may_use_aggregators) {
+        call->mem = &testbed->cluster.rank[rank].team.workspace.host_mem.super;
+    }
     if (habits.hint_block > 0) {
         call->hint = testbed_input_hint(buffers->input, buffers->size,
                                         habits.hint_block * wn_type_size(call->type));

@@ -30,6 +30,7 @@ typedef struct {
     size_t skew;       /* of the buffers, in bytes */
     uint16_t flags;
     bool defers;
+    bool is_in_order; /* it cannot interleave its chunks */
 } testbed_habits_t;
 
 typedef struct {
