@@ -4,6 +4,7 @@
 #include "pmpi/group.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
+#include "pmpi/transport/requests.h"
 #include "pmpi/transport/transport.h"
 #include "pmpi/wait.h"
 
@@ -43,6 +44,18 @@ static void comm_destroy(wn_comm_t *comm)
     free(comm);
 }
 
+static wn_comm_t *comm_claim_freed(void)
+{
+    pthread_mutex_lock(&lock);
+
+    wn_comm_t *comm = alive.next;
+    while (comm != &alive && !atomic_exchange(&comm->is_freed, false)) {
+        comm = comm->next;
+    }
+    pthread_mutex_unlock(&lock);
+    return comm != &alive ? comm : NULL;
+}
+
 void wn_comm_destroy_all(void)
 {
     is_closed = true;
@@ -56,7 +69,13 @@ void wn_comm_destroy_all(void)
 static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
                      WN_UNUSED void *extra)
 {
-    if (!is_closed && comm != NULL && comm != &timed_out && comm != &beyond_world) {
+    if (is_closed || comm == NULL || comm == &timed_out || comm == &beyond_world) {
+        return MPI_SUCCESS;
+    }
+    /* MPICH deletes a communicator when its last request ends, which may be in our own poll. */
+    if (wn_requests_are_being_tested()) {
+        ((wn_comm_t *)comm)->is_freed = true;
+    } else {
         comm_destroy(comm);
     }
     return MPI_SUCCESS;
@@ -83,14 +102,18 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
 
 /* Small sums have been timed only on tcp, and in host memory. This looks at the hardware and not at
  * the transport, because that may be chosen by a clock, and whether a sum is offloaded must not be.
+ *
+ * A timeout fails a team for good, though not on every rank at once, and small sums must outlast
+ * it.
  */
-static bool gains_from_small_sums(void)
+static bool gains_from_small_sums(const wn_settings_t *settings)
 {
     glob_t found;
     bool has_rdma = glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, NULL, &found) == 0;
 
     globfree(&found);
-    return !has_rdma && !(wn_loaded_runtimes() & (WN_LOADED_CUDA | WN_LOADED_OTHER_GPU));
+    return !has_rdma && settings->timeout == 0 &&
+           !(wn_loaded_runtimes() & (WN_LOADED_CUDA | WN_LOADED_OTHER_GPU));
 }
 
 /* A hybrid rule says that the switches add, and so that the real MPI is fast. */
@@ -109,10 +132,11 @@ static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm
                                     const wn_call_t *first, bool may_time_out, wn_status_t failure)
 {
     wn_mpi_oob_t oob = wn_mpi_oob(handle);
-    wn_team_params_t params = {.oob = &oob.super,
-                               .features = (wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0) |
-                                           (gains_from_small_sums() ? WN_FEATURE_SMALL_SUMS : 0),
-                               .can_use_mpi = wn_mpi_transport_is_prepared()};
+    wn_team_params_t params = {
+        .oob = &oob.super,
+        .features = (wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0) |
+                    (gains_from_small_sums(&runtime->settings) ? WN_FEATURE_SMALL_SUMS : 0),
+        .can_use_mpi = wn_mpi_transport_is_prepared()};
     wn_coll_t setup;
 
     comm->handle = handle;
@@ -148,6 +172,10 @@ static __attribute__((noinline)) wn_status_t comm_decline(const wn_runtime_t *ru
 static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
                               bool may_time_out)
 {
+    for (wn_comm_t *freed; (freed = comm_claim_freed()) != NULL;) {
+        comm_destroy(freed);
+    }
+
     wn_comm_t *comm = comm_create();
     wn_status_t status = comm != NULL
                              ? comm_set_up_team(runtime, comm, handle, first, may_time_out, WN_OK)

@@ -13,11 +13,12 @@
 /* A team's features. */
 enum {
     WN_FEATURE_HOROVOD = 1,    /* the rank can tell Horovod's fp16 sum from other ops */
-    WN_FEATURE_SMALL_SUMS = 2, /* it has nothing that could make the real MPI faster at those */
+    WN_FEATURE_SMALL_SUMS = 2, /* it has no reason to leave those to the real MPI */
 };
 
 typedef struct wn_comm {
     struct wn_comm *next, *previous; /* among all that are alive */
+    atomic_bool is_freed;            /* the next set-up destroys it */
     bool has_timed_out;              /* in set-up; nothing below is then filled in */
     MPI_Comm handle;
     size_t min_bytes; /* the least that is offloaded */

@@ -38,19 +38,21 @@ void wn_absences_note(wn_absences_t *absences, uint32_t asked, uint32_t answered
     }
 }
 
-bool wn_client_wants_attach(const wn_client_t *client, uint32_t sequence, bool keeps_time,
-                            uint64_t now)
+bool wn_client_wants_attach(const wn_client_t *client, const wn_absences_t *absences,
+                            uint32_t sequence, bool keeps_time, uint64_t now)
 {
     bool is_stale = client->attached > 0 && sequence - client->last_announced > SEQUENCE_GAP_MAX;
     bool is_retry_due = client->attached < client->connector->named && now >= client->retry_at;
+    bool has_absent = client->attached > 0 && (client->granted & wn_absences_list(absences, now));
 
-    return client->needs_attach || is_stale || (keeps_time && is_retry_due);
+    return client->needs_attach || has_absent || is_stale || (keeps_time && is_retry_due);
 }
 
-void wn_client_detach(wn_client_t *client)
+/* A coll that has failed may have left transfers behind, which must end as after a loss. */
+void wn_client_detach(wn_client_t *client, bool is_lost)
 {
     if (client->connector != NULL) {
-        client->connector->ops->close(client->connector);
+        client->connector->ops->close(client->connector, is_lost || client->needs_attach);
     }
     client->attached = 0;
 }

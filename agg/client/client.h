@@ -26,6 +26,7 @@ typedef struct {
 
     /* These are the same on all ranks that do not set needs_attach. */
     size_t attached;
+    uint32_t granted;        /* a bit for each of those, by its place among all that are named */
     wn_agg_share_t share;    /* for the next sum */
     uint32_t last_announced; /* the sequence number of the latest round that they heard of */
 
@@ -39,11 +40,11 @@ typedef struct {
 
 /* Whether to propose attaching before the round after @sequence. Clocks differ, so only rank 0
  * passes @keeps_time, and proposes a retry. */
-bool wn_client_wants_attach(const wn_client_t *client, uint32_t sequence, bool keeps_time,
-                            uint64_t now);
+bool wn_client_wants_attach(const wn_client_t *client, const wn_absences_t *absences,
+                            uint32_t sequence, bool keeps_time, uint64_t now);
 
-/* Gives up the lanes. No round may be using them. */
-void wn_client_detach(wn_client_t *client);
+/* Gives up the lanes. No round may be using them. @is_lost says that an aggregator has failed. */
+void wn_client_detach(wn_client_t *client, bool is_lost);
 
 /* Sets the time of the next retry. */
 void wn_client_back_off(wn_client_t *client, bool is_after_loss, uint64_t now);

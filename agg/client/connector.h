@@ -20,8 +20,14 @@ typedef struct {
 typedef struct wn_connector wn_connector_t;
 
 typedef struct {
-    /* On every rank: opens the channel that the aggregators will connect to. */
-    wn_status_t (*open)(wn_connector_t *connector, wn_channel_t **channel_p, wn_cause_t *cause);
+    /* On every rank: looks for the connections of another team of the same @group of ranks, and
+     * returns whether open() can share them. */
+    bool (*find)(wn_connector_t *connector, uint64_t group);
+
+    /* On every rank: opens the channel that the aggregators will connect to. It is on what find()
+     * has found only if @shares, which all ranks must agree on. */
+    wn_status_t (*open)(wn_connector_t *connector, bool shares, wn_channel_t **channel_p,
+                        wn_cause_t *cause);
 
     /* On rank 0: sends the lane request to each aggregator whose bit is not in @skipped, and lists
      * those that grant it in the zeroed @grants. A refusal is logged, and is no error. */
@@ -32,8 +38,9 @@ typedef struct {
     wn_status_t (*connect)(wn_connector_t *connector, const wn_grants_t *grants, int first_rank,
                            wn_cause_t *cause);
 
-    /* At any time: gives up the lanes and closes the channel, if there are any. */
-    void (*close)(wn_connector_t *connector);
+    /* At any time: gives up the lanes and closes the channel, if there are any. @is_lost ends
+     * the connections too, so that the teams that share them do not each wait to find that out. */
+    void (*close)(wn_connector_t *connector, bool is_lost);
 } wn_connector_ops_t;
 
 struct wn_connector {

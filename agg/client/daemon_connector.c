@@ -1,18 +1,32 @@
 #include "agg/client/daemon_connector.h"
 
+#include "net/mux/address.h"
+
 #include <stdlib.h>
 
 static_assert((int)WN_ENDPOINTS_MAX <= (int)WN_AGGREGATORS_MAX, "a grant for each daemon");
 
-static wn_status_t daemon_open(wn_connector_t *connector, wn_channel_t **channel_p,
+static bool daemon_find(wn_connector_t *connector, uint64_t group)
+{
+    wn_daemon_connector_t *self = (wn_daemon_connector_t *)connector;
+
+    self->group = group;
+    return wn_remote_find(&self->remote, group);
+}
+
+static wn_status_t daemon_open(wn_connector_t *connector, bool shares, wn_channel_t **channel_p,
                                wn_cause_t *cause)
 {
     wn_daemon_connector_t *self = (wn_daemon_connector_t *)connector;
-    wn_status_t status = wn_net_open_remote((wn_net_options_t){.settings = self->settings},
-                                            WN_LANE_ADDRESS_MAX, &self->net, &self->channel, cause);
 
+    if (!shares) {
+        wn_remote_close(&self->remote);
+    }
+
+    wn_status_t status = wn_remote_open(
+        &self->remote, (wn_net_options_t){.settings = self->settings}, WN_LANE_ADDRESS_MAX, cause);
     self->deadline = 0;
-    *channel_p = self->channel;
+    *channel_p = self->remote.channel;
     return status;
 }
 
@@ -63,26 +77,41 @@ static wn_status_t daemon_request(wn_connector_t *connector, const void *request
 
 /* UCX queues its reply to a new peer while that connection is being made, or is gone. Before 1.14,
  * an assertion fails if the endpoint then fails or is closed. So only the daemons connect, and we
- * answer over their connections. For the same reason the net is not polled before this point, while
- * a daemon may still drop the lane. */
+ * answer over their connections. For the same reason a new net is not polled before this point,
+ * while a daemon may still drop the lane. */
 static wn_status_t daemon_await_wireups(wn_daemon_connector_t *self, size_t count)
 {
-    wn_status_t status = self->channel->ops->progress(self->channel);
+    wn_status_t status = self->remote.channel->ops->progress(self->remote.channel);
     uint64_t now = wn_now();
 
     if (self->deadline == 0) {
         self->deadline = now + self->settings->aggregator_timeout * WN_SECOND;
     }
-    return status == WN_OK && wn_net_count_wireups(self->net) < count && now < self->deadline
+    return status == WN_OK && wn_remote_count_wireups(&self->remote) < count && now < self->deadline
                ? WN_IN_PROGRESS
                : status;
+}
+
+/* A daemon ends a connection with its last lane, and that fails the whole net. So a net is shared
+ * only if every daemon is on it, and will put the later teams' lanes on the same connection. */
+static bool daemon_can_share(const wn_connector_t *connector, const wn_grants_t *grants)
+{
+    bool can_share = grants->count == connector->named;
+    wn_address_t address;
+
+    for (size_t i = 0; i < grants->count && can_share; i++) {
+        can_share =
+            wn_address_read(&address, grants->lane[i].address, grants->lane[i].address_size) &&
+            address.mux.kind == WN_ADDRESS_OF_SHARED_NET;
+    }
+    return can_share;
 }
 
 static wn_status_t daemon_connect(wn_connector_t *connector, const wn_grants_t *grants,
                                   int first_rank, wn_cause_t *cause)
 {
     wn_daemon_connector_t *self = (wn_daemon_connector_t *)connector;
-    wn_channel_t *channel = self->channel;
+    wn_channel_t *channel = self->remote.channel;
     wn_status_t status = daemon_await_wireups(self, grants->count);
 
     if (status != WN_OK) {
@@ -96,6 +125,9 @@ static wn_status_t daemon_connect(wn_connector_t *connector, const wn_grants_t *
     }
 
     int silent = status == WN_OK ? channel->ops->query(channel).unconnected_rank : -1;
+    if (status == WN_OK && silent < 0 && daemon_can_share(connector, grants)) {
+        wn_remote_share(&self->remote, self->group);
+    }
     if (silent < 0) {
         return status;
     }
@@ -105,7 +137,7 @@ static wn_status_t daemon_connect(wn_connector_t *connector, const wn_grants_t *
                    grants->lane[silent - first_rank].index + 1);
 }
 
-static void daemon_close(wn_connector_t *connector)
+static void daemon_close(wn_connector_t *connector, bool is_lost)
 {
     wn_daemon_connector_t *self = (wn_daemon_connector_t *)connector;
 
@@ -114,16 +146,18 @@ static void daemon_close(wn_connector_t *connector)
         wn_session_close(&self->sessions[i]);
     }
     free(self->sessions);
-    wn_net_close_remote(self->net, self->channel);
+    if (is_lost) {
+        wn_remote_fail(&self->remote);
+    }
+    wn_remote_close(&self->remote);
     self->pending = NULL;
     self->sessions = NULL;
-    self->net = NULL;
-    self->channel = NULL;
 }
 
 void wn_daemon_connector_init(wn_daemon_connector_t *connector, const wn_settings_t *settings)
 {
-    static const wn_connector_ops_t ops = {.open = daemon_open,
+    static const wn_connector_ops_t ops = {.find = daemon_find,
+                                           .open = daemon_open,
                                            .request = daemon_request,
                                            .connect = daemon_connect,
                                            .close = daemon_close};

@@ -5,13 +5,13 @@
 
 #include "agg/client/connector.h"
 #include "agg/control/client.h"
-#include "net/ucx/net.h"
+#include "net/ucx/remote.h"
 
 typedef struct {
     wn_connector_t super;
     const wn_settings_t *settings;
-    wn_net_t *net; /* NULL while it is closed */
-    wn_channel_t *channel;
+    uint64_t group;
+    wn_remote_t remote;
     uint64_t deadline; /* for the daemons to connect; 0 until we wait for that */
 
     /* On rank 0. */

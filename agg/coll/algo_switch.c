@@ -1,6 +1,6 @@
 #include "agg/coll/algo_switch.h"
 
-#include "base/util.h"
+#include "base/assert.h"
 
 #include <string.h>
 
@@ -47,6 +47,7 @@ void wn_algo_switch_update(wn_algo_switch_t *algo_switch, size_t chunk, const wn
     uint64_t busiest = 0;
     uint64_t total = 0;
 
+    wn_assert(members >= 2, "a group has %u members", algo_switch->members);
     algo_switch->summed += sum_size;
     for (unsigned i = 0; i < members; i++) {
         algo_switch->added[i] += operands[i].size;

@@ -2,11 +2,16 @@
 
 #include "agg/topo/place.h"
 
+#include <sys/random.h>
+
 void wn_context_init(wn_context_t *context, const wn_context_params_t *params)
 {
     *context = (wn_context_t){.params = *params,
                               .gpus = {PTHREAD_MUTEX_INITIALIZER, NULL, params->codec},
                               .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (getrandom(&context->id, sizeof context->id, 0) < 0) {
+        wn_debug("getrandom has failed, so teams may share connections that they should not");
+    }
 }
 
 void wn_context_cleanup(wn_context_t *context)
@@ -61,10 +66,21 @@ wn_status_t wn_context_transport(wn_context_t *context, wn_transport_kind_t kind
         slot->status =
             context->params.open_transport[kind](&params, &slot->transport, &slot->cause);
     }
-    pthread_mutex_unlock(&context->lock);
     *transport_p = slot->transport;
     *cause = slot->cause;
-    return slot->status;
+
+    wn_status_t status = slot->status;
+    pthread_mutex_unlock(&context->lock);
+    return status;
+}
+
+void wn_context_fail_transport(wn_context_t *context, wn_transport_kind_t kind,
+                               const wn_cause_t *cause)
+{
+    pthread_mutex_lock(&context->lock);
+    context->transports[kind].status = WN_ERR_NETWORK;
+    context->transports[kind].cause = *cause;
+    pthread_mutex_unlock(&context->lock);
 }
 
 wn_link_t wn_context_link(wn_context_t *context)
@@ -78,7 +94,9 @@ wn_link_t wn_context_link(wn_context_t *context)
 void wn_context_note_link(wn_context_t *context, const wn_link_t *link)
 {
     pthread_mutex_lock(&context->lock);
-    context->link = *link;
+    if (link->transport >= context->link.transport) {
+        context->link = *link;
+    }
     pthread_mutex_unlock(&context->lock);
 }
 

@@ -1,6 +1,6 @@
 /* A context is what all the teams of a process share: the settings, the shared memory, the
- * transport, the scan workers and the GPUs. Whatever is costly or can fail is opened once, at first
- * need. It is thread-safe. */
+ * transports, the scan workers and the GPUs. Whatever is costly or can fail is opened once, at
+ * first need. It is thread-safe. */
 #ifndef WN_AGG_CORE_CONTEXT_H
 #define WN_AGG_CORE_CONTEXT_H
 
@@ -32,6 +32,7 @@ typedef struct {
 
 typedef struct {
     wn_context_params_t params;
+    uint64_t id; /* random */
     wn_gpu_pool_t gpus;
     wn_absences_t absent_aggregators;
 
@@ -60,7 +61,13 @@ wn_status_t wn_context_transport(wn_context_t *context, wn_transport_kind_t kind
                                  const wn_host_addresses_t *other, wn_transport_t **transport_p,
                                  wn_cause_t *cause);
 
-/* What a process knows only feeds its vote at a later set-up. */
+/* Makes that function fail from now on, so that no later team waits for a transport in vain. The
+ * teams that have it keep it. */
+void wn_context_fail_transport(wn_context_t *context, wn_transport_kind_t kind,
+                               const wn_cause_t *cause);
+
+/* What a process knows only feeds its vote at a later set-up. Once it has given up on UCX, no note
+ * changes that. */
 wn_link_t wn_context_link(wn_context_t *context);
 void wn_context_note_link(wn_context_t *context, const wn_link_t *link);
 

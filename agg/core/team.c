@@ -16,7 +16,7 @@ void wn_team_cleanup(wn_team_t *team)
               team->sums_posted);
     wn_workspace_cleanup(&team->workspace);
     wn_proto_cleanup(&team->proto);
-    wn_client_detach(&team->client);
+    wn_client_detach(&team->client, false);
     wn_schedule_cleanup(&team->schedule);
     wn_plan_cleanup(&team->plan);
     free(team->redo_table);

@@ -39,6 +39,7 @@ typedef struct {
     bool is_ready;       /* it has been set up */
     wn_status_t failure; /* WN_OK until an error that every later coll must give again */
 
+    uint64_t group; /* not 0, and the same for all teams of the same processes in the same order */
     int hosts;
     wn_link_t link;
     uint64_t round_trip;   /* between the hosts, in nanoseconds */

@@ -77,6 +77,7 @@ static wn_daemon_job_t *job_create(const wn_frame_t *join, const char *peer, wn_
     job->admitted_at = wn_now();
     job->stats.ranks = cost.ranks;
     job->stats.memory = cost.memory;
+    job->net_key = cost.net_key;
     job->stats.work = join->join.work;
     snprintf(job->stats.name, sizeof job->stats.name, "%s", join->join.name);
     snprintf(job->stats.peer, sizeof job->stats.peer, "%s", peer);
@@ -117,12 +118,16 @@ static wn_daemon_job_t **find_link(wn_job_table_t *table, const wn_daemon_job_t 
     return link;
 }
 
-static unsigned find_least_loaded(const wn_job_table_t *table)
+/* Takes the thread that already serves the net of @net_key, or else the least loaded. */
+static unsigned choose_thread(const wn_job_table_t *table, uint64_t net_key)
 {
     unsigned loads[WN_PROGRESS_THREADS_MAX] = {0};
     unsigned least = 0;
 
     for (const wn_daemon_job_t *job = table->jobs; job != NULL; job = job->next) {
+        if (net_key != 0 && job->net_key == net_key) {
+            return job->stats.thread;
+        }
         loads[job->stats.thread]++;
     }
     for (unsigned i = 1; i < table->options->threads; i++) {
@@ -143,7 +148,7 @@ wn_daemon_job_t *wn_job_table_admit(wn_job_table_t *table, const wn_frame_t *joi
     pthread_mutex_lock(&table->lock);
     if (has_capacity(table, job->stats.memory, refusal, cause)) {
         job->stats.lane = ++table->admitted;
-        job->stats.thread = find_least_loaded(table);
+        job->stats.thread = choose_thread(table, job->net_key);
         *find_link(table, NULL) = job;
         table->count++;
         table->reserved += job->stats.memory;

@@ -36,6 +36,7 @@ typedef struct wn_daemon_job {
     wn_policy_entry_t entry;
     wn_job_stats_t stats;
     uint64_t admitted_at;
+    uint64_t net_key;
 
     /* These belong to the owning thread. The server may read the reply or the cause once the job
      * has left the OPENING stage. */

@@ -2,6 +2,8 @@
 
 #include "agg/client/lane_request.h"
 #include "agg/daemon/aggregator.h"
+#include "net/mux/address.h"
+#include "net/ucx/remote.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,10 +19,19 @@
 
 struct wn_lane {
     wn_lane_request_t parsed;
-    wn_net_t *net;
-    wn_channel_t *channel;
+    wn_remote_t remote;
     wn_aggregator_t aggregator;
 };
+
+/* The id of the first rank's net is random, and only its own job knows it. */
+static uint64_t request_net_key(const wn_lane_request_t *parsed)
+{
+    wn_address_t address;
+
+    return wn_address_read(&address, parsed->addresses, parsed->address_size)
+               ? address.mux.process_id
+               : 0;
+}
 
 wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *cost,
                              wn_cause_t *cause)
@@ -31,6 +42,7 @@ wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *c
     if (status == WN_OK) {
         cost->ranks = parsed.plan.ranks;
         cost->memory = FIXED_MEMORY + cost->ranks * RANK_MEMORY;
+        cost->net_key = request_net_key(&parsed);
         wn_plan_cleanup(&parsed.plan);
     }
     return status;
@@ -46,22 +58,26 @@ static const wn_codec_t *choose_codec(const wn_settings_t *settings)
 static wn_status_t lane_start(wn_lane_t *lane, wn_net_options_t options, wn_cause_t *cause)
 {
     wn_lane_request_t *parsed = &lane->parsed;
+    uint64_t key = request_net_key(parsed);
 
     options.can_sleep = true;
+    wn_remote_find(&lane->remote, key);
 
-    wn_status_t status =
-        wn_net_open_remote(options, WN_LANE_ADDRESS_MAX, &lane->net, &lane->channel, cause);
+    wn_status_t status = wn_remote_open(&lane->remote, options, WN_LANE_ADDRESS_MAX, cause);
     for (int rank = 0; rank < parsed->plan.ranks && status == WN_OK; rank++) {
         size_t size = parsed->address_size;
         wn_contact_t contact = {rank, parsed->addresses + rank * size, size, false};
 
-        status = lane->channel->ops->connect(lane->channel, &contact, cause);
+        status = lane->remote.channel->ops->connect(lane->remote.channel, &contact, cause);
     }
     if (status != WN_OK) {
         return status;
     }
+    if (key != 0) {
+        wn_remote_share(&lane->remote, key);
+    }
     status = wn_aggregator_init(&lane->aggregator, &parsed->plan, parsed->sequence,
-                                choose_codec(options.settings), lane->channel);
+                                choose_codec(options.settings), lane->remote.channel);
     return status == WN_OK ? WN_OK : wn_fail(cause, status, "%s", wn_status_string(status));
 }
 
@@ -92,24 +108,35 @@ wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_
 void wn_lane_close(wn_lane_t *lane)
 {
     wn_aggregator_cleanup(&lane->aggregator);
-    wn_net_close_remote(lane->net, lane->channel);
+    wn_remote_close(&lane->remote);
     wn_plan_cleanup(&lane->parsed.plan);
     free(lane);
 }
 
 const void *wn_lane_reply(const wn_lane_t *lane, size_t *size)
 {
-    return lane->channel->ops->address(lane->channel, size);
+    return lane->remote.channel->ops->address(lane->remote.channel, size);
 }
 
-wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
+static wn_status_t lane_progress(wn_lane_t *lane, bool may_add)
 {
     /* Credits bound these too, unless a rank returns them for what it has not read. */
-    if (wn_net_count_transfers(lane->net) > lane->parsed.plan.ranks * RANK_TRANSFERS) {
+    if (wn_remote_count_transfers(&lane->remote) > lane->parsed.plan.ranks * RANK_TRANSFERS) {
         wn_error("a job does not read the sums that it acknowledges");
         return WN_ERR_PROTOCOL;
     }
     return wn_aggregator_progress(&lane->aggregator, may_add);
+}
+
+/* The ranks notice at once that a connection has ended, but not that one lane of it has. */
+wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add)
+{
+    wn_status_t status = lane_progress(lane, may_add);
+
+    if (status != WN_OK) {
+        wn_remote_fail(&lane->remote);
+    }
+    return status;
 }
 
 wn_lane_state_t wn_lane_state(wn_lane_t *lane)
@@ -117,7 +144,7 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
     const wn_aggregator_t *aggregator = &lane->aggregator;
 
     return (wn_lane_state_t){.is_calling = aggregator->is_calling,
-                             .is_flushed = wn_net_count_transfers(lane->net) == 0,
+                             .is_flushed = wn_remote_count_transfers(&lane->remote) == 0,
                              .calls = aggregator->calls,
                              .reduced = aggregator->reduced,
                              .steps = aggregator->workspace.activity,
@@ -125,12 +152,17 @@ wn_lane_state_t wn_lane_state(wn_lane_t *lane)
                              .bytes_sent = aggregator->proto.tx.bytes_sent};
 }
 
+bool wn_lane_has_news(const wn_lane_t *lane)
+{
+    return wn_remote_has_news(&lane->remote);
+}
+
 bool wn_lane_arm(wn_lane_t *lane)
 {
-    return wn_net_arm(lane->net);
+    return wn_remote_arm(&lane->remote);
 }
 
 int wn_lane_descriptor(const wn_lane_t *lane)
 {
-    return wn_net_descriptor(lane->net);
+    return wn_remote_descriptor(&lane->remote);
 }

@@ -1,6 +1,7 @@
 /* A lane is one team's share of an aggregator: a pipeline with no input of its own, and a
- * net of its own, so that nothing of one job's can reach another's. Credits bound its memory. It
- * never blocks, and one thread at a time uses it. */
+ * channel. It shares its net only with the lanes of the same processes, so that nothing of one
+ * job's can reach another's. Credits bound its memory. It never blocks, and one thread must serve
+ * all the lanes of a net. */
 #ifndef WN_DAEMON_LANE_H
 #define WN_DAEMON_LANE_H
 
@@ -10,7 +11,8 @@ typedef struct wn_lane wn_lane_t;
 
 typedef struct {
     unsigned ranks;
-    size_t memory; /* the most that it will hold */
+    size_t memory;    /* the most that it will hold */
+    uint64_t net_key; /* lanes with the same key share a net, unless it is 0 */
 } wn_lane_cost_t;
 
 typedef struct {
@@ -28,7 +30,8 @@ typedef struct {
 wn_status_t wn_lane_estimate(const void *request, size_t size, wn_lane_cost_t *cost,
                              wn_cause_t *cause);
 
-/* Takes some tens of milliseconds. Of @options, only the settings and the device count. */
+/* Takes some tens of milliseconds for a new net. Of @options, only the settings and the device
+ * count. */
 wn_status_t wn_lane_open(const void *request, size_t size, const wn_net_options_t *options,
                          wn_lane_t **lane_p, wn_cause_t *cause);
 
@@ -46,7 +49,8 @@ wn_status_t wn_lane_progress(wn_lane_t *lane, bool may_add);
 wn_lane_state_t wn_lane_state(wn_lane_t *lane);
 
 /* To sleep: progress until the state no longer changes, arm, and if that is true, wait for the
- * descriptor to be readable. */
+ * descriptor to be readable. Progress on another lane may bring this one news instead. */
+bool wn_lane_has_news(const wn_lane_t *lane);
 bool wn_lane_arm(wn_lane_t *lane);
 int wn_lane_descriptor(const wn_lane_t *lane);
 

@@ -154,7 +154,10 @@ static void poll_sleeping_lanes(progress_thread_t *thread)
 
     polled[0] = (struct pollfd){thread->table->progress_wakeups[thread->index], POLLIN, 0};
     for (unsigned i = 0; i < thread->count; i++) {
-        const slot_t *slot = &thread->slots[i];
+        slot_t *slot = &thread->slots[i];
+
+        slot->is_asleep = slot->is_asleep && !wn_lane_has_news(slot->job->lane);
+
         int descriptor = slot->is_asleep ? wn_lane_descriptor(slot->job->lane) : -1;
 
         polled[1 + i] = (struct pollfd){descriptor, POLLIN, 0};

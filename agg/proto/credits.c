@@ -2,7 +2,7 @@
 
 enum {
     FIRST_CREDITS_A_MILLISECOND = 3, /* for 1.5 Gbit/s */
-    EXTRA_CREDITS_MAX = 512,         /* the chunk ring holds no more */
+    EXTRA_CREDITS_MAX = 512,         /* at two chunks a packet, the chunk ring holds no more */
     EPOCH_ROUND_TRIPS = 2,
 };
 

@@ -51,7 +51,7 @@ wn_status_t wn_peers_init(wn_peers_t *peers, const wn_schedule_t *schedule, wn_c
 void wn_peers_cover_round_trip(wn_peers_t *peers, uint64_t round_trip)
 {
     for (wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
-        wn_window_init(&peer->credits.window, round_trip, peers->rank_count);
+        wn_window_init(&peer->credits.window, peer->is_remote ? round_trip : 0, peers->rank_count);
     }
 }
 

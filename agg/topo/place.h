@@ -16,6 +16,7 @@ typedef struct {
 
     /* What else the rank tells its team at set-up. wn_place_init() clears it. */
     wn_host_addresses_t addresses;
+    uint64_t context_id;
     uint32_t flags;
     uint32_t picoseconds_per_byte;
 } wn_place_t;

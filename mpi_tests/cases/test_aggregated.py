@@ -42,7 +42,10 @@ def digests(job):
 )
 def test_the_bits_are_those_of_the_ranks_alone(openmpi, hosts, count):
     def run(env):
-        command = ["digest"] if hosts != "abcab" else ["placement", "dense", "odd_shapes"]
+        # Two hosts turn to an aggregator only for dense data.
+        command = (
+            ["digest"] if hosts not in ("ab", "abcab") else ["placement", "dense", "odd_shapes"]
+        )
         options = {"ranks": len(hosts), "hosts": hosts, "env": env}
         return openmpi.run(openmpi.program(command[0]), *command[1:], **options)
 

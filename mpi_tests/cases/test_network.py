@@ -69,10 +69,13 @@ def test_sums_are_taken_from_64_kib(mpi):
 
 
 @needs_no_rdma
-def test_a_small_sum_is_neither_thinned_nor_timed_out(openmpi):
-    env = {"WINNOW_THRESHOLD": 1, "WINNOW_TIMEOUT": 1}
-    cases = ["last_is_late", "small", "last_is_late", "small", "tiny_values"]
-    assert_all_offloaded(run(openmpi, *cases, env=env))
+def test_a_small_sum_is_not_thinned(openmpi):
+    assert_all_offloaded(run(openmpi, "tiny_values", env={"WINNOW_THRESHOLD": 1}))
+
+
+def test_a_small_sum_is_passed_on_if_any_rank_has_a_timeout(openmpi):
+    job = run(openmpi, "small", "last_is_late", "small", rank_env={0: {"WINNOW_TIMEOUT": 1}})
+    assert reasons(job) == {"small": 2}, str(job)
 
 
 def test_a_small_sum_is_passed_on_if_set_up_fails(openmpi):
@@ -164,6 +167,14 @@ def test_one_host_does_not_use_aggregators(openmpi, transport):
         lanes = daemon.wait_for(lambda status: not status["jobs"])["totals"]["lanes"]
     assert_all_offloaded(job)
     assert (job.report["calls_aggregated"], lanes) == (0, 0), str(job)
+
+
+def test_communicators_of_the_same_ranks_share_their_connections_to_an_aggregator(openmpi):
+    with Aggregator(openmpi) as daemon:
+        job = run(openmpi, "live_communicators", hosts="abc", env=daemon.env)
+        lanes = daemon.wait_for(lambda status: not status["jobs"])["totals"]["lanes"]
+    assert_all_offloaded(job)
+    assert (job.report["calls_aggregated"], lanes, job.messages) == (10, 5, []), str(job)
 
 
 def test_a_silent_aggregator_is_asked_once(openmpi):

@@ -33,11 +33,11 @@ def sum_through(mpi, daemons, shape, hosts, **env):
 @pytest.mark.parametrize(
     ("shape", "hosts", "env"),
     [
-        ("3-ranks", "aaa", {}),
+        ("9-hosts", "abcdefghi", {}),
         ("4-hosts", "abcd", {"WINNOW_LOSSLESS": 1}),
         ("uneven-hosts", "abacabaad", {}),
     ],
-    ids=["one-host", "lossless", "uneven"],
+    ids=["two-levels", "lossless", "uneven"],
 )
 def test_a_job_sums_through_a_daemon_of_the_other_release(sides, shape, hosts, env):
     own, other = sides
@@ -59,6 +59,13 @@ def test_a_job_sums_through_daemons_of_both_releases(sides):
     own, other = sides
     with Aggregator(own) as first, Aggregator(other) as second:
         sum_through(own, [first, second], "4-hosts", "abcd")
+
+
+def test_freeing_a_communicator_leaves_the_others_their_lanes_at_an_old_daemon(openmpi):
+    with Aggregator(Launcher(Build(RELEASE), openmpi.scratch)) as daemon:
+        options = {"ranks": 3, "hosts": "abc", "env": daemon.env}
+        job = openmpi.run(openmpi.program("network"), "overlapping_communicators", **options)
+    assert (job.report["calls_aggregated"], job.messages) == (3, []), str(job)
 
 
 def test_status_reads_a_daemon_of_the_other_release(sides):

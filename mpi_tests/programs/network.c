@@ -75,6 +75,37 @@ static void communicators_in_turn(void)
                 count_descriptors());
 }
 
+/* Only rank 0 has a descriptor for each lane, which is its control connection. */
+static void live_communicators(void)
+{
+    MPI_Comm comms[5];
+    size_t descriptors = 0;
+
+    for (size_t i = 0; i < WN_COUNT_OF(comms); i++) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
+        sum_on(comms[i], LARGE_COUNT / 4);
+        descriptors = i == 0 ? count_descriptors() : descriptors + (test_rank == 0);
+    }
+    test_expect(count_descriptors() <= descriptors, "%zu descriptors, where %zu would do",
+                count_descriptors(), descriptors);
+    for (size_t i = 0; i < WN_COUNT_OF(comms); i++) {
+        sum_on(comms[i], LARGE_COUNT / 4);
+        MPI_Comm_free(&comms[i]);
+    }
+}
+
+static void overlapping_communicators(void)
+{
+    MPI_Comm comm;
+
+    large();
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    sum_on(comm, LARGE_COUNT);
+    MPI_Comm_free(&comm);
+    test_sleep_ms(200);
+    large();
+}
+
 /* MPICH has room for about 2,000 communicators, so Winnow cannot take one for each of these. */
 static void many_communicators(void)
 {
@@ -120,6 +151,8 @@ static const test_case_t cases[] = {
     {"tiny_values", tiny_values},
     {"last_is_late", last_is_late},
     {"communicators_in_turn", communicators_in_turn},
+    {"live_communicators", live_communicators},
+    {"overlapping_communicators", overlapping_communicators},
     {"many_communicators", many_communicators},
     {"own_shares", own_shares},
     {0},

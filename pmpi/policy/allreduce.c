@@ -144,9 +144,8 @@ static __attribute__((noinline)) int dispatch_to_network(const wn_runtime_t *run
     wn_call_t call = call_of(mpi_call, element);
     wn_comm_t *comm = wn_comm_get(runtime, mpi_call->comm, &call, is_large, &reason);
 
-    /* Small sums go on in the real MPI after a failure, whatever WINNOW_FALLBACK says. */
-    if (!is_large &&
-        (comm == NULL || comm->has_timed_out || comm->team.failure == WN_ERR_TIMEOUT)) {
+    /* Small sums go on in the real MPI if set-up has failed, whatever WINNOW_FALLBACK says. */
+    if (!is_large && (comm == NULL || comm->has_timed_out)) {
         return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
     }
     if (comm == NULL) {

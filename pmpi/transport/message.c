@@ -7,7 +7,7 @@
 enum {
     LISTENERS = 16,
     MESSAGE_TAG = 0,
-    ATTACHMENT_TAGS = 32767, /* every MPI has so many more */
+    ATTACHMENT_TAGS = 32767, /* every MPI has tags up to this */
 };
 
 typedef struct {

@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+static _Thread_local bool is_polling;
+
+bool wn_requests_are_being_tested(void)
+{
+    return is_polling;
+}
+
 static bool grow(void *array_p, int capacity, size_t size)
 {
     void *grown = reallocarray(*(void **)array_p, capacity, size);
@@ -89,8 +96,10 @@ static void requests_test_once(wn_mpi_net_t *net)
  * two tests both to poll and to learn the result. */
 void wn_requests_test(wn_mpi_net_t *net)
 {
+    is_polling = true;
     requests_test_once(net);
     requests_test_once(net);
+    is_polling = false;
 }
 
 void wn_requests_cleanup(wn_mpi_net_t *net)

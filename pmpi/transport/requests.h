@@ -14,6 +14,9 @@ MPI_Request *wn_requests_add(wn_mpi_net_t *net, wn_mpi_completion_t completion);
 /* Progresses the MPI, and runs the completions that are due. They may add requests. */
 void wn_requests_test(wn_mpi_net_t *net);
 
+/* Whether this thread is inside that test, and so holds the multiplexer's lock. */
+bool wn_requests_are_being_tested(void);
+
 void wn_requests_cleanup(wn_mpi_net_t *net);
 
 #endif

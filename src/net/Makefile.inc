@@ -17,6 +17,7 @@ src_net_libnet_la_SOURCES = \
     src/net/ucx/message.c src/net/ucx/message.h \
     src/net/ucx/net.c src/net/ucx/net.h \
     src/net/ucx/port.c src/net/ucx/port.h \
+    src/net/ucx/remote.c src/net/ucx/remote.h \
     src/net/ucx/state.h \
     src/net/ucx/types.h
 src_net_libnet_la_CPPFLAGS = $(AM_CPPFLAGS) $(UCX_CPPFLAGS)

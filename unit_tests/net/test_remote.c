@@ -1,6 +1,6 @@
 /* Closing a remote net, as a daemon does for each lane, while its peer has stopped. Both nets are
  * in this process, and talk over loopback. */
-#include "net/ucx/net.h"
+#include "net/ucx/remote.h"
 #include "net/ucx/state.h"
 #include "unit_tests/unit.h"
 
@@ -8,11 +8,6 @@
 #include <stdlib.h>
 
 enum { PACKETS = 200, ADDRESS_MAX = 4096 };
-
-typedef struct {
-    wn_net_t *net;
-    wn_channel_t *channel;
-} end_t;
 
 static size_t count_descriptors(void)
 {
@@ -25,20 +20,20 @@ static size_t count_descriptors(void)
     return count;
 }
 
-static end_t end_open(void)
+static wn_remote_t end_open(void)
 {
     static wn_settings_t settings;
     wn_cause_t cause;
-    end_t end;
+    wn_remote_t end = {0};
 
     ck_assert_int_eq(wn_settings_read(&settings, (char *[]){NULL}), WN_OK);
-    ck_assert_msg(wn_net_open_remote((wn_net_options_t){.settings = &settings}, ADDRESS_MAX,
-                                     &end.net, &end.channel, &cause) == WN_OK,
+    ck_assert_msg(wn_remote_open(&end, (wn_net_options_t){.settings = &settings}, ADDRESS_MAX,
+                                 &cause) == WN_OK,
                   "%s", cause.text);
     return end;
 }
 
-static void end_connect(end_t from, end_t to)
+static void end_connect(wn_remote_t from, wn_remote_t to)
 {
     wn_contact_t contact = {0};
     wn_cause_t cause;
@@ -47,13 +42,13 @@ static void end_connect(end_t from, end_t to)
     ck_assert_int_eq(from.channel->ops->connect(from.channel, &contact, &cause), WN_OK);
 }
 
-static void end_progress(end_t end)
+static void end_progress(wn_remote_t end)
 {
     ck_assert_int_eq(end.channel->ops->progress(end.channel), WN_OK);
 }
 
 /* Sends more than the sockets can hold. With @is_rendezvous it goes as it would over RDMA. */
-static void end_flood(end_t end, bool is_rendezvous)
+static void end_flood(wn_remote_t end, bool is_rendezvous)
 {
     end.net->super.eps->has_rdma = is_rendezvous;
     for (int i = 0; i < PACKETS; i++) {
@@ -78,25 +73,25 @@ typedef enum {
 
 static void close_when_stuck(stuck_t stuck)
 {
-    end_t ours = end_open();
-    end_t peer = end_open();
+    wn_remote_t ours = end_open();
+    wn_remote_t peer = end_open();
 
     if (stuck != STUCK_RECEIVING_ON_UCXS_OWN_ENDPOINT) {
         end_connect(ours, peer);
     }
     if (stuck != STUCK_IN_WIREUP) {
         end_connect(peer, ours);
-        while (wn_net_count_wireups(ours.net) == 0 || wn_net_count_transfers(ours.net) > 0) {
+        while (wn_remote_count_wireups(&ours) == 0 || wn_remote_count_transfers(&ours) > 0) {
             end_progress(peer);
             end_progress(ours);
         }
     }
     end_flood(stuck >= STUCK_RECEIVING_BY_RENDEZVOUS ? peer : ours, stuck > STUCK_SENDING);
-    while (wn_net_count_transfers(ours.net) == 0) {
+    while (wn_remote_count_transfers(&ours) == 0) {
         end_progress(ours);
     }
-    wn_net_close_remote(ours.net, ours.channel);
-    wn_net_close_remote(peer.net, peer.channel);
+    wn_remote_close(&ours);
+    wn_remote_close(&peer);
 }
 
 /* UCX keeps a few descriptors for the whole process, which the first net opens. */
@@ -106,11 +101,11 @@ START_TEST(a_net_that_is_closed_with_transfers_under_way_leaves_nothing_open)
     setenv("UCX_TLS", "tcp", true);
     setenv("UCX_RNDV_THRESH", "8k", true);
 
-    end_t first = end_open();
+    wn_remote_t first = end_open();
     size_t before = count_descriptors();
     close_when_stuck(_i);
     ck_assert_uint_eq(count_descriptors(), before);
-    wn_net_close_remote(first.net, first.channel);
+    wn_remote_close(&first);
 }
 END_TEST
 

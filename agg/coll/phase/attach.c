@@ -7,11 +7,15 @@
 
 #include <stdlib.h>
 
-static wn_status_t attach_list_absent(wn_coll_t *coll)
+/* Votes with the aggregators that we know to be absent, and with 1 if we have no net to share. */
+static wn_status_t attach_recall(wn_coll_t *coll)
 {
-    wn_context_t *context = coll->team->context;
+    wn_team_t *team = coll->team;
+    wn_connector_t *connector = team->client.connector;
 
-    coll->ballot.flags = wn_absences_list(&context->absent_aggregators, wn_context_now(context));
+    coll->ballot.flags =
+        wn_absences_list(&team->context->absent_aggregators, wn_context_now(team->context));
+    coll->ballot.value = !connector->ops->find(connector, team->group);
     return WN_OK;
 }
 
@@ -27,7 +31,8 @@ static wn_status_t attach_open(wn_coll_t *coll)
         return wn_fail(&coll->cause, WN_ERR_AGGREGATOR, "all were silent a moment ago");
     }
 
-    wn_status_t status = connector->ops->open(connector, &attach->channel, &coll->cause);
+    wn_status_t status =
+        connector->ops->open(connector, coll->votes.value == 0, &attach->channel, &coll->cause);
     if (status == WN_OK) {
         attach->channel->ops->address(attach->channel, &size);
         coll->ballot.value = size;
@@ -108,7 +113,7 @@ static wn_status_t attach_connect(wn_coll_t *coll)
  * only an attempt that had to wait is remembered. */
 static void attach_note_absences(const wn_coll_t *coll)
 {
-    const wn_team_t *team = coll->team;
+    wn_team_t *team = coll->team;
     uint64_t now = wn_context_now(team->context);
     bool has_waited = now - coll->attach.began >= team->client.timeout / 2;
     uint32_t answered = 0;
@@ -116,6 +121,7 @@ static void attach_note_absences(const wn_coll_t *coll)
     for (size_t i = 0; i < team->client.attached; i++) {
         answered |= UINT32_C(1) << coll->attach.grants->lane[i].index;
     }
+    team->client.granted = answered;
     wn_absences_note(&team->context->absent_aggregators, has_waited ? coll->attach.asked : answered,
                      answered, team->client.timeout, now);
 }
@@ -152,7 +158,7 @@ static bool attach_is_needed(const wn_coll_t *coll)
 static wn_status_t attach_progress(wn_coll_t *coll)
 {
     static const wn_voted_step_t steps[] = {
-        {NULL, attach_list_absent},
+        {NULL, attach_recall},
         {NULL, attach_open},
         {NULL, attach_write_request},
         {attach_gather_addresses, attach_request_lanes},
@@ -162,7 +168,7 @@ static wn_status_t attach_progress(wn_coll_t *coll)
     if (coll->step == 0) {
         coll->attach =
             (wn_attach_state_t){.started = wn_now(), .began = wn_context_now(coll->team->context)};
-        wn_client_detach(&coll->team->client);
+        wn_client_detach(&coll->team->client, false);
     }
 
     wn_status_t status = wn_steps_progress(coll, steps, WN_COUNT_OF(steps));
@@ -176,7 +182,7 @@ static wn_status_t attach_progress(wn_coll_t *coll)
 static void attach_cleanup(wn_coll_t *coll)
 {
     if (coll->team->client.attached == 0) {
-        wn_client_detach(&coll->team->client);
+        wn_client_detach(&coll->team->client, false);
     }
     free(coll->attach.grants);
     free(coll->attach.request);

@@ -47,6 +47,7 @@ static wn_status_t bootstrap_fill_tables(wn_coll_t *coll)
     team->link = wn_context_link(team->context);
     wn_place_init(place);
     wn_host_addresses_init(&place->addresses);
+    place->context_id = team->context->id;
     place->flags = own_flags(coll);
     place->picoseconds_per_byte = team->link.picoseconds_per_byte;
     return WN_OK;
@@ -84,9 +85,11 @@ static wn_status_t bootstrap_find_hosts(wn_coll_t *coll)
     uint32_t slowest = 0;
 
     for (int rank = 0; rank < team->params.ranks; rank++) {
+        team->group += setup->places[rank].context_id * (2 * (uint64_t)rank + 1);
         common &= setup->places[rank].flags;
         slowest = WN_MAX(slowest, setup->places[rank].picoseconds_per_byte);
     }
+    team->group |= 1;
     team->common_features = (uint16_t)common;
     team->is_crowded = wn_places_are_crowded(setup->places, team->params.ranks, team->params.rank);
     setup->all_name_aggregators = common & NAMES_AGGREGATORS;

@@ -39,7 +39,7 @@ static void confirm_finish(wn_coll_t *coll)
     }
     if (is_lost) {
         coll->needs_redo = true;
-        wn_client_detach(client);
+        wn_client_detach(client, true);
         wn_client_back_off(client, true, wn_context_now(team->context));
     } else {
         coll->outcome.used_aggregators = true;

@@ -134,14 +134,15 @@ static wn_status_t connect_await_wireups(wn_coll_t *coll)
     if (now < setup->deadline) {
         return WN_IN_PROGRESS;
     }
-    return wn_fail(&coll->cause, WN_ERR_NETWORK, "rank %d on %s cannot reach us over %s",
-                   attr.unconnected_rank, setup->places[attr.unconnected_rank].host,
-                   kind_of(coll) == WN_TRANSPORT_UCX ? "UCX: check UCX_NET_DEVICES and UCX_TLS"
-                                                     : "the MPI");
+    wn_cause_set(&coll->cause, "rank %d on %s cannot reach us over %s", attr.unconnected_rank,
+                 setup->places[attr.unconnected_rank].host,
+                 kind_of(coll) == WN_TRANSPORT_UCX ? "UCX: check UCX_NET_DEVICES and UCX_TLS"
+                                                   : "the MPI");
+    wn_context_fail_transport(coll->team->context, kind_of(coll), &coll->cause);
+    return WN_ERR_NETWORK;
 }
 
-/* Later teams across hosts then go straight to the MPI, and so neither wait nor fail again. */
-static void connect_give_up_on_ucx(wn_coll_t *coll)
+void wn_setup_give_up_on_ucx(wn_coll_t *coll)
 {
     wn_team_t *team = coll->team;
 
@@ -174,7 +175,7 @@ static void connect_finish(wn_coll_t *coll)
         *channel = NULL;
     }
     if (has_alternative(coll)) {
-        connect_give_up_on_ucx(coll);
+        wn_setup_give_up_on_ucx(coll);
     } else if (team->channel == NULL) {
         coll->setup.objector = coll->votes.objector;
     }

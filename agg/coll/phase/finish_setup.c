@@ -75,9 +75,8 @@ static void use_channel(wn_coll_t *coll)
     team->sends_from_gpu = settings->gpudirect != WN_GPUDIRECT_OFF && attr.takes_gpu_memory &&
                            (attr.is_rdma || settings->gpudirect == WN_GPUDIRECT_ON) &&
                            team->hosts > 1 && team->ipc.reduce.members <= 1;
-    team->allows_zero_copy = team->params.ranks == 2 && team->hosts == 2 &&
-
-                             team->round_trip < ZERO_COPY_ROUND_TRIP_MAX;
+    team->allows_zero_copy =
+        team->params.ranks == 2 && team->hosts == 2 && team->round_trip < ZERO_COPY_ROUND_TRIP_MAX;
 
     /* UCX is loaded without its registration cache, so it would register each run anew. */
     team->proto.peers.needs_staging = attr.is_rdma;

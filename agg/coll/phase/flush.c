@@ -18,6 +18,7 @@ static wn_status_t flush_send(wn_coll_t *coll)
     if (coll->error != WN_OK) {
         status = wn_send_to_ranks(&proto->tx, WN_KIND_ABORT, &coll->outcome.abort);
     }
+    wn_send_queue_push(&proto->tx); /* or a FIN would be merged with what it is to push out */
     for (wn_peer_t *peer = peers->peer; peer < peers->peer + peers->rank_count; peer++) {
         if (peer->needs_flush) {
             status = wn_first_not_ok(status, wn_send_control(&proto->tx, peer, WN_KIND_FIN, NULL));

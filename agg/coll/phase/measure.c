@@ -141,6 +141,26 @@ static void measure_choose(wn_coll_t *coll, uint32_t ucx, uint32_t mpi)
     wn_context_note_link(team->context, link);
 }
 
+/* A transport may carry a wireup message and yet lose full packets. The other one then serves. */
+static void measure_survive_failure(wn_coll_t *coll)
+{
+    wn_setup_state_t *setup = &coll->setup;
+    wn_channel_t *failed = setup->probe.channel;
+
+    if (setup->channels[WN_TRANSPORT_UCX] == NULL || setup->channels[WN_TRANSPORT_MPI] == NULL) {
+        if (coll->votes.objector == coll->team->params.rank) {
+            wn_context_fail_transport(coll->team->context, coll->team->link.transport,
+                                      &coll->cause);
+        }
+        setup->objector = coll->votes.objector;
+    } else if (failed == setup->channels[WN_TRANSPORT_MPI]) {
+        measure_choose(coll, setup->ucx_picoseconds, 0);
+    } else {
+        wn_setup_give_up_on_ucx(coll);
+        coll->team->channel = setup->channels[WN_TRANSPORT_MPI];
+    }
+}
+
 static bool measure_is_needed(const wn_coll_t *coll)
 {
     return coll->setup.objector == WN_NO_RANK && coll->team->hosts > 1;
@@ -154,14 +174,20 @@ static wn_status_t measure_progress(wn_coll_t *coll)
         {NULL, measure_ucx_streams},
         {NULL, measure_mpi},
     };
-    bool knows_rate = coll->team->link.picoseconds_per_byte != 0;
+    wn_team_t *team = coll->team;
+    bool knows_rate = team->link.picoseconds_per_byte != 0;
     wn_status_t status = wn_steps_progress(coll, steps, knows_rate ? 1 : WN_COUNT_OF(steps));
 
-    if (status != WN_OK || (coll->setup.objector = coll->votes.objector) != WN_NO_RANK) {
+    if (status != WN_OK) {
         return status;
     }
-    if (knows_rate) {
-        coll->team->round_trip = coll->votes.value * WN_MICROSECOND;
+    if (coll->votes.objector != WN_NO_RANK) {
+        measure_survive_failure(coll);
+    } else if (knows_rate) {
+        team->round_trip = coll->votes.value * WN_MICROSECOND;
+        if (team->params.ranks == 2 && team->round_trip >= LONG_ROUND_TRIP) {
+            team->channel->ops->set_streams(team->channel, WN_STREAMS_MAX);
+        }
     } else {
         measure_choose(coll, coll->setup.ucx_picoseconds, coll->votes.value);
     }

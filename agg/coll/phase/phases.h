@@ -27,4 +27,8 @@ extern const wn_phase_t wn_phase_ipc_reduce;  /* adds the local peers' buffers o
 extern const wn_phase_t wn_phase_gpu_release; /* waits until the sum is in the GPU's target */
 extern const wn_phase_t wn_phase_flush;       /* waits until our last messages have left */
 
+/* After a vote in set-up that UCX has failed. Later teams across hosts go straight to the MPI, and
+ * so neither wait nor fail again. */
+void wn_setup_give_up_on_ucx(wn_coll_t *coll);
+
 #endif

@@ -23,8 +23,9 @@ static uint32_t sum_first_ballot(const wn_coll_t *coll)
         flags |= WN_VOTE_IPC_UNMAPPED;
     }
     if (team->client.connector != NULL && !coll->args.is_small &&
-        wn_client_wants_attach(&team->client, wn_proto_sequence(&team->proto),
-                               wn_coll_is_first_rank(coll), wn_context_now(team->context))) {
+        wn_client_wants_attach(&team->client, &team->context->absent_aggregators,
+                               wn_proto_sequence(&team->proto), wn_coll_is_first_rank(coll),
+                               wn_context_now(team->context))) {
         flags |= WN_VOTE_ATTACH;
     }
     return flags;
@@ -41,8 +42,10 @@ static uint32_t sum_choose_order(const wn_coll_t *coll)
         return WN_VOTE_IN_ORDER | WN_VOTE_VETO_INTERLEAVING;
     }
 
-    bool interleaves = coll->has_decided ? coll->decision & WN_VOTE_INTERLEAVED
-                                         : wn_sample_is_lumpy(call->source, wn_call_bytes(call));
+    bool interleaves =
+        coll->has_decided
+            ? coll->decision & WN_VOTE_INTERLEAVED
+            : call->hint.bitmap == NULL && wn_sample_is_lumpy(call->source, wn_call_bytes(call));
     return interleaves ? WN_VOTE_INTERLEAVED : WN_VOTE_IN_ORDER;
 }
 

@@ -17,9 +17,13 @@ typedef struct {
     uint64_t mux_address_size; /* of all that follows */
 } wn_channel_address_t;
 
+/* An aggregator says with this that it serves all the teams of the same ranks on one net. Release
+ * 0.1.0 makes a net for each team, and has 0 or an aligned pointer in that field. */
+enum { WN_ADDRESS_OF_SHARED_NET = 1 };
+
 typedef struct {
     uint64_t process_id;
-    uint64_t padding;
+    uint64_t kind;
     uint32_t driver_size;
     uint32_t pool_size;
 } wn_mux_address_t;

@@ -192,7 +192,7 @@ static void channel_destroy(wn_channel_t *channel)
 
     pthread_mutex_lock(&self->mux->lock);
     wn_channel_post_sends(self);
-    self->mux->channels[wn_mux_channel_index(self->mux, self->id)] = NULL;
+    self->mux->channels[self->index] = NULL;
     pthread_mutex_unlock(&self->mux->lock);
 
     wn_arrivals_discard(&self->wireups);
@@ -220,6 +220,7 @@ static wn_status_t mux_register_channel(wn_mux_t *mux, wn_mux_channel_t *channel
         mux->channels = grown;
         mux->channel_capacity = capacity;
     }
+    channel->index = index;
     channel->id = (uint64_t)++mux->channel_serial << 32 | index;
     if (mux->is_for_aggregators &&
         getrandom(&channel->id, sizeof channel->id, 0) != sizeof channel->id) {

@@ -22,7 +22,7 @@ static void arrival_deliver(wn_arrival_t *arrival)
     if (channel == NULL || (is_wireup && arrival->mux->ignores_wireups)) {
         arrival_discard(arrival);
     } else if (is_wireup) {
-        arrival->mux->wireups++;
+        channel->wireup_count++;
         wn_queue_push(&channel->wireups, &arrival->node);
     } else {
         wn_queue_push(&channel->arrived, &arrival->node);

@@ -152,8 +152,7 @@ wn_status_t wn_channel_send(wn_channel_t *channel, int rank, const void *header,
 static void member_flush_streams(wn_mux_channel_t *channel, const wn_member_t *member)
 {
     pthread_mutex_lock(&channel->mux->lock);
-    for (unsigned streams = atomic_exchange(&member->ep->unflushed, 0); streams != 0;
-         streams &= streams - 1) {
+    for (unsigned streams = member->ep->unflushed; streams != 0; streams &= streams - 1) {
         wn_send_t *send = send_create(channel, member);
 
         if (send == NULL) {
@@ -164,6 +163,7 @@ static void member_flush_streams(wn_mux_channel_t *channel, const wn_member_t *m
         send->header_size = 0;
         send_post(send);
     }
+    member->ep->unflushed = 0; /* only now, as other threads read it without the lock */
     pthread_mutex_unlock(&channel->mux->lock);
 }
 

@@ -2,10 +2,15 @@
 
 wn_mux_channel_t *wn_mux_find_channel(const wn_mux_t *mux, uint64_t id)
 {
-    size_t index = wn_mux_channel_index(mux, id);
-    wn_mux_channel_t *channel = index < mux->channel_capacity ? mux->channels[index] : NULL;
+    size_t first = mux->is_for_aggregators ? 0 : (uint32_t)id;
+    size_t end = mux->is_for_aggregators ? SIZE_MAX : first + 1;
 
-    return channel != NULL && channel->id == id ? channel : NULL;
+    for (size_t i = first; i < WN_MIN(end, mux->channel_capacity); i++) {
+        if (mux->channels[i] != NULL && mux->channels[i]->id == id) {
+            return mux->channels[i];
+        }
+    }
+    return NULL;
 }
 
 wn_ep_t *wn_mux_find_ep(const wn_mux_t *mux, uint64_t process_id)

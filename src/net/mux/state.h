@@ -107,7 +107,7 @@ typedef struct {
 struct wn_mux {
     wn_transport_t super;
     const wn_mux_driver_t *driver;
-    bool is_for_aggregators; /* it has one channel, whose peers may be strangers */
+    bool is_for_aggregators; /* its peers may be strangers */
     bool ignores_wireups;
     bool takes_gpu_memory;
     wn_mux_address_t *address;
@@ -122,7 +122,6 @@ struct wn_mux {
     struct wn_mux_channel **channels;
     size_t channel_capacity;
     uint32_t channel_serial;
-    size_t wireups;      /* messages of that kind that have arrived */
     unsigned transfers;  /* sends and receives that the driver has not completed */
     wn_status_t failure; /* a message was lost, so no call can be trusted to end */
 };
@@ -130,11 +129,13 @@ struct wn_mux {
 typedef struct wn_mux_channel {
     wn_channel_t super;
     wn_mux_t *mux;
-    uint64_t id; /* its place in the multiplexer's table, and above that a serial number */
+    size_t index; /* in the multiplexer's table */
+    uint64_t id;  /* the index, and above it a serial number; towards aggregators, a random one */
     int rank;
     wn_channel_address_t *address;
     wn_queue_t wireups; /* of wn_arrival_t, as is the next */
     wn_queue_t arrived;
+    size_t wireup_count; /* all that have arrived */
 
     /* Only the channel's user touches these. */
     wn_member_t *members;
@@ -147,12 +148,6 @@ typedef struct wn_mux_channel {
 static inline wn_mux_channel_t *wn_mux_channel(wn_channel_t *channel)
 {
     return (wn_mux_channel_t *)channel;
-}
-
-/* Where a channel is in the multiplexer's table. Towards aggregators its id is random. */
-static inline size_t wn_mux_channel_index(const wn_mux_t *mux, uint64_t channel_id)
-{
-    return mux->is_for_aggregators ? 0 : (uint32_t)channel_id;
 }
 
 /* These three return NULL if there is none. */

@@ -31,15 +31,15 @@ static void net_destroy(wn_net_t *net)
 static void net_destroy_when_idle(wn_net_t *closed)
 {
     pthread_mutex_lock(&lingering_lock);
-    closed->next_lingering = lingering;
+    closed->next = lingering;
     lingering = closed;
     for (wn_net_t **link = &lingering, *net; (net = *link) != NULL;) {
         while (net->super.transfers > 0 && wn_ucx.ucp_worker_progress(net->worker) != 0) {
         }
         if (net->super.transfers > 0) {
-            link = &net->next_lingering;
+            link = &net->next;
         } else {
-            *link = net->next_lingering;
+            *link = net->next;
             net_destroy(net);
         }
     }

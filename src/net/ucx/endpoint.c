@@ -83,8 +83,11 @@ void wn_ep_cancel_all(wn_net_t *net)
 
     net->super.failure = WN_ERR_NETWORK; /* so that the cancellations are not reported */
     for (wn_ep_t *ep = net->super.eps; ep != NULL; ep = ep->next) {
-        ucs_status_ptr_t request = wn_ucx.ucp_ep_close_nbx(((wn_ucx_ep_t *)ep)->handles[0], &param);
+        ucp_ep_h *handle = &((wn_ucx_ep_t *)ep)->handles[0];
+        ucs_status_ptr_t request =
+            *handle != NULL ? wn_ucx.ucp_ep_close_nbx(*handle, &param) : NULL;
 
+        *handle = NULL;
         if (UCS_PTR_IS_PTR(request)) {
             wn_ucx.ucp_request_free(request);
         }

@@ -37,15 +37,18 @@ const char *wn_net_post(wn_send_t *send)
                                  .memory_type = UCS_MEMORY_TYPE_HOST,
                                  .cb.send = on_sent,
                                  .user_data = send};
+    ucp_ep_h handle = ((wn_ucx_ep_t *)send->ep)->handles[send->stream];
 
+    if (handle == NULL) {
+        return "the connection was closed";
+    }
     if (send->packet != NULL && send->packet->attachment.is_on_device) {
         param.memory_type = UCS_MEMORY_TYPE_CUDA;
         wn_counter_add(WN_BYTES_GPUDIRECT, send->size);
     }
 
-    ucs_status_ptr_t request =
-        wn_ucx.ucp_am_send_nbx(((wn_ucx_ep_t *)send->ep)->handles[send->stream], WN_AM_ID,
-                               send->header, send->header_size, send->data, send->size, &param);
+    ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(
+        handle, WN_AM_ID, send->header, send->header_size, send->data, send->size, &param);
     if (request == NULL) {
         wn_send_complete(send, NULL);
     }

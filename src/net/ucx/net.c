@@ -25,9 +25,8 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
                                     const char *transports, wn_cause_t *cause)
 {
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
-                           .features = UCP_FEATURE_AM |
-
-                                       (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
+                           .features =
+                               UCP_FEATURE_AM | (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
                            .name = "winnow"};
     ucp_config_t *config;
 
@@ -152,7 +151,11 @@ static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_c
     }
     net->super.takes_gpu_memory = net_knows_cuda(net);
     net_register_pool(net);
-    return net_make_address(net, cause);
+    status = net_make_address(net, cause);
+    if (status == WN_OK && options->can_sleep) {
+        net->super.address->kind = WN_ADDRESS_OF_SHARED_NET;
+    }
+    return status;
 }
 
 const char *wn_net_version(wn_cause_t *cause)
@@ -181,6 +184,7 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
                 options->pool != NULL ? options->pool : &net->own_pool);
     net->super.is_for_aggregators = options->is_for_aggregators;
     net->super.ignores_wireups = options->can_sleep;
+    net->users = 1;
 
     wn_status_t status = net_init(net, options, cause);
     if (status != WN_OK) {
@@ -204,73 +208,6 @@ wn_status_t wn_ucx_transport_open(const wn_transport_params_t *params, wn_transp
         *transport_p = &net->super.super;
     }
     return status;
-}
-
-wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_net_t **net_p,
-                               wn_channel_t **channel_p, wn_cause_t *cause)
-{
-    wn_channel_t *channel;
-    wn_net_t *net;
-    size_t size;
-
-    options.is_for_aggregators = true;
-
-    wn_status_t status = wn_net_open(&options, &net, cause);
-    if (status != WN_OK) {
-        return status;
-    }
-    status = wn_mux_create_channel(&net->super.super, 0, &channel, cause);
-    if (status != WN_OK) {
-        wn_net_close(net);
-        return status;
-    }
-    channel->ops->address(channel, &size);
-    if (size > address_max) {
-        wn_net_close_remote(net, channel);
-        return wn_fail(cause, WN_ERR_NETWORK,
-                       "UCX's address takes %zu bytes: name fewer devices in UCX_NET_DEVICES",
-                       size);
-    }
-    *net_p = net;
-    *channel_p = channel;
-    return WN_OK;
-}
-
-void wn_net_close_remote(wn_net_t *net, wn_channel_t *channel)
-{
-    if (net != NULL) {
-        channel->ops->destroy(channel);
-        wn_net_close(net);
-    }
-}
-
-size_t wn_net_count_wireups(wn_net_t *net)
-{
-    pthread_mutex_lock(&net->super.lock);
-    size_t wireups = net->super.wireups;
-    pthread_mutex_unlock(&net->super.lock);
-    return wireups;
-}
-
-unsigned wn_net_count_transfers(wn_net_t *net)
-{
-    pthread_mutex_lock(&net->super.lock);
-    unsigned transfers = net->super.transfers;
-    pthread_mutex_unlock(&net->super.lock);
-    return transfers;
-}
-
-bool wn_net_arm(wn_net_t *net)
-{
-    pthread_mutex_lock(&net->super.lock);
-    bool is_armed = wn_ucx.ucp_worker_arm(net->worker) == UCS_OK;
-    pthread_mutex_unlock(&net->super.lock);
-    return is_armed;
-}
-
-int wn_net_descriptor(const wn_net_t *net)
-{
-    return net->descriptor;
 }
 
 /* UCX names them only in print, each at the end of a line about a resource. */

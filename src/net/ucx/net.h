@@ -1,8 +1,7 @@
 /* The UCX transport. A net is one UCX context, one worker, and one endpoint for each other process,
  * whichever channels they share. Any thread may call any of these functions.
  *
- * A rank has one net for all other ranks. Between a team and its aggregators, each side has a
- * remote net, whose failure leaves the rest of the process as it was. */
+ * A rank has one net for all other ranks. It reaches aggregators through remote nets (remote.h). */
 #ifndef WN_NET_UCX_NET_H
 #define WN_NET_UCX_NET_H
 
@@ -13,8 +12,7 @@ typedef struct {
     const wn_settings_t *settings;
     const char *device;      /* the interfaces to use if no setting chooses; NULL for all */
     wn_pool_t *pool;         /* NULL if all packets are to come from the heap */
-    bool is_for_aggregators; /* it has one channel, shares no memory, and notices the death of a
-                                peer */
+    bool is_for_aggregators; /* it shares no memory, and notices the death of a peer */
     bool can_sleep; /* it is a daemon's: it has a wake-up fd, and ignores wireup messages */
 } wn_net_options_t;
 
@@ -28,24 +26,6 @@ wn_status_t wn_net_open(const wn_net_options_t *options, wn_net_t **net_p, wn_ca
 
 /* As the transport's close(). A remote net may be closed while its peers still need it. */
 void wn_net_close(wn_net_t *net);
-
-/* Opens a remote net along with its one channel, whose address takes at most @address_max bytes. */
-wn_status_t wn_net_open_remote(wn_net_options_t options, size_t address_max, wn_net_t **net_p,
-                               wn_channel_t **channel_p, wn_cause_t *cause);
-
-/* Closes both. @net may be NULL. */
-void wn_net_close_remote(wn_net_t *net, wn_channel_t *channel);
-
-/* For a net that can sleep. If arming it returns true, the descriptor becomes readable when there
- * is work. */
-bool wn_net_arm(wn_net_t *net);
-int wn_net_descriptor(const wn_net_t *net);
-
-/* Counts the sends and receives that UCX has not completed. */
-unsigned wn_net_count_transfers(wn_net_t *net);
-
-/* Counts the wireup messages that have arrived, whether or not we know their senders. */
-size_t wn_net_count_wireups(wn_net_t *net);
 
 /* Writes " TRANSPORT/DEVICE" for each that the net may use. */
 void wn_net_list_transports(const wn_net_t *net, char *list, size_t size);

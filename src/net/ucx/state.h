@@ -21,8 +21,12 @@ struct wn_net {
     ucp_worker_h worker;
     ucp_mem_h pool_memory; /* NULL unless the pool is registered */
     int descriptor;
-    wn_pool_t own_pool;       /* of a net that is not given one */
-    wn_net_t *next_lingering; /* see close.c */
+    wn_pool_t own_pool; /* of a net that is not given one */
+
+    /* For remote nets. */
+    atomic_uint users;
+    uint64_t key;   /* under which it is shared, or 0 */
+    wn_net_t *next; /* among the shared ones, and later among those that linger (see close.c) */
 };
 
 #endif

@@ -27,8 +27,13 @@ static const wn_codec_t *codec_for(int rank)
     return wn_codec_at(rank % count);
 }
 
-static wn_status_t connector_open(wn_connector_t *connector, wn_channel_t **channel_p,
-                                  wn_cause_t *cause)
+static bool connector_find(WN_UNUSED wn_connector_t *connector, WN_UNUSED uint64_t group)
+{
+    return false;
+}
+
+static wn_status_t connector_open(wn_connector_t *connector, WN_UNUSED bool shares,
+                                  wn_channel_t **channel_p, wn_cause_t *cause)
 {
     const sim_connector_t *self = (sim_connector_t *)connector;
 
@@ -56,7 +61,7 @@ static wn_status_t connector_connect(WN_UNUSED wn_connector_t *connector,
     return WN_OK;
 }
 
-static void connector_close(WN_UNUSED wn_connector_t *connector)
+static void connector_close(WN_UNUSED wn_connector_t *connector, WN_UNUSED bool is_lost)
 {
 }
 
@@ -94,8 +99,8 @@ wn_status_t sim_cluster_build_team(sim_cluster_t *cluster, int rank, wn_team_t *
 
 wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uint64_t seed)
 {
-    static const wn_connector_ops_t ops = {connector_open, connector_request, connector_connect,
-                                           connector_close};
+    static const wn_connector_ops_t ops = {connector_find, connector_open, connector_request,
+                                           connector_connect, connector_close};
     int ranks = plan->ranks;
     wn_status_t status = WN_OK;
 
@@ -144,7 +149,7 @@ wn_status_t sim_cluster_attach(sim_cluster_t *cluster, size_t count)
 void sim_cluster_detach(sim_cluster_t *cluster)
 {
     for (int i = 0; i < cluster->plan.ranks; i++) {
-        wn_client_detach(&cluster->rank[i].team.client);
+        wn_client_detach(&cluster->rank[i].team.client, false);
         cluster->rank[i].connector.super.named = 0;
     }
     cluster->leaked += sim_agg_destroy(cluster->agg);
