@@ -314,7 +314,7 @@ def test_status_follows_a_job(openmpi):
             metrics = read_metrics(daemon.status_text("--format", "prometheus"))
         after = daemon.wait_for(lambda status: not status["jobs"])
     jobs = status["jobs"]
-    assert [(job["lane"], job["thread"]) for job in jobs] == [(1, 0), (2, 1)]
+    assert [(job["lane"], job["thread"]) for job in jobs] == [(1, 0), (2, 0)]  # one net
     for job in jobs:
         assert (job["name"], job["ranks"], job["work_bytes"]) == ('a"b\\c?[2J', 2, 1 << 30)
         assert (job["calls"], job["reduced_bytes"]) == (1, 1 << 20)
