@@ -26,7 +26,9 @@ typedef struct {
     double link_ns; /* for each byte, while the link is the bottleneck; or else 0 */
     bool is_paying; /* for the latest packet that was tried */
     struct {
-        double cost_ns;    /* for each byte; near the least seen, as preemption only adds to it */
+        double encode_ns; /* for each byte, as is the next */
+        double decode_ns;
+        unsigned packets;
         double saving;     /* a share of the bytes */
         unsigned failures; /* tries in a row that have not paid */
         unsigned skip;     /* packets to skip before the next try */

@@ -157,15 +157,17 @@ static const uint8_t *sides_read(const uint8_t *restrict in, const uint8_t *end,
         memcpy(sides, in + 2, BLOCK);
         return in + 2 + BLOCK;
     }
+
+    typedef uint64_t plane_t __attribute__((vector_size(PLANE_BYTES), aligned(1), may_alias));
+    plane_t *rows = (plane_t *)sides;
+
     memset(sides, in[1], BLOCK);
     for (in += 2; bits != 0; in += PLANE_BYTES) {
-        uint8_t bit = 1 << wn_bits_take(&bits);
+        unsigned bit = wn_bits_take(&bits);
 
 #pragma GCC unroll 8
         for (int row = 0; row < 8; row++) {
-            for (int i = 0; i < PLANE_BYTES; i++) {
-                sides[row * PLANE_BYTES + i] |= in[i] & 1 << row ? bit : 0;
-            }
+            rows[row] |= (*(const plane_t *)in >> row & UINT64_C(0x0101010101010101)) << bit;
         }
     }
     return in;
