@@ -186,3 +186,11 @@ mpi_tests_programs_spawn_LDADD = $(MPI_LIBS)
 check_PROGRAMS += mpi_tests/programs/network
 mpi_tests_programs_network_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_network_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/caller
+mpi_tests_programs_caller_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_caller_LDADD = $(MPI_TEST_LIBS) -lm
+
+check_PROGRAMS += mpi_tests/programs/sessions
+mpi_tests_programs_sessions_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_sessions_LDADD = $(MPI_LIBS)

@@ -8,7 +8,9 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/shim/api.c \
     pmpi/shim/exports.c \
     pmpi/shim/fortran.c \
-    pmpi/shim/load.c pmpi/shim/load.h
+    pmpi/shim/load.c pmpi/shim/load.h \
+    pmpi/shim/objects.c pmpi/shim/objects.h \
+    pmpi/shim/route.c pmpi/shim/route.h
 pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
 pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/base/libbase.la
@@ -16,6 +18,7 @@ pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/b
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \
     pmpi/api.c pmpi/api.h \
+    pmpi/attribute.c pmpi/attribute.h \
     pmpi/calls.h \
     pmpi/comm.c pmpi/comm.h \
     pmpi/diag/observe.c pmpi/diag/observe.h \
@@ -26,6 +29,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/fortran.c pmpi/fortran.h \
     pmpi/group.c pmpi/group.h \
     pmpi/init_check.c pmpi/init_check.h \
+    pmpi/isolate.c pmpi/isolate.h \
     pmpi/local/comm.c pmpi/local/comm.h \
     pmpi/local/host.c pmpi/local/host.h \
     pmpi/local/offload.c pmpi/local/offload.h \
@@ -47,7 +51,8 @@ ENGINE_SOURCE_FILES = \
     pmpi/world.c pmpi/world.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
 ENGINE_PARTS = agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
-    src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la src/base/libbase.la
+    src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la \
+    src/base/libbase.la -lm
 
 if MPI_IS_OPENMPI
 pkglib_LTLIBRARIES += pmpi/engine-openmpi.la

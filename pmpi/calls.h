@@ -8,16 +8,29 @@
  * travels in a register of its own, so this stands for both. */
 typedef uintptr_t wn_handle_t;
 
+/* The functions that we intercept: X(name, field, parameters, arguments). */
+#define WN_MPI_FUNCTIONS(X)                                                                   \
+    X(MPI_Init, init, (int *argc, char ***argv), (argc, argv))                                \
+    X(MPI_Init_thread, init_thread, (int *argc, char ***argv, int required, int *provided),   \
+      (argc, argv, required, provided))                                                       \
+    X(MPI_Finalize, finalize, (void), ())                                                     \
+    X(MPI_Allreduce, allreduce,                                                               \
+      (const void *source, void *target, int count, wn_handle_t datatype, wn_handle_t op,     \
+       wn_handle_t comm),                                                                     \
+      (source, target, count, datatype, op, comm))                                            \
+    X(MPI_Allreduce_c, allreduce_c,                                                           \
+      (const void *source, void *target, int64_t count, wn_handle_t datatype, wn_handle_t op, \
+       wn_handle_t comm),                                                                     \
+      (source, target, count, datatype, op, comm))                                            \
+    X(MPI_Op_create, op_create, (void *function, int commutes, void *op),                     \
+      (function, commutes, op))                                                               \
+    X(MPI_Op_free, op_free, (void *op), (op))
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a list of parameters cannot be put in more */
+#define WN_MPI_FIELD(name, field, parameters, arguments) int(*field) parameters;
+
 typedef struct {
-    int (*init)(int *argc, char ***argv);
-    int (*init_thread)(int *argc, char ***argv, int required, int *provided);
-    int (*finalize)(void);
-    int (*allreduce)(const void *source, void *target, int count, wn_handle_t datatype,
-                     wn_handle_t op, wn_handle_t comm);
-    int (*allreduce_c)(const void *source, void *target, int64_t count, wn_handle_t datatype,
-                       wn_handle_t op, wn_handle_t comm);
-    int (*op_create)(void *function, int commutes, void *op);
-    int (*op_free)(void *op);
+    WN_MPI_FUNCTIONS(WN_MPI_FIELD)
 } wn_mpi_calls_t;
 
 /* Fortran passes everything by address, and only the engine knows the size of its integers. */

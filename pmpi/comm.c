@@ -1,7 +1,9 @@
 #include "pmpi/comm.h"
 
 #include "base/loaded.h"
+#include "pmpi/attribute.h"
 #include "pmpi/group.h"
+#include "pmpi/isolate.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
 #include "pmpi/transport/requests.h"
@@ -17,7 +19,6 @@ static wn_comm_t alive = {.next = &alive, .previous = &alive};
 static wn_comm_t timed_out = {.has_timed_out = true}; /* for all whose set-up timed out */
 static wn_comm_t beyond_world; /* stands for every communicator that reaches beyond the world */
 static bool is_closed;         /* a session's communicator can be freed after MPI_Finalize */
-static int keyval = MPI_KEYVAL_INVALID;
 
 static wn_comm_t *comm_create(void)
 {
@@ -33,8 +34,10 @@ static wn_comm_t *comm_create(void)
     return comm;
 }
 
-static void comm_destroy(wn_comm_t *comm)
+static void comm_destroy(void *state)
 {
+    wn_comm_t *comm = state;
+
     pthread_mutex_lock(&lock);
     comm->previous->next = comm->next;
     comm->next->previous = comm->previous;
@@ -65,26 +68,22 @@ void wn_comm_destroy_all(void)
     }
 }
 
-/* Purely local: ranks may free a communicator at different times. */
-static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *comm,
-                     WN_UNUSED void *extra)
+static void on_delete(void *value)
 {
+    wn_comm_t *comm = value;
+
     if (is_closed || comm == NULL || comm == &timed_out || comm == &beyond_world) {
-        return MPI_SUCCESS;
+        return;
     }
     /* MPICH deletes a communicator when its last request ends, which may be in our own poll. */
     if (wn_requests_are_being_tested()) {
-        ((wn_comm_t *)comm)->is_freed = true;
+        comm->is_freed = true;
     } else {
-        comm_destroy(comm);
+        wn_isolate(comm_destroy, comm);
     }
-    return MPI_SUCCESS;
 }
 
-static void keyval_create(void)
-{
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
-}
+static wn_attribute_t attribute = WN_ATTRIBUTE_INIT(on_delete);
 
 /* For a single rank, the real MPI has nothing to do but copy. */
 bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
@@ -173,7 +172,7 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
                               bool may_time_out)
 {
     for (wn_comm_t *freed; (freed = comm_claim_freed()) != NULL;) {
-        comm_destroy(freed);
+        wn_isolate(comm_destroy, freed);
     }
 
     wn_comm_t *comm = comm_create();
@@ -187,7 +186,7 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
         return comm;
     }
     if (comm != NULL) {
-        comm_destroy(comm);
+        wn_isolate(comm_destroy, comm);
     }
     /* After a timeout some rank has given up on the call, which nobody can then pass on. */
     return status == WN_ERR_TIMEOUT ? &timed_out : NULL;
@@ -196,22 +195,18 @@ static wn_comm_t *comm_set_up(const wn_runtime_t *runtime, MPI_Comm handle, cons
 wn_comm_t *wn_comm_get(const wn_runtime_t *runtime, MPI_Comm handle, const wn_call_t *first,
                        bool may_time_out, wn_counter_t *reason)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     wn_comm_t *comm = NULL;
-    int is_known = 0;
 
     if (!wn_comm_is_worth_serving(runtime, handle)) {
         *reason = WN_PASSED_COMMUNICATOR;
         return NULL;
     }
     *reason = WN_PASSED_FALLBACK;
-    pthread_once(&once, keyval_create);
-    PMPI_Comm_get_attr(handle, keyval, &comm, &is_known);
-    if (!is_known) {
+    if (!wn_attribute_get(&attribute, handle, (void *)&comm)) {
         comm = wn_comm_reaches_beyond_world(handle)
                    ? &beyond_world
                    : comm_set_up(runtime, handle, first, may_time_out);
-        PMPI_Comm_set_attr(handle, keyval, comm);
+        wn_attribute_set(&attribute, handle, comm);
     }
     if (comm == &beyond_world) {
         *reason = WN_PASSED_COMMUNICATOR;

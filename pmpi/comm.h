@@ -1,4 +1,4 @@
-/* Winnow's state for one communicator. It hangs on an attribute, because handles are reused, and
+/* Winnow's state for one communicator. It hangs on an attribute, and
  * is made by the first call that wants it. MPI allows one collective at a time on a communicator,
  * so it needs no lock. */
 #ifndef WN_PMPI_COMM_H

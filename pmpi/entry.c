@@ -3,27 +3,41 @@
 #include "pmpi/comm.h"
 #include "pmpi/fortran.h"
 #include "pmpi/init_check.h"
+#include "pmpi/isolate.h"
 #include "pmpi/local/host.h"
 #include "pmpi/policy/allreduce.h"
 #include "pmpi/policy/horovod.h"
 
+#include <errno.h>
 #include <string.h>
 
 static const wn_mpi_calls_t *next;
 
+static bool mpi_is_started(void)
+{
+    int is_started = 0;
+
+    PMPI_Initialized(&is_started);
+    return is_started;
+}
+
 /* Some Fortran bindings lead into our C entry points, and so come here twice. The check is a
- * collective, which every rank must make exactly once whatever its language. */
+ * collective, which every rank must make exactly once whatever its language. A serial library's
+ * stand-in for Init leaves the MPI as it was. */
 static int after_init(int error)
 {
     static bool has_checked;
+    int own_errno = errno;
 
-    if (error != MPI_SUCCESS || has_checked) {
+    if (error != MPI_SUCCESS || has_checked || !mpi_is_started()) {
         return error;
     }
     has_checked = true;
 
     const wn_runtime_t *runtime = wn_runtime_get(MPI_COMM_WORLD);
-    return runtime->is_valid ? wn_init_check(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
+    error = runtime->is_valid ? wn_init_check(runtime) : wn_raise(MPI_COMM_WORLD, MPI_ERR_ARG);
+    errno = own_errno;
+    return error;
 }
 
 static int entry_init(int *argc, char ***argv)
@@ -36,17 +50,24 @@ static int entry_init_thread(int *argc, char ***argv, int required, int *provide
     return after_init(next->init_thread(argc, argv, required, provided));
 }
 
+static void close_all(WN_UNUSED void *unused)
+{
+    wn_comm_destroy_all();
+    wn_mpi_host_close();
+    wn_runtime_stop();
+}
+
 /* We close after the real MPI. Its callbacks may still call MPI_Allreduce, and its barrier tells
  * us that every rank has all that we sent, at no cost to a job that never used us. */
 static int after_finalize(int error)
 {
     static bool has_closed;
+    int has_ended = 0;
 
-    if (!has_closed) {
+    PMPI_Finalized(&has_ended);
+    if (has_ended && !has_closed) {
         has_closed = true;
-        wn_comm_destroy_all();
-        wn_mpi_host_close();
-        wn_runtime_stop();
+        wn_isolate(close_all, NULL);
     }
     return error;
 }
@@ -56,29 +77,25 @@ static int entry_finalize(void)
     return after_finalize(next->finalize());
 }
 
+/* A binding's integers may have 8 bytes where MPI_Fint has 4, as with Intel MPI's ILP64. So the
+ * binding itself fills in the caller's @ierror, and we touch only the low bytes of that. */
 static void entry_fortran_init(wn_fortran_plain_fn_t *init, void *ierror)
 {
-    MPI_Fint error = MPI_SUCCESS;
-
-    init(&error);
-    wn_fortran_return(ierror, after_init(error));
+    init(ierror);
+    wn_fortran_return(ierror, after_init(wn_fortran_error(ierror)));
 }
 
 static void entry_fortran_init_thread(wn_fortran_init_thread_fn_t *init_thread, void *required,
                                       void *provided, void *ierror)
 {
-    MPI_Fint error = MPI_SUCCESS;
-
-    init_thread(required, provided, &error);
-    wn_fortran_return(ierror, after_init(error));
+    init_thread(required, provided, ierror);
+    wn_fortran_return(ierror, after_init(wn_fortran_error(ierror)));
 }
 
 static void entry_fortran_finalize(wn_fortran_plain_fn_t *finalize, void *ierror)
 {
-    MPI_Fint error = MPI_SUCCESS;
-
-    finalize(&error);
-    wn_fortran_return(ierror, after_finalize(error));
+    finalize(ierror);
+    after_finalize(MPI_SUCCESS);
 }
 
 static int forward(const wn_mpi_call_t *mpi_call)

@@ -1,6 +1,7 @@
 #include "pmpi/fortran.h"
 
 #include "pmpi/policy/allreduce.h"
+#include "pmpi/runtime.h"
 
 static void call_next(const wn_fortran_allreduce_t *call, void *ierror)
 {
@@ -52,6 +53,14 @@ static void *buffer_of(const wn_fortran_allreduce_t *call, void *address)
 /* Open MPI's bindings go straight to PMPI, so this is our only sight of the call. */
 void wn_fortran_allreduce(const wn_fortran_allreduce_t *call)
 {
+    int is_started = wn_runtime_started != NULL;
+
+    /* The routine may be a serial library's stand-in, whose handles mean nothing to the MPI. */
+    if (WN_UNLIKELY(!is_started) && (PMPI_Initialized(&is_started) != MPI_SUCCESS || !is_started)) {
+        call_next(call, call->ierror);
+        return;
+    }
+
     MPI_Datatype datatype = PMPI_Type_f2c(*(const MPI_Fint *)call->datatype);
     MPI_Op op = PMPI_Op_f2c(*(const MPI_Fint *)call->op);
     MPI_Comm comm = PMPI_Comm_f2c(*(const MPI_Fint *)call->comm);

@@ -5,6 +5,7 @@
 #include "pmpi/world.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define CURE                                                                                   \
@@ -110,6 +111,24 @@ static void report_difference(const wn_runtime_t *runtime, const char *name, con
     }
 }
 
+/* The exchange holds only the number of aggregators. Once that agrees, all compare with rank 0. */
+static range_t compare_aggregators(const wn_runtime_t *runtime)
+{
+    const wn_endpoints_t *own = &runtime->settings.aggregators;
+    bool differs = false;
+
+    for (size_t i = 0; i < own->count; i++) {
+        wn_endpoint_text_t first = wn_endpoint_text(&own->endpoint[i]);
+
+        PMPI_Bcast(first.text, sizeof first.text, MPI_CHAR, 0, MPI_COMM_WORLD);
+        differs |= strcasecmp(first.text, wn_endpoint_text(&own->endpoint[i]).text) != 0;
+    }
+
+    range_t range = range_of(differs, runtime->rank);
+    PMPI_Allreduce(MPI_IN_PLACE, &range, 2, MPI_LONG_INT, MPI_MAXLOC, MPI_COMM_WORLD);
+    return range;
+}
+
 int wn_init_check(const wn_runtime_t *runtime)
 {
     const wn_settings_t *settings = &runtime->settings;
@@ -130,6 +149,10 @@ int wn_init_check(const wn_runtime_t *runtime)
 
     int error = exchange_run(runtime, &exchange);
     for (size_t i = 0; i < count && error == MPI_SUCCESS; i++) {
+        if (strcmp(agreed[i].name, "WINNOW_AGGREGATORS") == 0 && agreed[i].value > 0 &&
+            !range_differs(&exchange.setting[i])) {
+            exchange.setting[i] = compare_aggregators(runtime);
+        }
         if (range_differs(&exchange.setting[i])) {
             report_difference(runtime, agreed[i].name, &exchange.setting[i]);
             differs = true;

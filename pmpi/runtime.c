@@ -4,6 +4,7 @@
 #include "base/trace.h"
 #include "net/ucx/net.h"
 #include "pmpi/diag/report.h"
+#include "pmpi/isolate.h"
 #include "pmpi/policy/datatype.h"
 #include "pmpi/transport/transport.h"
 
@@ -51,6 +52,9 @@ static void runtime_open_outputs(void)
 
     settings->report.enabled |= settings->mode == WN_MODE_OBSERVE;
     settings->report.enabled &= runtime.rank == 0;
+    if (settings->report.enabled) {
+        wn_report_acknowledge();
+    }
     if (settings->report.enabled && runtime.is_valid) {
         runtime.is_valid = wn_report_prepare(&settings->report) == WN_OK;
     }
@@ -60,11 +64,11 @@ static void runtime_open_outputs(void)
     reporter = runtime.is_valid ? getpid() : 0;
 }
 
-static void runtime_init(MPI_Comm comm)
+static void runtime_init(void *comm)
 {
     const wn_settings_t *settings = &runtime.settings;
 
-    runtime_ask_mpi(comm);
+    runtime_ask_mpi(*(MPI_Comm *)comm);
     runtime.is_valid = wn_settings_read(&runtime.settings, environ) == WN_OK;
     wn_log_set_level(settings->log);
     if (runtime.rank == 0) {
@@ -94,7 +98,7 @@ const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
 {
     pthread_mutex_lock(&lock);
     if (wn_runtime_started == NULL) {
-        runtime_init(comm);
+        wn_isolate(runtime_init, (void *)&comm);
         wn_runtime_started = &runtime;
     }
     pthread_mutex_unlock(&lock);
@@ -106,8 +110,7 @@ void wn_runtime_turn_off(void)
     runtime.is_off = true;
 }
 
-/* Also at exit, for a program whose MPI_Finalize does not come through us. */
-__attribute__((destructor)) static void runtime_report(void)
+static void runtime_report(WN_UNUSED void *unused)
 {
     if (reporter != getpid()) {
         return;
@@ -121,9 +124,15 @@ __attribute__((destructor)) static void runtime_report(void)
     wn_trace_close();
 }
 
+/* For a program whose MPI_Finalize does not come through us. */
+__attribute__((destructor)) static void runtime_report_at_exit(void)
+{
+    wn_isolate(runtime_report, NULL);
+}
+
 void wn_runtime_stop(void)
 {
     runtime.is_off = true;
-    runtime_report();
+    runtime_report(NULL);
     wn_context_cleanup(&context);
 }

@@ -1,7 +1,9 @@
 #include "pmpi/wait.h"
 
 #include "agg/core/dump.h"
+#include "pmpi/isolate.h"
 
+/* A shorter wait is not worth the cost of a request. */
 #define PROGRESS_MPI_AFTER (50 * WN_MICROSECOND)
 
 static int dummy_query(WN_UNUSED void *state, WN_UNUSED MPI_Status *status)
@@ -20,13 +22,11 @@ static int dummy_cancel(WN_UNUSED void *state, WN_UNUSED int is_complete)
 }
 
 /* A generalised request needs no communicator, and so can match none of the program's messages. */
-static void progress_mpi(wn_mpi_waiter_t *self, uint64_t idle_time)
+static void progress_mpi(wn_waiter_t *waiter)
 {
+    wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
     int is_done;
 
-    if (idle_time < self->progress_mpi_after) {
-        return;
-    }
     if (self->dummy == MPI_REQUEST_NULL) {
         PMPI_Grequest_start(dummy_query, dummy_free, dummy_cancel, NULL, &self->dummy);
     }
@@ -37,7 +37,6 @@ static void on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 {
     wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
 
-    progress_mpi(self, idle_time);
     if (self->stall.ops != NULL && !self->has_timed_out) {
         self->has_timed_out = wn_stall_check(&self->stall, idle_time);
     }
@@ -45,9 +44,11 @@ static void on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 
 wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity))
 {
-    return (wn_mpi_waiter_t){.super = {.test = test, .on_idle = on_idle},
-                             .dummy = MPI_REQUEST_NULL,
-                             .progress_mpi_after = PROGRESS_MPI_AFTER};
+    return (wn_mpi_waiter_t){.super = {.test = test,
+                                       .serve = progress_mpi,
+                                       .serve_after = PROGRESS_MPI_AFTER,
+                                       .on_idle = on_idle},
+                             .dummy = MPI_REQUEST_NULL};
 }
 
 static void dummy_release(wn_mpi_waiter_t *waiter)
@@ -58,19 +59,25 @@ static void dummy_release(wn_mpi_waiter_t *waiter)
     }
 }
 
+static void wait_isolated(void *argument)
+{
+    wn_mpi_waiter_t *waiter = argument;
+
+    waiter->status = wn_wait(&waiter->super);
+    dummy_release(waiter);
+}
+
 wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter)
 {
-    wn_status_t status = wn_wait(&waiter->super);
-
-    dummy_release(waiter);
-    return status;
+    wn_isolate(wait_isolated, waiter);
+    return waiter->status;
 }
 
 void wn_mpi_progress(void)
 {
     wn_mpi_waiter_t waiter = wn_mpi_waiter(NULL);
 
-    progress_mpi(&waiter, waiter.progress_mpi_after);
+    progress_mpi(&waiter.super);
     dummy_release(&waiter);
 }
 
@@ -123,7 +130,6 @@ static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
     wn_mpi_waiter_t *self = (wn_mpi_waiter_t *)waiter;
     wn_coll_t *coll = self->stall.subject;
 
-    progress_mpi(self, idle_time);
     if (wn_coll_may_stall(coll) && wn_stall_check(&self->stall, idle_time)) {
         wn_team_time_out(coll->team);
     }

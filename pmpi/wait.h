@@ -1,4 +1,5 @@
-/* Waiting inside an MPI call, with the core's wait loop. The real MPI is kept progressing. */
+/* Waiting inside an MPI call, with the core's wait loop. The real MPI is kept progressing, and
+ * the tests run isolated from the caller's thread (isolate.h). */
 #ifndef WN_PMPI_WAIT_H
 #define WN_PMPI_WAIT_H
 
@@ -10,9 +11,9 @@
 typedef struct {
     wn_waiter_t super;
     MPI_Request dummy; /* it never completes, and testing it is what progresses the real MPI */
-    uint64_t progress_mpi_after; /* a shorter wait is not worth the cost of that request */
-    wn_stall_t stall;            /* not watched for, unless it has ops */
-    bool has_timed_out;          /* test() must then give up */
+    wn_status_t status;
+    wn_stall_t stall;   /* not watched for, unless it has ops */
+    bool has_timed_out; /* test() must then give up */
 } wn_mpi_waiter_t;
 
 wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity));

@@ -2,42 +2,37 @@
 
 #include <sched.h>
 
-/* The idle times after which we go on to the next way of waiting. */
+/* We never sleep: other ranks' one-sided calls move only as often as the owner is served. */
 #define YIELD_AFTER (50 * WN_MICROSECOND)
-#define SLEEP_AFTER (100 * WN_MILLISECOND)
-
-/* A nap is this share of the time waited so far, so that it adds little to the wait. */
-#define NAP_DIVISOR 1000
-#define NAP_MAX     WN_MILLISECOND
-
-static void wait_pause(const wn_waiter_t *waiter, uint64_t idle_time)
-{
-    if (idle_time >= SLEEP_AFTER) {
-        nanosleep(&(struct timespec){.tv_nsec = (long)WN_MIN(idle_time / NAP_DIVISOR, NAP_MAX)},
-                  NULL);
-    } else if (idle_time >= YIELD_AFTER || waiter->is_crowded) {
-        sched_yield();
-    }
-}
+#define SERVE_EVERY (200 * WN_MICROSECOND)
 
 wn_status_t wn_wait(wn_waiter_t *waiter)
 {
     uint64_t idle_since = 0;
+    uint64_t served_at = 0;
     unsigned idle_tests = 0;
     wn_activity_t activity;
     wn_status_t status;
 
     while ((status = waiter->test(waiter, &activity)) == WN_IN_PROGRESS) {
-        if (activity == WN_ACTIVITY_NONE) {
-            uint64_t now = wn_now();
+        uint64_t now = wn_now();
 
+        served_at = served_at != 0 ? served_at : now;
+        if (now - served_at >= SERVE_EVERY) {
+            served_at = now;
+            waiter->serve(waiter);
+        }
+        if (activity == WN_ACTIVITY_NONE) {
             idle_since = idle_since != 0 ? idle_since : now;
 
             /* The owner may yield too, and yielding twice without a test would miss a turn. */
-            if (idle_tests++ % 2 == 0) {
-                wait_pause(waiter, now - idle_since);
-            } else {
+            if (idle_tests++ % 2 != 0) {
+                if (now - idle_since >= waiter->serve_after) {
+                    waiter->serve(waiter);
+                }
                 waiter->on_idle(waiter, now - idle_since);
+            } else if (now - idle_since >= YIELD_AFTER || waiter->is_crowded) {
+                sched_yield();
             }
             continue;
         }

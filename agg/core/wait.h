@@ -1,6 +1,6 @@
-/* The one wait loop, for owners that block. It spins at first, then gives up the core, and at last
- * sleeps. All the while it lets the owner keep its own traffic going, because a send that the
- * program has left pending could hold up the very rank that we wait for. */
+/* The one wait loop, for owners that block. It spins at first, and then yields the core. All the
+ * while it lets the owner keep its own traffic going, because a send that the program has left
+ * pending could hold up the very rank that we wait for. */
 #ifndef WN_AGG_CORE_WAIT_H
 #define WN_AGG_CORE_WAIT_H
 
@@ -10,8 +10,12 @@ typedef struct wn_waiter {
     /* Does some of what is waited for, and returns WN_IN_PROGRESS until that is done. */
     wn_status_t (*test)(struct wn_waiter *waiter, wn_activity_t *activity);
 
-    /* Called after each test that found nothing to do, with the time since one last did. The owner
-     * keeps its own traffic going here, and watches for a stall. */
+    /* Keeps the owner's own traffic going. It is called all the time once we have been idle for
+     * @serve_after, and now and then while we are busy. */
+    void (*serve)(struct wn_waiter *waiter);
+    uint64_t serve_after;
+
+    /* Watches for a stall. It is given the time since a test last found something to do. */
     void (*on_idle)(struct wn_waiter *waiter, uint64_t idle_time);
 
     bool is_crowded; /* there are more ranks than cores; test() may change this */

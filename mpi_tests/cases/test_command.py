@@ -49,10 +49,11 @@ def test_help_and_version(openmpi):
         ("run --set THREADS -- srun", 2, "NAME=VALUE"),
         ("run --set THREAD=1 -- srun", 2, "did you mean WINNOW_THREADS"),
         ("run --set MIN_BYTES=12Q -- srun", 2, "WINNOW_MIN_BYTES=12Q"),
-        ("run -- true", 2, "'true' is no launcher"),
+        ("run -- srun env -i program", 2, "'env' would take LD_PRELOAD"),
+        ("run -- srun env -u LD_PRELOAD program", 2, "'env' would take LD_PRELOAD"),
         ("run -- ./horovodrun --gloo", 2, "--mpi"),
         ("run -- ./srun", 127, "cannot run ./srun"),
-        ("run -- ./mpirun", 2, "cannot run ./mpirun"),
+        ("run -- ./mpirun", 127, "cannot run ./mpirun"),
         ("compare --dry-run -- srun", 2, "--dry-run"),
         ("compare -- mpirun -x LD_PRELOAD=libwinnow.so x", 2, "both runs"),
     ],
@@ -142,17 +143,19 @@ LOOKALIKES = (
         "srun -K1",
         "srun --new-switch --",
         "srun -n1 first : -n1",
+        "srun --container-writable",
         "mpirun.openmpi -np 2 --mca btl self --oversubscribe",
         "mpirun.mpich -genv A 1 -env B=2",
         "mpirun.mpich -n 2 -l",
         "horovodrun -np 2 --verbose",
+        "horovodrun -np 2 python : -v",
     ],
 )
 def test_the_programs_arguments_are_its_own(openmpi, start):
     printed = call(openmpi, "run", "--dry-run", *f"{start} program {LOOKALIKES}".split()).stdout
     launchers_part, programs_part = printed.split(" program ")
     assert programs_part.split() == LOOKALIKES.split()
-    assert str(openmpi.library) in launchers_part.split(" : ")[-1]
+    assert str(openmpi.library) in launchers_part
 
 
 @pytest.mark.parametrize(

@@ -166,6 +166,17 @@ def test_sums_that_are_passed_on_are_staged(openmpi, driver, reason, env):
     assert job.report["calls_on_device"] == job.report["calls_offloaded"] == 0
 
 
+@emulated_only
+def test_sums_are_staged_if_the_mpis_cuda_support_is_switched_off(openmpi, driver):
+    """The stand-in claims support, as Open MPI 4 does whatever its opal_cuda_support says."""
+    claim = openmpi.scratch / "claim.so"
+    source = "int MPIX_Query_cuda_support(void) { return 1; }"
+    subprocess.run(["gcc", "-shared", "-o", claim, "-xc", "-"], input=source, text=True, check=True)
+    env = {"LD_PRELOAD": f"{claim}:{openmpi.library}", "WINNOW_MIN_BYTES": None}
+    job = run(openmpi, driver, "sums", *MEMORIES, env=env, transport="ucx")
+    assert job.report["calls_staged"] == device_calls(job).touching > 0, str(job)
+
+
 @on_each_driver
 @with_and_without_ipc
 def test_counts_that_differ_fail_on_every_rank(openmpi, driver, ipc):

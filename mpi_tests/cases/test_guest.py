@@ -55,3 +55,32 @@ def test_steady_sums_do_not_allocate_for_each_message(mpi, ranks, transport):
     for at_first, later, sums in counts:
         assert int(at_first) > 0, str(job)
         assert int(later) < int(sums), str(job)
+
+
+CALLER_CASES = "traps errno_and_locale small_stack faulting_thread signal_masks late_rank"
+
+
+@pytest.mark.parametrize("hosts", [None, "ab"], ids=["one host", "two hosts"])
+@pytest.mark.parametrize("case", CALLER_CASES.split())
+def test_the_callers_state_is_neither_changed_nor_needed(mpi, case, hosts):
+    job = mpi.run(mpi.program("caller"), case, hosts=hosts, env={"WINNOW_LOG": "info"})
+    assert_all_offloaded(job)
+
+
+def test_a_session_may_follow_the_last_one(mpi):
+    """MPICH 4.0 can itself open only one."""
+    rounds = 2 if mpi.family == "openmpi" else 1
+    job = mpi.run(mpi.program("sessions"), rounds, env={"OMPI_MCA_osc": "^ucx"}, transport="tcp")
+    if "no sessions" in job.stdout:
+        pytest.skip("this MPI has no sessions")
+    assert job.report["calls_offloaded"] == rounds
+
+
+def test_a_transports_own_variable_takes_the_prefix(openmpi):
+    env = {"WINNOW_UCX_TCP_PORT_RANGE": "nonsense", "WINNOW_FALLBACK": "warn"}
+    job = openmpi.run(openmpi.program("network"), "large", transport="tcp", env=env)
+    assert job.report["calls_offloaded"] == 0, str(job)
+    env["WINNOW_UCX_TCP_PORT_RANGE"] = "20000-29999"
+    job = openmpi.run(openmpi.program("network"), "large", transport="tcp", env=env)
+    assert_all_offloaded(job)
+    assert job.stderr == "", str(job)

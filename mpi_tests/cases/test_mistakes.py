@@ -80,3 +80,11 @@ def test_shell_and_its_children_are_left_alone(mpi):
     plain = outcome()
     assert plain[0].count("SigCgt") == 2
     assert outcome(LD_PRELOAD=str(mpi.library), WINNOW_REPORT="1", WINNOW_MODE="bad") == plain
+
+
+def test_other_aggregators_on_one_rank_turn_winnow_off(openmpi):
+    env = {"WINNOW_FALLBACK": None, "WINNOW_AGGREGATORS": "127.0.0.1:1,127.0.0.1:2"}
+    other = {1: {"WINNOW_AGGREGATORS": "127.0.0.1:1,127.0.0.1:3"}}
+    job = openmpi.run(openmpi.program("mistakes"), env=env, rank_env=other)
+    assert reasons(job) == {"disabled": calls_made(job).eligible}
+    assert said(job, "WINNOW_AGGREGATORS is 127.0.0.1:1,127.0.0.1:3", "rank 0"), str(job)

@@ -70,3 +70,9 @@ def test_launcher_of_another_mpi_is_named(python):
     env = {"OMPI_COMM_WORLD_SIZE": 2, "UCX_NET_DEVICES": "lo"}
     done = python.alone(EXAMPLE, env=env)
     assert "started 2 ranks, but MPI sees only this one" in done.stderr, done
+
+
+def test_srun_without_pmi_is_an_error(python):
+    done = python.alone(EXAMPLE, env={"SLURM_STEP_NUM_TASKS": 2, "UCX_NET_DEVICES": "lo"})
+    assert done.returncode != 0, done
+    assert "srun started 2 tasks, but MPI sees only this one" in done.stderr, done

@@ -5,10 +5,11 @@
 #include "base/log.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static double ratio(wn_counter_t part, wn_counter_t whole)
 {
@@ -217,20 +218,23 @@ static bool write_json(const char *path, const wn_report_facts_t *facts)
     return fclose(stream) == 0 && is_written;
 }
 
+void wn_report_acknowledge(void)
+{
+    const char *path = secure_getenv(WN_RECEIPT_VARIABLE);
+    int file = path != NULL ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+
+    if (file >= 0) {
+        dprintf(file, "loaded\n");
+        close(file);
+    }
+}
+
 void wn_report_write(const wn_output_t *output, const wn_report_facts_t *facts)
 {
-    /* The program's locale might write a decimal comma. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t own = uselocale(plain);
-
     if (output->path[0] == '\0') {
         print_text(stderr, facts);
     } else if (!write_json(output->path, facts)) {
         wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, strerror(errno));
         print_text(stderr, facts);
-    }
-    uselocale(own);
-    if (plain != (locale_t)0) {
-        freelocale(plain);
     }
 }

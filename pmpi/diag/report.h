@@ -17,4 +17,7 @@ wn_status_t wn_report_prepare(wn_output_t *output);
 
 void wn_report_write(const wn_output_t *output, const wn_report_facts_t *facts);
 
+/* Tells `winnow run --report`, if that has started the job, that a rank has loaded Winnow. */
+void wn_report_acknowledge(void);
+
 #endif

@@ -1,6 +1,7 @@
 #include "pmpi/local/comm.h"
 
 #include "base/trace.h"
+#include "pmpi/attribute.h"
 #include "pmpi/group.h"
 #include "pmpi/local/host.h"
 #include "pmpi/wait.h"
@@ -8,22 +9,16 @@
 #include <stdlib.h>
 
 static atomic_uint_least64_t generation = 1; /* rises whenever a handle may come to mean another */
-static int keyval = MPI_KEYVAL_INVALID;
 
-static int on_delete(WN_UNUSED MPI_Comm handle, WN_UNUSED int key, void *team,
-                     WN_UNUSED void *extra)
+static void on_delete(void *team)
 {
     generation++;
     if (team != NULL && wn_mpi_host != NULL) {
         wn_local_team_destroy(team);
     }
-    return MPI_SUCCESS;
 }
 
-static void keyval_create(void)
-{
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &keyval, NULL);
-}
+static wn_attribute_t attribute = WN_ATTRIBUTE_INIT(on_delete);
 
 typedef struct {
     wn_mpi_waiter_t super;
@@ -123,16 +118,9 @@ static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_
                                                                const wn_call_t *first,
                                                                bool may_time_out)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     wn_local_team_t *team = NULL;
-    int is_known = 0;
 
-    if (handle == MPI_COMM_NULL) {
-        return NULL;
-    }
-    pthread_once(&once, keyval_create);
-    PMPI_Comm_get_attr(handle, keyval, &team, &is_known);
-    if (is_known) {
+    if (handle == MPI_COMM_NULL || wn_attribute_get(&attribute, handle, (void *)&team)) {
         return team;
     }
     if (comm_is_local(handle)) {
@@ -143,7 +131,7 @@ static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_
                                                   .number = 1,
                                                   .may_time_out = may_time_out});
     }
-    PMPI_Comm_set_attr(handle, keyval, team);
+    wn_attribute_set(&attribute, handle, team);
     return team;
 }
 

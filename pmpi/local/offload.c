@@ -86,7 +86,7 @@ sum_wait(const wn_runtime_t *runtime, const wn_local_request_t *request, wn_loca
 
     waiter.super.is_crowded = wn_mpi_host->is_crowded;
     if (!wn_mpi_host->is_crowded) {
-        waiter.progress_mpi_after = PROGRESS_MPI_AFTER;
+        waiter.super.serve_after = PROGRESS_MPI_AFTER;
     }
     waiter.stall = (wn_stall_t){.ops = &ops,
                                 .subject = sum,

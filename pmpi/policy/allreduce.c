@@ -10,6 +10,8 @@
 #include "pmpi/policy/horovod.h"
 #include "pmpi/policy/host_copy.h"
 
+#include <errno.h>
+
 static __attribute__((noinline)) int forward_traced(const wn_mpi_call_t *mpi_call,
                                                     wn_counter_t reason)
 {
@@ -202,7 +204,12 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
     if (WN_UNLIKELY(runtime->settings.mode == WN_MODE_OBSERVE)) {
         return observe(runtime, mpi_call, element);
     }
-    switch (try_shared_memory(runtime, mpi_call, element, &error)) {
+
+    int own_errno = errno;
+    wn_local_verdict_t verdict = try_shared_memory(runtime, mpi_call, element, &error);
+
+    errno = own_errno;
+    switch (verdict) {
     case WN_LOCAL_DONE:
         return error;
     case WN_LOCAL_OTHER_OP:
@@ -215,9 +222,12 @@ static int dispatch(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
     case WN_LOCAL_ABSENT:
         break;
     }
-    return is_small(mpi_call, element, min_bytes)
-               ? pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL)
-               : dispatch_to_network(runtime, mpi_call, element);
+    if (is_small(mpi_call, element, min_bytes)) {
+        return pass_on_sum(runtime, mpi_call, element, WN_PASSED_SMALL);
+    }
+    error = dispatch_to_network(runtime, mpi_call, element);
+    errno = own_errno;
+    return error;
 }
 
 /* Whether the op is Horovod's sum is for each rank to know alone. So every call that could be it

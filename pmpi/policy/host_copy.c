@@ -9,11 +9,13 @@
 
 static bool knows_cuda;
 
+/* Open MPI 4 answers with how it was built, even if its parameter has switched CUDA off. */
 static void ask_mpi(void)
 {
     int (*query)(void) = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support");
+    const bool *is_on = dlsym(RTLD_DEFAULT, "opal_cuda_support");
 
-    knows_cuda = query != NULL && query() != 0;
+    knows_cuda = query != NULL && query() != 0 && (is_on == NULL || *is_on);
 }
 
 bool wn_mpi_knows_cuda(void)

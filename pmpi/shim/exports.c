@@ -1,49 +1,29 @@
 /* The MPI functions that libwinnow.so defines. Nothing runs until the program calls one. */
 #include "pmpi/shim/load.h"
+#include "pmpi/shim/route.h"
 
-WN_EXPORT int MPI_Init(int *argc, char ***argv);
-WN_EXPORT int MPI_Init_thread(int *argc, char ***argv, int required, int *provided);
-WN_EXPORT int MPI_Finalize(void);
-WN_EXPORT int MPI_Allreduce(const void *source, void *target, int count, wn_handle_t datatype,
-                            wn_handle_t op, wn_handle_t comm);
-WN_EXPORT int MPI_Allreduce_c(const void *source, void *target, int64_t count, wn_handle_t datatype,
-                              wn_handle_t op, wn_handle_t comm);
-WN_EXPORT int MPI_Op_create(void *function, int commutes, void *op);
-WN_EXPORT int MPI_Op_free(void *op);
+#define DEFINE_FUNCTION(symbol, field, parameters, arguments)                                     \
+    WN_EXPORT int symbol parameters;                                                              \
+    int symbol parameters                                                                         \
+    {                                                                                             \
+        static wn_routine_t routine = {.name = #symbol};                                          \
+        wn_route_t route = wn_route_find(&routine, __builtin_return_address(0));                  \
+        __typeof__(&(symbol)) next = route.is_stand_in ? route.next : wn_shim_calls()->mpi.field; \
+                                                                                                  \
+        return next != NULL ? next arguments : wn_shim_refuse(#symbol);                           \
+    }
 
-int MPI_Init(int *argc, char ***argv)
+WN_MPI_FUNCTIONS(DEFINE_FUNCTION)
+
+/* AddressSanitizer refuses to start after a preloaded library, in case that replaces functions such
+ * as malloc(). We replace none of those. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */
+WN_EXPORT const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
 {
-    return wn_shim_calls()->mpi.init(argc, argv);
+    return "verify_asan_link_order=0";
 }
-
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    return wn_shim_calls()->mpi.init_thread(argc, argv, required, provided);
-}
-
-int MPI_Finalize(void)
-{
-    return wn_shim_calls()->mpi.finalize();
-}
-
-int MPI_Allreduce(const void *source, void *target, int count, wn_handle_t datatype, wn_handle_t op,
-                  wn_handle_t comm)
-{
-    return wn_shim_calls()->mpi.allreduce(source, target, count, datatype, op, comm);
-}
-
-int MPI_Allreduce_c(const void *source, void *target, int64_t count, wn_handle_t datatype,
-                    wn_handle_t op, wn_handle_t comm)
-{
-    return wn_shim_calls()->mpi.allreduce_c(source, target, count, datatype, op, comm);
-}
-
-int MPI_Op_create(void *function, int commutes, void *op)
-{
-    return wn_shim_calls()->mpi.op_create(function, commutes, op);
-}
-
-int MPI_Op_free(void *op)
-{
-    return wn_shim_calls()->mpi.op_free(op);
-}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming)
+ */

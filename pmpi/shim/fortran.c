@@ -1,17 +1,13 @@
-/* The Fortran routines that libwinnow.so defines. Each finds the routine that it hides on its
- * first call, since a program may load a binding long after the MPI itself. */
+/* The Fortran routines that libwinnow.so defines. Each finds the routine that it hides when it is
+ * called, since a program may load a binding long after the MPI itself. */
 #include "base/log.h"
 #include "pmpi/shim/load.h"
+#include "pmpi/shim/objects.h"
+#include "pmpi/shim/route.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
-
-typedef struct {
-    const char *name;
-    void *_Atomic next;
-    const wn_fortran_calls_t *_Atomic engine; /* or NULL; set before @next */
-} routine_t;
 
 typedef struct {
     const void *address;
@@ -59,9 +55,9 @@ static void sentinels_find(void)
         unsigned cursor = 0;
         void *copy;
 
-        while ((copy = wn_shim_scan(blocks[i].name, &cursor)) != NULL) {
+        while ((copy = wn_objects_scan(blocks[i].name, &cursor)) != NULL) {
             /* Were it unloaded, a real buffer could take its address. */
-            wn_shim_keep(copy, RTLD_LOCAL);
+            wn_object_keep(copy);
             sentinel_add(copy, blocks[i].meaning);
         }
     }
@@ -80,123 +76,82 @@ static wn_fortran_buffer_t classify(const void *address)
     return WN_FORTRAN_DATA;
 }
 
-static bool is_ours(const void *symbol)
+/* The routine that comes after ours, and the engine if that routine is an MPI's. */
+typedef struct {
+    void *next;
+    const wn_fortran_calls_t *engine;
+} binding_t;
+
+/* If there is no routine, the caller's @ierror says so. */
+static binding_t binding_find(wn_routine_t *routine, const void *caller, void *ierror)
 {
-    Dl_info owner;
-    Dl_info self;
+    wn_route_t route = wn_route_find(routine, caller);
 
-    return dladdr(symbol, &owner) != 0 && dladdr(sentinels, &self) != 0 &&
-           owner.dli_fbase == self.dli_fbase;
-}
-
-/* RTLD_NEXT misses a binding that was loaded privately. A definition that comes before ours is
- * another tool's, and would lead back here. */
-static void *find_next(const char *name)
-{
-    void *symbol = dlsym(RTLD_NEXT, name);
-    bool is_after_ours = false;
-    unsigned cursor = 0;
-
-    if (symbol != NULL) {
-        return symbol;
-    }
-    while ((symbol = wn_shim_scan(name, &cursor)) != NULL) {
-        if (is_ours(symbol)) {
-            is_after_ours = true;
-        } else if (is_after_ours) {
-            return symbol;
-        }
-    }
-    return NULL;
-}
-
-/* A serial program's stubs for Fortran's MPI have no C beneath them, and so no engine. */
-static const wn_fortran_calls_t *find_engine(void)
-{
-    const wn_calls_t *calls = wn_shim_calls();
-
-    return calls->fortran.init != NULL ? &calls->fortran : NULL;
-}
-
-/* NULL if there is none; the caller's @ierror then says so. */
-static void *routine_next(routine_t *routine, void *ierror)
-{
-    void *next = routine->next;
-
-    if (WN_LIKELY(next != NULL)) {
-        return next;
-    }
-    next = find_next(routine->name);
-    if (next == NULL) {
+    if (WN_UNLIKELY(route.next == NULL)) {
         wn_error("%s was called, but no MPI's Fortran library is loaded. Link with mpifort",
                  routine->name);
         if (ierror != NULL) {
             *(int *)ierror = WN_SHIM_ERR_OTHER;
         }
-        return NULL;
     }
-    wn_shim_keep(next, RTLD_LOCAL);
-    routine->engine = find_engine();
-    routine->next = next;
-    return next;
+    if (route.next == NULL || route.is_stand_in) {
+        return (binding_t){route.next, NULL};
+    }
+
+    const wn_fortran_calls_t *engine = &wn_shim_calls()->fortran;
+    return (binding_t){route.next, engine->init != NULL ? engine : NULL};
 }
 
-static void fortran_init(routine_t *routine, void *ierror)
+static void fortran_init(binding_t binding, void *ierror)
 {
-    wn_fortran_plain_fn_t *next = routine_next(routine, ierror);
-    const wn_fortran_calls_t *engine = routine->engine;
-
-    if (next != NULL && engine != NULL) {
-        engine->init(next, ierror);
-    } else if (next != NULL) {
-        next(ierror);
+    if (binding.engine != NULL) {
+        binding.engine->init(binding.next, ierror);
+    } else {
+        ((wn_fortran_plain_fn_t *)binding.next)(ierror);
     }
 }
 
-static void fortran_init_thread(routine_t *routine, void *required, void *provided, void *ierror)
+static void fortran_init_thread(binding_t binding, void *required, void *provided, void *ierror)
 {
-    wn_fortran_init_thread_fn_t *next = routine_next(routine, ierror);
-    const wn_fortran_calls_t *engine = routine->engine;
-
-    if (next != NULL && engine != NULL) {
-        engine->init_thread(next, required, provided, ierror);
-    } else if (next != NULL) {
-        next(required, provided, ierror);
+    if (binding.engine != NULL) {
+        binding.engine->init_thread(binding.next, required, provided, ierror);
+    } else {
+        ((wn_fortran_init_thread_fn_t *)binding.next)(required, provided, ierror);
     }
 }
 
-static void fortran_finalize(routine_t *routine, void *ierror)
+static void fortran_finalize(binding_t binding, void *ierror)
 {
-    wn_fortran_plain_fn_t *next = routine_next(routine, ierror);
-    const wn_fortran_calls_t *engine = routine->engine;
-
-    if (next != NULL && engine != NULL) {
-        engine->finalize(next, ierror);
-    } else if (next != NULL) {
-        next(ierror);
+    if (binding.engine != NULL) {
+        binding.engine->finalize(binding.next, ierror);
+    } else {
+        ((wn_fortran_plain_fn_t *)binding.next)(ierror);
     }
 }
 
-static void fortran_allreduce(routine_t *routine, void *source, void *target, void *count,
+static void fortran_allreduce(binding_t binding, void *source, void *target, void *count,
                               void *datatype, void *op, void *comm, void *ierror)
 {
-    wn_fortran_allreduce_fn_t *next = routine_next(routine, ierror);
-    const wn_fortran_calls_t *engine = routine->engine;
+    wn_fortran_allreduce_fn_t *next = binding.next;
 
-    if (next != NULL && engine != NULL) {
-        engine->allreduce(&(wn_fortran_allreduce_t){source, target, count, datatype, op, comm,
-                                                    ierror, next, classify});
-    } else if (next != NULL) {
+    if (binding.engine != NULL) {
+        binding.engine->allreduce(&(wn_fortran_allreduce_t){source, target, count, datatype, op,
+                                                            comm, ierror, next, classify});
+    } else {
         next(source, target, count, datatype, op, comm, ierror);
     }
 }
 
-#define DEFINE_ROUTINE(symbol, body, parameters, ...) \
-    WN_EXPORT void symbol parameters;                 \
-    void symbol parameters                            \
-    {                                                 \
-        static routine_t routine = {.name = #symbol}; \
-        body(&routine, __VA_ARGS__);                  \
+#define DEFINE_ROUTINE(symbol, body, parameters, ...)                                    \
+    WN_EXPORT void symbol parameters;                                                    \
+    void symbol parameters                                                               \
+    {                                                                                    \
+        static wn_routine_t routine = {.name = #symbol};                                 \
+        binding_t binding = binding_find(&routine, __builtin_return_address(0), ierror); \
+                                                                                         \
+        if (binding.next != NULL) {                                                      \
+            body(binding, __VA_ARGS__);                                                  \
+        }                                                                                \
     }
 
 /* As compilers spell it for mpif.h and `use mpi`, and then for `use mpi_f08`. */

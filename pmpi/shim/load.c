@@ -1,10 +1,11 @@
 #include "pmpi/shim/load.h"
 
 #include "base/library.h"
+#include "pmpi/shim/objects.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,55 +28,13 @@ static const family_t families[] = {
 const wn_calls_t *_Atomic wn_shim_loaded;
 static wn_calls_t next; /* stands in for the engine where there is none */
 
-typedef struct {
-    unsigned skip;
-    char path[PATH_MAX];
-} object_query_t;
-
-static int on_object(struct dl_phdr_info *object, WN_UNUSED size_t size, void *data)
-{
-    object_query_t *query = data;
-
-    if (query->skip-- > 0) {
-        return 0;
-    }
-    snprintf(query->path, sizeof query->path, "%s", object->dlpi_name);
-    return 1;
-}
-
-void *wn_shim_scan(const char *name, unsigned *cursor)
-{
-    object_query_t query;
-    void *symbol = NULL;
-
-    /* One object at a time, since dlopen() must not be called under dl_iterate_phdr(). */
-    while (symbol == NULL && (query.skip = ++*cursor, dl_iterate_phdr(on_object, &query) != 0)) {
-        void *object = dlopen(query.path, RTLD_LAZY | RTLD_NOLOAD);
-
-        if (object != NULL) {
-            symbol = dlsym(object, name);
-            dlclose(object);
-        }
-    }
-    return symbol;
-}
-
-void wn_shim_keep(const void *symbol, int scope)
-{
-    Dl_info owner;
-
-    if (symbol != NULL && dladdr(symbol, &owner) != 0) {
-        dlopen(owner.dli_fname, RTLD_LAZY | RTLD_NOLOAD | scope);
-    }
-}
-
 /* Python loads an MPI privately, where neither RTLD_NEXT nor the engine would see it. */
 static void expose_private_mpi(void)
 {
     unsigned cursor = 0;
 
     if (dlsym(RTLD_DEFAULT, "PMPI_Allreduce") == NULL) {
-        wn_shim_keep(wn_shim_scan("PMPI_Allreduce", &cursor), RTLD_GLOBAL);
+        wn_object_expose(wn_objects_scan("PMPI_Allreduce", &cursor));
     }
 }
 
@@ -102,15 +61,9 @@ static int allreduce_c_by_int(const void *source, void *target, int64_t count, w
 
 static void find_next_calls(void)
 {
-    next.mpi = (wn_mpi_calls_t){
-        .init = find_next("PMPI_Init"),
-        .init_thread = find_next("PMPI_Init_thread"),
-        .finalize = find_next("PMPI_Finalize"),
-        .allreduce = find_next("PMPI_Allreduce"),
-        .allreduce_c = find_next("PMPI_Allreduce_c"),
-        .op_create = find_next("PMPI_Op_create"),
-        .op_free = find_next("PMPI_Op_free"),
-    };
+#define FIND_NEXT(name, field, parameters, arguments) next.mpi.field = find_next("P" #name);
+    WN_MPI_FUNCTIONS(FIND_NEXT)
+#undef FIND_NEXT
     if (next.mpi.allreduce_c == NULL) {
         next.mpi.allreduce_c = allreduce_c_by_int;
     }
@@ -184,71 +137,25 @@ static void load_once(void)
     atomic_store_explicit(&wn_shim_loaded, calls != NULL ? calls : &next, memory_order_release);
 }
 
-static int refuse(const char *name)
+int wn_shim_refuse(const char *name)
 {
     wn_error("%s was called, but no MPI library is loaded. Link with one, or load it first", name);
     return WN_SHIM_ERR_OTHER;
 }
 
-static int absent_init(WN_UNUSED int *argc, WN_UNUSED char ***argv)
-{
-    return refuse("MPI_Init");
-}
-
-static int absent_init_thread(WN_UNUSED int *argc, WN_UNUSED char ***argv, WN_UNUSED int required,
-                              WN_UNUSED int *provided)
-{
-    return refuse("MPI_Init_thread");
-}
-
-static int absent_finalize(void)
-{
-    return refuse("MPI_Finalize");
-}
-
-static int absent_allreduce(WN_UNUSED const void *source, WN_UNUSED void *target,
-                            WN_UNUSED int count, WN_UNUSED wn_handle_t datatype,
-                            WN_UNUSED wn_handle_t op, WN_UNUSED wn_handle_t comm)
-{
-    return refuse("MPI_Allreduce");
-}
-
-static int absent_allreduce_c(WN_UNUSED const void *source, WN_UNUSED void *target,
-                              WN_UNUSED int64_t count, WN_UNUSED wn_handle_t datatype,
-                              WN_UNUSED wn_handle_t op, WN_UNUSED wn_handle_t comm)
-{
-    return refuse("MPI_Allreduce_c");
-}
-
-static int absent_op_create(WN_UNUSED void *function, WN_UNUSED int commutes, WN_UNUSED void *op)
-{
-    return refuse("MPI_Op_create");
-}
-
-static int absent_op_free(WN_UNUSED void *op)
-{
-    return refuse("MPI_Op_free");
-}
-
-static const wn_calls_t absent = {
-    .mpi.init = absent_init,
-    .mpi.init_thread = absent_init_thread,
-    .mpi.finalize = absent_finalize,
-    .mpi.allreduce = absent_allreduce,
-    .mpi.allreduce_c = absent_allreduce_c,
-    .mpi.op_create = absent_op_create,
-    .mpi.op_free = absent_op_free,
-};
-
 /* A program may probe for MPI_Init, find ours, and only later load its MPI. */
 const wn_calls_t *wn_shim_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static const wn_calls_t absent;
+    int error = errno;
 
     expose_private_mpi();
-    if (find_next("PMPI_Init") == NULL) {
-        return &absent;
+
+    bool has_mpi = find_next("PMPI_Init") != NULL;
+    if (has_mpi) {
+        pthread_once(&once, load_once);
     }
-    pthread_once(&once, load_once);
-    return wn_shim_loaded;
+    errno = error;
+    return has_mpi ? wn_shim_loaded : &absent;
 }

@@ -14,15 +14,11 @@ extern const wn_calls_t *_Atomic wn_shim_loaded;
 
 const wn_calls_t *wn_shim_load(void);
 
-/* Gives @name as each loaded library sees it, private ones too, and then NULL. @cursor starts at
- * 0. A definition comes once for each library that depends on its owner. */
-void *wn_shim_scan(const char *name, unsigned *cursor);
-
-/* Keeps the library that holds @symbol loaded for good. @scope is RTLD_LOCAL or RTLD_GLOBAL. */
-void wn_shim_keep(const void *symbol, int scope);
+/* Says that @name was called with no MPI loaded, and returns an error code. */
+int wn_shim_refuse(const char *name);
 
 /* The engine's calls; or the real MPI's, if there is no engine for it; or, for as long as no MPI
- * is loaded, calls that say so and fail. */
+ * is loaded, a table of NULLs. */
 static inline const wn_calls_t *wn_shim_calls(void)
 {
     const wn_calls_t *calls = atomic_load_explicit(&wn_shim_loaded, memory_order_acquire);

@@ -44,6 +44,12 @@ def _check_launch(comm: MPI.Intracomm) -> None:
                 f"the launcher started {os.environ[name]} ranks, but MPI sees only this one: use"
                 " the mpirun of the MPI that mpi4py was built for"
             )
+    tasks = os.environ.get("SLURM_STEP_NUM_TASKS", "1")
+    if tasks != "1" and not {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"} & os.environ.keys():
+        raise Error(
+            f"srun started {tasks} tasks, but MPI sees only this one, so each would train its own"
+            " model: give srun the --mpi=pmix or --mpi=pmi2 that the MPI was built for"
+        )
 
 
 def _check_ranks(comm: MPI.Intracomm, group: dist.ProcessGroup) -> None:

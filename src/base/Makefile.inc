@@ -13,6 +13,7 @@ src_base_libbase_la_SOURCES = \
     src/base/overlay.c src/base/overlay.h \
     src/base/queue.h \
     src/base/random.h \
+    src/base/rlimit.c src/base/rlimit.h \
     src/base/serial.c src/base/serial.h \
     src/base/settings.c src/base/settings.h \
     src/base/settings/gather.c src/base/settings/gather.h \

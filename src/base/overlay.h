@@ -15,7 +15,7 @@ typedef struct {
     size_t original_count;
 } wn_overlay_t;
 
-/* Each of @variables is "NAME=value", and lasts for ever. Only one overlay may exist at a time. */
+/* Each of @variables is "NAME=value", and lasts for ever. It waits while another thread has one. */
 wn_status_t wn_overlay_push(wn_overlay_t *overlay, char *const *variables, size_t count);
 
 /* Takes our variables away, and keeps any change that another thread has made meanwhile. */

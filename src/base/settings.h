@@ -39,4 +39,7 @@ void wn_settings_print_help(FILE *stream);
  * text, followed by the file and line if it comes from the settings file. */
 void wn_settings_describe(const char *name, char *const *environment, char *text, size_t size);
 
+/* No setting, but the file in which rank 0 tells `winnow run` that it has loaded Winnow. */
+#define WN_RECEIPT_VARIABLE "LIBWINNOW_RECEIPT"
+
 #endif

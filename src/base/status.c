@@ -29,6 +29,8 @@ const char *wn_status_string(wn_status_t status)
         return "it timed out";
     case WN_ERR_PEER:
         return "another rank failed";
+    case WN_ERR_LIMIT:
+        return "a resource limit is too low";
     }
     return "unknown status";
 }

@@ -18,7 +18,8 @@ typedef enum {
     WN_ERR_DEVICE,     /* CUDA is missing, or one of its calls failed */
     WN_ERR_AGGREGATOR, /* one was lost, so the ranks must finish without it */
     WN_ERR_TIMEOUT,
-    WN_ERR_PEER, /* another rank gave up on the call */
+    WN_ERR_PEER,  /* another rank gave up on the call */
+    WN_ERR_LIMIT, /* a resource limit leaves too little */
 } wn_status_t;
 
 static inline bool wn_is_error(wn_status_t status)

@@ -6,15 +6,25 @@
 #include <sched.h>
 #include <signal.h>
 
-/* The thread takes no signals: those are for the program's own threads. */
-static inline int wn_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+/* Blocks the signals that are meant for the program's own threads, so that a new thread inherits
+ * that, and returns the earlier mask. A fault must still reach the program's handler. */
+static inline sigset_t wn_thread_block_signals(void)
 {
-    sigset_t all;
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked;
     sigset_t own;
 
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &own);
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) {
+        sigdelset(&blocked, faults[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, &blocked, &own);
+    return own;
+}
 
+static inline int wn_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t own = wn_thread_block_signals();
     int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &own, NULL);
     return error;

@@ -3,6 +3,7 @@
 #ifndef WN_NET_TRANSPORT_H
 #define WN_NET_TRANSPORT_H
 
+#include "base/rlimit.h"
 #include "base/settings.h"
 #include "net/channel.h"
 #include "net/shm/pool.h"
@@ -31,5 +32,14 @@ typedef struct {
 
 typedef wn_status_t wn_transport_open_t(const wn_transport_params_t *params,
                                         wn_transport_t **transport_p, wn_cause_t *cause);
+
+/* UCX aborts the process if it runs out of descriptors or memory, so it is opened only where there
+ * are plenty. Its thread alone takes 72 MiB of address space. */
+static inline wn_status_t wn_transport_check_ucx_limits(wn_cause_t *cause)
+{
+    wn_status_t status = wn_rlimit_check_descriptors(24, "UCX", cause);
+
+    return status == WN_OK ? wn_rlimit_check_memory(128 * WN_MIB, "UCX", cause) : status;
+}
 
 #endif

@@ -20,6 +20,21 @@ void wn_strvec_add(wn_strvec_t *vector, const char *format, ...)
     vector->items[vector->count] = NULL;
 }
 
+void wn_strvec_extend(wn_strvec_t *vector, const char *format, ...)
+{
+    char **last = &vector->items[vector->count - 1];
+    char *start = *last;
+    va_list arguments;
+    char *end;
+
+    va_start(arguments, format);
+    end = wn_check_alloc(vasprintf(&end, format, arguments) >= 0 ? end : NULL);
+    va_end(arguments);
+    *last = wn_text_format("%s%s", start, end);
+    free(start);
+    free(end);
+}
+
 void wn_strvec_cleanup(wn_strvec_t *vector)
 {
     for (size_t i = 0; i < vector->count; i++) {

@@ -14,6 +14,10 @@ typedef struct {
 } wn_strvec_t;
 
 void wn_strvec_add(wn_strvec_t *vector, const char *format, ...) WN_PRINTF(2, 3);
+
+/* Appends to the last string. */
+void wn_strvec_extend(wn_strvec_t *vector, const char *format, ...) WN_PRINTF(2, 3);
+
 void wn_strvec_cleanup(wn_strvec_t *vector);
 
 /* Prints each string and a space, quoted so that a shell reads the strings back unchanged. */

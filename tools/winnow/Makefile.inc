@@ -6,17 +6,21 @@ tools_winnow_winnow_SOURCES = \
     tools/winnow/doctor/aggregators.c \
     tools/winnow/doctor/cuda.c \
     tools/winnow/doctor/doctor.c tools/winnow/doctor/doctor.h \
+    tools/winnow/doctor/memory.c \
     tools/winnow/doctor/mpi.c \
     tools/winnow/doctor/net.c \
     tools/winnow/doctor/verbs.c \
     tools/winnow/info.c \
     tools/winnow/install.c tools/winnow/install.h \
+    tools/winnow/launch/exports.c tools/winnow/launch/exports.h \
     tools/winnow/launch/launch.c tools/winnow/launch/launch.h \
     tools/winnow/launch/launcher.c tools/winnow/launch/launcher.h \
+    tools/winnow/launch/obstacles.c tools/winnow/launch/obstacles.h \
     tools/winnow/launch/rewrite.c tools/winnow/launch/rewrite.h \
     tools/winnow/launch/syntax.c tools/winnow/launch/syntax.h \
     tools/winnow/main.c \
     tools/winnow/plan.c \
+    tools/winnow/receipt.c tools/winnow/receipt.h \
     tools/winnow/run/job_options.c tools/winnow/run/job_options.h \
     tools/winnow/run/run.c \
     tools/winnow/run/system_info.c tools/winnow/run/system_info.h \

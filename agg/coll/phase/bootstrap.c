@@ -5,6 +5,9 @@
 
 #include <stdlib.h>
 
+/* A team's chunk ring, and the packets that it has in flight on a local network. */
+#define TEAM_BYTES (8 * WN_MIB)
+
 /* In a place's flags, above the owner's features. */
 enum {
     NAMES_AGGREGATORS = 1 << 16,
@@ -36,6 +39,9 @@ static wn_status_t bootstrap_fill_tables(wn_coll_t *coll)
     if (coll->args.failure != WN_OK) {
         return wn_fail(&coll->cause, coll->args.failure, "%s",
                        wn_status_string(coll->args.failure));
+    }
+    if (wn_rlimit_check_memory(TEAM_BYTES, "a sum", &coll->cause) != WN_OK) {
+        return WN_ERR_LIMIT;
     }
     setup->places = calloc(team->params.ranks, sizeof *setup->places);
     setup->host_of = calloc(team->params.ranks, sizeof *setup->host_of);

@@ -36,6 +36,12 @@ static const wn_host_addresses_t *find_other_host(const wn_coll_t *coll)
     return NULL;
 }
 
+/* This has a vote of its own, so that no rank opens a transport that another cannot afford. */
+static wn_status_t connect_check_limits(wn_coll_t *coll)
+{
+    return kind_of(coll) == WN_TRANSPORT_UCX ? wn_transport_check_ucx_limits(&coll->cause) : WN_OK;
+}
+
 /* Puts the size of our address in the ballot. The next step reads the maximum. */
 static wn_status_t connect_open(wn_coll_t *coll)
 {
@@ -106,7 +112,7 @@ static wn_status_t connect_check_sharing(wn_coll_t *coll, const wn_channel_attr_
     if (wn_coll_settings(coll)->min_bytes == WN_SIZE_AUTO && coll->team->hosts == 1 &&
         attr->shared_ranks == 0) {
         return wn_fail(&coll->cause, WN_ERR_NETWORK,
-                       "no shared memory (6 MiB a rank): check UCX_TLS, /dev/shm and "
+                       "no shared memory (6 MiB a rank): check UCX_TLS and "
                        "kernel.shmmax, or set WINNOW_MIN_BYTES to offload without it");
     }
     return WN_OK;
@@ -192,9 +198,8 @@ static bool connect_is_needed(const wn_coll_t *coll)
 static wn_status_t connect_progress(wn_coll_t *coll)
 {
     static const wn_voted_step_t steps[] = {
-        {NULL, connect_open},
-        {NULL, connect_fill_table},
-        {connect_gather_addresses, connect_to_peers},
+        {NULL, connect_check_limits},  {NULL, connect_open},
+        {NULL, connect_fill_table},    {connect_gather_addresses, connect_to_peers},
         {NULL, connect_await_wireups},
     };
     wn_status_t status = wn_steps_progress(coll, steps, WN_COUNT_OF(steps));

@@ -1,5 +1,6 @@
 #include "net/shm/segment.h"
 
+#include "base/rlimit.h"
 #include "base/util.h"
 
 #include <errno.h>
@@ -16,6 +17,9 @@
 #define REGION_BYTES_MIN  (16 * WN_MIB)
 #define REGION_BYTES_MAX  (64 * WN_MIB)
 #define LONE_REGION_BYTES (32 * WN_MIB) /* it holds only packets and the staging area */
+
+/* We keep one, but the MPI has yet to open its connections. */
+enum { DESCRIPTORS = 8 };
 
 /* Pages are reserved in steps of this size. */
 #define RESERVE_BYTES (64 * WN_KIB)
@@ -55,6 +59,12 @@ static wn_status_t segment_map(wn_shm_segment_t *segment, int descriptor, int ra
     wn_status_t status = check_file_size_limit(size, cause);
     void *base = MAP_FAILED;
 
+    if (status == WN_OK) {
+        status = wn_rlimit_check_memory(size, "the shared segment", cause);
+    }
+    if (status == WN_OK && rank != WN_SHM_NO_REGION) {
+        status = wn_rlimit_check_descriptors(DESCRIPTORS, "the shared segment", cause);
+    }
     if (status == WN_OK && rank == 0 && ftruncate(descriptor, (off_t)size) != 0) {
         status = fail_with_errno(cause, "ftruncate");
     }

@@ -87,3 +87,28 @@ wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_ib_settings_t *ib
     status = config_set_number(config, gid_index_key(), ib->gid_index, cause);
     return status == WN_OK ? config_set_number(config, "IB_SL", ib->service_level, cause) : status;
 }
+
+void wn_fabric_choose_transports(char list[WN_TRANSPORT_LIST_MAX])
+{
+    const char *chosen = getenv("WINNOW_UCX_TLS");
+    char items[WN_TRANSPORT_LIST_MAX];
+    size_t length = 0;
+
+    chosen = chosen != NULL ? chosen : getenv("UCX_TLS");
+    if (chosen == NULL || strcmp(chosen, "all") == 0 || chosen[0] == '^') {
+        bool has_list = chosen != NULL && chosen[0] == '^';
+
+        snprintf(list, WN_TRANSPORT_LIST_MAX, "^posix%s%s", has_list ? "," : "",
+                 has_list ? chosen + 1 : "");
+        return;
+    }
+    snprintf(items, sizeof items, "%s", chosen);
+    for (char *rest = items, *item;
+         length < WN_TRANSPORT_LIST_MAX && (item = strsep(&rest, ",")) != NULL;) {
+        bool is_alias =
+            strcmp(item, "sm") == 0 || strcmp(item, "shm") == 0 || strcmp(item, "mm") == 0;
+
+        length += snprintf(list + length, WN_TRANSPORT_LIST_MAX - length, "%s%s",
+                           length > 0 ? "," : "", is_alias ? "sysv" : item);
+    }
+}

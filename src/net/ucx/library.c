@@ -1,10 +1,10 @@
 #include "net/ucx/library.h"
 
-#include "base/overlay.h"
-
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 wn_ucx_t wn_ucx;
 
@@ -57,6 +57,21 @@ wn_status_t wn_ucx_load(wn_cause_t *cause)
     wn_status_t status = is_loaded ? WN_OK : WN_ERR_NETWORK;
     pthread_mutex_unlock(&lock);
     return status;
+}
+
+wn_status_t wn_ucx_push_variables(wn_overlay_t *overlay, wn_cause_t *cause)
+{
+    enum { VARIABLES_MAX = 256 };
+    char *variables[VARIABLES_MAX];
+    size_t count = 0;
+
+    for (char **entry = environ; entry != NULL && *entry != NULL && count < VARIABLES_MAX;
+         entry++) {
+        if (strncmp(*entry, "WINNOW_UCX_", strlen("WINNOW_UCX_")) == 0) {
+            variables[count++] = *entry + strlen("WINNOW_");
+        }
+    }
+    return wn_explain(cause, wn_overlay_push(overlay, variables, count), "opening UCX");
 }
 
 wn_status_t wn_ucx_check(ucs_status_t status, const char *what, wn_cause_t *cause)

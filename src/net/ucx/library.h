@@ -5,6 +5,7 @@
 #define WN_NET_UCX_LIBRARY_H
 
 #include "base/library.h"
+#include "base/overlay.h"
 
 #include <ucp/api/ucp.h>
 
@@ -44,6 +45,10 @@ extern wn_ucx_t wn_ucx;
 
 /* Fills wn_ucx, leaving the process's signals and memory hooks alone. UCX is never unloaded. */
 wn_status_t wn_ucx_load(wn_cause_t *cause);
+
+/* Lays UCX_NAME over the environment for each WINNOW_UCX_NAME. UCX takes a prefix only for its
+ * upper layer's variables, and its transports read theirs while a context and a worker are made. */
+wn_status_t wn_ucx_push_variables(wn_overlay_t *overlay, wn_cause_t *cause);
 
 /* WN_OK if @status is UCS_OK; or else says that @what failed, and why. */
 wn_status_t wn_ucx_check(ucs_status_t status, const char *what, wn_cause_t *cause);

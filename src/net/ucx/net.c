@@ -1,5 +1,6 @@
 #include "net/ucx/net.h"
 
+#include "base/thread.h"
 #include "net/mux/channel.h"
 #include "net/mux/mux.h"
 #include "net/ucx/endpoint.h"
@@ -20,7 +21,7 @@ static wn_status_t net_check_memlock(const wn_net_t *net, wn_cause_t *cause)
     return wn_memlock_check(transports, cause);
 }
 
-/* @transports, unless NULL, stands for UCX_TLS. */
+/* @transports stands for UCX_TLS. */
 static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
                                     const char *transports, wn_cause_t *cause)
 {
@@ -31,12 +32,12 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
     ucp_config_t *config;
 
     wn_status_t status =
-        wn_ucx_check(wn_ucx.ucp_config_read("WINNOW", NULL, &config), "ucp_config_read", cause);
+        wn_ucx_check(wn_ucx.ucp_config_read(NULL, NULL, &config), "ucp_config_read", cause);
     if (status != WN_OK) {
         return status;
     }
     status = wn_fabric_configure(config, &options->settings->ib, options->device, cause);
-    if (status == WN_OK && transports != NULL) {
+    if (status == WN_OK) {
         status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
                               "ucp_config_modify", cause);
     }
@@ -77,8 +78,11 @@ static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, 
 {
     bool has_user_chosen = getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL;
     bool wants_sharing = has_user_chosen || !options->is_for_aggregators;
-    wn_status_t status = net_open_context(net, options, wants_sharing ? NULL : "^sm", cause);
+    char transports[WN_TRANSPORT_LIST_MAX];
 
+    wn_fabric_choose_transports(transports);
+
+    wn_status_t status = net_open_context(net, options, wants_sharing ? transports : "^sm", cause);
     if (status != WN_OK) {
         return status;
     }
@@ -138,10 +142,16 @@ static bool net_knows_cuda(const wn_net_t *net)
 
 static wn_status_t net_init(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
-    wn_status_t status = wn_ucx_load(cause);
-    if (status == WN_OK) {
+    wn_status_t status = options->can_sleep ? WN_OK : wn_transport_check_ucx_limits(cause);
+    sigset_t own = wn_thread_block_signals(); /* UCX starts threads */
+    wn_overlay_t overlay;
+
+    if (status == WN_OK && (status = wn_ucx_load(cause)) == WN_OK &&
+        (status = wn_ucx_push_variables(&overlay, cause)) == WN_OK) {
         status = net_open_ucx(net, options, cause);
+        wn_overlay_pop(&overlay);
     }
+    pthread_sigmask(SIG_SETMASK, &own, NULL);
     if (status == WN_OK && options->can_sleep) {
         status = wn_ucx_check(wn_ucx.ucp_worker_get_efd(net->worker, &net->descriptor),
                               "ucp_worker_get_efd", cause);

@@ -6,6 +6,7 @@
 #include "tools/winnow/compare/osu.h"
 #include "tools/winnow/install.h"
 #include "tools/winnow/launch/launcher.h"
+#include "tools/winnow/receipt.h"
 #include "tools/winnow/run/job_options.h"
 
 #include <errno.h>
@@ -34,31 +35,6 @@ static bool preloads_winnow(char *const *command)
         }
     }
     return preload != NULL && strstr(preload, WN_LIBRARY_NAME) != NULL;
-}
-
-static bool report_create_in(const char *directory, char *path)
-{
-    if (directory == NULL ||
-        (size_t)snprintf(path, PATH_MAX, "%s/.winnow-report-XXXXXX", directory) >= PATH_MAX) {
-        return false;
-    }
-
-    int file = mkstemp(path);
-    return file >= 0 && close(file) == 0;
-}
-
-/* Prefers the working directory, because rank 0 may be on another host, which is more likely to
- * share that than /tmp. */
-static bool report_create(char *path)
-{
-    char here[PATH_MAX];
-
-    if (report_create_in(getcwd(here, sizeof here), path) ||
-        report_create_in(getenv("TMPDIR"), path) || report_create_in("/tmp", path)) {
-        return true;
-    }
-    wn_error("cannot create a file for Winnow's report here or in /tmp: %s", strerror(errno));
-    return false;
 }
 
 static bool report_read(const char *path, json_int_t *offloaded, json_int_t *passed)
@@ -229,7 +205,7 @@ static int compare_main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     wn_process_defer_stop();
-    if (!report_create(report)) {
+    if (!wn_receipt_create(report)) {
         return EXIT_FAILURE;
     }
 

@@ -65,19 +65,26 @@ static const struct {
     const char *topic;
     void (*run)(wn_doctor_t *doctor);
 } checks[] = {
-    {"library", check_install},      {"settings", check_settings},
-    {"mpi", wn_doctor_check_mpi},    {"rdma", wn_doctor_list_rdma},
-    {"rdma", wn_doctor_check_ports}, {"memlock", wn_doctor_check_memlock},
-    {"ucx", wn_doctor_check_ucx},    {"transport", wn_doctor_check_transport},
-    {"cuda", wn_doctor_check_cuda},  {"aggregators", wn_doctor_check_aggregators},
+    {"library", check_install},
+    {"settings", check_settings},
+    {"mpi", wn_doctor_check_mpi},
+    {"memory", wn_doctor_check_shared_memory},
+    {"rdma", wn_doctor_list_rdma},
+    {"rdma", wn_doctor_check_ports},
+    {"memlock", wn_doctor_check_memlock},
+    {"ucx", wn_doctor_check_ucx},
+    {"transport", wn_doctor_check_transport},
+    {"cuda", wn_doctor_check_cuda},
+    {"aggregators", wn_doctor_check_aggregators},
 };
 
 static const wn_cli_t cli = {
     .program = "winnow doctor",
-    .usage = "usage: winnow doctor\n\n"
-             "Checks the installation, the settings, the mpirun on PATH, the RDMA devices, the\n"
-             "limit on locked memory, UCX, CUDA and each of WINNOW_AGGREGATORS. Run it where the\n"
-             "ranks run, with their environment. The status is 1 after a FAULT, and else 0.\n",
+    .usage =
+        "usage: winnow doctor\n\n"
+        "Checks the installation, the settings, the mpirun on PATH, shared memory, the RDMA\n"
+        "devices, the limit on locked memory, UCX, CUDA and each of WINNOW_AGGREGATORS. Run it\n"
+        "where the ranks run, with their environment. The status is 1 after a FAULT, and else 0.\n",
 };
 
 static int doctor_main(int argc, char **argv)

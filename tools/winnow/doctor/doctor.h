@@ -27,6 +27,7 @@ void wn_doctor_say(wn_doctor_t *doctor, wn_doctor_finding_t finding, const char 
                    const char *format, ...) WN_PRINTF(4, 5);
 
 void wn_doctor_check_mpi(wn_doctor_t *doctor);
+void wn_doctor_check_shared_memory(wn_doctor_t *doctor);
 void wn_doctor_list_rdma(wn_doctor_t *doctor);
 void wn_doctor_check_ports(wn_doctor_t *doctor);
 void wn_doctor_check_memlock(wn_doctor_t *doctor);

@@ -87,7 +87,8 @@ void wn_doctor_check_ucx(wn_doctor_t *doctor)
     wn_status_t status = wn_net_open(&(wn_net_options_t){.settings = &settings}, &net, &cause);
     if (status != WN_OK) {
         wn_doctor_say(doctor, without_ucx(&settings),
-                      status == WN_ERR_NO_MEMORY
+                      status == WN_ERR_LIMIT ? "raise that limit"
+                      : status == WN_ERR_NO_MEMORY
                           ? MEMLOCK_CURE
                           : "see UCX's own messages, and check UCX_TLS and UCX_NET_DEVICES",
                       "does not start: %s", cause.text);

@@ -13,6 +13,7 @@ typedef struct {
     wn_strvec_t argv;
     wn_strvec_t environment; /* NAME=VALUE: what the launcher itself must be started with */
     size_t name_at;          /* the launcher's place in argv */
+    bool has_launcher;       /* one that we know; otherwise that place is the command's own */
 } wn_launch_t;
 
 /* Prints a line that a shell could run. */

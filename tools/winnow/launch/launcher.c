@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "tools/common/process.h"
 #include "tools/winnow/install.h"
+#include "tools/winnow/launch/obstacles.h"
 #include "tools/winnow/launch/rewrite.h"
 
 #include <stdlib.h>
@@ -20,7 +21,10 @@ static const launcher_t launchers[] = {
      {"Open MPI", "OpenRTE"},
      &wn_rewriter_openmpi,
      "openmpi"},
-    {"mpirun.mpich|mpiexec.mpich|mpiexec.hydra", {"HYDRA"}, &wn_rewriter_hydra, "mpich"},
+    {"mpirun.mpich|mpiexec.mpich|mpiexec.hydra",
+     {"HYDRA", "Intel(R) MPI"},
+     &wn_rewriter_hydra,
+     "mpich"},
     {"srun", {NULL}, &wn_rewriter_srun, NULL},
     {"horovodrun", {NULL}, &wn_rewriter_horovod, NULL},
 };
@@ -67,29 +71,28 @@ const char *wn_launcher_family(char *path)
     return launcher != NULL ? launcher->family : NULL;
 }
 
-/* Finds the launcher in the command at @at, and advances @at to its name. */
-static const launcher_t *launcher_find(char *const **at)
+/* Finds the launcher in @command, and points @name_p at its name. A command with none that we know
+ * is its own launcher. */
+static const wn_rewriter_t *launcher_find(char *const *command, char *const **name_p)
 {
-    const char *first = **at;
+    for (char *const *at = command; *at != NULL; at++) {
+        const launcher_t *launcher = launcher_by_name(*at);
+        const char *name = basename(*at);
 
-    for (; **at != NULL; ++*at) {
-        const launcher_t *launcher = launcher_by_name(**at);
-        const char *name = basename(**at);
-
-        if (launcher != NULL) {
-            return launcher;
+        if (launcher == NULL && !wn_is_env_argument(command, at) &&
+            (wn_text_after(name, "mpirun") != NULL || wn_text_after(name, "mpiexec") != NULL)) {
+            launcher = launcher_by_version(*at);
         }
-        if (wn_text_after(name, "mpirun") != NULL || wn_text_after(name, "mpiexec") != NULL) {
-            if ((launcher = launcher_by_version(**at)) == NULL) {
-                wn_error("'%s --version' names neither Open MPI nor MPICH's Hydra", **at);
-            }
-            return launcher;
+        if (launcher != NULL) {
+            *name_p = at;
+            return launcher->rewriter;
         }
     }
-    wn_error("'%s' is no launcher that Winnow knows: use mpirun, mpiexec, srun or horovodrun, or "
-             "export " WN_PRELOAD " to the ranks yourself",
-             first);
-    return NULL;
+    for (*name_p = command; (*name_p)[1] != NULL && (strcmp(basename(**name_p), "env") == 0 ||
+                                                     wn_is_env_argument(command, *name_p));) {
+        ++*name_p;
+    }
+    return &wn_rewriter_environment;
 }
 
 /* Keeps the job off the aggregators' nodes. Other launchers read Slurm's variables, but srun asks
@@ -108,15 +111,42 @@ static void exclude_spare_nodes(wn_launch_t *launch, const wn_allocation_t *allo
     }
 }
 
+/* Puts the words from @command up to the launcher's @name before the rest. Where `env` is among
+ * them it would override our own environment, so that follows it. */
+static void prepend_wrappers(wn_launch_t *launch, char *const *command, char *const *name)
+{
+    wn_strvec_t argv = {0};
+    bool has_env = false;
+
+    for (char *const *at = command; at < name; at++) {
+        has_env |= wn_is_env_argument(command, at);
+        wn_strvec_add(&argv, "%s", *at);
+    }
+    if (has_env) {
+        wn_strvec_add(&argv, "env");
+        for (size_t i = 0; i < launch->environment.count; i++) {
+            wn_strvec_add(&argv, "%s", launch->environment.items[i]);
+        }
+        wn_strvec_cleanup(&launch->environment);
+    }
+    launch->name_at = argv.count;
+    for (size_t i = 0; i < launch->argv.count; i++) {
+        wn_strvec_add(&argv, "%s", launch->argv.items[i]);
+    }
+    wn_strvec_cleanup(&launch->argv);
+    launch->argv = argv;
+}
+
 wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
                                   const wn_allocation_t *allocation)
 {
-    char *const *name = command;
-    const launcher_t *launcher = launcher_find(&name);
+    char *const *name;
+    const wn_rewriter_t *rewriter = launcher_find(command, &name);
     wn_install_t install;
+    wn_exports_t exports;
 
     *launch = (wn_launch_t){0};
-    if (launcher == NULL || wn_install_find(&install) != WN_OK) {
+    if (wn_obstacles_check(name) != WN_OK || wn_install_find(&install) != WN_OK) {
         return WN_ERR_INVALID;
     }
     if (strpbrk(install.library, " :") != NULL) {
@@ -124,13 +154,14 @@ wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
                  install.library);
         return WN_ERR_INVALID;
     }
-    for (; command <= name; command++) {
-        wn_strvec_add(&launch->argv, "%s", *command);
-    }
-    launch->name_at = launch->argv.count - 1;
-    exclude_spare_nodes(launch, allocation, launcher->rewriter == &wn_rewriter_srun);
+    wn_strvec_add(&launch->argv, "%s", *name);
+    exclude_spare_nodes(launch, allocation, rewriter == &wn_rewriter_srun);
+    wn_exports_init(&exports, install.library, command, name);
 
-    wn_status_t status = wn_rewrite(launch, launcher->rewriter, name + 1, install.library);
+    wn_status_t status = wn_rewrite(launch, rewriter, name + 1, &exports);
+    wn_exports_cleanup(&exports);
+    prepend_wrappers(launch, command, name);
+    launch->has_launcher = rewriter != &wn_rewriter_environment;
     if (status != WN_OK) {
         wn_launch_cleanup(launch);
     }

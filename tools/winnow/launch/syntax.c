@@ -7,9 +7,10 @@
 
 /* Names are written "a|b|c", without their one or two dashes. */
 struct wn_syntax {
-    const char *switches; /* no value follows */
-    const char *pairs;    /* a name and a value follow */
-    const char *letters;  /* short switches, if they can be clustered as in -lu; or NULL */
+    const char *switches;     /* no value follows */
+    const char *pairs;        /* a name and a value follow */
+    const char *letters;      /* short switches, if they can be clustered as in -lu; or NULL */
+    bool has_one_application; /* a lone colon is then a word like any other */
 };
 
 const wn_syntax_t wn_syntax_openmpi = {
@@ -28,7 +29,10 @@ const wn_syntax_t wn_syntax_hydra = {
 
 /* A value that is optional can only be joined to its option, so those count as switches. */
 const wn_syntax_t wn_syntax_srun = {
-    .switches = "bcast|compress|contiguous|disable-status|exact|exclusive|hold|immediate|"
+    .switches = "bcast|compress|container-entrypoint|container-entrypoint-log|"
+                "container-mount-home|container-readonly|container-remap-root|container-writable|"
+                "no-container-entrypoint|no-container-mount-home|no-container-remap-root|"
+                "contiguous|disable-status|exact|exclusive|hold|immediate|"
                 "kill-on-bad-exit|label|multi-prog|nice|no-allocate|no-kill|overcommit|overlap|"
                 "oversubscribe|preserve-env|propagate|pty|quiet|quit-on-interrupt|reboot|"
                 "resv-ports|send-libs|spread-job|test-only|unbuffered|use-min-nodes|verbose|whole|"
@@ -41,6 +45,7 @@ const wn_syntax_t wn_syntax_horovod = {
     .switches = "autotune|disable-cache|fp16-allreduce|gloo|hierarchical-allgather|"
                 "hierarchical-allreduce|jsrun|mpi|mpi-threads-disable|no-stall-check|tcp|verbose",
     .pairs = "",
+    .has_one_application = true,
 };
 
 /* Only the last letter of a cluster can have its value in the next word. */
@@ -89,7 +94,7 @@ bool wn_syntax_is_option(const wn_syntax_t *syntax, char *const *arguments, char
 {
     char *const *first = at;
 
-    while (first > arguments && strcmp(first[-1], ":") != 0) {
+    while (first > arguments && (syntax->has_one_application || strcmp(first[-1], ":") != 0)) {
         first--;
     }
     return !meets_program(syntax, first, at);

@@ -13,7 +13,8 @@ extern const wn_syntax_t wn_syntax_srun;
 extern const wn_syntax_t wn_syntax_horovod;
 
 /* Whether the word at @at, one of the @arguments after the launcher's name, is an option or an
- * option's value. A lone colon starts another application, with options of its own. */
+ * option's value. For most launchers a lone colon starts another application, with options of its
+ * own. */
 bool wn_syntax_is_option(const wn_syntax_t *syntax, char *const *arguments, char *const *at);
 
 #endif

@@ -67,7 +67,10 @@ void wn_system_info_print(char *const *command, const wn_launch_t *launch, FILE 
 
     print_host(stream);
     print_variables(stream);
-    print_output("launcher",
-                 (char *const[]){launch->argv.items[launch->name_at], "--version", NULL}, stream);
+    if (launch->has_launcher) {
+        print_output("launcher",
+                     (char *const[]){launch->argv.items[launch->name_at], "--version", NULL},
+                     stream);
+    }
     print_output("winnow", (char *const[]){"/proc/self/exe", "info", NULL}, stream);
 }

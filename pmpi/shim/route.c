@@ -1,0 +1,72 @@
+#include "pmpi/shim/route.h"
+
+#include "pmpi/shim/objects.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+
+/* An MPI defines the profiling names, and a tool refers to them. A tool in the global scope may
+ * instead look for the next definition as we do. */
+static bool is_stand_in(const void *symbol, bool is_global)
+{
+    return !wn_object_names(symbol, "PMPI_") && !wn_object_names(symbol, "pmpi_") &&
+           !(is_global && wn_object_names(symbol, "dlsym"));
+}
+
+/* For a caller that names no definition itself, such as an interpreter's foreign call. A real MPI
+ * is preferred. A definition that comes before ours is another tool's, and would lead back here. */
+static void *find_in_any_scope(const char *name)
+{
+    bool is_after_ours = false;
+    void *stand_in = NULL;
+    unsigned cursor = 0;
+    void *symbol;
+
+    while ((symbol = wn_objects_scan(name, &cursor)) != NULL) {
+        if (wn_object_is_ours(symbol)) {
+            is_after_ours = true;
+        } else if (is_after_ours && !is_stand_in(symbol, false)) {
+            return symbol;
+        } else if (is_after_ours && stand_in == NULL) {
+            stand_in = symbol;
+        }
+    }
+    return stand_in;
+}
+
+/* The loader looks in the global scope first, and then among the caller's own dependencies. */
+static wn_route_t route_resolve(const char *name, const void *caller)
+{
+    void *global = dlsym(RTLD_NEXT, name);
+
+    if (global != NULL && !wn_object_was_private(global)) {
+        return (wn_route_t){.next = global, .is_stand_in = is_stand_in(global, true)};
+    }
+
+    void *own = wn_object_find(caller, name);
+    void *next = own != NULL && !wn_object_is_ours(own) && own != dlsym(RTLD_DEFAULT, name)
+                     ? own
+                     : find_in_any_scope(name);
+    return (wn_route_t){
+        .caller = caller, .next = next, .is_stand_in = next != NULL && is_stand_in(next, false)};
+}
+
+/* A missing definition is not remembered, because the program may load one later. */
+wn_route_t wn_route_look_up(wn_routine_t *routine, const void *caller)
+{
+    int error = errno;
+    wn_route_t route = route_resolve(routine->name, caller);
+    wn_route_t *kept = route.next != NULL ? malloc(sizeof *kept) : NULL;
+
+    if (kept != NULL) {
+        wn_object_keep(route.next);
+        wn_object_keep(route.caller);
+        *kept = route;
+        kept->link = routine->routes;
+        while (!atomic_compare_exchange_weak(&routine->routes, &kept->link, kept)) {
+        }
+    }
+    errno = error;
+    return route;
+}
