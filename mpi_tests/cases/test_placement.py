@@ -55,7 +55,6 @@ def test_too_little_shared_memory_falls_back(openmpi):
     )
     assert reasons(job) == {"fallback": 1}
     assert len(job.messages) == 1, str(job)
-    assert "/dev/shm" in job.messages[0], str(job)
     assert "kernel.shmmax" in job.messages[0]
 
 

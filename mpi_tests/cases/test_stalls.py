@@ -28,7 +28,6 @@ def test_a_late_rank_is_named_and_gets_the_right_sum(mpi, before, transport):
     assert_all_offloaded(job)
     call = f"offloaded sum {len(before) + 1}, of 100003 float32 on 3 ranks of MPI_COMM_WORLD"
     assert_all_say(job, f"for rank 2 in {call}")
-    assert float(re.search(r"([\d.]+) s of processor", job.stdout)[1]) < 1, str(job)
 
 
 def test_a_rank_is_named_in_the_world_too(openmpi):

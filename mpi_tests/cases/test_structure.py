@@ -31,10 +31,10 @@ DIRECTORIES = {
     "agg/proto": "agg/mem agg/topo src/codec src/net",
     "agg/local": "agg/mem agg/topo src/codec src/net/shm",
     "agg/coll": "agg/mem agg/proto src/codec",
-    "agg/client": "agg/control agg/proto agg/topo src/net/ucx",
+    "agg/client": "agg/control agg/proto agg/topo src/net/mux src/net/ucx",
     "agg/core": "agg/client agg/coll agg/mem agg/mem/gpu agg/proto agg/topo src/cuda src/net"
     " src/net/route.h",
-    "agg/daemon": "agg/client agg/coll agg/control src/net/ucx",
+    "agg/daemon": "agg/client agg/coll agg/control src/net/mux src/net/ucx",
     "pmpi/calls.h": "include",
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
     "pmpi": "agg/client agg/core agg/local agg/mem agg/proto agg/topo include pmpi/calls.h"
@@ -47,7 +47,7 @@ DIRECTORIES = {
     "tools/planner": "agg/proto agg/topo",
     "tools/probe": "include tools/common",
     "tools/reference": "",
-    "tools/winnow": "agg/control src/codec src/net/ucx tools/common tools/planner",
+    "tools/winnow": "agg/control src/codec src/net/shm src/net/ucx tools/common tools/planner",
 }
 
 # The directories and files that may see other projects' headers, directly or through ours.

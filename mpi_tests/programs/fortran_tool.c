@@ -10,6 +10,6 @@ void mpi_allreduce_(void *source, void *target, const MPI_Fint *count, const MPI
 {
     puts("the tool saw a call");
     *ierror = MPI_Allreduce(source == mpi_fortran_in_place_ ? MPI_IN_PLACE : source, target, *count,
-                            MPI_Type_f2c(*datatype), MPI_Op_f2c(*op), MPI_Comm_f2c(*comm));
+                            PMPI_Type_f2c(*datatype), PMPI_Op_f2c(*op), PMPI_Comm_f2c(*comm));
 }
 /* NOLINTEND(readability-identifier-naming) */

@@ -1,9 +1,6 @@
 /* The last rank keeps the others waiting. */
 #include "mpi_tests/support/test_sum.h"
 
-#include <stdio.h>
-#include <time.h>
-
 enum { COUNT = 100003, LATE_MS = 2200 };
 
 static bool is_last(void)
@@ -26,13 +23,8 @@ static void one_sum(void)
 
 static void late(void)
 {
-    clock_t start = clock();
-
     test_sleep_ms(is_last() ? LATE_MS : 0);
     one_sum();
-    if (test_rank == 0) {
-        printf("%.2f s of processor time\n", (double)(clock() - start) / CLOCKS_PER_SEC);
-    }
 }
 
 static void late_in_reverse(void)

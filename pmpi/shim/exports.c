@@ -1,16 +1,17 @@
 /* The MPI functions that libwinnow.so defines. Nothing runs until the program calls one. */
+#include "pmpi/shim/callee.h"
 #include "pmpi/shim/load.h"
-#include "pmpi/shim/route.h"
 
-#define DEFINE_FUNCTION(symbol, field, parameters, arguments)                                     \
-    WN_EXPORT int symbol parameters;                                                              \
-    int symbol parameters                                                                         \
-    {                                                                                             \
-        static wn_routine_t routine = {.name = #symbol};                                          \
-        wn_route_t route = wn_route_find(&routine, __builtin_return_address(0));                  \
-        __typeof__(&(symbol)) next = route.is_stand_in ? route.next : wn_shim_calls()->mpi.field; \
-                                                                                                  \
-        return next != NULL ? next arguments : wn_shim_refuse(#symbol);                           \
+#define DEFINE_FUNCTION(symbol, field, parameters, arguments)                       \
+    WN_EXPORT int symbol parameters;                                                \
+    int symbol parameters                                                           \
+    {                                                                               \
+        static wn_routine_t routine = {.name = #symbol};                            \
+        wn_callee_t callee = wn_callee_find(&routine, __builtin_return_address(0)); \
+        __typeof__(&(symbol)) next =                                                \
+            callee.is_stand_in ? callee.next : wn_shim_calls()->mpi.field;          \
+                                                                                    \
+        return next != NULL ? next arguments : wn_shim_refuse(#symbol);             \
     }
 
 WN_MPI_FUNCTIONS(DEFINE_FUNCTION)

@@ -1,9 +1,9 @@
 /* The Fortran routines that libwinnow.so defines. Each finds the routine that it hides when it is
  * called, since a program may load a binding long after the MPI itself. */
 #include "base/log.h"
+#include "pmpi/shim/callee.h"
 #include "pmpi/shim/load.h"
 #include "pmpi/shim/objects.h"
-#include "pmpi/shim/route.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -85,21 +85,21 @@ typedef struct {
 /* If there is no routine, the caller's @ierror says so. */
 static binding_t binding_find(wn_routine_t *routine, const void *caller, void *ierror)
 {
-    wn_route_t route = wn_route_find(routine, caller);
+    wn_callee_t callee = wn_callee_find(routine, caller);
 
-    if (WN_UNLIKELY(route.next == NULL)) {
+    if (WN_UNLIKELY(callee.next == NULL)) {
         wn_error("%s was called, but no MPI's Fortran library is loaded. Link with mpifort",
                  routine->name);
         if (ierror != NULL) {
             *(int *)ierror = WN_SHIM_ERR_OTHER;
         }
     }
-    if (route.next == NULL || route.is_stand_in) {
-        return (binding_t){route.next, NULL};
+    if (callee.next == NULL || callee.is_stand_in) {
+        return (binding_t){callee.next, NULL};
     }
 
     const wn_fortran_calls_t *engine = &wn_shim_calls()->fortran;
-    return (binding_t){route.next, engine->init != NULL ? engine : NULL};
+    return (binding_t){callee.next, engine->init != NULL ? engine : NULL};
 }
 
 static void fortran_init(binding_t binding, void *ierror)

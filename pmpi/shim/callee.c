@@ -1,4 +1,4 @@
-#include "pmpi/shim/route.h"
+#include "pmpi/shim/callee.h"
 
 #include "pmpi/shim/objects.h"
 
@@ -36,37 +36,37 @@ static void *find_in_any_scope(const char *name)
 }
 
 /* The loader looks in the global scope first, and then among the caller's own dependencies. */
-static wn_route_t route_resolve(const char *name, const void *caller)
+static wn_callee_t callee_resolve(const char *name, const void *caller)
 {
     void *global = dlsym(RTLD_NEXT, name);
 
     if (global != NULL && !wn_object_was_private(global)) {
-        return (wn_route_t){.next = global, .is_stand_in = is_stand_in(global, true)};
+        return (wn_callee_t){.next = global, .is_stand_in = is_stand_in(global, true)};
     }
 
     void *own = wn_object_find(caller, name);
     void *next = own != NULL && !wn_object_is_ours(own) && own != dlsym(RTLD_DEFAULT, name)
                      ? own
                      : find_in_any_scope(name);
-    return (wn_route_t){
+    return (wn_callee_t){
         .caller = caller, .next = next, .is_stand_in = next != NULL && is_stand_in(next, false)};
 }
 
 /* A missing definition is not remembered, because the program may load one later. */
-wn_route_t wn_route_look_up(wn_routine_t *routine, const void *caller)
+wn_callee_t wn_callee_look_up(wn_routine_t *routine, const void *caller)
 {
     int error = errno;
-    wn_route_t route = route_resolve(routine->name, caller);
-    wn_route_t *kept = route.next != NULL ? malloc(sizeof *kept) : NULL;
+    wn_callee_t callee = callee_resolve(routine->name, caller);
+    wn_callee_t *kept = callee.next != NULL ? malloc(sizeof *kept) : NULL;
 
     if (kept != NULL) {
-        wn_object_keep(route.next);
-        wn_object_keep(route.caller);
-        *kept = route;
-        kept->link = routine->routes;
-        while (!atomic_compare_exchange_weak(&routine->routes, &kept->link, kept)) {
+        wn_object_keep(callee.next);
+        wn_object_keep(callee.caller);
+        *kept = callee;
+        kept->link = routine->callees;
+        while (!atomic_compare_exchange_weak(&routine->callees, &kept->link, kept)) {
         }
     }
     errno = error;
-    return route;
+    return callee;
 }
