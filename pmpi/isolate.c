@@ -12,6 +12,7 @@
 #include <ucontext.h>
 
 #define STACK_BYTES (512 * WN_KIB)
+#define DEPTH_MAX   (1024 * WN_MIB)
 #define GUARD_BYTES (64 * WN_KIB) /* the largest size of a page */
 
 typedef struct {
@@ -24,7 +25,9 @@ typedef struct {
 static own_stack_t *_Atomic spare;
 static _Thread_local own_stack_t *starting;
 
-/* A user-level thread runs outside the stack that the system knows of, and its size is unknown. */
+/* A user-level thread runs outside the stack that the system knows of, and its size is unknown.
+ * Without a limit on the stack, the system counts all down to the heap, which may hold such stacks.
+ */
 static bool stack_has_room(void)
 {
     static _Thread_local struct {
@@ -41,7 +44,7 @@ static bool stack_has_room(void)
     stack.is_known = true;
 
     size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.lowest;
-    return room >= STACK_BYTES && room < stack.size;
+    return room >= STACK_BYTES && room < stack.size && stack.size - room < DEPTH_MAX;
 }
 
 static uint8_t *stack_base(own_stack_t *stack)

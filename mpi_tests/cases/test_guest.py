@@ -84,3 +84,11 @@ def test_a_transports_own_variable_takes_the_prefix(openmpi):
     job = openmpi.run(openmpi.program("network"), "large", transport="tcp", env=env)
     assert_all_offloaded(job)
     assert job.stderr == "", str(job)
+
+
+def test_the_transports_of_ucx_conf_are_kept(openmpi):
+    (openmpi.scratch / "ucx.conf").write_text("UCX_TLS=tcp,self\n")
+    env = {"WINNOW_LOG": "info"}
+    job = openmpi.run(openmpi.program("network"), "large", transport="ucx", env=env)
+    assert_all_offloaded(job)
+    assert "transport UCX (tcp/lo)" in job.stderr, str(job)

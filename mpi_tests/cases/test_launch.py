@@ -105,3 +105,30 @@ def test_a_program_with_address_sanitizer_starts(openmpi):
     (openmpi.scratch / "main.c").write_text("int main(void) { return 7; }\n")
     subprocess.run(["gcc", "-fsanitize=address", "main.c"], cwd=openmpi.scratch, check=True)
     assert call(openmpi, "run", "--", "./a.out", status=7).stderr == ""
+
+
+def test_a_script_with_a_launchers_name_runs_once(openmpi):
+    script = mock(openmpi, "mpirun_job.sh", 'echo "$@" >>runs')
+    call(openmpi, "run", "--", script, "a")
+    assert (openmpi.scratch / "runs").read_text() == "a\n"
+
+
+def test_a_program_may_be_told_its_launcher(openmpi):
+    script = mock(openmpi, "driver", 'echo "$@" "$LD_PRELOAD"')
+    words = preloads(openmpi, script, "--launcher", "srun", "x")
+    assert words == ["--launcher", "srun", "x", str(openmpi.library)]
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "text"),
+    [
+        (["env", "-iv", "x"], 2, "'env' would take LD_PRELOAD"),
+        (["env", "-S", "LD_PRELOAD=y.so x"], 2, "'env' would take LD_PRELOAD"),
+        (["--multi-prog", "-n1", "apps"], 2, "apps:1 sets LD_PRELOAD"),
+        (["x", "--mode", "env", "-i", "input"], 0, "may run without Winnow"),
+        (["bash", "-ec", "LD_PRELOAD=y.so x"], 0, "may run without Winnow"),
+    ],
+)
+def test_what_would_lose_the_preload_is_named(openmpi, words, status, text):
+    (openmpi.scratch / "apps").write_text("0 env -i x\n")
+    assert text in call(openmpi, "run", "--dry-run", "--", "srun", *words, status=status).stderr

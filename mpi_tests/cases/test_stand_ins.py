@@ -1,4 +1,4 @@
-"""A call reaches the function that it would have reached without Winnow, even if that is no MPI's."""
+"""A call reaches the function that it would reach without Winnow, even if that is no MPI's."""
 
 import subprocess
 import sys
@@ -108,3 +108,23 @@ def test_a_binding_with_wide_integers_gets_a_whole_ierror(mpi):
     build(mpi, "libwide.so", WIDE_BINDING, compiler=mpi.build.variable("MPICC"))
     build(mpi, "program", WIDE_PROGRAM, "-lwide")
     assert mpi.run("./program").report["ranks"] == 2
+
+
+def test_a_stand_in_is_reached_by_a_jump(mpi):
+    source = "int MPI_Allreduce(); int add(int *in, int *out) { return MPI_Allreduce(in, out); }"
+    build(mpi, "real.so", REAL, compiler=mpi.build.variable("MPICC"))
+    build(mpi, "libserial.so", STAND_INS, "-DOFFSET=1")
+    build(mpi, "jumper.so", source, "-O2", "-lserial")
+    command = python(
+        "real, out = CDLL('./real.so'), c_int()",
+        "CDLL('./jumper.so').add(byref(c_int(40)), byref(out))",
+        "print(out.value)",
+    )
+    assert mpi.run(*command, ranks=1).stdout == "41\n"
+
+
+def test_stand_ins_may_have_a_loader_of_their_own(openmpi):
+    extra = "void *dlsym(); void *load() { return dlsym(0, 0); } void MPI_Comm_rank() {}"
+    build(openmpi, "libserial.so", STAND_INS + extra, "-DOFFSET=1")
+    build(openmpi, "program", SOLVER + "int main() { return solve() != 41; }", "-lserial")
+    assert openmpi.run("./program", ranks=1).stderr == ""

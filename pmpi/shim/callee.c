@@ -1,5 +1,6 @@
 #include "pmpi/shim/callee.h"
 
+#include "pmpi/shim/load.h"
 #include "pmpi/shim/objects.h"
 
 #include <dlfcn.h>
@@ -7,32 +8,38 @@
 #include <stdlib.h>
 
 /* An MPI defines the profiling names, and a tool refers to them. A tool in the global scope may
- * instead look for the next definition as we do. */
+ * instead look for the next definition as we do, but would not answer for the rank itself. */
 static bool is_stand_in(const void *symbol, bool is_global)
 {
-    return !wn_object_names(symbol, "PMPI_") && !wn_object_names(symbol, "pmpi_") &&
-           !(is_global && wn_object_names(symbol, "dlsym"));
+    bool may_be_tool = is_global && wn_object_names(symbol, "dlsym") &&
+                       !wn_object_defines(symbol, "MPI_Comm_rank") &&
+                       !wn_object_defines(symbol, "mpi_comm_rank_");
+
+    return !wn_object_names(symbol, "PMPI_") && !wn_object_names(symbol, "pmpi_") && !may_be_tool;
 }
 
-/* For a caller that names no definition itself, such as an interpreter's foreign call. A real MPI
- * is preferred. A definition that comes before ours is another tool's, and would lead back here. */
+/* For a caller that names no definition itself: an interpreter's foreign call, or whoever called a
+ * function that ends with a jump to ours. A real MPI is preferred, unless the call needs one that
+ * has been started, and none has. A definition that comes before ours is another tool's, and would
+ * lead back here. */
 static void *find_in_any_scope(const char *name)
 {
+    bool prefers_stand_in = wn_shim_loaded == NULL && strcasestr(name, "_init") == NULL;
     bool is_after_ours = false;
-    void *stand_in = NULL;
+    void *second_best = NULL;
     unsigned cursor = 0;
     void *symbol;
 
     while ((symbol = wn_objects_scan(name, &cursor)) != NULL) {
         if (wn_object_is_ours(symbol)) {
             is_after_ours = true;
-        } else if (is_after_ours && !is_stand_in(symbol, false)) {
+        } else if (is_after_ours && is_stand_in(symbol, false) == prefers_stand_in) {
             return symbol;
-        } else if (is_after_ours && stand_in == NULL) {
-            stand_in = symbol;
+        } else if (is_after_ours && second_best == NULL) {
+            second_best = symbol;
         }
     }
-    return stand_in;
+    return second_best;
 }
 
 /* The loader looks in the global scope first, and then among the caller's own dependencies. */

@@ -64,6 +64,13 @@ void *wn_object_find(const void *address, const char *name)
     return object != NULL ? find_in(object->l_name, name) : NULL;
 }
 
+bool wn_object_defines(const void *address, const char *name)
+{
+    const void *symbol = wn_object_find(address, name);
+
+    return symbol != NULL && object_of(symbol) == object_of(address);
+}
+
 /* On most processors the loader has already made the table's address absolute. */
 bool wn_object_names(const void *address, const char *text)
 {

@@ -12,6 +12,9 @@ void *wn_objects_scan(const char *name, unsigned *cursor);
 /* Returns @name as the object or its dependencies define it, or NULL. */
 void *wn_object_find(const void *address, const char *name);
 
+/* Whether the object itself defines @name. */
+bool wn_object_defines(const void *address, const char *name);
+
 /* Whether @text is part of any name that the object defines or refers to. */
 bool wn_object_names(const void *address, const char *text);
 

@@ -88,22 +88,37 @@ wn_status_t wn_fabric_configure(ucp_config_t *config, const wn_ib_settings_t *ib
     return status == WN_OK ? config_set_number(config, "IB_SL", ib->service_level, cause) : status;
 }
 
-void wn_fabric_choose_transports(char list[WN_TRANSPORT_LIST_MAX])
+/* The list may come from ucx.conf too, and UCX gives it only in print. */
+static void read_transports(const ucp_config_t *config, char list[WN_TRANSPORT_LIST_MAX])
 {
-    const char *chosen = getenv("WINNOW_UCX_TLS");
-    char items[WN_TRANSPORT_LIST_MAX];
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    const char *found = NULL;
+
+    if (stream != NULL) {
+        wn_ucx.ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+        found = fclose(stream) == 0 ? strstr(text, "\nUCX_TLS=") : NULL;
+    }
+    found = found != NULL ? strchr(found, '=') + 1 : "all";
+    snprintf(list, WN_TRANSPORT_LIST_MAX, "%.*s", (int)strcspn(found, "\n"), found);
+    free(text);
+}
+
+bool wn_fabric_choose_transports(const ucp_config_t *config, char list[WN_TRANSPORT_LIST_MAX])
+{
+    char chosen[WN_TRANSPORT_LIST_MAX];
     size_t length = 0;
 
-    chosen = chosen != NULL ? chosen : getenv("UCX_TLS");
-    if (chosen == NULL || strcmp(chosen, "all") == 0 || chosen[0] == '^') {
-        bool has_list = chosen != NULL && chosen[0] == '^';
+    read_transports(config, chosen);
+    if (strcmp(chosen, "all") == 0 || chosen[0] == '^') {
+        bool has_list = chosen[0] == '^';
 
-        snprintf(list, WN_TRANSPORT_LIST_MAX, "^posix%s%s", has_list ? "," : "",
+        snprintf(list, WN_TRANSPORT_LIST_MAX, "^posix%s%.200s", has_list ? "," : "",
                  has_list ? chosen + 1 : "");
-        return;
+        return has_list;
     }
-    snprintf(items, sizeof items, "%s", chosen);
-    for (char *rest = items, *item;
+    for (char *rest = chosen, *item;
          length < WN_TRANSPORT_LIST_MAX && (item = strsep(&rest, ",")) != NULL;) {
         bool is_alias =
             strcmp(item, "sm") == 0 || strcmp(item, "shm") == 0 || strcmp(item, "mm") == 0;
@@ -111,4 +126,5 @@ void wn_fabric_choose_transports(char list[WN_TRANSPORT_LIST_MAX])
         length += snprintf(list + length, WN_TRANSPORT_LIST_MAX - length, "%s%s",
                            length > 0 ? "," : "", is_alias ? "sysv" : item);
     }
+    return true;
 }

@@ -14,7 +14,8 @@ enum { WN_TRANSPORT_LIST_MAX = 512 };
 
 /* Writes the value for UCX_TLS: the user's, but without the posix transport unless that is named.
  * It would take 4 MB of /dev/shm for each rank without reserving them, which ends in SIGBUS for us
- * or for the MPI where /dev/shm is small. System V's segments serve as well. */
-void wn_fabric_choose_transports(char list[WN_TRANSPORT_LIST_MAX]);
+ * or for the MPI where /dev/shm is small. System V's segments serve as well. Returns whether
+ * the user has chosen any. */
+bool wn_fabric_choose_transports(const ucp_config_t *config, char list[WN_TRANSPORT_LIST_MAX]);
 
 #endif

@@ -14,6 +14,7 @@
     X(ucp_am_send_nbx)                \
     X(ucp_cleanup)                    \
     X(ucp_config_modify)              \
+    X(ucp_config_print)               \
     X(ucp_config_read)                \
     X(ucp_config_release)             \
     X(ucp_context_print_info)         \

@@ -21,14 +21,15 @@ static wn_status_t net_check_memlock(const wn_net_t *net, wn_cause_t *cause)
     return wn_memlock_check(transports, cause);
 }
 
-/* @transports stands for UCX_TLS. */
+/* @preset stands for UCX_TLS, unless it is NULL or the user has chosen the transports. */
 static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *options,
-                                    const char *transports, wn_cause_t *cause)
+                                    const char *preset, bool *has_user_chosen, wn_cause_t *cause)
 {
     ucp_params_t params = {.field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_NAME,
                            .features =
                                UCP_FEATURE_AM | (options->can_sleep ? UCP_FEATURE_WAKEUP : 0),
                            .name = "winnow"};
+    char transports[WN_TRANSPORT_LIST_MAX];
     ucp_config_t *config;
 
     wn_status_t status =
@@ -36,10 +37,13 @@ static wn_status_t net_open_context(wn_net_t *net, const wn_net_options_t *optio
     if (status != WN_OK) {
         return status;
     }
+    *has_user_chosen = wn_fabric_choose_transports(config, transports);
     status = wn_fabric_configure(config, &options->settings->ib, options->device, cause);
     if (status == WN_OK) {
-        status = wn_ucx_check(wn_ucx.ucp_config_modify(config, "TLS", transports),
-                              "ucp_config_modify", cause);
+        status = wn_ucx_check(
+            wn_ucx.ucp_config_modify(config, "TLS",
+                                     preset != NULL && !*has_user_chosen ? preset : transports),
+            "ucp_config_modify", cause);
     }
     if (status == WN_OK) {
         status = wn_ucx_check(
@@ -76,13 +80,11 @@ static wn_status_t net_open_worker(wn_net_t *net, wn_cause_t *cause)
  * shared memory, which would cost it 4 MB. */
 static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, wn_cause_t *cause)
 {
-    bool has_user_chosen = getenv("UCX_TLS") != NULL || getenv("WINNOW_UCX_TLS") != NULL;
-    bool wants_sharing = has_user_chosen || !options->is_for_aggregators;
-    char transports[WN_TRANSPORT_LIST_MAX];
+    bool wants_sharing = !options->is_for_aggregators;
+    bool has_user_chosen;
 
-    wn_fabric_choose_transports(transports);
-
-    wn_status_t status = net_open_context(net, options, wants_sharing ? transports : "^sm", cause);
+    wn_status_t status =
+        net_open_context(net, options, wants_sharing ? NULL : "^sm", &has_user_chosen, cause);
     if (status != WN_OK) {
         return status;
     }
@@ -94,7 +96,7 @@ static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, 
     wn_info("%s; trying without shared memory", cause->text);
     wn_ucx.ucp_cleanup(net->context);
     net->context = NULL;
-    status = net_open_context(net, options, "^posix,sysv", cause);
+    status = net_open_context(net, options, "^posix,sysv", &has_user_chosen, cause);
     return status == WN_OK ? net_open_worker(net, cause) : status;
 }
 

@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "tools/common/process.h"
 #include "tools/winnow/install.h"
-#include "tools/winnow/launch/obstacles.h"
 #include "tools/winnow/launch/rewrite.h"
 
 #include <stdlib.h>
@@ -71,18 +70,34 @@ const char *wn_launcher_family(char *path)
     return launcher != NULL ? launcher->family : NULL;
 }
 
+/* A word that is last, or the value of an option, may only name a launcher for a program that
+ * launches itself. */
+static bool may_be_launcher(char *const *command, char *const *at)
+{
+    static const char wrappers[] = "env|nice|nohup|numactl|salloc|setsid|stdbuf|sudo|taskset|time|"
+                                   "timeout|unshare";
+
+    if (at == command) {
+        return true;
+    }
+    return at[1] != NULL && !wn_is_env_argument(command, at) &&
+           (at[-1][0] != '-' || strcmp(at[-1], "--") == 0 || strchr(at[-1], '=') != NULL ||
+            wn_text_is_among(basename(*command), wrappers));
+}
+
 /* Finds the launcher in @command, and points @name_p at its name. A command with none that we know
- * is its own launcher. */
+ * is its own launcher. Only a plain mpirun is asked for its version, as a script could run its job.
+ */
 static const wn_rewriter_t *launcher_find(char *const *command, char *const **name_p)
 {
     for (char *const *at = command; *at != NULL; at++) {
-        const launcher_t *launcher = launcher_by_name(*at);
-        const char *name = basename(*at);
-
-        if (launcher == NULL && !wn_is_env_argument(command, at) &&
-            (wn_text_after(name, "mpirun") != NULL || wn_text_after(name, "mpiexec") != NULL)) {
-            launcher = launcher_by_version(*at);
+        if (!may_be_launcher(command, at)) {
+            continue;
         }
+
+        const launcher_t *launcher = wn_text_is_among(basename(*at), "mpirun|mpiexec")
+                                         ? launcher_by_version(*at)
+                                         : launcher_by_name(*at);
         if (launcher != NULL) {
             *name_p = at;
             return launcher->rewriter;
@@ -146,7 +161,7 @@ wn_status_t wn_launch_init_within(wn_launch_t *launch, char *const *command,
     wn_exports_t exports;
 
     *launch = (wn_launch_t){0};
-    if (wn_obstacles_check(name) != WN_OK || wn_install_find(&install) != WN_OK) {
+    if (wn_install_find(&install) != WN_OK) {
         return WN_ERR_INVALID;
     }
     if (strpbrk(install.library, " :") != NULL) {

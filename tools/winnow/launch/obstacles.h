@@ -3,9 +3,10 @@
 #define WN_WINNOW_LAUNCH_OBSTACLES_H
 
 #include "base/status.h"
+#include "tools/winnow/launch/syntax.h"
 
-/* Looks at the words that follow the @launcher, and at the files of applications that
- * they name. It is an error if the preload would certainly be lost, and a warning if it may be. */
-wn_status_t wn_obstacles_check(char *const *launcher);
+/* Refuses what is sure to, and warns of what may. The launcher's name comes before @arguments, and
+ * @syntax is NULL if we do not know it. */
+wn_status_t wn_obstacles_check(const wn_syntax_t *syntax, char *const *arguments);
 
 #endif

@@ -1,7 +1,7 @@
 #include "tools/winnow/launch/rewrite.h"
 
 #include "base/log.h"
-#include "tools/winnow/launch/syntax.h"
+#include "tools/winnow/launch/obstacles.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -274,5 +274,8 @@ const wn_rewriter_t wn_rewriter_environment = {NULL, environment_rewrite};
 wn_status_t wn_rewrite(wn_launch_t *launch, const wn_rewriter_t *rewriter, char *const *arguments,
                        const wn_exports_t *exports)
 {
+    if (wn_obstacles_check(rewriter->syntax, arguments) != WN_OK) {
+        return WN_ERR_INVALID;
+    }
     return rewriter->rewrite(&(job_t){launch, rewriter->syntax, arguments, exports});
 }
