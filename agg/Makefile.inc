@@ -23,6 +23,7 @@ agg_libagg_la_SOURCES = \
     agg/coll/phase/phases.h \
     agg/coll/phase/redo.c \
     agg/coll/phase/sum.c \
+    agg/coll/emit.c agg/coll/emit.h \
     agg/coll/pipeline.c agg/coll/pipeline.h \
     agg/coll/pipeline_state.c agg/coll/pipeline_state.h \
     agg/coll/round.c agg/coll/round.h \
@@ -59,6 +60,7 @@ agg_libagg_la_SOURCES = \
     agg/mem/hint.c agg/mem/hint.h \
     agg/mem/host_mem.c agg/mem/host_mem.h \
     agg/mem/mem.h \
+    agg/mem/recipients.c agg/mem/recipients.h \
     agg/mem/sample.c agg/mem/sample.h \
     agg/mem/scanner.c agg/mem/scanner.h \
     agg/proto/ballot.h \

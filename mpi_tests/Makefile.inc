@@ -105,6 +105,11 @@ mpi_tests_cuda_errors_SOURCES = mpi_tests/cuda/errors.c $(cuda_test_sources)
 mpi_tests_cuda_errors_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
 mpi_tests_cuda_errors_LDADD = $(MPI_TEST_LIBS) $(CUDA_LIBS)
 
+check_PROGRAMS += mpi_tests/cuda/collectives
+mpi_tests_cuda_collectives_SOURCES = mpi_tests/cuda/collectives.c $(cuda_test_sources)
+mpi_tests_cuda_collectives_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
+mpi_tests_cuda_collectives_LDADD = $(MPI_TEST_LIBS) $(CUDA_LIBS)
+
 check_PROGRAMS += mpi_tests/cuda/late
 mpi_tests_cuda_late_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
 mpi_tests_cuda_late_LDADD = $(MPI_TEST_LIBS)
@@ -194,3 +199,11 @@ mpi_tests_programs_caller_LDADD = $(MPI_TEST_LIBS) -lm
 check_PROGRAMS += mpi_tests/programs/sessions
 mpi_tests_programs_sessions_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_sessions_LDADD = $(MPI_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/collectives
+mpi_tests_programs_collectives_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_collectives_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/iallreduce
+mpi_tests_programs_iallreduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_iallreduce_LDADD = $(MPI_TEST_LIBS)

@@ -2,7 +2,8 @@
 
 #include "agg/mem/call.h"
 #include "base/counters.h"
-#include "pmpi/policy/allreduce.h"
+#include "pmpi/policy/pass_on.h"
+#include "pmpi/policy/select.h"
 #include "pmpi/runtime.h"
 
 #include <assert.h>
@@ -62,25 +63,6 @@ static MPI_User_function *const narrow_ops[WN_TYPE_COUNT] = {
     [WN_TYPE_BFLOAT16] = add_bfloat16,
 };
 
-static int forward_in_parts(const wn_mpi_call_t *mpi_call, size_t size, MPI_Op op)
-{
-    const int64_t most = INT64_C(1) << 30;
-    int64_t done = 0;
-    int error;
-
-    do {
-        const void *source = mpi_call->source == MPI_IN_PLACE
-                                 ? MPI_IN_PLACE
-                                 : (const char *)mpi_call->source + done * size;
-
-        error = PMPI_Allreduce(source, (char *)mpi_call->target + done * size,
-                               (int)WN_MIN(mpi_call->count - done, most), mpi_call->datatype, op,
-                               mpi_call->comm);
-        done += most;
-    } while (error == MPI_SUCCESS && done < mpi_call->count);
-    return error;
-}
-
 /* MPI may have no 16-bit floats, and Open MPI saturates narrow integers where we promise to wrap.
  * So it moves those, and we add them. */
 static int api_forward(const wn_mpi_call_t *mpi_call)
@@ -90,12 +72,12 @@ static int api_forward(const wn_mpi_call_t *mpi_call)
     MPI_Op op;
 
     if (narrow_ops[type] == NULL) {
-        return forward_in_parts(mpi_call, size, MPI_SUM);
+        return wn_forward_in_parts(mpi_call, size, MPI_SUM);
     }
 
     int error = PMPI_Op_create(narrow_ops[type], 1, &op);
     if (error == MPI_SUCCESS) {
-        error = forward_in_parts(mpi_call, size, op);
+        error = wn_forward_in_parts(mpi_call, size, op);
         PMPI_Op_free(&op);
     }
     return error;
@@ -158,7 +140,7 @@ int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type
                            .blocks = blocks,
                            .is_offloaded_when_small = wn_type_is_half(element.type)},
                           element.type};
-    return wn_allreduce_sum(&call.mpi_call, &element);
+    return wn_select_allreduce(&call.mpi_call, &element);
 }
 
 uint64_t wn_api_counter(winnow_counter_t counter)

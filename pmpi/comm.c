@@ -1,21 +1,20 @@
 #include "pmpi/comm.h"
 
-#include "base/loaded.h"
 #include "pmpi/attribute.h"
 #include "pmpi/group.h"
 #include "pmpi/isolate.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
+#include "pmpi/policy/threshold.h"
 #include "pmpi/transport/requests.h"
 #include "pmpi/transport/transport.h"
 #include "pmpi/wait.h"
 
-#include <glob.h>
 #include <pthread.h>
 #include <stdlib.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static wn_comm_t alive = {.next = &alive, .previous = &alive};
+static LIST_HEAD(, wn_comm) alive;
 static wn_comm_t timed_out = {.has_timed_out = true}; /* for all whose set-up timed out */
 static wn_comm_t beyond_world; /* stands for every communicator that reaches beyond the world */
 static bool is_closed;         /* a session's communicator can be freed after MPI_Finalize */
@@ -26,9 +25,7 @@ static wn_comm_t *comm_create(void)
 
     if (comm != NULL) {
         pthread_mutex_lock(&lock);
-        comm->next = alive.next;
-        comm->previous = &alive;
-        alive.next = comm->next->previous = comm;
+        LIST_INSERT_HEAD(&alive, comm, link);
         pthread_mutex_unlock(&lock);
     }
     return comm;
@@ -39,8 +36,7 @@ static void comm_destroy(void *state)
     wn_comm_t *comm = state;
 
     pthread_mutex_lock(&lock);
-    comm->previous->next = comm->next;
-    comm->next->previous = comm->previous;
+    LIST_REMOVE(comm, link);
     pthread_mutex_unlock(&lock);
 
     wn_team_cleanup(&comm->team);
@@ -51,19 +47,19 @@ static wn_comm_t *comm_claim_freed(void)
 {
     pthread_mutex_lock(&lock);
 
-    wn_comm_t *comm = alive.next;
-    while (comm != &alive && !atomic_exchange(&comm->is_freed, false)) {
-        comm = comm->next;
+    wn_comm_t *comm = LIST_FIRST(&alive);
+    while (comm != NULL && !atomic_exchange(&comm->is_freed, false)) {
+        comm = LIST_NEXT(comm, link);
     }
     pthread_mutex_unlock(&lock);
-    return comm != &alive ? comm : NULL;
+    return comm;
 }
 
 void wn_comm_destroy_all(void)
 {
     is_closed = true;
-    for (wn_comm_t *comm = alive.next, *next; comm != &alive; comm = next) {
-        next = comm->next;
+    for (wn_comm_t *comm = LIST_FIRST(&alive), *next; comm != NULL; comm = next) {
+        next = LIST_NEXT(comm, link);
         comm_destroy(comm);
     }
 }
@@ -99,22 +95,6 @@ bool wn_comm_is_worth_serving(const wn_runtime_t *runtime, MPI_Comm handle)
     return !is_inter && (ranks > 1 || runtime->settings.min_bytes != WN_SIZE_AUTO);
 }
 
-/* Small sums have been timed only on tcp, and in host memory. This looks at the hardware and not at
- * the transport, because that may be chosen by a clock, and whether a sum is offloaded must not be.
- *
- * A timeout fails a team for good, though not on every rank at once, and small sums must outlast
- * it.
- */
-static bool gains_from_small_sums(const wn_settings_t *settings)
-{
-    glob_t found;
-    bool has_rdma = glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, NULL, &found) == 0;
-
-    globfree(&found);
-    return !has_rdma && settings->timeout == 0 &&
-           !(wn_loaded_runtimes() & (WN_LOADED_CUDA | WN_LOADED_OTHER_GPU));
-}
-
 /* A hybrid rule says that the switches add, and so that the real MPI is fast. */
 static size_t choose_min_bytes(const wn_runtime_t *runtime, const wn_team_t *team)
 {
@@ -134,7 +114,7 @@ static wn_status_t comm_set_up_team(const wn_runtime_t *runtime, wn_comm_t *comm
     wn_team_params_t params = {
         .oob = &oob.super,
         .features = (wn_horovod_is_known() ? WN_FEATURE_HOROVOD : 0) |
-                    (gains_from_small_sums(&runtime->settings) ? WN_FEATURE_SMALL_SUMS : 0),
+                    (wn_threshold_may_be_low(&runtime->settings) ? WN_FEATURE_SMALL_SUMS : 0),
         .can_use_mpi = wn_mpi_transport_is_prepared()};
     wn_coll_t setup;
 

@@ -10,6 +10,8 @@
 #include "pmpi/policy/hybrid.h"
 #include "pmpi/runtime.h"
 
+#include <sys/queue.h>
+
 /* A team's features. */
 enum {
     WN_FEATURE_HOROVOD = 1,    /* the rank can tell Horovod's fp16 sum from other ops */
@@ -17,9 +19,9 @@ enum {
 };
 
 typedef struct wn_comm {
-    struct wn_comm *next, *previous; /* among all that are alive */
-    atomic_bool is_freed;            /* the next set-up destroys it */
-    bool has_timed_out;              /* in set-up; nothing below is then filled in */
+    LIST_ENTRY(wn_comm) link; /* among all that are alive */
+    atomic_bool is_freed;     /* the next set-up destroys it */
+    bool has_timed_out;       /* in set-up; nothing below is then filled in */
     MPI_Comm handle;
     size_t min_bytes; /* the least that is offloaded */
     wn_hybrid_t hybrid;

@@ -1,12 +1,13 @@
-/* The engine's entry points. Each does Winnow's part, and forwards the rest untouched. */
+/* The engine's entry points, apart from the reductions. Each does Winnow's part, and forwards the
+ * rest untouched. */
 #include "pmpi/api.h"
 #include "pmpi/comm.h"
 #include "pmpi/fortran.h"
 #include "pmpi/init_check.h"
 #include "pmpi/isolate.h"
 #include "pmpi/local/host.h"
-#include "pmpi/policy/allreduce.h"
 #include "pmpi/policy/horovod.h"
+#include "pmpi/reductions.h"
 
 #include <errno.h>
 #include <string.h>
@@ -42,11 +43,16 @@ static int after_init(int error)
 
 static int entry_init(int *argc, char ***argv)
 {
-    return after_init(next->init(argc, argv));
+    int provided;
+
+    return after_init(wn_runtime_needs_threads()
+                          ? next->init_thread(argc, argv, MPI_THREAD_MULTIPLE, &provided)
+                          : next->init(argc, argv));
 }
 
 static int entry_init_thread(int *argc, char ***argv, int required, int *provided)
 {
+    required = wn_runtime_needs_threads() ? MPI_THREAD_MULTIPLE : required;
     return after_init(next->init_thread(argc, argv, required, provided));
 }
 
@@ -79,16 +85,22 @@ static int entry_finalize(void)
 
 /* A binding's integers may have 8 bytes where MPI_Fint has 4, as with Intel MPI's ILP64. So the
  * binding itself fills in the caller's @ierror, and we touch only the low bytes of that. */
-static void entry_fortran_init(wn_fortran_plain_fn_t *init, void *ierror)
+static void entry_fortran_init(wn_fortran_plain_fn_t *init,
+                               wn_fortran_init_thread_fn_t *init_thread, void *ierror)
 {
-    init(ierror);
+    if (init_thread != NULL && wn_runtime_needs_threads()) {
+        init_thread(&(int64_t){MPI_THREAD_MULTIPLE}, &(int64_t){0}, ierror);
+    } else {
+        init(ierror);
+    }
     wn_fortran_return(ierror, after_init(wn_fortran_error(ierror)));
 }
 
 static void entry_fortran_init_thread(wn_fortran_init_thread_fn_t *init_thread, void *required,
                                       void *provided, void *ierror)
 {
-    init_thread(required, provided, ierror);
+    init_thread(wn_runtime_needs_threads() ? &(int64_t){MPI_THREAD_MULTIPLE} : required, provided,
+                ierror);
     wn_fortran_return(ierror, after_init(wn_fortran_error(ierror)));
 }
 
@@ -96,37 +108,6 @@ static void entry_fortran_finalize(wn_fortran_plain_fn_t *finalize, void *ierror
 {
     finalize(ierror);
     after_finalize(MPI_SUCCESS);
-}
-
-static int forward(const wn_mpi_call_t *mpi_call)
-{
-    return next->allreduce(mpi_call->source, mpi_call->target, (int)mpi_call->count,
-                           (wn_handle_t)mpi_call->datatype, (wn_handle_t)mpi_call->op,
-                           (wn_handle_t)mpi_call->comm);
-}
-
-static int forward_c(const wn_mpi_call_t *mpi_call)
-{
-    return next->allreduce_c(mpi_call->source, mpi_call->target, mpi_call->count,
-                             (wn_handle_t)mpi_call->datatype, (wn_handle_t)mpi_call->op,
-                             (wn_handle_t)mpi_call->comm);
-}
-
-static int entry_allreduce(const void *source, void *target, int count, wn_handle_t datatype,
-                           wn_handle_t op, wn_handle_t comm)
-{
-    if (WN_UNLIKELY(wn_fortran_is_forwarding())) {
-        return next->allreduce(source, target, count, datatype, op, comm);
-    }
-    return wn_allreduce(&(wn_mpi_call_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
-                                         (MPI_Comm)comm, .forward = forward});
-}
-
-static int entry_allreduce_c(const void *source, void *target, int64_t count, wn_handle_t datatype,
-                             wn_handle_t op, wn_handle_t comm)
-{
-    return wn_allreduce(&(wn_mpi_call_t){source, target, count, (MPI_Datatype)datatype, (MPI_Op)op,
-                                         (MPI_Comm)comm, .forward = forward_c});
 }
 
 static int entry_op_create(void *function, int commutes, void *op)
@@ -151,18 +132,16 @@ WN_EXPORT wn_attach_t winnow_engine_attach;
 
 const wn_calls_t *winnow_engine_attach(const char *version, const wn_mpi_calls_t *next_calls)
 {
-    static const wn_calls_t calls = {
+    static wn_calls_t calls = {
         .mpi.init = entry_init,
         .mpi.init_thread = entry_init_thread,
         .mpi.finalize = entry_finalize,
-        .mpi.allreduce = entry_allreduce,
-        .mpi.allreduce_c = entry_allreduce_c,
         .mpi.op_create = entry_op_create,
         .mpi.op_free = entry_op_free,
         .fortran.init = entry_fortran_init,
         .fortran.init_thread = entry_fortran_init_thread,
         .fortran.finalize = entry_fortran_finalize,
-        .fortran.allreduce = wn_fortran_allreduce,
+        .fortran.reduction = wn_fortran_reduction,
         .api_allreduce = wn_api_allreduce,
         .api_counter = wn_api_counter,
     };
@@ -171,5 +150,6 @@ const wn_calls_t *winnow_engine_attach(const char *version, const wn_mpi_calls_t
         return NULL;
     }
     next = next_calls;
+    wn_reductions_attach(&calls.mpi, next_calls);
     return &calls;
 }

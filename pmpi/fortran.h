@@ -1,4 +1,4 @@
-/* MPI_Allreduce as Fortran calls it. */
+/* The reductions as Fortran calls them. */
 #ifndef WN_PMPI_FORTRAN_H
 #define WN_PMPI_FORTRAN_H
 
@@ -7,7 +7,7 @@
 #include <mpi.h>
 #include <stdbool.h>
 
-void wn_fortran_allreduce(const wn_fortran_allreduce_t *call);
+void wn_fortran_reduction(const wn_fortran_reduction_t *call);
 
 /* Whether this thread is passing a Fortran call on. Another tool's wrapper may lead such a call
  * into our C entry point, which must not count it again. */

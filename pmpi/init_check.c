@@ -138,7 +138,8 @@ int wn_init_check(const wn_runtime_t *runtime)
     bool differs = false;
 
     if (settings->init_timeout == 0 ||
-        (runtime->ranks == 1 && settings->transport != WN_CHOOSE_MPI)) {
+        (runtime->ranks == 1 && settings->transport != WN_CHOOSE_MPI &&
+         !wn_settings_list(settings, WN_SUM_IALLREDUCE))) {
         return MPI_SUCCESS;
     }
     exchange.mark = range_of(MARK, runtime->rank);
@@ -159,7 +160,7 @@ int wn_init_check(const wn_runtime_t *runtime)
         }
     }
     if (!differs) {
-        if (error == MPI_SUCCESS && !runtime->is_off && settings->mode != WN_MODE_OBSERVE) {
+        if (error == MPI_SUCCESS && !runtime->is_off) {
             wn_world_open(runtime);
         }
         return error;

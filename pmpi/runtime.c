@@ -3,7 +3,7 @@
 #include "base/counters.h"
 #include "base/trace.h"
 #include "net/ucx/net.h"
-#include "pmpi/diag/report.h"
+#include "pmpi/diag/report_file.h"
 #include "pmpi/isolate.h"
 #include "pmpi/policy/datatype.h"
 #include "pmpi/transport/transport.h"
@@ -55,11 +55,11 @@ static void runtime_open_outputs(void)
     if (settings->report.enabled) {
         wn_report_acknowledge();
     }
-    if (settings->report.enabled && runtime.is_valid) {
-        runtime.is_valid = wn_report_prepare(&settings->report) == WN_OK;
-    }
     if (settings->trace.enabled && runtime.is_valid) {
         runtime.is_valid = wn_trace_open(settings->trace.path, runtime.rank) == WN_OK;
+    }
+    if (settings->report.enabled && runtime.is_valid) {
+        runtime.is_valid = wn_report_open(&context, runtime.ranks) == WN_OK;
     }
     reporter = runtime.is_valid ? getpid() : 0;
 }
@@ -79,13 +79,13 @@ static void runtime_init(void *comm)
         wn_settings_print_help(stderr);
     }
     runtime_choose_codec();
-    runtime_open_outputs();
     wn_datatypes_init();
     wn_context_init(&context, &(wn_context_params_t){settings,
                                                      runtime.codec,
                                                      {wn_ucx_transport_open, wn_mpi_transport_open},
                                                      NULL});
     runtime.context = &context;
+    runtime_open_outputs();
     runtime.is_off = settings->disable || !runtime.is_valid;
 
     bool is_auto = settings->min_bytes == WN_SIZE_AUTO;
@@ -105,6 +105,25 @@ const wn_runtime_t *wn_runtime_start(MPI_Comm comm)
     return &runtime;
 }
 
+/* The settings are read again once the rank is known, and only then are mistakes named. */
+static void runtime_peek(WN_UNUSED void *unused)
+{
+    wn_log_set_level(WN_LOG_NONE);
+    runtime.is_valid = wn_settings_read(&runtime.settings, environ) == WN_OK;
+    wn_log_set_level(WN_LOG_WARN);
+}
+
+bool wn_runtime_needs_threads(void)
+{
+    const wn_settings_t *settings = &runtime.settings;
+
+    if (wn_runtime_started == NULL) {
+        wn_isolate(runtime_peek, NULL);
+    }
+    return runtime.is_valid && !settings->disable && settings->mode == WN_MODE_OFFLOAD &&
+           wn_settings_list(settings, WN_SUM_IALLREDUCE);
+}
+
 void wn_runtime_turn_off(void)
 {
     runtime.is_off = true;
@@ -117,9 +136,7 @@ static void runtime_report(WN_UNUSED void *unused)
     }
     reporter = 0;
     if (runtime.settings.report.enabled) {
-        wn_report_write(
-            &runtime.settings.report,
-            &(wn_report_facts_t){runtime.ranks, runtime.settings.threshold, &context.use});
+        wn_report_close();
     }
     wn_trace_close();
 }

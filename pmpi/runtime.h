@@ -40,6 +40,9 @@ static inline const wn_runtime_t *wn_runtime_get(MPI_Comm comm)
     return WN_LIKELY(runtime != NULL) ? runtime : wn_runtime_start(comm);
 }
 
+/* Before MPI_Init: whether the settings ask for a progress thread that calls the MPI. */
+bool wn_runtime_needs_threads(void);
+
 /* For MPI_Init and MPI_Finalize, when no other thread can be in a call. */
 void wn_runtime_turn_off(void);
 

@@ -73,6 +73,35 @@ wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter)
     return waiter->status;
 }
 
+typedef struct {
+    wn_mpi_waiter_t super;
+    MPI_Request *request;
+} request_waiter_t;
+
+static wn_status_t request_test(wn_waiter_t *waiter, wn_activity_t *activity)
+{
+    request_waiter_t *self = (request_waiter_t *)waiter;
+    int is_done = 0;
+
+    *activity = WN_ACTIVITY_NONE;
+    if (PMPI_Test(self->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
+        return WN_ERR_MPI;
+    }
+    return is_done ? WN_OK : self->super.has_timed_out ? WN_ERR_TIMEOUT : WN_IN_PROGRESS;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): MPI_Test() writes it */
+wn_status_t wn_mpi_wait_request(MPI_Request *request, const wn_stall_t *stall, bool is_crowded)
+{
+    request_waiter_t waiter = {wn_mpi_waiter(request_test), request};
+
+    waiter.super.super.is_crowded = is_crowded;
+    if (stall != NULL) {
+        waiter.super.stall = *stall;
+    }
+    return wn_mpi_wait(&waiter.super);
+}
+
 void wn_mpi_progress(void)
 {
     wn_mpi_waiter_t waiter = wn_mpi_waiter(NULL);

@@ -19,6 +19,10 @@ typedef struct {
 wn_mpi_waiter_t wn_mpi_waiter(wn_status_t (*test)(wn_waiter_t *waiter, wn_activity_t *activity));
 wn_status_t wn_mpi_wait(wn_mpi_waiter_t *waiter);
 
+/* Waits for a request of the real MPI's. @stall may be NULL. After a timeout the request is lost.
+ */
+wn_status_t wn_mpi_wait_request(MPI_Request *request, const wn_stall_t *stall, bool is_crowded);
+
 /* Gives the real MPI one turn, outside any wait. */
 void wn_mpi_progress(void);
 

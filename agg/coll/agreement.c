@@ -28,8 +28,8 @@ void wn_agreement_begin(wn_agreement_t *agreement, const wn_schedule_t *schedule
 
 static bool signature_precedes(wn_signature_t a, wn_signature_t b)
 {
-    if (a.count != b.count) {
-        return a.count < b.count;
+    if (a.shape != b.shape) {
+        return a.shape < b.shape;
     }
     return a.type != b.type ? a.type < b.type : a.rank < b.rank;
 }
@@ -85,7 +85,7 @@ wn_status_t wn_agreement_progress(wn_agreement_t *agreement, wn_send_queue_t *tx
     if (status != WN_OK || !agreement->is_complete) {
         return wn_first_not_ok(status, WN_IN_PROGRESS);
     }
-    return summary->least.count == summary->greatest.count &&
+    return summary->least.shape == summary->greatest.shape &&
                    summary->least.type == summary->greatest.type
                ? WN_OK
                : WN_ERR_MISMATCH;

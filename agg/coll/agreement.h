@@ -1,5 +1,5 @@
 /* The agreement is a small allreduce of the ranks' ballots and signatures. It tells every rank the
- * result of a vote, and whether all have come with the same count and type.
+ * result of a vote, and whether all have come with the same shape and type.
  *
  * It takes one 64-byte message up and one down each edge of a tree. That is the tree of chunk 0 in
  * the plan's first class, which is the same whatever count a rank has. */

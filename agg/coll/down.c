@@ -1,5 +1,7 @@
 #include "agg/coll/down.h"
 
+#include "agg/coll/emit.h"
+
 void wn_down_receive(wn_pipeline_t *pipeline, wn_recv_desc_t *desc)
 {
     size_t parent = desc->peer - pipeline->tx->peers->peer;
@@ -27,14 +29,14 @@ static wn_status_t down_store_step(wn_pipeline_t *pipeline, wn_queue_t *sums)
     }
 
     uint16_t fanout = wn_pipeline_route(pipeline, chunk)->down;
-    wn_status_t status = wn_pipeline_reserve(pipeline, fanout, packed.size);
+    wn_status_t status = wn_emit_reserve(pipeline, fanout, chunk, packed.size);
     if (status == WN_OK) {
         status = pipeline->mem->ops->reserve(pipeline->mem);
     }
     if (status != WN_OK) {
         return status;
     }
-    wn_pipeline_emit(pipeline, fanout, chunk, &packed);
+    wn_emit(pipeline, fanout, chunk, &packed);
     pipeline->mem->ops->store(pipeline->mem, chunk, &packed);
     wn_ring_finish(pipeline->ring, chunk);
     pipeline->workspace->activity++;

@@ -11,6 +11,21 @@ enum {
     BATCH_DELAY_MAX = WN_RING_CHUNKS / 4,
 };
 
+/* Ranks that see different records could not agree on a switch, so only an allreduce may make one.
+ * Sending straight to the recipients is best when all of them receive at once. */
+static void pipeline_choose_algo(wn_pipeline_t *pipeline, const wn_call_t *call)
+{
+    const wn_route_table_t *table = pipeline->table;
+    wn_collective_t collective = call->recipients.collective;
+
+    pipeline->may_switch = table->may_switch && collective == WN_ALLREDUCE;
+    pipeline->algo = table->algo;
+    if (table->may_switch &&
+        (collective == WN_REDUCE || (collective == WN_REDUCE_SCATTER && call->stripe == 0))) {
+        pipeline->algo = WN_ALGO_TREE;
+    }
+}
+
 void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const wn_call_t *call)
 {
     const wn_schedule_t *schedule = workspace->schedule;
@@ -22,7 +37,7 @@ void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const
     pipeline->ring = &workspace->ring;
     pipeline->tx = &workspace->proto->tx;
     pipeline->table = wn_schedule_table(schedule, wn_call_bytes(call), call->share);
-    pipeline->algo = pipeline->table->algo;
+    pipeline_choose_algo(pipeline, call);
     pipeline->mem = call->mem != NULL ? call->mem : &workspace->host_mem.super;
     pipeline->read = 0;
     memset(pipeline->added, 0, sizeof pipeline->added);
@@ -30,7 +45,8 @@ void wn_pipeline_begin(wn_pipeline_t *pipeline, wn_workspace_t *workspace, const
     wn_algo_switch_begin(&pipeline->algo_switch, schedule->tier[0].size,
                          call->stripe * pipeline->buffer.chunk_bytes);
     pipeline->allows_zero_copy = call->allows_zero_copy && call->mem == NULL &&
-                                 call->drop_limit == 0 && !pipeline->table->may_switch &&
+                                 call->recipients.collective == WN_ALLREDUCE &&
+                                 call->drop_limit == 0 && !pipeline->may_switch &&
                                  !pipeline->tx->peers->needs_staging &&
                                  pipeline->tx->compressor.mode != WN_LOSSLESS_ALWAYS;
     pipeline->have_all_agreed = false;

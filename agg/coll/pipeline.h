@@ -10,7 +10,8 @@
  * sum. The schedule's routes say where; see route_build() in agg/topo/schedule.c.
  *
  * For n bytes in one group of p ranks, the tree sends 2n(p - 1)/p bytes in two hops, and a direct
- * exchange n(p - 1) in one. Zeros are not sent in either.
+ * exchange n(p - 1) in one. Zeros are not sent in either. In a reduce or a reduce-scatter,
+ * a sum goes across and down only towards its recipients (emit.h).
  *
  * Each stage has its own rising cursor, and takes its chunks in order. That is why credits cannot
  * deadlock: whatever holds a credit that the lowest unfinished chunk needs is a lower chunk, and so

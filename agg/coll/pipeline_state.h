@@ -30,6 +30,7 @@ typedef struct {
     wn_mem_t *mem;
     const wn_route_table_t *table;
     wn_algo_t algo;
+    bool may_switch; /* from the direct exchange to the tree */
     wn_algo_switch_t algo_switch;
 
     /* Runs start only once all have agreed, because a peer that has failed would not take them. */
@@ -50,20 +51,8 @@ static inline const wn_route_t *wn_pipeline_route(const wn_pipeline_t *pipeline,
 /* Whether it runs a direct exchange that may still give way to the tree. */
 static inline bool wn_pipeline_may_switch(const wn_pipeline_t *pipeline)
 {
-    return pipeline->table->may_switch && pipeline->algo == WN_ALGO_DIRECT;
+    return pipeline->may_switch && pipeline->algo == WN_ALGO_DIRECT;
 }
-
-/* Makes room for @size bytes in the packet for @fanout, which may be WN_NOWHERE. */
-static inline wn_status_t wn_pipeline_reserve(wn_pipeline_t *pipeline, uint16_t fanout, size_t size)
-{
-    return fanout == WN_NOWHERE
-               ? WN_OK
-               : wn_send_batch_reserve(&pipeline->workspace->batches[fanout], pipeline->tx, size);
-}
-
-/* Puts @packed in the room that was reserved, and packs it on the way if it is a view. */
-void wn_pipeline_emit(wn_pipeline_t *pipeline, uint16_t fanout, size_t chunk,
-                      const wn_packed_t *packed);
 
 /* Whether a peer's record is well formed, so that the codec may trust it. */
 static inline bool wn_pipeline_check(const wn_pipeline_t *pipeline, size_t chunk,

@@ -4,14 +4,14 @@ void wn_round_begin_vote(wn_round_t *round, wn_workspace_t *workspace, const wn_
                          wn_ballot_t ballot)
 {
     wn_proto_t *proto = workspace->proto;
-    wn_signature_t signature = {call->count, workspace->schedule->rank, call->type, 0};
+    wn_signature_t signature = {wn_call_shape(call), workspace->schedule->rank, call->type, 0};
 
     round->workspace = workspace;
     round->has_pipeline = false;
     round->used_aggregators = false;
     wn_agreement_begin(&round->agreement, workspace->schedule, signature, ballot);
     wn_proto_begin_round(proto, (wn_round_id_t){wn_proto_sequence(proto) + 1, call->type,
-                                                call->count, call->stripe > 0});
+                                                signature.shape, call->stripe > 0});
 }
 
 void wn_round_begin_sum(wn_round_t *round, wn_workspace_t *workspace, const wn_call_t *call,
@@ -59,7 +59,7 @@ static wn_status_t round_announce(wn_round_t *round)
     }
     round->must_announce = false;
     return wn_send_announcements(pipeline->tx, round->share,
-                                 pipeline->table->may_switch ? pipeline->algo_switch.end : 0);
+                                 pipeline->may_switch ? pipeline->algo_switch.end : 0);
 }
 
 static wn_status_t round_move_data(wn_round_t *round)

@@ -21,7 +21,7 @@ typedef struct {
     wn_pipeline_result_t result; /* once a round with a pipeline has ended */
 } wn_round_t;
 
-/* Starts a vote, which also checks that all ranks have the count and the type of @call. */
+/* Starts a vote, which also checks that all ranks have the shape and the type of @call. */
 void wn_round_begin_vote(wn_round_t *round, wn_workspace_t *workspace, const wn_call_t *call,
                          wn_ballot_t ballot);
 

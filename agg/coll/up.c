@@ -1,5 +1,6 @@
 #include "agg/coll/up.h"
 
+#include "agg/coll/emit.h"
 #include "agg/coll/zero_copy.h"
 #include "base/assert.h"
 
@@ -93,7 +94,7 @@ static wn_status_t up_send_input(wn_pipeline_t *pipeline, size_t chunk, const wn
     bool is_lent = fanout != WN_NOWHERE && mem->ops->lends != NULL && mem->ops->lends(mem, chunk);
 
     wn_status_t status =
-        wn_pipeline_reserve(pipeline, fanout, is_lent ? WN_SEND_BATCH_ALONE : packed->size);
+        wn_emit_reserve(pipeline, fanout, chunk, is_lent ? WN_SEND_BATCH_ALONE : packed->size);
     if (status != WN_OK) {
         return status;
     }
@@ -108,7 +109,7 @@ static wn_status_t up_send_input(wn_pipeline_t *pipeline, size_t chunk, const wn
         wn_send_batch_attach(&pipeline->workspace->batches[fanout], chunk, packed,
                              mem->ops->lend(mem, chunk));
     } else {
-        wn_pipeline_emit(pipeline, fanout, chunk, packed);
+        wn_emit(pipeline, fanout, chunk, packed);
     }
     if (!pipeline->schedule->has_input && wn_pipeline_route(pipeline, chunk)->height == 0) {
         wn_ring_finish(pipeline->ring, chunk);
@@ -199,7 +200,7 @@ static wn_status_t up_add(wn_pipeline_t *pipeline, unsigned tier, const wn_input
     }
 
     wn_packed_t sum = wn_packed_view(pipeline->codec, values, &scan, lines);
-    wn_pipeline_emit(pipeline, fanout, chunk, &sum);
+    wn_emit(pipeline, fanout, chunk, &sum);
     if (wn_pipeline_may_switch(pipeline)) {
         wn_algo_switch_update(&pipeline->algo_switch, chunk, operands, sum.size);
     }
@@ -207,10 +208,18 @@ static wn_status_t up_add(wn_pipeline_t *pipeline, unsigned tier, const wn_input
 }
 
 /* Whether each sum is our input and one other packed chunk, and goes no further. */
-static bool up_can_add_on_gpu(const wn_pipeline_t *pipeline)
+static bool up_can_add_on_gpu(const wn_pipeline_t *pipeline, size_t chunk)
 {
     return pipeline->mem->ops->add_to_input != NULL && pipeline->schedule->tiers == 1 &&
-           pipeline->schedule->tier[0].size == 2 && !pipeline->table->may_switch;
+           pipeline->schedule->tier[0].size == 2 && !pipeline->may_switch &&
+           wn_buffer_keeps(&pipeline->buffer, chunk) == WN_KEEPS_ALL;
+}
+
+/* In a direct exchange, only the members of the top group that lead to a recipient add. */
+static bool up_is_left_to_others(const wn_pipeline_t *pipeline, unsigned tier, size_t chunk)
+{
+    return pipeline->algo == WN_ALGO_DIRECT && tier == pipeline->schedule->tiers - 1 &&
+           !wn_emit_is_wanted(pipeline, chunk, (int)tier, pipeline->schedule->tier[tier].position);
 }
 
 /* Adds a chunk whose operands have all arrived on @stage. */
@@ -223,11 +232,13 @@ static wn_status_t up_add_stage(wn_pipeline_t *pipeline, unsigned tier, unsigned
     uint16_t fanout = is_top ? route->down : route->into[tier + 1];
     wn_mem_t *mem = pipeline->mem;
 
-    wn_status_t status = wn_pipeline_reserve(pipeline, fanout, pipeline->buffer.chunk_bytes);
+    wn_status_t status = wn_emit_reserve(pipeline, fanout, chunk, pipeline->buffer.chunk_bytes);
     if (status == WN_OK && is_top) {
         status = mem->ops->reserve(mem);
     }
-    if (status == WN_OK && up_can_add_on_gpu(pipeline)) {
+    if (status == WN_OK && up_is_left_to_others(pipeline, tier, chunk)) {
+        wn_emit(pipeline, fanout, chunk, &(wn_packed_t){.packing = WN_PACKING_EMPTY});
+    } else if (status == WN_OK && up_can_add_on_gpu(pipeline, chunk)) {
         mem->ops->add_to_input(mem, chunk, &inputs[!pipeline->schedule->tier[0].position].packed);
     } else if (status == WN_OK) {
         status = up_add(pipeline, tier, inputs, chunk, fanout);

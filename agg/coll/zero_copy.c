@@ -1,5 +1,7 @@
 #include "agg/coll/zero_copy.h"
 
+#include "agg/coll/emit.h"
+
 static_assert(WN_RUN_CHUNKS * WN_WIRE_CHUNK_MAX + WN_LINE_BYTES <= WN_LARGE_PACKET_MAX, "a run");
 
 /* Counts the chunks from @first that are full, as long as each other, and next to each other. */
@@ -36,7 +38,7 @@ wn_status_t wn_zero_copy_send(wn_pipeline_t *pipeline, bool *is_sent)
 
     uint16_t fanout = wn_pipeline_route(pipeline, first)->into[0];
     wn_send_batch_t *batch = &pipeline->workspace->batches[fanout];
-    wn_status_t status = wn_pipeline_reserve(pipeline, fanout, WN_SEND_BATCH_ALONE);
+    wn_status_t status = wn_emit_reserve(pipeline, fanout, first, WN_SEND_BATCH_ALONE);
     if (status != WN_OK) {
         return status;
     }

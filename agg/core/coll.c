@@ -21,8 +21,8 @@ static const wn_phase_t *const setup_phases[] = {
  *   CUDA IPC            acquire GPU, sum (only its vote), IPC map the first time, IPC reduce,
  *                       sum if there are other groups, release GPU, flush
  *
- * The phases assume that every rank has a target: redo and the IPC reduce work in it. */
-static const wn_phase_t *const allreduce_phases[] = {
+ * Only an allreduce uses aggregators or CUDA IPC. */
+static const wn_phase_t *const sum_phases[] = {
     &wn_phase_gpu_acquire,
 
     /* This sum's vote may show that the ranks have something to do first. */
@@ -44,7 +44,7 @@ static const wn_phase_t *const allreduce_phases[] = {
 };
 
 static const wn_phase_t *const *const phases_of_kind[] = {
-    [WN_COLL_ALLREDUCE] = allreduce_phases,
+    [WN_COLL_SUM] = sum_phases,
     [WN_COLL_SETUP] = setup_phases,
 };
 
@@ -125,8 +125,8 @@ static void coll_start(wn_coll_t *coll)
         coll->error = team->failure;
         return;
     }
-    wn_debug("sum %" PRIu64 ": starts, with %zu %s", coll->number, coll->call.count,
-             wn_type_name(coll->call.type));
+    wn_debug("sum %" PRIu64 ": starts, with %s", coll->number,
+             wn_shape_text(wn_call_shape(&coll->call), wn_type_name(coll->call.type)).text);
     coll->sent_before = team->proto.tx.bytes_sent;
     coll->call.workers = team->workers;
     wn_proto_begin_coll(&team->proto);

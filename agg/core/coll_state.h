@@ -9,7 +9,7 @@
 #include "agg/topo/place.h"
 
 /* coll.c has the list of phases for each kind. */
-typedef enum { WN_COLL_ALLREDUCE, WN_COLL_SETUP } wn_coll_kind_t;
+typedef enum { WN_COLL_SUM, WN_COLL_SETUP } wn_coll_kind_t;
 
 typedef struct {
     wn_coll_kind_t kind;

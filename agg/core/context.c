@@ -100,6 +100,14 @@ void wn_context_note_link(wn_context_t *context, const wn_link_t *link)
     pthread_mutex_unlock(&context->lock);
 }
 
+wn_transport_use_t wn_context_use(wn_context_t *context)
+{
+    pthread_mutex_lock(&context->lock);
+    wn_transport_use_t use = context->use;
+    pthread_mutex_unlock(&context->lock);
+    return use;
+}
+
 void wn_context_note_use(wn_context_t *context, const wn_link_t *link, const char *devices)
 {
     pthread_mutex_lock(&context->lock);

@@ -71,6 +71,7 @@ void wn_context_fail_transport(wn_context_t *context, wn_transport_kind_t kind,
 wn_link_t wn_context_link(wn_context_t *context);
 void wn_context_note_link(wn_context_t *context, const wn_link_t *link);
 
+wn_transport_use_t wn_context_use(wn_context_t *context);
 void wn_context_note_use(wn_context_t *context, const wn_link_t *link, const char *devices);
 
 /* Starts the workers on first use, on the cores that are due to this rank among those of its host.

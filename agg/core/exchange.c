@@ -52,7 +52,8 @@ wn_status_t wn_exchange_sum(wn_coll_t *coll, const wn_call_t *call, wn_ballot_t 
     wn_debug("sum %" PRIu64 ": round %#x has %zu chunks of %zu bytes, by %s", coll->number,
              wn_proto_sequence(&team->proto), coll->round.pipeline.buffer.chunks,
              coll->round.pipeline.buffer.chunk_bytes,
-             wn_route_table_algorithm(coll->round.pipeline.table));
+             coll->round.pipeline.may_switch ? wn_route_table_algorithm(coll->round.pipeline.table)
+                                             : wn_algo_name(coll->round.pipeline.algo));
     return exchange_begin(coll, WN_EXCHANGE_ROUND, ballot);
 }
 

@@ -7,7 +7,8 @@ void wn_stats_record_sum(const wn_sum_stats_t *stats)
 {
     uint64_t bytes = wn_call_bytes(stats->call);
     wn_sum_t sum = {bytes, WN_MIN(stats->live_bytes + stats->dropped_bytes, bytes),
-                    stats->sent_bytes, stats->ranks};
+                    stats->sent_bytes, stats->ranks,
+                    stats->call->recipients.collective == WN_ALLREDUCE};
 
     wn_counters_add_sum(&sum);
     wn_counter_add(WN_CALLS_OFFLOADED, 1);
@@ -27,7 +28,7 @@ void wn_stats_record_sum(const wn_sum_stats_t *stats)
     }
 }
 
-static void stats_record_allreduce(const wn_coll_t *coll)
+static void stats_record_coll(const wn_coll_t *coll)
 {
     const wn_outcome_t *outcome = &coll->outcome;
 
@@ -51,6 +52,6 @@ void wn_stats_record(const wn_coll_t *coll)
     if (coll->args.kind == WN_COLL_SETUP) {
         wn_trace("set-up", coll->started, wn_now(), "{si}", "ranks", coll->team->params.ranks);
     } else if (coll->status == WN_OK && !coll->outcome.is_deferred) {
-        stats_record_allreduce(coll);
+        stats_record_coll(coll);
     }
 }

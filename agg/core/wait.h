@@ -1,6 +1,9 @@
 /* The one wait loop, for owners that block. It spins at first, and then yields the core. All the
  * while it lets the owner keep its own traffic going, because a send that the program has left
- * pending could hold up the very rank that we wait for. */
+ * pending could hold up the very rank that we wait for.
+ *
+ * An executor's thread serves nobody, and sleeps when it is idle, to leave the core to the program.
+ */
 #ifndef WN_AGG_CORE_WAIT_H
 #define WN_AGG_CORE_WAIT_H
 

@@ -100,7 +100,7 @@ static wn_status_t aggregator_set_index(wn_aggregator_t *aggregator,
 static wn_status_t aggregator_begin_round(wn_aggregator_t *aggregator, const wn_header_t *header)
 {
     wn_call_t call = {.type = header->type,
-                      .count = header->count,
+                      .count = header->shape,
                       .mem = &aggregator->mem,
                       .share = header->announcement.share};
 

@@ -153,7 +153,8 @@ static void bulk_pack(wn_local_sum_t *sum)
     for (; bulk->packed < end && sum->bytes_sent < bytes_end &&
            mem->ops->read(mem, bulk->packed, &view) == WN_OK;
          bulk->packed++) {
-        if (is_pair(sum) || owner_of(sum, bulk->packed) != sum->team->rank) {
+        if (is_pair(sum) ? wn_buffer_is_for_others(&bulk->buffer, bulk->packed)
+                         : owner_of(sum, bulk->packed) != sum->team->rank) {
             record_write(sum, input_place(sum, sum->team->rank, bulk->packed), bulk->packed,
                          view.data, view.scan);
         }
@@ -223,28 +224,35 @@ static void prefetch_records(const wn_local_sum_t *sum, size_t chunk)
     }
 }
 
-static void bulk_add(wn_local_sum_t *sum)
+static void bulk_add_chunk(wn_local_sum_t *sum, size_t chunk)
 {
-    const wn_local_team_t *team = sum->team;
     wn_local_bulk_t *bulk = &sum->bulk;
     wn_mem_t *mem = &bulk->workspace->mem.super;
-    size_t step = is_pair(sum) ? 1 : team->ranks;
+    wn_packed_t operands[WN_PLAN_RADIX];
+    wn_scan_t scans[WN_PLAN_RADIX];
+    wn_scan_t scan;
+    unsigned count = collect_group(sum, sum->team->plan->levels - 1, 0, operands, scans);
+    const void *values = mem->ops->add(mem, chunk, operands, count, &scan);
 
-    while (have_all_packed(sum, bulk->added)) {
-        wn_packed_t operands[WN_PLAN_RADIX];
-        wn_scan_t scans[WN_PLAN_RADIX];
-        wn_scan_t scan;
+    if (is_pair(sum)) {
+        return;
+    }
+    if (wn_buffer_is_for_others(&bulk->buffer, chunk)) {
+        record_write(sum, sum_place(sum, chunk), chunk, values, &scan);
+    }
+    counter_write(sum, &sum->team->slot->added, chunk + 1);
+}
 
-        prefetch_records(sum, bulk->added + step);
+static void bulk_add(wn_local_sum_t *sum)
+{
+    wn_local_bulk_t *bulk = &sum->bulk;
+    size_t step = is_pair(sum) ? 1 : sum->team->ranks;
 
-        unsigned count = collect_group(sum, team->plan->levels - 1, 0, operands, scans);
-        const void *values = mem->ops->add(mem, bulk->added, operands, count, &scan);
-        if (!is_pair(sum)) {
-            record_write(sum, sum_place(sum, bulk->added), bulk->added, values, &scan);
-            counter_write(sum, &team->slot->added, bulk->added + 1);
+    for (; have_all_packed(sum, bulk->added); bulk->added += step, sum->activity++) {
+        if (!is_pair(sum) || wn_buffer_keeps(&bulk->buffer, bulk->added) != WN_KEEPS_NONE) {
+            prefetch_records(sum, bulk->added + step);
+            bulk_add_chunk(sum, bulk->added);
         }
-        bulk->added += step;
-        sum->activity++;
     }
 }
 
@@ -261,7 +269,7 @@ static void bulk_store(wn_local_sum_t *sum)
             (owner == team->rank ? bulk->added : counter_read(sum, &team->slots[owner]->added))) {
             return;
         }
-        if (owner != team->rank) {
+        if (owner != team->rank && wn_buffer_keeps(&bulk->buffer, bulk->stored) != WN_KEEPS_NONE) {
             wn_packed_t packed = record_read(sum_place(sum, bulk->stored));
 
             mem->ops->store(mem, bulk->stored, &packed);

@@ -5,7 +5,8 @@
  * The ranks own the chunks in turn. An owner reads every rank's packed chunk where it lies, and
  * adds them in the plan's nested groups. For n bytes on p ranks, a rank writes n bytes of shared
  * memory and reads 2n(p - 1)/p, less their zeros. Two ranks exchange directly instead: both own
- * every chunk, which moves no more bytes and saves a hop.
+ * every chunk, which moves no more bytes and saves a hop. In a reduce or a reduce-scatter, a rank
+ * stores only the chunks that it keeps, and one of a pair adds only those.
  *
  * A rank publishes only how many chunks it has packed and added. That also shows which places in
  * the rings are free, because no rank packs more than a window beyond what it has stored. */

@@ -2,50 +2,46 @@
 
 /* A header is one word, so a single comparison shows that a message is of this sum, that its sender
  * agrees with us, and that it has raised no flag. From the lowest bit: the tag, which is the sum's
- * sequence modulo 128 and a bit that is always set; the flags; the type; and the count. */
-enum { TAG_MASK = 0xff, TAG_VALID = 0x80, FLAGS_SHIFT = 8, TYPE_SHIFT = 16, COUNT_SHIFT = 20 };
+ * sequence modulo 64 and a bit that is always set; a bit that is set if the shape follows; the
+ * flags; the type; and the count. */
+enum { TAG_MASK = 0x7f, TAG_VALID = 0x40, HAS_SHAPE = 0x80 };
+enum { FLAGS_SHIFT = 8, TYPE_SHIFT = 16, COUNT_SHIFT = 20 };
 
 static_assert(WN_TYPE_COUNT <= 1 << (COUNT_SHIFT - TYPE_SHIFT), "the type fits in a header");
 static_assert(2 * WN_COUNT_MAX < INT64_C(1) << (64 - COUNT_SHIFT), "the count fits in a header");
 
-static wn_local_signature_t signature_of(uint64_t header, int rank)
+static bool signature_precedes(wn_local_signature_t a, wn_local_signature_t b)
 {
-    return (wn_local_signature_t){header >> COUNT_SHIFT, rank,
-                                  header % (1 << COUNT_SHIFT) >> TYPE_SHIFT};
+    return a.shape != b.shape ? a.shape < b.shape : a.type < b.type;
 }
 
-/* Keeps the least signature and the greatest. */
+/* Keeps the least signature and the greatest, once one has been seen that is not ours. */
 static void note_signature(wn_local_sum_t *sum, wn_local_signature_t signature)
 {
-    uint64_t key = signature.count * WN_TYPE_COUNT + signature.type;
+    wn_local_signature_t *known = sum->differing;
 
-    for (int is_greatest = 0; is_greatest < 2; is_greatest++) {
-        wn_local_signature_t *known = &sum->differing[is_greatest];
-        uint64_t known_key = known->count * WN_TYPE_COUNT + known->type;
-
-        if (is_greatest ? key > known_key : key < known_key) {
-            *known = signature;
-        }
+    if (!(sum->flags & WN_LOCAL_MISMATCH)) {
+        known[0] = known[1] =
+            (wn_local_signature_t){wn_call_shape(sum->call), sum->team->rank, sum->call->type};
     }
+    known[0] = signature_precedes(signature, known[0]) ? signature : known[0];
+    known[1] = signature_precedes(known[1], signature) ? signature : known[1];
+    sum->flags |= signature_precedes(known[0], known[1]) ? WN_LOCAL_MISMATCH : 0;
 }
 
-/* Takes in a header that is not the same as ours. */
+/* Takes in a message whose header alone does not show that its sender agrees with us. */
 static __attribute__((cold)) void merge(wn_local_sum_t *sum, const wn_local_message_t *message,
                                         uint64_t header, int rank)
 {
     uint8_t flags = header >> FLAGS_SHIFT;
 
-    if (header >> TYPE_SHIFT != sum->exchange.header >> TYPE_SHIFT || (flags & WN_LOCAL_MISMATCH)) {
-        if (!(sum->flags & WN_LOCAL_MISMATCH)) {
-            sum->differing[0] = sum->differing[1] =
-                signature_of(sum->exchange.header, sum->team->rank);
-        }
-        sum->flags |= WN_LOCAL_MISMATCH;
-        note_signature(sum, signature_of(header, rank));
-    }
     if (flags & WN_LOCAL_MISMATCH) {
         note_signature(sum, message->differing[0]);
         note_signature(sum, message->differing[1]);
+    } else {
+        note_signature(
+            sum, (wn_local_signature_t){header & HAS_SHAPE ? message->shape : header >> COUNT_SHIFT,
+                                        rank, header % (1 << COUNT_SHIFT) >> TYPE_SHIFT});
     }
     sum->flags |= flags;
 }
@@ -58,7 +54,7 @@ static inline bool receive(wn_local_sum_t *sum, const wn_local_message_t *messag
     if ((header ^ sum->exchange.header) & TAG_MASK) {
         return false;
     }
-    if (WN_UNLIKELY(header != sum->exchange.header)) {
+    if (WN_UNLIKELY(header != sum->exchange.header || (header & HAS_SHAPE))) {
         merge(sum, message, header, rank);
     }
     return true;
@@ -90,6 +86,8 @@ static inline void publish(wn_local_sum_t *sum, wn_local_message_t *message)
         message->buffer = exchange->space - sum->team->host->segment->base;
     } else if (sum->flags & WN_LOCAL_MISMATCH) {
         memcpy(message->differing, sum->differing, sizeof message->differing);
+    } else {
+        message->shape = wn_call_shape(sum->call);
     }
     sum->bytes_sent += has_data(sum) ? sum->bytes : 0;
     atomic_store_explicit(&message->header, exchange->header | sum->flags << FLAGS_SHIFT,
@@ -139,7 +137,8 @@ void wn_local_exchange_begin(wn_local_sum_t *sum)
     exchange->member = 0;
     exchange->has_sent_up = false;
     exchange->header = call->count << COUNT_SHIFT | (uint64_t)call->type << TYPE_SHIFT |
-                       team->sequence % TAG_VALID | TAG_VALID;
+                       team->sequence % TAG_VALID | TAG_VALID |
+                       (call->recipients.collective != WN_ALLREDUCE ? HAS_SHAPE : 0);
     exchange->partial = call->source;
     exchange->space = sum->buffer != NULL
                           ? wn_shm_segment_at(team->host->segment, sum->buffer->offset)

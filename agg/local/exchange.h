@@ -1,4 +1,4 @@
-/* The exchange with which every local sum starts. The ranks compare their counts and types, and
+/* The exchange with which every local sum starts. The ranks compare their shapes and types, and
  * merge their flags. A short sum is eager: its data rides along, and the exchange is all of it.
  *
  * It is a tree reduce over the plan's groups, an allgather in the top group, and a broadcast:

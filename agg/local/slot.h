@@ -15,9 +15,9 @@
 /* A sum of up to this many bytes travels in the cache line of its header. */
 enum { WN_LOCAL_INLINE_BYTES = 56 };
 
-/* The count and the type with which a rank has come. */
+/* The shape (agg/mem/recipients.h) and the type with which a rank has come. */
 typedef struct {
-    uint64_t count;
+    uint64_t shape;
     int32_t rank;
     uint32_t type;
 } wn_local_signature_t;
@@ -28,6 +28,7 @@ typedef struct {
     union {
         uint8_t data[WN_LINE_BYTES]; /* the codec reads whole lines, so this has room for one */
         wn_shm_offset_t buffer;      /* where data lies that is too long for that */
+        uint64_t shape;              /* unless the sum is an allreduce, whose header says it all */
         wn_local_signature_t differing[2];
     };
 } wn_local_message_t;

@@ -11,11 +11,12 @@
 
 #include "agg/local/team.h"
 
-/* An eager sum does not look for zeros, and so can neither skip them nor drop values. */
+/* An eager sum does not look for zeros, and so can neither skip them nor drop values. It is
+ * always an allreduce. */
 static inline bool wn_local_sum_is_eager(const wn_local_team_t *team, const wn_call_t *call,
                                          bool is_likely_sparse)
 {
-    return call->drop_limit == 0 &&
+    return call->drop_limit == 0 && call->recipients.collective == WN_ALLREDUCE &&
            wn_call_bytes(call) <=
                (is_likely_sparse ? WN_LOCAL_EAGER_SPARSE_BYTES : team->eager_bytes);
 }

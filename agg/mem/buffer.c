@@ -44,6 +44,8 @@ void wn_buffer_cut(wn_buffer_t *buffer, const wn_call_t *call, wn_cut_t cut)
     buffer->type = call->type;
     buffer->source = call->source;
     buffer->target = call->target;
+    buffer->recipients = call->recipients;
+    buffer->block = wn_call_block(call);
     buffer->hint = call->hint;
     buffer->drop_limit = call->drop_limit;
     buffer->tail_bytes = bytes % WN_LINE_BYTES;

@@ -11,12 +11,15 @@
 #define WN_AGG_MEM_BUFFER_H
 
 #include "agg/mem/call.h"
+#include "base/util.h"
 #include "codec/codec.h"
 
 typedef struct {
     wn_type_t type;
     const uint8_t *source;
     uint8_t *target; /* the source, when in place */
+    wn_recipients_t recipients;
+    wn_range_t block; /* the bytes of the sum that we keep */
     wn_hint_t hint;
     uint64_t drop_limit;
     size_t whole_bytes;
@@ -44,6 +47,49 @@ static inline size_t wn_buffer_offset(const wn_buffer_t *buffer, size_t chunk)
         return buffer->whole_bytes + buffer->tail_bytes;
     }
     return chunk < buffer->whole_chunks ? chunk * buffer->chunk_bytes : buffer->whole_bytes;
+}
+
+/* Returns the bytes of @chunk, wherever it lies. */
+static inline wn_range_t wn_buffer_extent(const wn_buffer_t *buffer, size_t chunk)
+{
+    size_t start = wn_buffer_offset(buffer, chunk);
+
+    return (wn_range_t){start, chunk < buffer->whole_chunks
+                                   ? WN_MIN(start + buffer->chunk_bytes, buffer->whole_bytes)
+                                   : start + buffer->tail_bytes};
+}
+
+/* Returns the bytes of @chunk's sum that we keep. If there are none, the range may be reversed. */
+static inline wn_range_t wn_buffer_kept(const wn_buffer_t *buffer, size_t chunk)
+{
+    wn_range_t extent = wn_buffer_extent(buffer, chunk);
+
+    return (wn_range_t){WN_MAX(extent.start, buffer->block.start),
+                        WN_MIN(extent.end, buffer->block.end)};
+}
+
+/* A chunk that lies across the edge of our block is kept in part. */
+typedef enum { WN_KEEPS_NONE, WN_KEEPS_PART, WN_KEEPS_ALL } wn_keeps_t;
+
+static inline wn_keeps_t wn_buffer_keeps(const wn_buffer_t *buffer, size_t chunk)
+{
+    if (buffer->recipients.collective == WN_ALLREDUCE) {
+        return WN_KEEPS_ALL;
+    }
+
+    wn_range_t extent = wn_buffer_extent(buffer, chunk);
+    wn_range_t kept = wn_buffer_kept(buffer, chunk);
+    if (kept.start >= kept.end) {
+        return WN_KEEPS_NONE;
+    }
+    return kept.start == extent.start && kept.end == extent.end ? WN_KEEPS_ALL : WN_KEEPS_PART;
+}
+
+/* Whether any other rank keeps some of @chunk's sum. */
+static inline bool wn_buffer_is_for_others(const wn_buffer_t *buffer, size_t chunk)
+{
+    return buffer->recipients.collective == WN_ALLREDUCE ||
+           wn_buffer_keeps(buffer, chunk) != WN_KEEPS_ALL;
 }
 
 /* Copies the leftover bytes into the tail. This, and the functions after wn_buffer_lines(), are

@@ -3,6 +3,8 @@
 #include "agg/mem/sample.h"
 #include "base/util.h"
 
+#include <stdlib.h>
+
 enum {
     BURST = 8,
     DENSE_BURST = 2, /* a packet, so that it is still in the cache when it is added */
@@ -50,19 +52,45 @@ static wn_status_t host_reserve(WN_UNUSED wn_mem_t *mem)
     return WN_OK;
 }
 
-static const wn_lines_t *host_lines_to_clear(const wn_host_mem_t *self, size_t chunk)
+/* Where the sum of a chunk is to be written. */
+typedef struct {
+    wn_keeps_t keeps;
+    void *values;
+    const wn_lines_t *lines_to_clear;
+} place_t;
+
+static place_t place_find(const wn_host_mem_t *self, size_t chunk)
 {
-    return wn_buffer_lines_to_clear(self->buffer, wn_scanner_scan(&self->scanner, chunk));
+    wn_keeps_t keeps = wn_buffer_keeps(self->buffer, chunk);
+
+    if (keeps != WN_KEEPS_ALL) {
+        return (place_t){keeps, self->scratch,
+                         keeps == WN_KEEPS_PART ? &wn_lines_all : &wn_lines_none};
+    }
+    return (place_t){
+        keeps, wn_buffer_target(self->buffer, chunk),
+        wn_buffer_lines_to_clear(self->buffer, wn_scanner_scan(&self->scanner, chunk))};
+}
+
+static void place_commit(const wn_host_mem_t *self, size_t chunk, const place_t *place)
+{
+    if (place->keeps == WN_KEEPS_ALL) {
+        wn_buffer_commit(self->buffer, chunk);
+    } else if (place->keeps == WN_KEEPS_PART) {
+        wn_mem_store_part(NULL, self->buffer, chunk, place->values);
+    }
 }
 
 static void host_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
 {
     wn_host_mem_t *self = host_mem(mem);
+    place_t place = place_find(self, chunk);
 
-    self->scanner.codec->unpack(sum, wn_buffer_lines(self->buffer, chunk),
-                                wn_buffer_target(self->buffer, chunk),
-                                host_lines_to_clear(self, chunk));
-    wn_buffer_commit(self->buffer, chunk);
+    if (place.keeps != WN_KEEPS_NONE) {
+        self->scanner.codec->unpack(sum, wn_buffer_lines(self->buffer, chunk), place.values,
+                                    place.lines_to_clear);
+        place_commit(self, chunk, &place);
+    }
 }
 
 /* Lists the operands as plain arrays, if every line of each is there. */
@@ -86,20 +114,21 @@ static const void *host_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *oper
 {
     wn_host_mem_t *self = host_mem(mem);
     const wn_codec_t *codec = self->scanner.codec;
-    void *target = wn_buffer_target(self->buffer, chunk);
+    place_t place = place_find(self, chunk);
     unsigned lines = wn_buffer_lines(self->buffer, chunk);
     const void *arrays[WN_SUM_MAX_TERMS];
 
     if (are_full(operands, count, lines, arrays)) {
-        codec->sum_dense(self->buffer->type, arrays, count, (size_t)lines * WN_LINE_BYTES, target,
-                         self->buffer->source == self->buffer->target);
+        codec->sum_dense(
+            self->buffer->type, arrays, count, (size_t)lines * WN_LINE_BYTES, place.values,
+            place.keeps != WN_KEEPS_ALL || self->buffer->source == self->buffer->target);
         wn_sample_assume_full(scan, lines);
     } else {
-        codec->sum(self->buffer->type, operands, count, lines, target,
-                   host_lines_to_clear(self, chunk), scan);
+        codec->sum(self->buffer->type, operands, count, lines, place.values, place.lines_to_clear,
+                   scan);
     }
-    wn_buffer_commit(self->buffer, chunk);
-    return target;
+    place_commit(self, chunk, &place);
+    return place.values;
 }
 
 static wn_status_t host_progress(wn_mem_t *mem, size_t base, bool is_idle)
@@ -128,14 +157,17 @@ wn_status_t wn_host_mem_init(wn_host_mem_t *mem, const wn_codec_t *codec, size_t
         .progress = host_progress,
     };
 
-    *mem = (wn_host_mem_t){.super.ops = &ops};
+    *mem =
+        (wn_host_mem_t){.super.ops = &ops, .scratch = aligned_alloc(WN_LINE_BYTES, WN_CHUNK_BYTES)};
 
     wn_status_t status = wn_scanner_init(&mem->scanner, codec, chunks_ahead);
     mem->scanner.is_coarse = is_coarse;
-    return status;
+    return mem->scratch != NULL ? status : WN_ERR_NO_MEMORY;
 }
 
 void wn_host_mem_cleanup(wn_host_mem_t *mem)
 {
     wn_scanner_cleanup(&mem->scanner);
+    free(mem->scratch);
+    mem->scratch = NULL;
 }

@@ -10,6 +10,7 @@ typedef struct {
     wn_mem_t super;
     wn_buffer_t *buffer;
     wn_scanner_t scanner;
+    uint8_t *scratch; /* for a sum of which we do not keep all */
 } wn_host_mem_t;
 
 /* It reads at most @chunks_ahead, a power of two, beyond the first unfinished chunk. For

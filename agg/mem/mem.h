@@ -29,15 +29,15 @@ typedef struct {
     /* Makes room for one call of store(), add() or add_to_input(). */
     wn_status_t (*reserve)(wn_mem_t *mem);
 
-    /* Stores the whole sum of @chunk. */
+    /* Takes the whole sum of @chunk, and stores as much of it as we keep. */
     void (*store)(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum);
 
-    /* Stores the sum of @operands, and returns its values for passing on; @scan describes them. An
-     * aggregator has no target, and leaves this NULL. */
+    /* Does the same with the sum of @operands, and returns its values for passing on; @scan
+     * describes them. An aggregator has no target, and leaves this NULL. */
     const void *(*add)(wn_mem_t *mem, size_t chunk, const wn_packed_t *operands, unsigned count,
                        wn_scan_t *scan);
 
-    /* Has a GPU add @other to our input and store the sum. It may be NULL. */
+    /* Has a GPU add @other to our input and store the sum, all of which we keep. It may be NULL. */
     void (*add_to_input)(wn_mem_t *mem, size_t chunk, const wn_packed_t *other);
 
     /* Says that the chunks below @base are finished. With @is_idle, there is time to work ahead. */
@@ -71,6 +71,16 @@ static inline void wn_mem_copy(wn_mem_t *mem, void *target, const void *source, 
     } else {
         memcpy(target, source, size);
     }
+}
+
+/* Stores the part that we keep of @values, which are the whole sum of @chunk in host memory. */
+static inline void wn_mem_store_part(wn_mem_t *mem, const wn_buffer_t *buffer, size_t chunk,
+                                     const uint8_t *values)
+{
+    wn_range_t kept = wn_buffer_kept(buffer, chunk);
+
+    wn_mem_copy(mem, buffer->target + kept.start,
+                values + (kept.start - wn_buffer_offset(buffer, chunk)), kept.end - kept.start);
 }
 
 static inline bool wn_packed_is_on_gpu(const wn_packed_t *packed)

@@ -49,7 +49,7 @@ static void recv_queue_sort(wn_recv_queue_t *queue, wn_recv_desc_t *desc)
 
     /* Data for other arguments or in another order is dropped, and the agreement reports that. */
     bool matches = !wn_wire_is_data(header) ||
-                   (header->count == queue->round.count && header->type == queue->round.type &&
+                   (header->shape == queue->round.shape && header->type == queue->round.type &&
                     header->is_interleaved == queue->round.is_interleaved);
 
     if (is_for_coll && header->kind == WN_KIND_FIN) {

@@ -16,7 +16,7 @@ static wn_header_t header_of(const wn_send_queue_t *queue, unsigned kind)
                          .type = round.type,
                          .is_interleaved = round.is_interleaved,
                          .sequence = round.sequence,
-                         .count = round.count};
+                         .shape = round.shape};
 }
 
 static wn_status_t send_message(wn_send_queue_t *queue, wn_peer_t *peer, wn_header_t *header,

@@ -23,7 +23,7 @@ static bool announcement_is_valid(const wn_header_t *header)
 {
     const wn_announcement_t *announcement = &header->announcement;
 
-    return header->type < WN_TYPE_COUNT && header->count <= 2 * WN_COUNT_MAX &&
+    return header->type < WN_TYPE_COUNT && header->shape <= 2 * WN_COUNT_MAX &&
            announcement->share != WN_AGG_SHARE_NONE && announcement->share < WN_AGG_SHARE_COUNT &&
            announcement->aggregators <= WN_AGGREGATORS_MAX &&
            announcement->index < announcement->aggregators && announcement->reserved == 0;

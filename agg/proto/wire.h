@@ -18,7 +18,7 @@ enum {
     WN_WIRE_VERSION = 3,
 
     /* The ranks of a team must have the same. Raise it with any change to what they exchange. */
-    WN_TEAM_VERSION = 6,
+    WN_TEAM_VERSION = 7,
 };
 
 /* Every round has a sequence number, which wraps. Its high bits number the coll, and its low bits
@@ -46,7 +46,7 @@ static inline int32_t wn_sequence_compare(uint32_t a, uint32_t b)
 typedef struct {
     uint32_t sequence;
     wn_type_t type;
-    uint64_t count;
+    uint64_t shape; /* see agg/mem/recipients.h */
     bool is_interleaved;
 } wn_round_id_t;
 
@@ -66,7 +66,7 @@ typedef enum {
 
 /* The arguments of one rank that all must share. */
 typedef struct __attribute__((packed)) {
-    uint64_t count;
+    uint64_t shape;
     int32_t rank;
     uint8_t type;
     uint8_t reserved;
@@ -99,7 +99,7 @@ typedef struct {
     uint8_t is_interleaved;           /* never to or from an aggregator */
     uint8_t is_compressed;            /* its packet: see compressor.h */
     uint32_t sequence;                /* of the round */
-    uint64_t count;                   /* of elements in the round */
+    uint64_t shape;                   /* of the round; for an aggregator, that is its count */
     uint16_t consumed[WN_FLOW_COUNT]; /* packets ever taken from the receiver, modulo 2^16 */
     uint16_t credits;                 /* how many the sender allows itself up, and down */
     union {

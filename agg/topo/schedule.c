@@ -239,6 +239,46 @@ static void tiers_build(builder_t *builder)
     }
 }
 
+static wn_bearing_t bearing_find(const builder_t *builder, int rank)
+{
+    wn_tier_t tiers[WN_PLAN_MAX_LEVELS];
+    int groups[WN_PLAN_MAX_LEVELS];
+    int8_t tier = 0;
+
+    if (rank == builder->schedule->rank) {
+        return (wn_bearing_t){.tier = -1};
+    }
+    rank_locate(builder->plan, rank, groups, tiers);
+    while (groups[builder->level[tier]] != builder->group[tier]) {
+        tier++;
+    }
+    return (wn_bearing_t){tier, tiers[builder->level[tier]].position};
+}
+
+/* Builds what it takes to send a sum to some neighbours of a fanout and not to others. */
+static void selection_build(builder_t *builder)
+{
+    wn_schedule_t *schedule = builder->schedule;
+
+    schedule->bearings = calloc(schedule->ranks, sizeof *schedule->bearings);
+    schedule->alone = calloc(schedule->neighbour_count + 1, sizeof *schedule->alone);
+    if (schedule->bearings == NULL || schedule->alone == NULL) {
+        builder->status = WN_ERR_NO_MEMORY;
+        return;
+    }
+    for (int rank = 0; rank < schedule->ranks; rank++) {
+        schedule->bearings[rank] = bearing_find(builder, rank);
+    }
+    for (size_t i = 0, count = schedule->fanout_count; i < count; i++) {
+        wn_fanout_t fanout = schedule->fanouts[i];
+
+        for (unsigned j = 0; j < fanout.count && fanout.flow != WN_FLOW_UP; j++) {
+            schedule->alone[fanout.neighbours[j]][fanout.flow] =
+                fanout_index(builder, &(wn_fanout_t){fanout.flow, 1, {fanout.neighbours[j]}});
+        }
+    }
+}
+
 wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int rank)
 {
     builder_t builder = {.schedule = schedule, .plan = plan};
@@ -251,6 +291,9 @@ wn_status_t wn_schedule_init(wn_schedule_t *schedule, const wn_plan_t *plan, int
         table_build(&builder, &schedule->tables[i], &plan->classes[i], WN_AGG_SHARE_NONE);
     }
     schedule->table_count = plan->class_count;
+    if (builder.status == WN_OK) {
+        selection_build(&builder);
+    }
 
     /* Every aggregator is a neighbour even if we send it no chunk, so that we notice if it
      * fails. */
@@ -295,6 +338,8 @@ void wn_schedule_cleanup(wn_schedule_t *schedule)
 {
     tables_cleanup(schedule->tables, WN_COUNT_OF(schedule->tables));
     tables_cleanup(schedule->aggregated, WN_COUNT_OF(schedule->aggregated));
+    free(schedule->alone);
+    free(schedule->bearings);
     free(schedule->routes);
     free(schedule->fanouts);
     free(schedule->neighbours);

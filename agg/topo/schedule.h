@@ -57,6 +57,12 @@ typedef struct {
     uint16_t down;                     /* who gets the final sum from us */
 } wn_route_t;
 
+/* Where another rank is, seen from ours: under the member at @position of our group at @tier. */
+typedef struct {
+    int8_t tier; /* -1 for our own rank */
+    uint8_t position;
+} wn_bearing_t;
+
 /* Our routes under one owner map, which is for one size class or one share of the aggregators. */
 typedef struct {
     size_t up_to; /* bytes */
@@ -84,6 +90,10 @@ typedef struct {
     size_t neighbour_count;
     size_t fanout_count;
     size_t route_count;
+
+    /* For sums that not every rank gets. An aggregator has neither. */
+    wn_bearing_t *bearings;           /* by rank */
+    uint16_t (*alone)[WN_FLOW_COUNT]; /* by neighbour and flow: the fanout with only that one */
 
     size_t table_count;
     wn_route_table_t tables[WN_PLAN_MAX_CLASSES];
@@ -113,6 +123,16 @@ static inline const wn_route_t *wn_schedule_route(const wn_schedule_t *schedule,
     wn_assert(table->route_of[algo] != NULL, "rank %d has no routes for algorithm %d",
               schedule->rank, algo);
     return &schedule->routes[table->route_of[algo][(uint32_t)chunk % (uint32_t)table->period]];
+}
+
+/* Whether @rank is under the member at @position of our group at @tier. */
+static inline bool wn_schedule_leads_to(const wn_schedule_t *schedule, int tier, unsigned position,
+                                        size_t rank)
+{
+    wn_bearing_t bearing = schedule->bearings[rank];
+
+    return bearing.tier == tier ? bearing.position == position
+                                : bearing.tier < tier && position == schedule->tier[tier].position;
 }
 
 #endif

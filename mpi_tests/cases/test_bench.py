@@ -38,6 +38,16 @@ def test_every_type_is_offloaded_and_right(mpi, placement):
     assert (job.report["calls_offloaded"], job.report["calls_passed"]) == (3 * len(rows), 0)
 
 
+@pytest.mark.parametrize("placement", ["", "--in-place"])
+@pytest.mark.parametrize("collective", ["reduce", "reduce_scatter", "iallreduce"])
+def test_the_other_collectives(openmpi, collective, placement):
+    flags = f"-c -m 40008:40008 --collective {collective} --format json {placement}"
+    job = bench(openmpi, flags, ranks=3)
+    rows = json.loads(job.stdout)
+    assert {(row["check"], row["collective"]) for row in rows} == {("pass", collective)}
+    assert job.report["calls_offloaded"] == len(rows)
+
+
 def test_winnow_is_measured_without_a_preload(mpi):
     job = bench(mpi, "-m 1M:1M --density 1%", env={"LD_PRELOAD": None})
     assert job.report["calls_offloaded"] == 1

@@ -166,6 +166,23 @@ def test_sums_that_are_passed_on_are_staged(openmpi, driver, reason, env):
     assert job.report["calls_on_device"] == job.report["calls_offloaded"] == 0
 
 
+@on_each_driver
+@pytest.mark.parametrize("hosts", ["aa", "ab", "abc", "aab"])
+def test_the_other_collectives(openmpi, driver, hosts):
+    env = {"WINNOW_COLLECTIVES": "all"}
+    job = run(openmpi, driver, "collectives", "large", hosts=hosts, env=env)
+    assert_all_offloaded(job)
+    assert job.report["calls_on_device"] > 0
+
+
+@on_each_driver
+def test_the_other_collectives_are_staged_when_small(openmpi, driver):
+    env = {"WINNOW_COLLECTIVES": "all", "WINNOW_MIN_BYTES": "1M"}
+    job = run(openmpi, driver, "collectives", "small", env=env)
+    assert reasons(job) == {"small": calls_made(job).eligible}
+    assert job.report["calls_staged"] > 0
+
+
 @emulated_only
 def test_sums_are_staged_if_the_mpis_cuda_support_is_switched_off(openmpi, driver):
     """The stand-in claims support, as Open MPI 4 does whatever its opal_cuda_support says."""

@@ -57,6 +57,14 @@ def test_every_type_is_summed_and_each_call_counted_once(mpi, binding):
 
 
 @pytest.mark.parametrize("binding", ["USE_MPI", "USE_MPI_F08"])
+def test_the_sums_on_request(mpi, binding):
+    program = compile_fortran(mpi, "fortran_collectives.F90", binding)
+    job = mpi.run(program, env={"WINNOW_COLLECTIVES": "all"})
+    assert (job.report["calls_offloaded"], reasons(job)) == (4, {}), str(job)
+    assert mpi.run(program).report["calls_offloaded"] == 0
+
+
+@pytest.mark.parametrize("binding", ["USE_MPI", "USE_MPI_F08"])
 def test_c_and_fortran_ranks_make_the_init_check_together(mpi, binding):
     programs = {
         0: {"PROGRAM": compile_fortran(mpi, "fortran_mixed.F90", binding)},

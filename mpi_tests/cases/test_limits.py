@@ -18,7 +18,8 @@ def limited(limit, *command):
 @pytest.mark.parametrize("limit", ["-n 24", "-n 32", "-n 64", "-v 240000", "-v 400000", "-d 60000"])
 def test_a_job_that_fits_a_limit_alone_fits_it_with_winnow(openmpi, limit, hosts):
     command = limited(limit, openmpi.program("network"), "small", "communicators_in_turn")
-    options = {"ranks": len(hosts), "hosts": hosts, "env": DEFAULTS}
+    # Each further arena would take 64 MiB if it fits, and could leave the program nothing.
+    options = {"ranks": len(hosts), "hosts": hosts, "env": DEFAULTS | {"MALLOC_ARENA_MAX": 1}}
     if openmpi.run(*command, **options, preload=False, check=False).returncode != 0:
         pytest.skip(f"the MPI alone cannot run under ulimit {limit}")
     job = openmpi.run(*command, **options)

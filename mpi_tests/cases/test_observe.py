@@ -30,8 +30,10 @@ def test_observing_prints_a_summary_unasked(openmpi):
     assert any("would have offloaded 4" in line for line in job.messages), str(job)
 
 
-def test_small_sums_are_listed_but_not_forecast(openmpi):
-    job = openmpi.run(openmpi.program("sizes"), env=OBSERVE | {"WINNOW_MIN_BYTES": None})
+def test_the_forecast_follows_the_placement(openmpi):
+    env = OBSERVE | {"WINNOW_MIN_BYTES": None}
+    assert openmpi.run(openmpi.program("sizes"), env=env).report["calls_would_offload"] == 4
+    job = openmpi.run(openmpi.program("sizes"), env=env, hosts="ab")
     assert job.report["calls_would_offload"] == 2
     assert job.report["bytes_reduced"] == 8 << 20
     small, large = job.report["sizes"]
@@ -55,9 +57,46 @@ def test_forecast_is_close_to_what_is_sent(openmpi, program, case, ranks):
     real = openmpi.run(openmpi.program(program), case, env=UNCODED, **options)
     forecast = openmpi.run(openmpi.program(program), case, env=OBSERVE, **options).report
     assert_all_offloaded(real)
-    for key in ("sizes", "density", "bytes_reduced", "bytes_dense_ring"):
+    for key in ("bytes_reduced", "bytes_dense_ring"):
         assert forecast[key] == real.report[key], key
+    assert forecast["density"] == pytest.approx(real.report["density"], rel=0.01)
     assert forecast["bytes_sent"] == pytest.approx(real.report["bytes_sent"], rel=0.2)
+
+
+def test_every_collective_is_observed(mpi):
+    rows = mpi.run(mpi.program("collectives"), "large", env=OBSERVE).report["forecast"]["sums"]
+    calls = [(row["collective"], row["calls"]) for row in rows]
+    assert calls == [("allreduce", 3), ("reduce", 1), ("reduce_scatter", 2)]
+    assert all(row["density"] == pytest.approx(0.1, abs=0.03) and row["seconds"] for row in rows)
+
+    job = mpi.run(mpi.program("iallreduce"), "waits_for_nobody", env=OBSERVE)
+    assert job.report["forecast"]["sums"][0]["collective"] == "iallreduce"
+    assert "MPI_Iallreduce calls cannot be seen" in job.stderr
+
+
+def test_waiting_for_a_late_rank_is_shown_apart(openmpi):
+    job = openmpi.run(openmpi.program("observe"), "late_reduces", env=OBSERVE)
+    forecast = job.report["forecast"]
+    assert forecast["seconds"] >= forecast["seconds_waiting"] + forecast["seconds_saved"]
+    assert forecast["seconds_waiting"] > forecast["seconds"] / 2
+    assert f"winnow: {forecast['verdict']}" in job.messages
+    assert job.report["calls_passed"] == job.report["calls_would_offload"] == 0
+
+
+def test_a_program_without_sums_is_told_so(openmpi):
+    job = openmpi.run(openmpi.program("iallreduce"), "thread_level", env=OBSERVE)
+    assert job.report["forecast"]["verdict"] == "Winnow will not help: sums are 0% of the run."
+
+
+@pytest.mark.parametrize(
+    ("mode", "counter"), [("observe", "calls_would_offload"), ("offload", "calls_offloaded")]
+)
+def test_a_job_that_is_killed_leaves_its_report(openmpi, mode, counter):
+    script = f""""$@" & until grep -qs '"{counter}": 1' report.json; do sleep 0.1; done
+        kill -KILL $!; wait"""
+    command = ["sh", "-c", script, "sh", openmpi.program("observe"), "never_ends"]
+    job = openmpi.run(*command, env={"WINNOW_MODE": mode}, check=False)
+    assert (job.report[counter], job.report["complete"]) == (1, False)
 
 
 def test_each_rank_can_write_a_trace(mpi):

@@ -1,7 +1,6 @@
 """Ranks that keep the others waiting. A communicator's first sum waits in set-up, which has
 mechanisms of its own, so most cases run both as the first sum and as the second."""
 
-
 import pytest
 from checks import assert_all_offloaded
 

@@ -64,8 +64,11 @@ FOREIGN = {
 # None of these declares any I/O. The clock is in base/util.h.
 CODEC_HEADERS = r"(std(bool|def|int)|string|time|fenv|cpuid|\w+intrin|arm_neon)\.h"
 
-C_NAMES = "Allreduce Allreduce_c Finalize Init Init_thread Op_create Op_free"
-FORTRAN_NAMES = "allreduce finalize init init_thread"
+REDUCTIONS = "Allreduce Iallreduce Reduce Reduce_scatter Reduce_scatter_block"
+C_NAMES = (
+    f"{REDUCTIONS} {REDUCTIONS.replace(' ', '_c ')}_c Finalize Init Init_thread Op_create Op_free"
+)
+FORTRAN_NAMES = f"{REDUCTIONS.lower()} finalize init init_thread"
 SHIM_EXPORTS = {
     *(f"winnow_{name}" for name in ("allreduce", "counter", "sparsify", "version")),
     *(f"MPI_{name}" for name in C_NAMES.split()),

@@ -54,11 +54,34 @@ static void between_groups(void)
     MPI_Comm_free(&bridge);
 }
 
+/* More calls than are sampled. The last rank is late for each. */
+static void late_reduces(void)
+{
+    enum { COUNT = 1 << 20, CALLS = 10 };
+    static float input[COUNT] = {1};
+    static float result[COUNT];
+
+    for (int i = 0; i < CALLS; i++) {
+        test_sleep_ms(test_rank == test_ranks - 1 ? 100 : 0);
+        MPI_Reduce(input, result, COUNT, MPI_FLOAT, MPI_SUM, 0, MPI_COMM_WORLD);
+        test_expect(test_rank != 0 || result[0] == (float)test_ranks, "a wrong sum");
+    }
+}
+
+/* The test kills the job, once the report shows the sum. */
+static void never_ends(void)
+{
+    sparse_in_place();
+    test_sleep_ms(30000);
+}
+
 static const test_case_t cases[] = {
     {"negative_zeros", negative_zeros},
     {"sparse_in_place", sparse_in_place},
     {"alone", alone},
     {"between_groups", between_groups},
+    {"late_reduces", late_reduces},
+    {"never_ends", never_ends},
     {0},
 };
 

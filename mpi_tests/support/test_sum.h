@@ -19,11 +19,11 @@ typedef enum {
 } test_sum_placement_t;
 
 typedef struct {
-    MPI_Comm comm;
     const oracle_type_t *type;
     size_t count;
     oracle_pattern_t pattern;
     uint64_t seed;
+    MPI_Comm comm;
     test_sum_placement_t placement;
     size_t slack; /* see test_buffer.h */
 

@@ -1,23 +1,16 @@
-/* WINNOW_MODE=observe: what Winnow would have done with a sum that the real MPI makes. It takes no
- * communication, since a rank's traffic follows from the packed sizes of its input and the sum. */
+/* WINNOW_MODE=observe: the real MPI makes each sum, and we note what Winnow would have gained.
+ *
+ * Every call is timed, and a few are sampled. In those, the ranks read their buffers and then meet,
+ * which tells the wait for late ranks from the time of the sum itself. The calls in between count
+ * as like the latest sample. Samples go by the call's number among those of its collective and size
+ * on its communicator, so all ranks take the same. */
 #ifndef WN_PMPI_DIAG_OBSERVE_H
 #define WN_PMPI_DIAG_OBSERVE_H
 
-#include "agg/mem/call.h"
+#include "pmpi/policy/mpi_call.h"
 #include "pmpi/runtime.h"
 
-typedef struct {
-    bool is_small;
-    uint64_t live_bytes;
-    uint64_t packed_bytes;
-} wn_observation_t;
-
-/* Before the real call, which may overwrite the input. */
-void wn_observe_input(const wn_runtime_t *runtime, const wn_call_t *call, bool is_small,
-                      wn_observation_t *input);
-
-/* After it. Counts the call. */
-void wn_observe_result(const wn_runtime_t *runtime, const wn_call_t *call, MPI_Comm comm,
-                       const wn_observation_t *input);
+/* Returns an MPI error code. */
+int wn_observe(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call, const wn_datatype_t *element);
 
 #endif

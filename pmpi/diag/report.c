@@ -1,15 +1,9 @@
 #include "pmpi/diag/report.h"
 
 #include "base/counters.h"
-#include "base/json.h"
-#include "base/log.h"
+#include "pmpi/diag/forecast.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 static double ratio(wn_counter_t part, wn_counter_t whole)
 {
@@ -26,21 +20,6 @@ static double in_units(wn_counter_t counter, uint64_t unit)
 static double class_density(const wn_size_class_t *sums)
 {
     return sums->bytes > 0 ? (double)sums->live_bytes / (double)sums->bytes : 0;
-}
-
-static void print_size_table(FILE *stream)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-
-    fprintf(stream, "winnow:   sums of up to      calls   density\n");
-    for (int i = 0; i < WN_SIZE_CLASSES; i++) {
-        const wn_size_class_t *sums = &wn_size_classes[i];
-
-        if (sums->calls > 0) {
-            fprintf(stream, "winnow:   %9d %-3s %10" PRIu64 " %8.2f%%\n", 1 << i % 10,
-                    units[i / 10], (uint64_t)sums->calls, 100 * class_density(sums));
-        }
-    }
 }
 
 static void print_traffic(FILE *stream, const char *verb)
@@ -65,7 +44,7 @@ static void print_packing(FILE *stream, double threshold)
     }
 }
 
-static void print_text(FILE *stream, const wn_report_facts_t *facts)
+void wn_report_print(FILE *stream, const wn_report_facts_t *facts)
 {
     double mebibytes = in_units(WN_BYTES_REDUCED, WN_MIB);
     double density = 100 * ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED);
@@ -83,9 +62,9 @@ static void print_text(FILE *stream, const wn_report_facts_t *facts)
                 density, in_units(WN_NANOSECONDS, WN_SECOND));
         print_traffic(stream, "sent");
     }
-    if (facts->transport->name != NULL) {
-        fprintf(stream, "winnow:   transport %s (%s), as %s\n", facts->transport->name,
-                facts->transport->devices.text, facts->transport->reason.text);
+    if (facts->transport.name != NULL) {
+        fprintf(stream, "winnow:   transport %s (%s), as %s\n", facts->transport.name,
+                facts->transport.devices.text, facts->transport.reason.text);
     }
     print_packing(stream, facts->threshold);
     if (wn_counter_read(WN_CALLS_AGGREGATED) + wn_counter_read(WN_CALLS_RECOVERED) > 0) {
@@ -100,11 +79,13 @@ static void print_text(FILE *stream, const wn_report_facts_t *facts)
                 wn_counter_read(WN_CALLS_STAGED));
     }
     if (wn_counter_read(WN_PASSED_OBSERVED) > 0) {
-        print_size_table(stream);
         fprintf(stream,
                 "winnow:   would have offloaded %" PRIu64 ": %.2f MiB at a density of %.2f%%\n",
                 wn_counter_read(WN_CALLS_WOULD_OFFLOAD), mebibytes, density);
         print_traffic(stream, "would have sent about");
+    }
+    if (facts->is_observing) {
+        wn_forecast_print(stream, facts->run_seconds);
     }
 }
 
@@ -152,7 +133,7 @@ static json_t *transport_to_json(const wn_transport_use_t *use)
                                                  use->devices.text, "reason", use->reason.text);
 }
 
-static json_t *report_to_json(const wn_report_facts_t *facts)
+json_t *wn_report_to_json(const wn_report_facts_t *facts)
 {
     json_t *report =
         wn_json.json_pack("{ss si}", "version", PACKAGE_VERSION, "ranks", facts->ranks);
@@ -166,7 +147,7 @@ static json_t *report_to_json(const wn_report_facts_t *facts)
     report = set_counter(report, "calls_on_device", WN_CALLS_ON_DEVICE);
     report = set_counter(report, "calls_cuda_ipc", WN_CALLS_IPC);
     report = set_counter(report, "calls_staged", WN_CALLS_STAGED);
-    report = wn_json_set(report, "transport", transport_to_json(facts->transport));
+    report = wn_json_set(report, "transport", transport_to_json(&facts->transport));
     report = wn_json_set(report, "sizes", sizes_to_json());
     report = set_counter(report, "bytes_reduced", WN_BYTES_REDUCED);
     report = set_counter(report, "bytes_scanned_by_workers", WN_BYTES_HELPED);
@@ -178,63 +159,11 @@ static json_t *report_to_json(const wn_report_facts_t *facts)
     report = set_real(report, "threshold", facts->threshold);
     report = set_counter(report, "bytes_dense_ring", WN_BYTES_DENSE_RING);
     report = set_real(report, "density", ratio(WN_BYTES_LIVE, WN_BYTES_REDUCED));
-    return set_real(report, "seconds", in_units(WN_NANOSECONDS, WN_SECOND));
-}
-
-wn_status_t wn_report_prepare(wn_output_t *output)
-{
-    char anchored[PATH_MAX];
-    wn_cause_t cause;
-
-    if (output->path[0] == '\0') {
-        return WN_OK;
-    }
-    if (!wn_json_load(&cause)) {
-        wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, cause.text);
-        return WN_ERR_IO;
-    }
-
-    FILE *stream = fopen(output->path, "ae");
-    if (stream == NULL) {
-        wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, strerror(errno));
-        return WN_ERR_IO;
-    }
-    fclose(stream);
-    if (output->path[0] != '/' && realpath(output->path, anchored) != NULL) {
-        memcpy(output->path, anchored, sizeof anchored);
-    }
-    return WN_OK;
-}
-
-static bool write_json(const char *path, const wn_report_facts_t *facts)
-{
-    FILE *stream = fopen(path, "we");
-
-    if (stream == NULL) {
-        return false;
-    }
-
-    bool is_written = wn_json_write(report_to_json(facts), WN_JSON_INDENTED, stream);
-    return fclose(stream) == 0 && is_written;
-}
-
-void wn_report_acknowledge(void)
-{
-    const char *path = secure_getenv(WN_RECEIPT_VARIABLE);
-    int file = path != NULL ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
-
-    if (file >= 0) {
-        dprintf(file, "loaded\n");
-        close(file);
-    }
-}
-
-void wn_report_write(const wn_output_t *output, const wn_report_facts_t *facts)
-{
-    if (output->path[0] == '\0') {
-        print_text(stderr, facts);
-    } else if (!write_json(output->path, facts)) {
-        wn_error("WINNOW_REPORT=%s cannot be written: %s", output->path, strerror(errno));
-        print_text(stderr, facts);
-    }
+    report = set_real(report, "seconds", in_units(WN_NANOSECONDS, WN_SECOND));
+    report = set_real(report, "seconds_in_sums", in_units(WN_NANOSECONDS_IN_SUMS, WN_SECOND));
+    report = set_real(report, "seconds_of_run", facts->run_seconds);
+    report = wn_json_set(report, "complete", wn_json.json_pack("b", facts->is_complete));
+    return wn_json_set(report, "forecast",
+                       facts->is_observing ? wn_forecast_to_json(facts->run_seconds)
+                                           : wn_json.json_pack("n"));
 }

@@ -72,7 +72,7 @@ static void stall_dump(const wn_stall_t *stall)
 
     if (stream != NULL) {
         stall->ops->dump(stall, stream);
-        if (fclose(stream) == 0) {
+        if (fclose(stream) == 0 && text != NULL) {
             fwrite(text, size, 1, stderr);
         }
         free(text);

@@ -2,7 +2,6 @@
 
 #include "base/trace.h"
 #include "pmpi/attribute.h"
-#include "pmpi/group.h"
 #include "pmpi/local/host.h"
 #include "pmpi/wait.h"
 
@@ -20,36 +19,17 @@ static void on_delete(void *team)
 
 static wn_attribute_t attribute = WN_ATTRIBUTE_INIT(on_delete);
 
-typedef struct {
-    wn_mpi_waiter_t super;
-    MPI_Request request;
-} gather_waiter_t;
-
-static wn_status_t gather_test(wn_waiter_t *waiter, wn_activity_t *activity)
-{
-    gather_waiter_t *self = (gather_waiter_t *)waiter;
-    int is_done = 0;
-
-    *activity = WN_ACTIVITY_NONE;
-    if (PMPI_Test(&self->request, &is_done, MPI_STATUS_IGNORE) != MPI_SUCCESS) {
-        return WN_ERR_MPI;
-    }
-    return is_done ? WN_OK : self->super.has_timed_out ? WN_ERR_TIMEOUT : WN_IN_PROGRESS;
-}
-
 /* After a timeout the allgather goes on, so that late ranks can finish it and learn of that. */
 static wn_status_t gather_addresses(const wn_stall_t *stall, const wn_local_address_t *own,
                                     wn_local_address_t *all)
 {
-    gather_waiter_t waiter = {wn_mpi_waiter(gather_test), MPI_REQUEST_NULL};
+    MPI_Request request;
 
-    waiter.super.super.is_crowded = wn_mpi_host->is_crowded;
-    waiter.super.stall = *stall;
     if (PMPI_Iallgather(own, sizeof *own, MPI_BYTE, all, sizeof *own, MPI_BYTE, stall->handle,
-                        &waiter.request) != MPI_SUCCESS) {
+                        &request) != MPI_SUCCESS) {
         return WN_ERR_MPI;
     }
-    return wn_mpi_wait(&waiter.super);
+    return wn_mpi_wait_request(&request, stall, wn_mpi_host->is_crowded);
 }
 
 static void report_set_up(const wn_runtime_t *runtime, const wn_local_team_t *team, bool has_failed)
@@ -103,16 +83,6 @@ static wn_local_team_t *comm_set_up(const wn_runtime_t *runtime, const wn_stall_
     return team; /* NOLINT(clang-analyzer-unix.Malloc): after a timeout the MPI still uses @all */
 }
 
-static bool comm_is_local(MPI_Comm handle)
-{
-    int is_inter = 1;
-    int ranks = 1;
-
-    PMPI_Comm_test_inter(handle, &is_inter);
-    PMPI_Comm_size(handle, &ranks);
-    return !is_inter && ranks > 1 && wn_comm_is_within(handle, wn_mpi_host->group);
-}
-
 static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_t *runtime,
                                                                MPI_Comm handle,
                                                                const wn_call_t *first,
@@ -123,7 +93,7 @@ static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_
     if (handle == MPI_COMM_NULL || wn_attribute_get(&attribute, handle, (void *)&team)) {
         return team;
     }
-    if (comm_is_local(handle)) {
+    if (wn_mpi_host_holds(handle)) {
         team = comm_set_up(runtime, &(wn_stall_t){.ops = &wn_stall_in_mpi,
                                                   .settings = &runtime->settings,
                                                   .handle = handle,

@@ -1,6 +1,7 @@
 #include "pmpi/local/host.h"
 
 #include "agg/topo/place.h"
+#include "pmpi/group.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -95,6 +96,16 @@ void wn_mpi_host_open(const wn_runtime_t *runtime)
         host_share_segment(runtime, comm, ranks);
     }
     PMPI_Comm_free(&comm);
+}
+
+bool wn_mpi_host_holds(MPI_Comm handle)
+{
+    int is_inter = 1;
+    int ranks = 1;
+
+    PMPI_Comm_test_inter(handle, &is_inter);
+    PMPI_Comm_size(handle, &ranks);
+    return wn_mpi_host != NULL && !is_inter && ranks > 1 && wn_comm_is_within(handle, host.group);
 }
 
 void wn_mpi_host_close(void)

@@ -19,6 +19,9 @@ extern wn_mpi_host_t *wn_mpi_host;
 /* Collective over the world. If it fails on any rank of a host, all of them do without. */
 void wn_mpi_host_open(const wn_runtime_t *runtime);
 
+/* Whether @handle is an intracommunicator of several ranks, all of which share our segment. */
+bool wn_mpi_host_holds(MPI_Comm handle);
+
 /* It calls no MPI function. */
 void wn_mpi_host_close(void);
 

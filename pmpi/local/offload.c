@@ -4,7 +4,6 @@
 #include "agg/local/sum.h"
 #include "base/loaded.h"
 #include "base/trace.h"
-#include "cuda/load.h"
 #include "pmpi/local/comm.h"
 #include "pmpi/local/host.h"
 #include "pmpi/refuse.h"
@@ -24,13 +23,6 @@ enum { PROGRESS_MPI_EVERY = 32 };
 /* A rank's reasons to stop a sum. */
 enum { FLAG_NETWORK_PATH = 1, FLAG_OTHER_OP = 2, FLAG_OTHER_GPU = 4 };
 
-static bool is_on_gpu(const wn_call_t *call)
-{
-    return call->count > 0 && wn_cuda_is_loaded() &&
-           (wn_cuda_locate(call->target).is_on_device ||
-            (call->source != call->target && wn_cuda_locate(call->source).is_on_device));
-}
-
 static unsigned flags_of(const wn_runtime_t *runtime, const wn_local_request_t *request)
 {
     unsigned loaded = wn_loaded_runtimes();
@@ -39,7 +31,7 @@ static unsigned flags_of(const wn_runtime_t *runtime, const wn_local_request_t *
     if (WN_UNLIKELY(loaded & WN_LOADED_OTHER_GPU)) {
         return flags | FLAG_OTHER_GPU;
     }
-    if (((loaded & WN_LOADED_CUDA) && is_on_gpu(&request->call)) ||
+    if (((loaded & WN_LOADED_CUDA) && wn_call_is_on_gpu(&request->call)) ||
         (request->is_large && runtime->settings.plan[0] != '\0')) {
         flags |= FLAG_NETWORK_PATH;
     }
@@ -149,8 +141,8 @@ static __attribute__((cold)) wn_local_verdict_t judge_stopped(const wn_runtime_t
     if (sum->flags & WN_LOCAL_MISMATCH) {
         *error = wn_refuse_mismatch(
             request->handle,
-            &(wn_signature_t){differing[0].count, differing[0].rank, differing[0].type, 0},
-            &(wn_signature_t){differing[1].count, differing[1].rank, differing[1].type, 0});
+            &(wn_signature_t){differing[0].shape, differing[0].rank, differing[0].type, 0},
+            &(wn_signature_t){differing[1].shape, differing[1].rank, differing[1].type, 0});
         return WN_LOCAL_DONE;
     }
     if ((sum->flags & WN_LOCAL_NO_BUFFER) && sum->team->rank == 0 &&

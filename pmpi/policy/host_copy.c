@@ -26,44 +26,63 @@ bool wn_mpi_knows_cuda(void)
     return knows_cuda;
 }
 
-static wn_status_t stage_copy(const wn_host_copy_t *stage, wn_location_t location, void *target,
-                              const void *source)
+static wn_status_t gpu_copy(const wn_runtime_t *runtime, wn_location_t location, void *target,
+                            const void *source, size_t bytes)
 {
-    wn_gpu_pool_t *pool = &stage->runtime->context->gpus;
+    wn_gpu_pool_t *pool = &runtime->context->gpus;
     wn_gpu_context_t *gpu;
     wn_status_t status = wn_gpu_context_acquire(pool, location, &gpu);
 
     if (status != WN_OK) {
         return status;
     }
-    gpu->device->ops->copy(gpu->device, target, source, stage->bytes);
+    gpu->device->ops->copy(gpu->device, target, source, bytes);
     return wn_gpu_context_release(pool, gpu);
+}
+
+wn_status_t wn_move_to_start(const wn_runtime_t *runtime, uint8_t *buffer, wn_range_t part)
+{
+    wn_location_t location = wn_cuda_is_loaded() ? wn_cuda_locate(buffer) : (wn_location_t){0};
+
+    if (part.start == 0 || part.start == part.end) {
+        return WN_OK;
+    }
+    if (location.is_on_device) {
+        return gpu_copy(runtime, location, buffer, buffer + part.start, part.end - part.start);
+    }
+    memmove(buffer, buffer + part.start, part.end - part.start);
+    return WN_OK;
 }
 
 static wn_status_t stage_buffer(const wn_host_copy_t *stage, wn_host_copy_buffer_t *staged,
                                 bool is_input)
 {
-    staged->location = wn_cuda_locate(staged->address);
-    if (!staged->location.is_on_device) {
+    size_t bytes = is_input ? stage->input_bytes : stage->result_bytes;
+
+    if (bytes == 0 || !(staged->location = wn_cuda_locate(staged->address)).is_on_device) {
         return WN_OK;
     }
-    if ((staged->copy = malloc(stage->bytes)) == NULL) {
-        wn_error("no memory for a host copy of %zu bytes on a GPU", stage->bytes);
+    if ((staged->copy = malloc(bytes)) == NULL) {
+        wn_error("no memory for a host copy of %zu bytes on a GPU", bytes);
         return WN_ERR_NO_MEMORY;
     }
-    return is_input ? stage_copy(stage, staged->location, staged->copy, staged->address) : WN_OK;
+    return is_input
+               ? gpu_copy(stage->runtime, staged->location, staged->copy, staged->address, bytes)
+               : WN_OK;
 }
 
 int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
-                    size_t bytes)
+                    const wn_datatype_t *element)
 {
-    bool is_in_place = mpi_call->source == MPI_IN_PLACE || mpi_call->source == mpi_call->target;
+    bool is_in_place = wn_mpi_call_is_in_place(mpi_call);
+    wn_call_t call = wn_mpi_call_convert(mpi_call, element);
+    wn_range_t block = wn_call_block(&call);
 
-    *stage = (wn_host_copy_t){
-        runtime, bytes, {.address = (void *)mpi_call->source}, {.address = mpi_call->target}};
-    if (bytes == 0) {
-        return MPI_SUCCESS;
-    }
+    *stage = (wn_host_copy_t){.runtime = runtime,
+                              .input_bytes = wn_call_bytes(&call),
+                              .result_bytes = block.end - block.start,
+                              .source.address = (void *)mpi_call->source,
+                              .target.address = mpi_call->target};
 
     wn_status_t status = stage_buffer(stage, &stage->target, is_in_place);
     if (status == WN_OK && !is_in_place) {
@@ -84,18 +103,24 @@ int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_c
     return MPI_SUCCESS;
 }
 
+void wn_host_copy_cleanup(wn_host_copy_t *stage)
+{
+    free(stage->source.copy);
+    free(stage->target.copy);
+}
+
 int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *mpi_call, int error)
 {
     const wn_host_copy_buffer_t *target = &stage->target;
     wn_status_t status = WN_OK;
 
-    if (error == MPI_SUCCESS && target->copy != NULL) {
-        status = stage_copy(stage, target->location, target->address, target->copy);
+    if (error == MPI_SUCCESS && target->copy != NULL && stage->result_bytes > 0) {
+        status = gpu_copy(stage->runtime, target->location, target->address, target->copy,
+                          stage->result_bytes);
     }
     if (error == MPI_SUCCESS && mpi_call->is_staged) {
         wn_counter_add(WN_CALLS_STAGED, 1);
     }
-    free(stage->source.copy);
-    free(stage->target.copy);
+    wn_host_copy_cleanup(stage);
     return status == WN_OK ? error : wn_raise_status(mpi_call->comm, status);
 }

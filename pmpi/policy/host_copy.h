@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     const wn_runtime_t *runtime;
-    size_t bytes;
+    size_t input_bytes;
+    size_t result_bytes;
     wn_host_copy_buffer_t source;
     wn_host_copy_buffer_t target;
 } wn_host_copy_t;
@@ -23,12 +24,18 @@ typedef struct {
 /* Whether the real MPI says that it takes device buffers. */
 bool wn_mpi_knows_cuda(void);
 
-/* Points @mpi_call at host copies of those of its buffers, of @bytes each, that are on a device.
+/* Points @mpi_call at host copies of those of its buffers that are on a device.
  * Call it once CUDA is loaded. Both give an MPI error code, which has been raised. */
 int wn_host_copy_in(wn_host_copy_t *stage, const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
-                    size_t bytes);
+                    const wn_datatype_t *element);
 
 /* After any wn_host_copy_in(). Copies the result back, unless the call has failed with @error. */
 int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *mpi_call, int error);
+
+/* In place of that, if there is no result. All zeros may be cleaned up too. */
+void wn_host_copy_cleanup(wn_host_copy_t *stage);
+
+/* Moves the bytes @part of @buffer to its start. On a GPU, the two places must not overlap. */
+wn_status_t wn_move_to_start(const wn_runtime_t *runtime, uint8_t *buffer, wn_range_t part);
 
 #endif

@@ -11,7 +11,8 @@ static bool hybrid_covers(const wn_hybrid_t *hybrid, const wn_call_t *call)
 {
     size_t bytes = wn_call_bytes(call);
 
-    return wn_type_size(call->type) >= sizeof(float) && bytes > 0 &&
+    return call->recipients.collective == WN_ALLREDUCE &&
+           wn_type_size(call->type) >= sizeof(float) && bytes > 0 &&
            bytes >= hybrid->rule.from_bytes && bytes <= hybrid->rule.to_bytes;
 }
 

@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 typedef struct {
     const void *address;
@@ -80,6 +81,7 @@ static wn_fortran_buffer_t classify(const void *address)
 typedef struct {
     void *next;
     const wn_fortran_calls_t *engine;
+    const char *name;
 } binding_t;
 
 /* If there is no routine, the caller's @ierror says so. */
@@ -95,17 +97,27 @@ static binding_t binding_find(wn_routine_t *routine, const void *caller, void *i
         }
     }
     if (callee.next == NULL || callee.is_stand_in) {
-        return (binding_t){callee.next, NULL};
+        return (binding_t){callee.next, NULL, routine->name};
     }
 
     const wn_fortran_calls_t *engine = &wn_shim_calls()->fortran;
-    return (binding_t){callee.next, engine->init != NULL ? engine : NULL};
+    return (binding_t){callee.next, engine->init != NULL ? engine : NULL, routine->name};
+}
+
+/* Returns the MPI_INIT_THREAD of the binding whose MPI_INIT this is, or NULL. */
+static void *find_init_thread(binding_t init)
+{
+    char name[sizeof "mpi_init_thread_f08_"];
+
+    snprintf(name, sizeof name, "%s%s", init.name[0] == 'm' ? "mpi_init_thread" : "MPI_INIT_THREAD",
+             init.name + strlen("mpi_init"));
+    return wn_object_find(init.next, name);
 }
 
 static void fortran_init(binding_t binding, void *ierror)
 {
     if (binding.engine != NULL) {
-        binding.engine->init(binding.next, ierror);
+        binding.engine->init(binding.next, find_init_thread(binding), ierror);
     } else {
         ((wn_fortran_plain_fn_t *)binding.next)(ierror);
     }
@@ -129,17 +141,14 @@ static void fortran_finalize(binding_t binding, void *ierror)
     }
 }
 
-static void fortran_allreduce(binding_t binding, void *source, void *target, void *count,
-                              void *datatype, void *op, void *comm, void *ierror)
+static void fortran_reduction(binding_t binding, wn_fortran_routine_t routine, void *source,
+                              void *target, void *count, void *datatype, void *op, void *comm,
+                              void *ierror, void *extra)
 {
-    wn_fortran_allreduce_fn_t *next = binding.next;
+    wn_fortran_reduction_t call = {routine,  binding.next, classify, source, target, count,
+                                   datatype, op,           comm,     ierror, extra};
 
-    if (binding.engine != NULL) {
-        binding.engine->allreduce(&(wn_fortran_allreduce_t){source, target, count, datatype, op,
-                                                            comm, ierror, next, classify});
-    } else {
-        next(source, target, count, datatype, op, comm, ierror);
-    }
+    (binding.engine != NULL ? binding.engine->reduction : wn_fortran_forward)(&call);
 }
 
 #define DEFINE_ROUTINE(symbol, body, parameters, ...)                                    \
@@ -167,8 +176,20 @@ DEFINE_SPELLINGS(mpi_init, MPI_INIT, fortran_init, (void *ierror), ierror)
 DEFINE_SPELLINGS(mpi_init_thread, MPI_INIT_THREAD, fortran_init_thread,
                  (void *required, void *provided, void *ierror), required, provided, ierror)
 DEFINE_SPELLINGS(mpi_finalize, MPI_FINALIZE, fortran_finalize, (void *ierror), ierror)
-DEFINE_SPELLINGS(mpi_allreduce, MPI_ALLREDUCE, fortran_allreduce,
-                 (void *source, void *target, void *count, void *datatype, void *op, void *comm,
-                  void *ierror),
-                 source, target, count, datatype, op, comm, ierror)
+
+/* @extra is the root or the request, and the other parameters follow the op. */
+#define DEFINE_REDUCTION(lower, upper, routine, extra, ...)                              \
+    DEFINE_SPELLINGS(lower, upper, fortran_reduction,                                    \
+                     (void *source, void *target, void *count, void *datatype, void *op, \
+                      __VA_ARGS__, void *ierror),                                        \
+                     routine, source, target, count, datatype, op, comm, ierror, extra)
+
+DEFINE_REDUCTION(mpi_allreduce, MPI_ALLREDUCE, WN_FORTRAN_ALLREDUCE, NULL, void *comm)
+DEFINE_REDUCTION(mpi_reduce, MPI_REDUCE, WN_FORTRAN_REDUCE, root, void *root, void *comm)
+DEFINE_REDUCTION(mpi_reduce_scatter, MPI_REDUCE_SCATTER, WN_FORTRAN_REDUCE_SCATTER, NULL,
+                 void *comm)
+DEFINE_REDUCTION(mpi_reduce_scatter_block, MPI_REDUCE_SCATTER_BLOCK,
+                 WN_FORTRAN_REDUCE_SCATTER_BLOCK, NULL, void *comm)
+DEFINE_REDUCTION(mpi_iallreduce, MPI_IALLREDUCE, WN_FORTRAN_IALLREDUCE, request, void *comm,
+                 void *request)
 /* NOLINTEND(readability-identifier-naming) */

@@ -1,6 +1,7 @@
 #include "pmpi/shim/load.h"
 
 #include "base/library.h"
+#include "pmpi/shim/large_count.h"
 #include "pmpi/shim/objects.h"
 
 #include <dlfcn.h>
@@ -10,9 +11,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-/* The same in Open MPI and MPICH. */
-enum { ERR_COUNT = 2 };
 
 typedef struct {
     const char *name;
@@ -47,26 +45,12 @@ static void *find_next(const char *pmpi_name)
     return function != NULL ? function : dlsym(RTLD_DEFAULT, pmpi_name);
 }
 
-/* Our export can make a program believe that its MPI has large counts. */
-static int allreduce_c_by_int(const void *source, void *target, int64_t count, wn_handle_t datatype,
-                              wn_handle_t op, wn_handle_t comm)
-{
-    if (count != (int)count) {
-        wn_error("this MPI has no MPI_Allreduce_c, and %lld is too large a count for MPI_Allreduce",
-                 (long long)count);
-        return ERR_COUNT;
-    }
-    return next.mpi.allreduce(source, target, (int)count, datatype, op, comm);
-}
-
 static void find_next_calls(void)
 {
 #define FIND_NEXT(name, field, parameters, arguments) next.mpi.field = find_next("P" #name);
     WN_MPI_FUNCTIONS(FIND_NEXT)
 #undef FIND_NEXT
-    if (next.mpi.allreduce_c == NULL) {
-        next.mpi.allreduce_c = allreduce_c_by_int;
-    }
+    wn_large_count_supply(&next.mpi);
 }
 
 static const family_t *find_family(void)

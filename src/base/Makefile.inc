@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += src/base/libbase.la
 src_base_libbase_la_SOURCES = \
     src/base/assert.c src/base/assert.h \
     src/base/counters.c src/base/counters.h \
+    src/base/executor.c src/base/executor.h \
     src/base/freelist.c src/base/freelist.h \
     src/base/inifile.c src/base/inifile.h \
     src/base/inih.c src/base/inih.h \

@@ -18,6 +18,8 @@ static const struct {
     [WN_PASSED_OBSERVED] = {"observed", "WINNOW_MODE=observe"},
     [WN_PASSED_DENSE] = {"dense", "dense, by the plan's hybrid rule"},
     [WN_PASSED_GPU_RUNTIME] = {"gpu_runtime", "a GPU runtime other than CUDA is loaded"},
+    [WN_PASSED_THREADS] = {"threads",
+                           "non-blocking, without MPI_THREAD_MULTIPLE or the check at Init"},
 };
 
 const char *wn_reason_name(wn_counter_t reason)
@@ -32,8 +34,7 @@ const char *wn_reason_text(wn_counter_t reason)
 
 void wn_counters_add_size(const wn_sum_t *sum)
 {
-    wn_size_class_t *sums =
-        &wn_size_classes[sum->bytes > 1 ? WN_SIZE_CLASSES - __builtin_clzll(sum->bytes - 1) : 0];
+    wn_size_class_t *sums = &wn_size_classes[wn_size_class_of(sum->bytes)];
 
     wn_count(&sums->calls, 1);
     wn_count(&sums->bytes, sum->bytes);
@@ -46,7 +47,8 @@ void wn_counters_add_sum(const wn_sum_t *sum)
     wn_counter_add(WN_BYTES_REDUCED, sum->bytes);
     wn_counter_add(WN_BYTES_LIVE, sum->live_bytes);
     wn_counter_add(WN_BYTES_SENT, sum->sent_bytes);
-    wn_counter_add(WN_BYTES_DENSE_RING, 2 * (sum->bytes - sum->bytes / sum->ranks));
+    wn_counter_add(WN_BYTES_DENSE_RING,
+                   (1 + sum->is_allreduce) * (sum->bytes - sum->bytes / sum->ranks));
 }
 
 uint64_t wn_counters_calls_passed(void)

@@ -19,6 +19,7 @@ typedef enum {
     WN_PASSED_OBSERVED,
     WN_PASSED_DENSE,
     WN_PASSED_GPU_RUNTIME,
+    WN_PASSED_THREADS,
     WN_PASSED_COUNT,
 
     /* The remaining counters describe offloaded calls, or in observe mode those that would be
@@ -39,6 +40,8 @@ typedef enum {
     WN_BYTES_GPUDIRECT,
     WN_BYTES_DENSE_RING,
     WN_NANOSECONDS,
+
+    WN_NANOSECONDS_IN_SUMS, /* whoever has made them; counted only for a report */
     WN_COUNTER_COUNT
 } wn_counter_t;
 
@@ -76,6 +79,7 @@ typedef struct {
     uint64_t live_bytes;
     uint64_t sent_bytes;
     int ranks;
+    bool is_allreduce; /* for which a ring goes round twice */
 } wn_sum_t;
 
 /* Class i has the sums of more than half of 2^i bytes, up to 2^i. */
@@ -88,6 +92,11 @@ typedef struct {
 } wn_size_class_t;
 
 extern wn_size_class_t wn_size_classes[WN_SIZE_CLASSES];
+
+static inline int wn_size_class_of(uint64_t bytes)
+{
+    return bytes > 1 ? WN_SIZE_CLASSES - __builtin_clzll(bytes - 1) : 0;
+}
 
 /* The first counts @sum in its size class. The second also adds it to the byte counters. */
 void wn_counters_add_size(const wn_sum_t *sum);

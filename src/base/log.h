@@ -7,7 +7,13 @@
 
 #include <stdbool.h>
 
-typedef enum { WN_LOG_ERROR, WN_LOG_WARN, WN_LOG_INFO, WN_LOG_DEBUG } wn_log_level_t;
+typedef enum {
+    WN_LOG_NONE = -1,
+    WN_LOG_ERROR,
+    WN_LOG_WARN,
+    WN_LOG_INFO,
+    WN_LOG_DEBUG
+} wn_log_level_t;
 
 /* Call both before there are threads that log. Lines name the rank once it is set. */
 void wn_log_set_level(wn_log_level_t level);

@@ -18,6 +18,12 @@ typedef struct {
     void *context; /* NULL if the memory belongs to no context, as with a memory pool */
 } wn_location_t;
 
+static inline bool wn_locations_are_same(const wn_location_t *a, const wn_location_t *b)
+{
+    return a->is_on_device == b->is_on_device && a->ordinal == b->ordinal &&
+           a->context == b->context;
+}
+
 typedef enum { WN_MEMORY_DEVICE, WN_MEMORY_PINNED } wn_memory_t;
 
 typedef struct {
@@ -42,8 +48,8 @@ typedef struct {
      * returns false, but does not fail the session. */
     bool (*pin)(wn_device_t *device, void *memory, size_t size);
 
-    /* Queues a copy between any kinds of memory. A copy from the device to unpinned memory is
-     * complete on return. */
+    /* Queues a copy between any kinds of memory. A copy to or from unpinned host memory has
+     * done with that memory on return. */
     void (*copy)(wn_device_t *device, void *target, const void *source, size_t size);
 
     void (*pack)(wn_device_t *device, const wn_pack_job_t *job, unsigned chunks);

@@ -180,6 +180,12 @@ int main(int argc, char **argv)
     if (wn_cli_needs_no_mpi(argc, argv)) {
         return wn_bench_options_parse(&options, argc, argv, true);
     }
+
+    /* Winnow must know of the collective in MPI_Init, before we know which rank may print. */
+    if (wn_bench_options_parse(&options, argc, argv, false) == WN_CLI_PROCEED &&
+        options.collective != WN_BENCH_ALLREDUCE) {
+        setenv("WINNOW_COLLECTIVES", wn_bench_collective_names[options.collective], 0);
+    }
     MPI_Init(&argc, &argv);
 
     int status = wn_bench_options_parse(&options, argc, argv, wn_bench_is_root());

@@ -12,26 +12,65 @@ static double *samples_of(const wn_bench_t *bench, wn_bench_side_t side)
     return bench->samples + (size_t)side * bench->options->iterations;
 }
 
-static void sum(wn_bench_side_t side, const wn_bench_pair_t *pair,
+/* The elements of the sum that this rank gets. A reduce goes to rank 0, and a reduce-scatter leaves
+ * out those that the ranks do not divide. */
+typedef struct {
+    size_t first;
+    size_t count;
+} block_t;
+
+static block_t block_of(const wn_bench_t *bench, const wn_bench_pattern_t *pattern)
+{
+    size_t share = pattern->count / bench->ranks;
+
+    switch (bench->options->collective) {
+    case WN_BENCH_REDUCE:
+        return (block_t){0, bench->rank == 0 ? pattern->count : 0};
+    case WN_BENCH_REDUCE_SCATTER:
+        return (block_t){bench->rank * share, share};
+    default:
+        return (block_t){0, pattern->count};
+    }
+}
+
+#define ON_SIDE(name, ...) (side == WN_BENCH_WINNOW ? name : P##name)(__VA_ARGS__)
+
+static void sum(const wn_bench_t *bench, wn_bench_side_t side, const wn_bench_pair_t *pair,
                 const wn_bench_pattern_t *pattern)
 {
     const void *send = pair->send != NULL ? pair->send : MPI_IN_PLACE;
     MPI_Datatype type = pattern->type->handle;
     int count = (int)pattern->count;
+    MPI_Request request;
 
-    if (side == WN_BENCH_WINNOW) {
-        MPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
-    } else {
-        PMPI_Allreduce(send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+    switch (bench->options->collective) {
+    case WN_BENCH_ALLREDUCE:
+        ON_SIDE(MPI_Allreduce, send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
+        break;
+    case WN_BENCH_REDUCE:
+        ON_SIDE(MPI_Reduce, bench->rank == 0 || pair->send != NULL ? send : pair->receive,
+                bench->rank == 0 ? pair->receive : NULL, count, type, MPI_SUM, 0, MPI_COMM_WORLD);
+        break;
+    case WN_BENCH_REDUCE_SCATTER:
+        ON_SIDE(MPI_Reduce_scatter_block, send, pair->receive, count / bench->ranks, type, MPI_SUM,
+                MPI_COMM_WORLD);
+        break;
+    case WN_BENCH_IALLREDUCE:
+        ON_SIDE(MPI_Iallreduce, send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD,
+                &request);
+        PMPI_Wait(&request, MPI_STATUS_IGNORE);
+        break;
     }
 }
 
 /* Sums through host memory, as a program with GPU buffers must if its MPI is not CUDA-aware. */
-static void sum_staged(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
+static void sum_staged(const wn_bench_t *bench, const wn_bench_pattern_t *pattern)
 {
+    const wn_bench_buffers_t *buffers = &bench->buffers;
+
     wn_bench_buffers_stage_in(buffers, wn_bench_pattern_bytes(pattern));
-    sum(WN_BENCH_MPI, &buffers->pinned, pattern);
-    wn_bench_buffers_stage_out(buffers, wn_bench_pattern_bytes(pattern));
+    sum(bench, WN_BENCH_MPI, &buffers->pinned, pattern);
+    wn_bench_buffers_stage_out(buffers, block_of(bench, pattern).count * pattern->type->size);
 }
 
 static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *pattern,
@@ -45,9 +84,9 @@ static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *patte
     PMPI_Barrier(MPI_COMM_WORLD);
     start = wn_now();
     if (side == WN_BENCH_MPI && bench->staged) {
-        sum_staged(buffers, pattern);
+        sum_staged(bench, pattern);
     } else {
-        sum(side, &buffers->call, pattern);
+        sum(bench, side, &buffers->call, pattern);
     }
     elapsed = wn_now() - start;
 
@@ -58,11 +97,13 @@ static double time_call(const wn_bench_t *bench, const wn_bench_pattern_t *patte
 }
 
 /* Returns the index of the first wrong element, or the count if there is none. */
-static size_t find_wrong(const wn_bench_buffers_t *buffers, const wn_bench_pattern_t *pattern)
+static size_t find_wrong(const wn_bench_t *bench, const wn_bench_pattern_t *pattern)
 {
-    size_t bytes = wn_bench_pattern_bytes(pattern);
-    const unsigned char *result = wn_bench_buffers_result(buffers, bytes);
-    const unsigned char *expected = buffers->expected;
+    block_t block = block_of(bench, pattern);
+    size_t bytes = block.count * pattern->type->size;
+    const unsigned char *result = wn_bench_buffers_result(&bench->buffers, bytes);
+    const unsigned char *expected =
+        (unsigned char *)bench->buffers.expected + block.first * pattern->type->size;
     size_t byte = 0;
 
     if (memcmp(result, expected, bytes) == 0) {
@@ -71,13 +112,13 @@ static size_t find_wrong(const wn_bench_buffers_t *buffers, const wn_bench_patte
     while (result[byte] == expected[byte]) {
         byte++;
     }
-    return byte / pattern->type->size;
+    return block.first + byte / pattern->type->size;
 }
 
 /* Collective. The lowest rank with a wrong result says where it is. */
 static bool any_rank_wrong(const wn_bench_t *bench, const wn_bench_pattern_t *pattern, size_t round)
 {
-    size_t index = find_wrong(&bench->buffers, pattern);
+    size_t index = find_wrong(bench, pattern);
     int first = index < pattern->count ? bench->rank : bench->ranks;
 
     PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
@@ -139,6 +180,6 @@ wn_bench_result_t wn_bench_measure(wn_bench_t *bench, const wn_bench_pattern_t *
     result.input_density = wn_bench_type_density(pattern->type, buffers->input, pattern->count);
     result.result_density = wn_bench_type_density(
         pattern->type, wn_bench_buffers_result(buffers, wn_bench_pattern_bytes(pattern)),
-        pattern->count);
+        WN_MAX(block_of(bench, pattern).count, 1));
     return result;
 }

@@ -1,7 +1,7 @@
 #include "tools/bench/options.h"
 
 #include "base/log.h"
-#include "base/value.h"
+#include "base/settings/values.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -14,6 +14,9 @@ const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT] = {
     [WN_BENCH_ACCELERATOR_CUDA] = "cuda",
     [WN_BENCH_ACCELERATOR_MANAGED] = "managed",
 };
+
+const char *const wn_bench_collective_names[] = {"allreduce", "reduce", "reduce_scatter",
+                                                 "iallreduce"};
 
 static bool parse_bytes(const char *text, size_t *bytes)
 {
@@ -112,6 +115,8 @@ static const wn_option_t option_table[] = {
     {"in-place", NULL, "pass MPI_IN_PLACE", wn_option_flag, FIELD(in_place), .letter = 'l'},
     {"accelerator", "NAME", "buffers on a GPU: cuda or managed", wn_option_choice,
      FIELD(accelerator), .letter = 'd', .preset = "none", .expected = "none|cuda|managed"},
+    {"collective", "NAME", "allreduce, reduce, reduce_scatter or iallreduce", wn_option_choice,
+     FIELD(collective), .preset = "allreduce", .expected = WN_SUM_NAMES},
     {"density", "LIST", "non-zero share of an input", parse_list, FIELD(densities),
      .append = append_density, .preset = "0.01,0.1,1",
      .expected = "up to 64 numbers above 0 and at most 1, or percentages such as 1%"},
@@ -152,7 +157,7 @@ int wn_bench_options_parse(wn_bench_options_t *options, int argc, char **argv, b
     const wn_cli_t cli = {
         .program = "winnow-bench",
         .usage = "usage: mpirun -np N winnow-bench [OPTION...]\n\n"
-                 "Times MPI_Allreduce(MPI_SUM) on sparse data, the real MPI and Winnow in turn.\n",
+                 "Times a sum of sparse data, the real MPI and Winnow in turn.\n",
         .epilogue =
             "A LIST is joined by commas, and every combination is run. Sizes take K, M and G.\n"
             "Datatypes: mpi_char mpi_short mpi_int mpi_long mpi_float mpi_double\n"

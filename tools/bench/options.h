@@ -19,6 +19,15 @@ typedef enum {
 
 extern const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT];
 
+typedef enum {
+    WN_BENCH_ALLREDUCE,
+    WN_BENCH_REDUCE,
+    WN_BENCH_REDUCE_SCATTER,
+    WN_BENCH_IALLREDUCE
+} wn_bench_collective_t;
+
+extern const char *const wn_bench_collective_names[];
+
 typedef union {
     const wn_bench_type_t *type;
     double density;
@@ -44,6 +53,7 @@ typedef struct {
     unsigned seed;
     wn_table_format_t format;
     wn_bench_accelerator_t accelerator;
+    wn_bench_collective_t collective;
     bool check;
     bool in_place;
     bool quiet;

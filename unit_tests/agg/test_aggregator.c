@@ -27,7 +27,7 @@ static wn_header_t header_of(unsigned kind)
     return (wn_header_t){.kind = kind,
                          .type = WN_TYPE_INT8,
                          .sequence = 1,
-                         .count = (uint64_t)CHUNKS * WN_WIRE_CHUNK_MAX,
+                         .shape = (uint64_t)CHUNKS * WN_WIRE_CHUNK_MAX,
                          .credits = WN_CREDITS_MAX};
 }
 

@@ -54,6 +54,33 @@ START_TEST(every_layout_and_radix)
 }
 END_TEST
 
+/* No rank sends more than its input and, in a reduce, its share of the sum. */
+START_TEST(a_sum_goes_only_to_its_recipients)
+{
+    enum { BYTES = 6 * WN_MIB };
+    testbed_shape_t shape = {2 + _i / 2, SIM_FLAT, 8, _i};
+    testbed_call_t call = {
+        .type = WN_TYPE_FLOAT32, .count = BYTES / sizeof(float), .collective = WN_REDUCE + _i % 2};
+    uint64_t bytes = testbed_run(shape, &call, 1).traffic.bytes;
+
+    ck_assert_uint_le(bytes,
+                      1.05 * (call.collective == WN_REDUCE ? BYTES : BYTES - BYTES / shape.ranks));
+}
+END_TEST
+
+START_TEST(a_reduce_or_reduce_scatter_goes_round_the_ring)
+{
+    testbed_call_t call = {.type = WN_TYPE_FLOAT64,
+                           .count = (2 * (size_t)WINDOW_BYTES + WN_MIB) / sizeof(double),
+                           .data = TESTBED_BLOCKS,
+                           .place = TESTBED_MIXED,
+                           .collective = WN_REDUCE + _i % 2,
+                           .root = 1};
+
+    testbed_run((testbed_shape_t){2 + _i / 2, SIM_FLAT, 8, _i}, &call, 1);
+}
+END_TEST
+
 START_TEST(credit_counters_wrap)
 {
     size_t count = UINT16_MAX + 100;
@@ -160,6 +187,8 @@ Suite *unit_suite(void)
     tcase_add_loop_test(sums, every_type_and_kind_of_data, 0, count * TESTBED_PLACE_COUNT);
     tcase_add_loop_test(sums, counts_around_lines_and_chunks, 0, count);
     tcase_add_loop_test(sums, every_layout_and_radix, 1, 21);
+    tcase_add_loop_test(sums, a_sum_goes_only_to_its_recipients, 0, 6);
+    tcase_add_loop_test(sums, a_reduce_or_reduce_scatter_goes_round_the_ring, 0, 4);
     tcase_add_test(sums, credit_counters_wrap);
     tcase_add_test(sums, timing_and_placement_do_not_change_the_bits);
     tcase_add_loop_test(sums, mismatches_reach_all_and_harm_nothing, 1, count);

@@ -131,9 +131,14 @@ static void sums_verify(sums_t *sums)
 {
     for (int rank = 0; rank < ranks; rank++) {
         const wn_call_t *call = &sums->call[rank];
+        wn_range_t block = wn_call_block(call);
+        const uint8_t *target = call->target;
 
         ck_assert_uint_eq(sums->sum[rank].flags, 0);
-        ck_assert_msg(memcmp(call->target, sums->expected, wn_call_bytes(call)) == 0,
+        ck_assert(rank % 2 || block.start == 0 || target[block.start - 1] == 0xee);
+        ck_assert(rank % 2 || block.end == wn_call_bytes(call) || target[block.end] == 0xee);
+        ck_assert_msg(memcmp(target + block.start, sums->expected + block.start,
+                             block.end - block.start) == 0,
                       "rank %d of %d has a wrong sum of %zu %s", rank, ranks, call->count,
                       wn_type_name(call->type));
     }
@@ -256,6 +261,35 @@ START_TEST(ranks_may_run_at_once)
 }
 END_TEST
 
+static void sums_set_recipients(sums_t *sums, wn_collective_t collective, int root)
+{
+    for (int rank = 0; rank < ranks; rank++) {
+        sums->call[rank].recipients = (wn_recipients_t){collective, rank, ranks, root, NULL};
+    }
+}
+
+START_TEST(reduces_and_reduce_scatters_have_the_same_bits)
+{
+    static const size_t blocks[] = {0, 1, 1, 17, 1001, 0, 40001, 40001, 1001, 3};
+    sums_t *series[WN_COUNT_OF(blocks)];
+
+    hosts_open(shapes[_i]);
+
+    teams_t teams = teams_create();
+    for (size_t i = 0; i < WN_COUNT_OF(blocks); i++) {
+        series[i] = sums_create(WN_TYPE_FLOAT32, blocks[i] * ranks);
+        sums_set_recipients(series[i], i % 2 ? WN_REDUCE : WN_REDUCE_SCATTER, (int)i / 2 % ranks);
+    }
+    run_in_turns((runner_t){
+        .teams = &teams, .team_count = 1, .series = series, .length = WN_COUNT_OF(blocks)});
+    for (size_t i = 0; i < WN_COUNT_OF(blocks); i++) {
+        sums_verify(series[i]);
+    }
+    teams_destroy(&teams);
+    hosts_close();
+}
+END_TEST
+
 static void expect_stopped(const teams_t *teams, sums_t *sums, unsigned flags)
 {
     run_one(teams, sums);
@@ -278,10 +312,17 @@ START_TEST(every_rank_learns_of_a_mismatch_or_a_flag)
         for (int rank = 0; rank < ranks; rank++) {
             ck_assert_int_eq(sums->sum[rank].differing[0].rank, odd);
             ck_assert_int_ne(sums->sum[rank].differing[1].rank, odd);
-            ck_assert_uint_eq(sums->sum[rank].differing[1].count, sums->call[odd].count + 1);
-            ck_assert_uint_eq(sums->sum[rank].differing[0].count, sums->call[odd].count);
+            ck_assert_uint_eq(sums->sum[rank].differing[1].shape, sums->call[odd].count + 1);
+            ck_assert_uint_eq(sums->sum[rank].differing[0].shape, sums->call[odd].count);
         }
         sums->call[odd].count++;
+        sums_set_recipients(sums, WN_REDUCE, 0);
+        sums->call[odd].recipients.root = 1;
+        expect_stopped(&teams, sums, WN_LOCAL_MISMATCH);
+        sums_set_recipients(sums, WN_ALLREDUCE, 0);
+        sums->call[odd].recipients.collective = WN_REDUCE;
+        expect_stopped(&teams, sums, WN_LOCAL_MISMATCH);
+        sums->call[odd].recipients.collective = WN_ALLREDUCE;
         sums->flags[odd] = 2;
         expect_stopped(&teams, sums, 2);
         sums->flags[odd] = 0;
@@ -384,6 +425,7 @@ Suite *unit_suite(void)
 
     tcase_add_loop_test(sums, every_size_has_the_bits_of_the_plan, 0, WN_COUNT_OF(shapes));
     tcase_add_loop_test(sums, every_rank_learns_of_a_mismatch_or_a_flag, 0, WN_COUNT_OF(shapes));
+    tcase_add_loop_test(sums, reduces_and_reduce_scatters_have_the_same_bits, 0, 5);
     tcase_add_test(sums, a_slot_is_reused_only_once_all_have_finished);
     tcase_add_test(sums, a_full_region_stops_a_sum_on_every_rank);
     tcase_add_loop_test(threads, ranks_may_run_at_once, 0, 3);

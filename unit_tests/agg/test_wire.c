@@ -9,7 +9,7 @@ static uint8_t bytes[WN_PACKET_MAX];
 
 START_TEST(headers_round_trip)
 {
-    wn_header_t sent = {.kind = _i, .type = 5, .sequence = 7, .count = 1ULL << 40, .credits = 8};
+    wn_header_t sent = {.kind = _i, .type = 5, .sequence = 7, .shape = 1ULL << 40, .credits = 8};
     wn_packet_t packet = {.data = bytes};
     wn_packet_t *body = _i < WN_FLOW_COUNT ? &packet : NULL;
     wn_message_t message = {.header_size = wn_wire_header_size(&sent), .packet = body};

@@ -26,7 +26,7 @@ typedef struct {
 static void put_message(FILE *seed, int rank, wn_header_t header, const wn_packet_t *packet)
 {
     header.type = WN_TYPE_FLOAT32;
-    header.count = (size_t)SEED_CHUNKS * WN_WIRE_CHUNK_MIN / sizeof(float);
+    header.shape = (size_t)SEED_CHUNKS * WN_WIRE_CHUNK_MIN / sizeof(float);
     header.credits = WN_CREDITS_MAX;
     fuzz_put(seed, rank, 2);
     fuzz_put(seed, packet != NULL ? FLAG_PACKET : 0, 1);

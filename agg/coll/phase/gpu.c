@@ -41,8 +41,14 @@ static bool gpu_has_staging(wn_gpu_context_t *gpu, wn_pool_t *pool)
 }
 
 /* On one host, copying is all that takes time. Across hosts, fuller messages matter more. */
-static wn_lending_t choose_lending(wn_gpu_context_t *gpu, const wn_team_t *team)
+static wn_lending_t choose_lending(const wn_coll_t *coll)
 {
+    const wn_team_t *team = coll->team;
+    wn_gpu_context_t *gpu = coll->gpu;
+
+    if (coll->call.recipients.collective != WN_ALLREDUCE) {
+        return WN_LENDING_NONE;
+    }
     if (team->sends_from_gpu) {
         return WN_LENDING_DEVICE;
     }
@@ -60,13 +66,15 @@ static wn_status_t acquire_step(wn_coll_t *coll, acquire_step_t step)
     wn_status_t status = WN_OK;
 
     if (step == STEP_LOCATE) {
-        at[TARGET] = wn_cuda_locate(call->target);
+        at[TARGET] = wn_cuda_locate(wn_call_result(call));
         at[SOURCE] = call->source == call->target ? at[TARGET] : wn_cuda_locate(call->source);
     }
 
-    bool are_apart = at[SOURCE].is_on_device != at[TARGET].is_on_device ||
-                     at[SOURCE].ordinal != at[TARGET].ordinal ||
-                     at[SOURCE].context != at[TARGET].context;
+    bool are_apart = !wn_locations_are_same(&at[SOURCE], &at[TARGET]);
+    if (are_apart && call->recipients.collective == WN_REDUCE_SCATTER) {
+        wn_error("the buffers of a reduce-scatter must both be on the host, or on the same GPU");
+        return WN_ERR_DEVICE;
+    }
     if (step == STEP_FOLLOW_SOURCE && are_apart && at[SOURCE].is_on_device &&
         at[TARGET].is_on_device) {
         status = coll_acquire_gpu(coll, at[SOURCE]);
@@ -79,7 +87,7 @@ static wn_status_t acquire_step(wn_coll_t *coll, acquire_step_t step)
     }
     if (step == STEP_HOLD_TARGET && at[TARGET].is_on_device &&
         (status = coll_acquire_gpu(coll, at[TARGET])) == WN_OK) {
-        coll->gpu->mem.lending = choose_lending(coll->gpu, coll->team);
+        coll->gpu->mem.lending = choose_lending(coll);
         coll->outcome.used_gpu = true;
         call->mem = &coll->gpu->mem.super;
     }

@@ -11,18 +11,30 @@
  */
 enum { STRIPE_CHUNKS = 4 };
 
+/* The IPC reduce, and the redo after the loss of an aggregator, need a whole target on all ranks.
+ */
+static bool is_allreduce(const wn_coll_t *coll)
+{
+    return coll->call.recipients.collective == WN_ALLREDUCE;
+}
+
+static bool may_use_aggregators(const wn_coll_t *coll)
+{
+    return coll->team->client.connector != NULL && is_allreduce(coll);
+}
+
 static uint32_t sum_first_ballot(const wn_coll_t *coll)
 {
     const wn_team_t *team = coll->team;
     const wn_team_ipc_t *ipc = &team->ipc;
     uint32_t flags = coll->args.flags | (coll->args.defers ? 0 : WN_VOTE_VETO_DEFERRAL);
 
-    if (coll->gpu == NULL || !ipc->is_enabled || ipc->unable == coll->gpu) {
+    if (coll->gpu == NULL || !ipc->is_enabled || ipc->unable == coll->gpu || !is_allreduce(coll)) {
         flags |= WN_VOTE_VETO_IPC;
     } else if (ipc->mapped != coll->gpu) {
         flags |= WN_VOTE_IPC_UNMAPPED;
     }
-    if (team->client.connector != NULL && !coll->args.is_small &&
+    if (may_use_aggregators(coll) && !coll->args.is_small &&
         wn_client_wants_attach(&team->client, &team->context->absent_aggregators,
                                wn_proto_sequence(&team->proto), wn_coll_is_first_rank(coll),
                                wn_context_now(team->context))) {
@@ -32,20 +44,22 @@ static uint32_t sum_first_ballot(const wn_coll_t *coll)
 }
 
 /* Interleaving slows the scan a little, so a rank proposes it only for an input that needs it. A
- * GPU packs its chunks in order, and the redo after the loss of an aggregator needs them so. */
+ * reduce-scatter always does, or the ranks would receive one after another. A GPU packs its chunks
+ * in order, and the redo after the loss of an aggregator needs them so. */
 static uint32_t sum_choose_order(const wn_coll_t *coll)
 {
     const wn_call_t *call = &coll->call;
 
-    if (call->mem != NULL || coll->team->hosts == 1 || coll->team->client.connector != NULL ||
+    if (call->mem != NULL || coll->team->hosts == 1 || may_use_aggregators(coll) ||
         (coll->decision & WN_VOTE_VETO_INTERLEAVING)) {
         return WN_VOTE_IN_ORDER | WN_VOTE_VETO_INTERLEAVING;
     }
 
-    bool interleaves =
-        coll->has_decided
-            ? coll->decision & WN_VOTE_INTERLEAVED
-            : call->hint.bitmap == NULL && wn_sample_is_lumpy(call->source, wn_call_bytes(call));
+    bool interleaves = coll->has_decided
+                           ? coll->decision & WN_VOTE_INTERLEAVED
+                           : call->recipients.collective == WN_REDUCE_SCATTER ||
+                                 (call->hint.bitmap == NULL &&
+                                  wn_sample_is_lumpy(call->source, wn_call_bytes(call)));
     return interleaves ? WN_VOTE_INTERLEAVED : WN_VOTE_IN_ORDER;
 }
 
@@ -57,8 +71,9 @@ static wn_status_t sum_start(wn_coll_t *coll)
     if (coll->args.must_defer) {
         return wn_exchange_vote(coll, wn_ballot(flags | WN_VOTE_FORCE_DEFERRAL));
     }
-    coll->call.share =
-        client->attached > 0 && !coll->args.is_small ? client->share : WN_AGG_SHARE_NONE;
+    coll->call.share = client->attached > 0 && is_allreduce(coll) && !coll->args.is_small
+                           ? client->share
+                           : WN_AGG_SHARE_NONE;
 
     wn_call_t call = coll->call;
     call.allows_zero_copy = coll->team->allows_zero_copy;

@@ -4,6 +4,13 @@
 
 #include <stdlib.h>
 
+bool wn_call_is_on_gpu(const wn_call_t *call)
+{
+    return call->count > 0 && wn_cuda_is_loaded() &&
+           (wn_cuda_locate(call->source).is_on_device ||
+            (call->source != call->target && wn_cuda_locate(wn_call_result(call)).is_on_device));
+}
+
 static wn_gpu_context_t *pool_take_idle(wn_gpu_pool_t *pool, uint64_t context_id)
 {
     wn_gpu_context_t **link = &pool->idle;

@@ -28,6 +28,9 @@ typedef struct {
     const wn_codec_t *codec;
 } wn_gpu_pool_t;
 
+/* Whether either buffer of @call is on a GPU. */
+bool wn_call_is_on_gpu(const wn_call_t *call);
+
 /* Begins a session on the GPU of @location, or logs why it cannot. */
 wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location,
                                    wn_gpu_context_t **gpu_p);

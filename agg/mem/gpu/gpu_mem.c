@@ -44,8 +44,17 @@ static wn_status_t device_reserve(wn_mem_t *mem)
 
 static void device_store(wn_mem_t *mem, size_t chunk, const wn_packed_t *sum)
 {
-    memcpy(wn_unpack_queue_append(&gpu_mem(mem)->unpack_queue, chunk, sum, false), sum->data,
-           sum->size);
+    wn_gpu_mem_t *self = gpu_mem(mem);
+    wn_keeps_t keeps = wn_buffer_keeps(self->buffer, chunk);
+
+    if (keeps == WN_KEEPS_ALL) {
+        memcpy(wn_unpack_queue_append(&self->unpack_queue, chunk, sum, false), sum->data,
+               sum->size);
+    } else if (keeps == WN_KEEPS_PART) {
+        self->codec->unpack(sum, wn_buffer_lines(self->buffer, chunk), self->scratch,
+                            &wn_lines_all);
+        wn_mem_store_part(mem, self->buffer, chunk, self->scratch);
+    }
 }
 
 static void device_add_to_input(wn_mem_t *mem, size_t chunk, const wn_packed_t *other)
@@ -60,12 +69,18 @@ static const void *device_add(wn_mem_t *mem, size_t chunk, const wn_packed_t *op
     wn_gpu_mem_t *self = gpu_mem(mem);
     unsigned lines = wn_buffer_lines(self->buffer, chunk);
     wn_type_t type = self->buffer->type;
+    wn_keeps_t keeps = wn_buffer_keeps(self->buffer, chunk);
 
-    self->codec->sum(type, operands, count, lines, self->scratch, &wn_lines_none, scan);
+    self->codec->sum(type, operands, count, lines, self->scratch,
+                     keeps == WN_KEEPS_PART ? &wn_lines_all : &wn_lines_none, scan);
+    if (keeps == WN_KEEPS_ALL) {
+        wn_packed_t sum = self->codec->measure(scan, lines);
 
-    wn_packed_t sum = self->codec->measure(scan, lines);
-    self->codec->pack(type, self->scratch, lines, scan, &sum,
-                      wn_unpack_queue_append(&self->unpack_queue, chunk, &sum, false));
+        self->codec->pack(type, self->scratch, lines, scan, &sum,
+                          wn_unpack_queue_append(&self->unpack_queue, chunk, &sum, false));
+    } else if (keeps == WN_KEEPS_PART) {
+        wn_mem_store_part(mem, self->buffer, chunk, self->scratch);
+    }
     return self->scratch;
 }
 

@@ -46,6 +46,27 @@ static bool parse_size(WN_UNUSED const wn_setting_t *setting, const char *text, 
     return wn_parse_size(text, field);
 }
 
+static bool parse_collectives(WN_UNUSED const wn_setting_t *setting, const char *text, void *field)
+{
+    static const unsigned aliases[] = {(1U << WN_SUM_KINDS) - 1, 1U << WN_SUM_REDUCE_SCATTER};
+    unsigned kinds = 0;
+    char list[256];
+    int position;
+
+    if ((size_t)snprintf(list, sizeof list, "%s", text) >= sizeof list) {
+        return false;
+    }
+    for (char *rest, *name = strtok_r(list, ", ", &rest); name != NULL;
+         name = strtok_r(NULL, ", ", &rest)) {
+        if (!wn_parse_choice(name, WN_SUM_NAMES "|all|reduce_scatter_block", &position)) {
+            return false;
+        }
+        kinds |= position < WN_SUM_KINDS ? 1U << position : aliases[position - WN_SUM_KINDS];
+    }
+    *(unsigned *)field = kinds;
+    return kinds != 0;
+}
+
 static bool parse_threads(WN_UNUSED const wn_setting_t *setting, const char *text, void *field)
 {
     return wn_parse_number(text, WN_WORKERS_MAX, field);
@@ -158,10 +179,14 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "DISABLE", "0", "0|1", parse_flag, FIELD(disable), "Pass every call to the real MPI.",
      true},
     {PREFIX "MODE", "offload", "offload|observe", parse_choice, FIELD(mode),
-     "observe leaves every call to the real MPI, and reports what Winnow would have sent.", true},
+     "observe leaves every call to the real MPI, and reports what Winnow would gain.", true},
+    {PREFIX "COLLECTIVES", "allreduce", "all, or a list of " WN_SUM_NAMES, parse_collectives,
+     FIELD(collectives),
+     "The sums that are offloaded, between commas. Any other goes to the real MPI untouched.",
+     true},
     {PREFIX "MIN_BYTES", "auto", "auto|BYTES[K|M|G]", parse_size, FIELD(min_bytes),
-     "Pass smaller sums to the real MPI. auto: none on one host, and under 64K or 512K across "
-     "hosts.",
+     "Pass smaller sums to the real MPI. auto: a measured size for each collective, "
+     "which is 0 for an allreduce on one host.",
      true},
     {PREFIX "FALLBACK", "warn", "warn|silent|error", parse_choice, FIELD(fallback),
      "When an eligible call cannot be offloaded: pass it on with or without a warning, or fail it.",

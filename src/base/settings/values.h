@@ -14,6 +14,17 @@ typedef enum { WN_FALLBACK_WARN, WN_FALLBACK_SILENT, WN_FALLBACK_ERROR } wn_fall
 
 typedef enum { WN_MODE_OFFLOAD, WN_MODE_OBSERVE } wn_mode_t;
 
+/* In the order of WN_SUM_NAMES. */
+typedef enum {
+    WN_SUM_ALLREDUCE,
+    WN_SUM_REDUCE,
+    WN_SUM_REDUCE_SCATTER,
+    WN_SUM_IALLREDUCE,
+    WN_SUM_KINDS
+} wn_sum_kind_t;
+
+#define WN_SUM_NAMES "allreduce|reduce|reduce_scatter|iallreduce"
+
 typedef enum { WN_CHOOSE_AUTO, WN_CHOOSE_UCX, WN_CHOOSE_MPI } wn_transport_choice_t;
 
 typedef enum { WN_GPUDIRECT_AUTO, WN_GPUDIRECT_OFF, WN_GPUDIRECT_ON } wn_gpudirect_t;
@@ -44,12 +55,13 @@ typedef struct {
     bool horovod_fp16;
     bool shm;
     bool cuda_ipc;
-    int transport; /* a wn_transport_choice_t */
-    int streams;   /* 0 for auto */
-    int gpudirect; /* a wn_gpudirect_t */
-    int mode;      /* a wn_mode_t */
-    int log;       /* a wn_log_level_t */
-    int fallback;  /* a wn_fallback_t */
+    int transport;        /* a wn_transport_choice_t */
+    int streams;          /* 0 for auto */
+    int gpudirect;        /* a wn_gpudirect_t */
+    int mode;             /* a wn_mode_t */
+    int log;              /* a wn_log_level_t */
+    int fallback;         /* a wn_fallback_t */
+    unsigned collectives; /* a bit for each wn_sum_kind_t */
     size_t min_bytes;
     int lossless; /* never, auto, always */
     double threshold;
@@ -71,5 +83,11 @@ typedef struct {
     wn_output_t report;
     wn_output_t trace;
 } wn_settings_t;
+
+/* Whether WINNOW_COLLECTIVES lists @kind. */
+static inline bool wn_settings_list(const wn_settings_t *settings, wn_sum_kind_t kind)
+{
+    return settings->collectives >> kind & 1;
+}
 
 #endif

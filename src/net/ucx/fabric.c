@@ -98,7 +98,7 @@ static void read_transports(const ucp_config_t *config, char list[WN_TRANSPORT_L
 
     if (stream != NULL) {
         wn_ucx.ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-        found = fclose(stream) == 0 ? strstr(text, "\nUCX_TLS=") : NULL;
+        found = fclose(stream) == 0 && text != NULL ? strstr(text, "\nUCX_TLS=") : NULL;
     }
     found = found != NULL ? strchr(found, '=') + 1 : "all";
     snprintf(list, WN_TRANSPORT_LIST_MAX, "%.*s", (int)strcspn(found, "\n"), found);

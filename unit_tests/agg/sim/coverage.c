@@ -22,6 +22,7 @@ static const struct {
     [FAULT_AGG_SEND] = {"an aggregator's link fails", COVERAGE_RECOVERED},
     [COVERAGE_OTHER_COUNT] = {"counts differ", COVERAGE_NONE_SUCCEED},
     [COVERAGE_OTHER_TYPE] = {"types differ", COVERAGE_NONE_SUCCEED},
+    [COVERAGE_OTHER_RECIPIENTS] = {"roots or collectives differ", COVERAGE_NONE_SUCCEED},
     [COVERAGE_DECLINES] = {"a rank cannot take part", COVERAGE_NONE_SUCCEED},
     [COVERAGE_AFTERMATH] = {"after a lasting error", COVERAGE_NONE_SUCCEED},
 };
@@ -35,6 +36,8 @@ static const char *const ways[COVERAGE_WAY_COUNT] = {
     [COVERAGE_COMPRESSED] = "collectives with lossless packing",
     [COVERAGE_DEFERRED] = "collectives that all ranks deferred",
     [COVERAGE_AGGREGATED] = "collectives on aggregators' routes",
+    [COVERAGE_REDUCE] = "reduces",
+    [COVERAGE_REDUCE_SCATTER] = "reduce-scatters",
     [COVERAGE_EXCHANGES] = "packets of a direct exchange",
     [COVERAGE_CREDITS] = "messages of credits alone",
     [COVERAGE_PINGS] = "pings",
@@ -85,7 +88,9 @@ static unsigned ways_of(const sim_call_t *part)
            (part->args.call.hint.bitmap != NULL) << COVERAGE_HINTED |
            (outcome->saved_bytes > 0) << COVERAGE_COMPRESSED |
            outcome->is_deferred << COVERAGE_DEFERRED |
-           outcome->used_aggregators << COVERAGE_AGGREGATED;
+           outcome->used_aggregators << COVERAGE_AGGREGATED |
+           (part->args.call.recipients.collective == WN_REDUCE) << COVERAGE_REDUCE |
+           (part->args.call.recipients.collective == WN_REDUCE_SCATTER) << COVERAGE_REDUCE_SCATTER;
 }
 
 void coverage_enter(coverage_t *coverage, const testbed_t *testbed, size_t call, unsigned trouble)

@@ -113,7 +113,7 @@ static bool draw_long_call(uint64_t *random, const wn_plan_t *plan, testbed_call
                                            TESTBED_ONE_HEAVY};
     size_t chunk = plan->classes[plan->class_count - 1].chunk_max;
 
-    if (plan->ranks > 5 || chunk > 2 * (size_t)WN_WIRE_CHUNK_MIN || !sim_one_in(random, 1000)) {
+    if (plan->ranks > 5 || chunk > 2 * (size_t)WN_WIRE_CHUNK_MIN || !sim_one_in(random, 500)) {
         return false;
     }
 
@@ -162,7 +162,7 @@ static testbed_habits_t draw_habits(uint64_t *random)
 
 static void draw_dissent(uint64_t *random, const wn_plan_t *plan, testbed_call_t *call)
 {
-    call->dissent = TESTBED_OTHER_COUNT + sim_below(random, 3);
+    call->dissent = TESTBED_OTHER_COUNT + sim_below(random, 4);
     call->dissenter = (int)sim_below(random, plan->ranks);
     call->other_count = sim_one_in(random, 2) ? draw_count(random, plan, call->type) : call->count;
     call->other_count += call->other_count == call->count;
@@ -184,6 +184,11 @@ testbed_call_t draw_call(uint64_t *random, const sim_cluster_t *cluster)
     if (cluster->agg != NULL && !sim_one_in(random, 8)) {
         call.agg = WN_AGG_SHARE_SPARSE + sim_below(random, 2);
     }
+    if (sim_one_in(random, 3)) {
+        call.collective = sim_one_in(random, 2) ? WN_REDUCE : WN_REDUCE_SCATTER;
+        call.root = (int)sim_below(random, plan->ranks);
+        call.has_uneven_blocks = sim_one_in(random, 2);
+    }
     call.habits[0] = draw_habits(random);
     call.habits[1] = draw_habits(random);
     if (plan->ranks > 1 && sim_one_in(random, 10)) {
@@ -198,6 +203,7 @@ void draw_work_for_agg(uint64_t *random, testbed_call_t *call)
 
     if (call->dissent == TESTBED_AGREE && call->count < count) {
         call->type = sim_one_in(random, 2) ? WN_TYPE_FLOAT64 : WN_TYPE_INT64;
+        call->collective = WN_ALLREDUCE;
         call->count = count;
         call->dense_tail = count;
         call->agg = WN_AGG_SHARE_SPARSE + sim_below(random, 2);

@@ -27,8 +27,8 @@ void replay_print_plan(const wn_plan_t *plan)
 
 static void replay_print_call(size_t index, const testbed_call_t *call)
 {
-    tell("  call %zu: %zu %s, data %d, place %d, aggregators %d", index, call->count,
-         wn_type_name(call->type), call->data, call->place, call->agg);
+    tell("  call %zu: %zu %s, data %d, place %d, aggregators %d, collective %d", index, call->count,
+         wn_type_name(call->type), call->data, call->place, call->agg, call->collective);
     if (call->dissent != TESTBED_AGREE) {
         tell("; %s (rank %d)", coverage_name(coverage_trouble_of(call)), call->dissenter);
     }

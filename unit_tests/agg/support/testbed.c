@@ -29,6 +29,31 @@ static void args_dissent(wn_coll_args_t *args, const testbed_call_t *spec)
     }
 }
 
+/* The target is as long as the source, so that a write outside the rank's block shows. */
+static void call_set_recipients(wn_call_t *call, const testbed_call_t *spec, int rank, int ranks)
+{
+    wn_recipients_t *recipients = &call->recipients;
+    uint64_t random = spec->seed;
+
+    *recipients = (wn_recipients_t){spec->collective, rank, ranks, spec->root, NULL};
+    if (spec->dissent == TESTBED_OTHER_RECIPIENTS && rank == spec->dissenter) {
+        recipients->root = (spec->root + 1) % ranks;
+        recipients->collective =
+            spec->seed % 2 == 0 || spec->collective == WN_ALLREDUCE ? WN_REDUCE : WN_ALLREDUCE;
+    }
+    if (recipients->collective == WN_REDUCE_SCATTER &&
+        (spec->has_uneven_blocks || call->count % ranks != 0)) {
+        size_t *ends = sim_zeros(ranks, sizeof *ends);
+
+        for (size_t i = 0, end = 0; i < (size_t)ranks; i++) {
+            end += sim_one_in(&random, 4) ? 0 : sim_below(&random, 2 * call->count / ranks + 2);
+            ends[i] = WN_MIN(i + 1 < (size_t)ranks ? end : SIZE_MAX, call->count) *
+                      wn_type_size(call->type);
+        }
+        recipients->ends = ends;
+    }
+}
+
 static void part_prepare(testbed_t *testbed, size_t index, const testbed_call_t *spec)
 {
     int rank = (int)(index % testbed->shape.ranks);
@@ -50,6 +75,7 @@ static void part_prepare(testbed_t *testbed, size_t index, const testbed_call_t 
     if (rank == spec->dissenter) {
         args_dissent(&part->args, spec);
     }
+    call_set_recipients(call, spec, rank, testbed->shape.ranks);
     testbed_part_init(buffers, call, input, is_in_place, habits.skew);
     if (habits.is_in_order && !testbed->cluster.plan.may_use_aggregators) {
         call->mem = &testbed->cluster.rank[rank].team.workspace.host_mem.super;
@@ -160,6 +186,7 @@ static void testbed_free_parts(testbed_t *testbed)
 {
     for (size_t i = 0; i < testbed->count * testbed->shape.ranks; i++) {
         free((void *)testbed->parts[i].args.call.hint.bitmap);
+        free((void *)testbed->parts[i].args.call.recipients.ends);
         free(testbed->parts[i].target_at_loss);
         testbed_part_cleanup(&testbed->buffers[i]);
     }

@@ -19,7 +19,8 @@ typedef enum {
     TESTBED_AGREE,
     TESTBED_OTHER_COUNT,
     TESTBED_OTHER_TYPE,
-    TESTBED_DECLINES /* it comes only to say that it cannot take part */
+    TESTBED_OTHER_RECIPIENTS, /* another root, other blocks or another collective */
+    TESTBED_DECLINES          /* it comes only to say that it cannot take part */
 } testbed_dissent_t;
 
 /* What need not be the same on all ranks, and changes no sum. */
@@ -41,12 +42,15 @@ typedef struct {
     size_t dense_tail;
     uint64_t seed;
     testbed_place_t place;
+    wn_collective_t collective;
+    int root;
     wn_agg_share_t agg;
     testbed_dissent_t dissent;
     int dissenter;
     size_t other_count;
     uint64_t eccentrics; /* a bit for each rank that has the second habits */
     testbed_habits_t habits[2];
+    bool has_uneven_blocks; /* as they also are if the ranks do not divide the count */
 } testbed_call_t;
 
 typedef struct {

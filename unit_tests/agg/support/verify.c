@@ -58,6 +58,7 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
 {
     const sim_call_t *part = &audit->parts[rank];
     const testbed_part_t *buffers = &audit->buffers[rank];
+    wn_range_t block = wn_call_block(&part->args.call);
 
     audit_require(audit, rank, testbed_part_is_unharmed(buffers),
                   "written out of bounds, or to the source");
@@ -65,6 +66,11 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
                   audit->sum != NULL ||
                       testbed_part_is_untouched(buffers, buffers->target, 0, buffers->size),
                   "target written, though there is no sum");
+    audit_require(audit, rank,
+                  testbed_part_is_untouched(buffers, buffers->target, 0, block.start) &&
+                      testbed_part_is_untouched(buffers, buffers->target, block.end,
+                                                buffers->size - block.end),
+                  "target written outside the rank's block");
     audit_require(audit, rank, part->status != WN_ERR_PROTOCOL, "blames a correct peer");
     if (part->status != WN_OK) {
         return;
@@ -75,14 +81,16 @@ static void check_safety(const audit_t *audit, int rank, const testbed_call_t *s
                       part->outcome.flags == audit->flags,
                   "wrong result of the agreement");
     audit_require(audit, rank,
-                  audit->sum == NULL || memcmp(buffers->target, audit->sum, buffers->size) == 0,
+                  audit->sum == NULL ||
+                      memcmp(buffers->target + block.start, audit->sum + block.start,
+                             block.end - block.start) == 0,
                   "wrong sum");
 }
 
 static bool signature_is_true(const audit_t *audit, wn_signature_t signature)
 {
     return signature.rank >= 0 && signature.rank < audit->ranks &&
-           audit->parts[signature.rank].args.call.count == signature.count &&
+           wn_call_shape(&audit->parts[signature.rank].args.call) == signature.shape &&
            audit->parts[signature.rank].args.call.type == signature.type;
 }
 
@@ -94,7 +102,7 @@ static void check_summary(const audit_t *audit, int rank, int dissenter)
     audit_require(audit, rank,
                   signature_is_true(audit, summary.least) &&
                       signature_is_true(audit, summary.greatest) &&
-                      summary.least.count <= summary.greatest.count &&
+                      summary.least.shape <= summary.greatest.shape &&
                       (summary.least.rank == dissenter) != (summary.greatest.rank == dissenter),
                   "wrong summary");
     audit_require(audit, rank,
