@@ -217,6 +217,35 @@ def test_compare_on_a_real_job(mpi):
     assert list(mpi.scratch.iterdir()) == []
 
 
+def test_compare_reads_a_table_with_tags(mpi):
+    tag = "--tag-output" if mpi.family == "openmpi" else "-prepend-rank"
+    job = call(mpi, "compare", "--", *mpi._mpirun(), tag, "-n", "2", mpi.program("latency"))
+    assert [row[0] for row in rows_of(job)] == ["1024", "2048", "4096"] * 2
+
+
+def test_compare_times_any_program(mpi):
+    job = call(mpi, "compare", "--runs", "2", "--", *mpi._mpirun(), "-n", "2", mpi.program("sizes"))
+    assert re.findall(r"running (\w+) Winnow", job.stderr) == ["without"] + ["without", "with"] * 2
+    for title in ("Wall time", "Time in sums"):
+        assert re.search(rf"{title}( +[\d.]+ \([\d.]+ to [\d.]+\)){{2}}", job.stdout), job.stdout
+    assert "offloaded 4 of 4 calls" in job.stdout
+
+
+@pytest.mark.parametrize(
+    ("seconds", "verdict"),
+    [
+        ("9 4 2 4.1 2.1", "1.98x faster"),
+        ("9 2 4 2.1 4.1", "1.98x slower"),
+        ("9 4 3 5 6", "is noise"),
+    ],
+)
+def test_compare_says_when_a_difference_is_noise(openmpi, seconds, verdict):
+    script = f"""echo >>runs; set -- {seconds}; shift $(($(wc -l <runs) - 1))
+        echo '{{"calls_offloaded":1,"calls_passed":0,"seconds_in_sums":'$1'}}' >$WINNOW_REPORT"""
+    job = call(openmpi, "compare", "--runs", "2", mock(openmpi, "job", script))
+    assert re.search(rf"Time in sums .*{verdict}", job.stdout), job.stdout
+
+
 def test_compare_takes_the_average_column_and_wants_a_report(openmpi):
     plain = table("4 6.00 1.00 9.00 100", "12 ranks said hello", "8 1.00 0.50 2.00 100")
     srun = mock_osu(openmpi, plain, table("4 2.00 1.00 3.00 100", "8 4.00 3.00 5.00 100"))
@@ -229,12 +258,12 @@ def test_compare_takes_the_average_column_and_wants_a_report(openmpi):
     ("plain", "winnow", "status", "cause"),
     [
         ("exit 3", "true", 3, "failed without Winnow, with status 3"),
-        ("echo 4 1.0", "true", 1, "no OSU latency table without Winnow"),
+        ("echo 4 1.0", "true", 1, "no report"),
         (table("4 1.0"), "echo last words; exit 5", 5, "> last words"),
         (table("4 1.0 Pass"), table("4 1.0 Fail"), 1, "validation failed with Winnow, at 4 bytes"),
         (table("4 1.0", "8 1.0"), table("4 1.0"), 1, "no row for 8 bytes"),
     ],
-    ids=["plain-fails", "no-table", "winnow-fails", "validation", "short-table"],
+    ids=["plain-fails", "no-report", "winnow-fails", "validation", "short-table"],
 )
 def test_compare_says_what_went_wrong(openmpi, plain, winnow, status, cause):
     srun = mock_osu(openmpi, plain, winnow)

@@ -82,7 +82,7 @@ static void option_print_help(const wn_option_t *option, int width)
 
 void wn_cli_print_help(const wn_cli_t *cli)
 {
-    size_t count = cli->option_count - cli->hidden_count;
+    size_t count = cli->option_count;
     size_t width = 0;
 
     for (size_t i = 0; i < count; i++) {

@@ -57,7 +57,6 @@ typedef struct {
     const char *epilogue; /* the help below them, or NULL */
     const wn_option_t *options;
     size_t option_count;
-    size_t hidden_count; /* the help leaves out this many of the last options */
     wn_operands_t operands;
     bool is_silent; /* print nothing, because another rank of the job prints the same */
 } wn_cli_t;

@@ -1,6 +1,9 @@
 bin_PROGRAMS += tools/winnow/winnow
 tools_winnow_winnow_SOURCES = \
     tools/winnow/command.h \
+    tools/winnow/compare/by_size.c tools/winnow/compare/by_size.h \
+    tools/winnow/compare/job.c tools/winnow/compare/job.h \
+    tools/winnow/compare/timing.c tools/winnow/compare/timing.h \
     tools/winnow/compare/compare.c \
     tools/winnow/compare/osu.c tools/winnow/compare/osu.h \
     tools/winnow/doctor/aggregators.c \

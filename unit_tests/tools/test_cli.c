@@ -34,7 +34,7 @@ static const wn_option_t option_table[] = {
     {"report", "FILE", "report", wn_option_flag, FIELD(has_report), .is_value_optional = true},
     WN_OPTION_HELP,
     WN_OPTION_VERSION(0),
-    {"list", "LIST", "hidden", wn_option_list, FIELD(letters), .append = count_letters,
+    {"list", "LIST", "words", wn_option_list, FIELD(letters), .append = count_letters,
      .expected = "some words"},
 };
 
@@ -57,7 +57,6 @@ static int parse(wn_operands_t kind, bool is_silent, const char *line)
         .epilogue = "The end.\n",
         .options = option_table,
         .option_count = WN_COUNT_OF(option_table),
-        .hidden_count = 1,
         .operands = kind,
         .is_silent = is_silent,
     };
@@ -147,7 +146,8 @@ START_TEST(help_and_version_come_from_the_table)
                              "  -q, --quiet          say less\n"
                              "      --report[=FILE]  report\n"
                              "  -h, --help           print this help\n"
-                             "      --version        print the version\n\n"
+                             "      --version        print the version\n"
+                             "      --list LIST      words\n\n"
                              "The end.\n");
 }
 END_TEST

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,15 +23,29 @@ static bool parse_row(const char *line, wn_osu_row_t *row)
     return true;
 }
 
+/* Takes out the tags with which launchers mark a rank's output: "[1,0]<stdout>:" of Open MPI, which
+ * can also stand within a line, "[0] " of Hydra and "0: " of srun. */
+static char *remove_tags(const regex_t *tag, char *line)
+{
+    regmatch_t match;
+
+    while (regexec(tag, line, 1, &match, 0) == 0) {
+        memmove(line + match.rm_so, line + match.rm_eo, strlen(line + match.rm_eo) + 1);
+    }
+    return line + strspn(line, " ");
+}
+
 void wn_osu_table_init(wn_osu_table_t *table, const wn_strvec_t *lines)
 {
     wn_osu_row_t row = {0};
     bool has_heading = false;
+    regex_t tag;
 
+    regcomp(&tag, "\\[[^]]*\\] ?<stdout>:|^\\[[0-9]+\\] |^ *[0-9]+: ", REG_EXTENDED);
     table->rows = wn_check_alloc(calloc(lines->count + 1, sizeof *table->rows));
     table->count = 0;
     for (size_t i = 0; i < lines->count; i++) {
-        const char *line = lines->items[i];
+        const char *line = remove_tags(&tag, lines->items[i]);
         const char *datatype = wn_text_after(line, "# Datatype: ");
 
         if (datatype != NULL) {
@@ -42,6 +57,7 @@ void wn_osu_table_init(wn_osu_table_t *table, const wn_strvec_t *lines)
             table->rows[table->count++] = row;
         }
     }
+    regfree(&tag);
 }
 
 void wn_osu_table_cleanup(wn_osu_table_t *table)

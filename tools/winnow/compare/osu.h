@@ -19,7 +19,8 @@ typedef struct {
     size_t count;
 } wn_osu_table_t;
 
-/* Takes the rows under every heading in @lines, and passes over all else. */
+/* Takes the rows under every heading in @lines, and passes over all else. It takes a launcher's
+ * tags out of the lines. */
 void wn_osu_table_init(wn_osu_table_t *table, const wn_strvec_t *lines);
 void wn_osu_table_cleanup(wn_osu_table_t *table);
 

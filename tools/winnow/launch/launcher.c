@@ -103,10 +103,13 @@ static const wn_rewriter_t *launcher_find(char *const *command, char *const **na
             return launcher->rewriter;
         }
     }
-    for (*name_p = command; (*name_p)[1] != NULL && (strcmp(basename(**name_p), "env") == 0 ||
-                                                     wn_is_env_argument(command, *name_p));) {
-        ++*name_p;
+
+    char *const *name = command;
+    while (name[0] != NULL && name[1] != NULL &&
+           (strcmp(basename(*name), "env") == 0 || wn_is_env_argument(command, name))) {
+        name++;
     }
+    *name_p = name;
     return &wn_rewriter_environment;
 }
 

@@ -12,8 +12,7 @@
 /* Every trial's seed fits 32 bits, which is all that some generators take. */
 enum { TRIALS_MAX = 1000000, SEED_MAX = INT32_MAX };
 
-static bool parse_setting(WN_UNUSED const wn_option_t *option, const char *text,
-                          WN_UNUSED void *field)
+bool wn_job_option_set(WN_UNUSED const wn_option_t *option, const char *text, WN_UNUSED void *field)
 {
     const char *bare = wn_text_after(text, "WINNOW_");
     const char *equals = strchr(text, '=');
@@ -49,8 +48,7 @@ static bool parse_seed(const wn_option_t *option, const char *text, void *field)
 #define FIELD(name) .offset = offsetof(wn_job_options_t, name)
 
 const wn_option_t wn_job_option_table[] = {
-    {"set", "NAME=VALUE", "set WINNOW_NAME; 'winnow info' lists the settings", parse_setting,
-     .expected = "NAME=VALUE, with a NAME that 'winnow info' lists"},
+    WN_JOB_OPTION_SET,
     {"report", "FILE", "print a summary at the end, or write it to FILE as JSON", parse_report,
      FIELD(report), .is_value_optional = true},
     {"aggregators", "N", "run winnow-aggd on the last N nodes of the Slurm allocation",
