@@ -81,6 +81,16 @@ agg_libagg_la_SOURCES = \
     agg/topo/plan_mapping.c \
     agg/topo/schedule.c agg/topo/schedule.h
 
+# What the owners of the core have in common.
+noinst_LTLIBRARIES += agg/owner/libowner.la
+agg_owner_libowner_la_SOURCES = \
+    agg/owner/failure.c agg/owner/failure.h \
+    agg/owner/forecast.c agg/owner/forecast.h \
+    agg/owner/process.c agg/owner/process.h \
+    agg/owner/report.c agg/owner/report.h \
+    agg/owner/report_file.c agg/owner/report_file.h \
+    agg/owner/stall.c agg/owner/stall.h
+
 # These need UCX.
 noinst_LTLIBRARIES += agg/client/libconnector.la agg/daemon/liblane.la
 agg_client_libconnector_la_SOURCES = agg/client/daemon_connector.c agg/client/daemon_connector.h

@@ -12,7 +12,6 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/shim/load.c pmpi/shim/load.h \
     pmpi/shim/objects.c pmpi/shim/objects.h \
     pmpi/shim/callee.c pmpi/shim/callee.h
-pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
 pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/base/libbase.la
 
@@ -26,17 +25,13 @@ ENGINE_SOURCE_FILES = \
     pmpi/calls.h \
     pmpi/comm.c pmpi/comm.h \
     pmpi/diag/estimate.c pmpi/diag/estimate.h \
-    pmpi/diag/forecast.c pmpi/diag/forecast.h \
     pmpi/diag/observe.c pmpi/diag/observe.h \
-    pmpi/diag/report.c pmpi/diag/report.h \
-    pmpi/diag/report_file.c pmpi/diag/report_file.h \
     pmpi/diag/stall.c pmpi/diag/stall.h \
     pmpi/diag/straggler.c pmpi/diag/straggler.h \
     pmpi/entry.c \
     pmpi/fortran.c pmpi/fortran.h \
     pmpi/group.c pmpi/group.h \
     pmpi/init_check.c pmpi/init_check.h \
-    pmpi/isolate.c pmpi/isolate.h \
     pmpi/local/comm.c pmpi/local/comm.h \
     pmpi/local/host.c pmpi/local/host.h \
     pmpi/local/offload.c pmpi/local/offload.h \
@@ -62,7 +57,7 @@ ENGINE_SOURCE_FILES = \
     pmpi/wait.c pmpi/wait.h \
     pmpi/world.c pmpi/world.h
 ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_PARTS = agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
+ENGINE_PARTS = agg/owner/libowner.la agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
     src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la \
     src/base/libbase.la -lm
 

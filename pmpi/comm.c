@@ -1,8 +1,8 @@
 #include "pmpi/comm.h"
 
+#include "base/isolate.h"
 #include "pmpi/attribute.h"
 #include "pmpi/group.h"
-#include "pmpi/isolate.h"
 #include "pmpi/oob.h"
 #include "pmpi/policy/horovod.h"
 #include "pmpi/policy/threshold.h"

@@ -1,10 +1,10 @@
 /* The engine's entry points, apart from the reductions. Each does Winnow's part, and forwards the
  * rest untouched. */
+#include "base/isolate.h"
 #include "pmpi/api.h"
 #include "pmpi/comm.h"
 #include "pmpi/fortran.h"
 #include "pmpi/init_check.h"
-#include "pmpi/isolate.h"
 #include "pmpi/local/host.h"
 #include "pmpi/policy/horovod.h"
 #include "pmpi/reductions.h"

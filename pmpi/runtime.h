@@ -4,16 +4,12 @@
 #ifndef WN_PMPI_RUNTIME_H
 #define WN_PMPI_RUNTIME_H
 
-#include "agg/core/context.h"
+#include "agg/owner/process.h"
 
 #include <mpi.h>
 
-/* For WINNOW_MIN_BYTES=auto. A sum is large from the WN_AUTO_LARGE_ sizes up, and WINNOW_THRESHOLD,
- * WINNOW_TIMEOUT and WINNOW_FALLBACK=error apply only to large ones. WN_AUTO_MIN_BYTES is the least
- * that is taken across hosts; docs/performance.md has the measurements. */
-#define WN_AUTO_LARGE_BYTES_ONE_HOST (2 * WN_MIB)
-#define WN_AUTO_LARGE_BYTES          (512 * WN_KIB)
-#define WN_AUTO_MIN_BYTES            (64 * WN_KIB)
+/* The least that WINNOW_MIN_BYTES=auto takes across hosts. */
+#define WN_AUTO_MIN_BYTES (64 * WN_KIB)
 
 typedef struct {
     wn_settings_t settings;

@@ -1,7 +1,6 @@
 #include "pmpi/wait.h"
 
-#include "agg/core/dump.h"
-#include "pmpi/isolate.h"
+#include "base/isolate.h"
 
 /* A shorter wait is not worth the cost of a request. */
 #define PROGRESS_MPI_AFTER (50 * WN_MICROSECOND)
@@ -110,41 +109,6 @@ void wn_mpi_progress(void)
     dummy_release(&waiter);
 }
 
-static wn_team_t *team_of(const wn_stall_t *stall)
-{
-    return ((wn_coll_t *)stall->subject)->team;
-}
-
-/* Set-up waits in the real MPI, and a sum for the team's peers. */
-static void coll_ask(const wn_stall_t *stall)
-{
-    if (team_of(stall)->is_ready) {
-        wn_team_ping(team_of(stall));
-    } else {
-        wn_stall_in_mpi.ask(stall);
-    }
-}
-
-static void coll_answer(const wn_stall_t *stall)
-{
-    if (!team_of(stall)->is_ready) {
-        wn_stall_in_mpi.answer(stall);
-    }
-}
-
-static size_t coll_list_silent(const wn_stall_t *stall, int ranks[WN_STRAGGLER_RANKS])
-{
-    const wn_team_t *team = team_of(stall);
-
-    return team->is_ready ? wn_keepalive_list_silent(&team->proto.peers, ranks, WN_STRAGGLER_RANKS)
-                          : wn_stall_in_mpi.list_silent(stall, ranks);
-}
-
-static void coll_dump(const wn_stall_t *stall, FILE *stream)
-{
-    wn_team_dump(team_of(stall), stream);
-}
-
 static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
 {
     wn_coll_t *coll = ((wn_mpi_waiter_t *)waiter)->stall.subject;
@@ -167,16 +131,16 @@ static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 wn_status_t wn_mpi_wait_coll(wn_coll_t *coll, MPI_Comm handle, const wn_call_t *call,
                              bool may_time_out)
 {
-    static const wn_stall_ops_t ops = {coll_ask, coll_answer, coll_list_silent, coll_dump};
     wn_mpi_waiter_t waiter = wn_mpi_waiter(coll_test);
+    wn_stall_ops_t ops = coll->team->is_ready ? wn_stall_in_coll : wn_stall_in_mpi;
 
+    ops.dump = wn_stall_in_coll.dump;
     waiter.super.on_idle = coll_on_idle;
-    waiter.stall = (wn_stall_t){.ops = &ops,
-                                .subject = coll,
-                                .settings = wn_coll_settings(coll),
-                                .handle = handle,
-                                .call = call,
-                                .number = WN_MAX(coll->number, 1),
-                                .may_time_out = may_time_out};
+    waiter.stall = wn_mpi_stall((wn_stall_t){.ops = &ops,
+                                             .subject = coll,
+                                             .settings = wn_coll_settings(coll),
+                                             .call = call,
+                                             .number = WN_MAX(coll->number, 1)},
+                                handle, may_time_out);
     return wn_mpi_wait(&waiter);
 }

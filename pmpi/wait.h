@@ -1,5 +1,5 @@
 /* Waiting inside an MPI call, with the core's wait loop. The real MPI is kept progressing, and
- * the tests run isolated from the caller's thread (isolate.h). */
+ * the tests run isolated from the caller's thread (base/isolate.h). */
 #ifndef WN_PMPI_WAIT_H
 #define WN_PMPI_WAIT_H
 

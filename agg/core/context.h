@@ -15,6 +15,7 @@ typedef struct {
     const wn_codec_t *codec;
     wn_transport_open_t *open_transport[WN_TRANSPORT_COUNT];
     const uint64_t *simulated_time; /* NULL for the real clock */
+    const char *other_library;      /* names, in messages, what makes the sums that we do not */
 } wn_context_params_t;
 
 typedef struct {

@@ -34,11 +34,12 @@ DIRECTORIES = {
     "agg/client": "agg/control agg/proto agg/topo src/net/mux src/net/ucx",
     "agg/core": "agg/client agg/coll agg/mem agg/mem/gpu agg/proto agg/topo src/cuda src/net"
     " src/net/route.h",
+    "agg/owner": "agg/core agg/mem agg/proto",
     "agg/daemon": "agg/client agg/coll agg/control src/net/mux src/net/ucx",
     "pmpi/calls.h": "include",
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
-    "pmpi": "agg/client agg/core agg/local agg/mem agg/proto agg/topo include pmpi/calls.h"
-    " src/codec src/cuda src/net src/net/mux src/net/ucx",
+    "pmpi": "agg/client agg/core agg/local agg/mem agg/owner agg/proto agg/topo include"
+    " pmpi/calls.h src/codec src/cuda src/net src/net/mux src/net/ucx",
     "tools/common": "",
     "tools/aggd": "agg/daemon tools/common",
     "tools/bench": "tools/common",

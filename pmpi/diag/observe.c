@@ -1,10 +1,10 @@
 #include "pmpi/diag/observe.h"
 
+#include "agg/owner/forecast.h"
 #include "base/loaded.h"
 #include "pmpi/attribute.h"
 #include "pmpi/comm.h"
 #include "pmpi/diag/estimate.h"
-#include "pmpi/diag/forecast.h"
 #include "pmpi/group.h"
 #include "pmpi/local/host.h"
 #include "pmpi/policy/horovod.h"

@@ -80,7 +80,7 @@ void wn_straggler_close(void)
 }
 
 /* Asking all would take a connection between every two ranks. */
-static size_t list_asked(MPI_Comm handle, int asked[WN_STRAGGLER_RANKS])
+static size_t list_asked(MPI_Comm handle, int asked[WN_STALL_RANKS])
 {
     size_t count = 0;
     int own, ranks;
@@ -90,7 +90,7 @@ static size_t list_asked(MPI_Comm handle, int asked[WN_STRAGGLER_RANKS])
     for (int rank = 0; rank < ranks && copy != MPI_COMM_NULL; rank++) {
         int distance = own >= rank ? own - rank : own - rank + ranks;
 
-        if (distance > 0 && distance <= WN_STRAGGLER_RANKS &&
+        if (distance > 0 && distance <= WN_STALL_RANKS &&
             wn_world_rank(handle, rank) != MPI_UNDEFINED) {
             asked[count++] = rank;
         }
@@ -100,7 +100,7 @@ static size_t list_asked(MPI_Comm handle, int asked[WN_STRAGGLER_RANKS])
 
 void wn_straggler_ask(MPI_Comm handle)
 {
-    int asked[WN_STRAGGLER_RANKS];
+    int asked[WN_STALL_RANKS];
     size_t count = list_asked(handle, asked);
 
     if (count > 0) {
@@ -127,7 +127,7 @@ void wn_straggler_answer(MPI_Comm handle)
     }
 }
 
-size_t wn_straggler_list_silent(MPI_Comm handle, int ranks[WN_STRAGGLER_RANKS])
+size_t wn_straggler_list_silent(MPI_Comm handle, int ranks[WN_STALL_RANKS])
 {
     size_t asked = list_asked(handle, ranks);
     size_t silent = 0;

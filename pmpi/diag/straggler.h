@@ -7,10 +7,9 @@
 #ifndef WN_PMPI_DIAG_STRAGGLER_H
 #define WN_PMPI_DIAG_STRAGGLER_H
 
-#include <mpi.h>
-#include <stddef.h>
+#include "agg/owner/stall.h"
 
-enum { WN_STRAGGLER_RANKS = 8 };
+#include <mpi.h>
 
 /* Collective over the world, in MPI_Init and as MPI_Finalize starts. */
 void wn_straggler_open(void);
@@ -20,7 +19,7 @@ void wn_straggler_ask(MPI_Comm handle);
 void wn_straggler_answer(MPI_Comm handle);
 
 /* Lists those who were asked and have not answered, in rising order, and gives their number. */
-size_t wn_straggler_list_silent(MPI_Comm handle, int ranks[WN_STRAGGLER_RANKS]);
+size_t wn_straggler_list_silent(MPI_Comm handle, int ranks[WN_STALL_RANKS]);
 
 /* The rank in the world of a @rank of @handle, or MPI_UNDEFINED. */
 int wn_world_rank(MPI_Comm handle, int rank);

@@ -25,8 +25,8 @@ static wn_status_t gather_addresses(const wn_stall_t *stall, const wn_local_addr
 {
     MPI_Request request;
 
-    if (PMPI_Iallgather(own, sizeof *own, MPI_BYTE, all, sizeof *own, MPI_BYTE, stall->handle,
-                        &request) != MPI_SUCCESS) {
+    if (PMPI_Iallgather(own, sizeof *own, MPI_BYTE, all, sizeof *own, MPI_BYTE,
+                        wn_stall_comm(stall), &request) != MPI_SUCCESS) {
         return WN_ERR_MPI;
     }
     return wn_mpi_wait_request(&request, stall, wn_mpi_host->is_crowded);
@@ -57,8 +57,8 @@ static wn_local_team_t *comm_set_up(const wn_runtime_t *runtime, const wn_stall_
     uint64_t started = wn_trace_is_on() ? wn_now() : 0;
     int rank, ranks;
 
-    PMPI_Comm_rank(stall->handle, &rank);
-    PMPI_Comm_size(stall->handle, &ranks);
+    PMPI_Comm_rank(wn_stall_comm(stall), &rank);
+    PMPI_Comm_size(wn_stall_comm(stall), &ranks);
 
     wn_local_address_t *all = malloc((ranks + 1) * sizeof *all); /* and our own, after them */
     wn_local_team_t *team =
@@ -94,12 +94,13 @@ static __attribute__((noinline)) wn_local_team_t *comm_look_up(const wn_runtime_
         return team;
     }
     if (wn_mpi_host_holds(handle)) {
-        team = comm_set_up(runtime, &(wn_stall_t){.ops = &wn_stall_in_mpi,
-                                                  .settings = &runtime->settings,
-                                                  .handle = handle,
-                                                  .call = first,
-                                                  .number = 1,
-                                                  .may_time_out = may_time_out});
+        wn_stall_t stall = wn_mpi_stall((wn_stall_t){.ops = &wn_stall_in_mpi,
+                                                     .settings = &runtime->settings,
+                                                     .call = first,
+                                                     .number = 1},
+                                        handle, may_time_out);
+
+        team = comm_set_up(runtime, &stall);
     }
     wn_attribute_set(&attribute, handle, team);
     return team;

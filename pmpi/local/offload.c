@@ -43,10 +43,10 @@ static void stall_answer(const wn_stall_t *stall)
     wn_local_team_show_waiting(((wn_local_sum_t *)stall->subject)->team, wn_now());
 }
 
-static size_t stall_list_silent(const wn_stall_t *stall, int ranks[WN_STRAGGLER_RANKS])
+static size_t stall_list_silent(const wn_stall_t *stall, int ranks[WN_STALL_RANKS])
 {
     return wn_local_team_list_silent(((wn_local_sum_t *)stall->subject)->team,
-                                     wn_now() - WN_STALL_ANSWER_TIME, ranks, WN_STRAGGLER_RANKS);
+                                     wn_now() - WN_STALL_ANSWER_TIME, ranks, WN_STALL_RANKS);
 }
 
 static void stall_dump(const wn_stall_t *stall, FILE *stream)
@@ -80,13 +80,12 @@ sum_wait(const wn_runtime_t *runtime, const wn_local_request_t *request, wn_loca
     if (!wn_mpi_host->is_crowded) {
         waiter.super.serve_after = PROGRESS_MPI_AFTER;
     }
-    waiter.stall = (wn_stall_t){.ops = &ops,
-                                .subject = sum,
-                                .settings = &runtime->settings,
-                                .handle = request->handle,
-                                .call = &request->call,
-                                .number = sum->team->sequence - sum->team->id + 1,
-                                .may_time_out = request->is_large};
+    waiter.stall = wn_mpi_stall((wn_stall_t){.ops = &ops,
+                                             .subject = sum,
+                                             .settings = &runtime->settings,
+                                             .call = &request->call,
+                                             .number = sum->team->sequence - sum->team->id + 1},
+                                request->handle, request->is_large);
     return wn_mpi_wait(&waiter);
 }
 

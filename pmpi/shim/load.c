@@ -10,7 +10,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct {
     const char *name;
@@ -63,23 +62,12 @@ static const family_t *find_family(void)
     return NULL;
 }
 
-/* Looks beside this library first, so that an installation can be moved. */
-static int find_engine(const family_t *family, char *path, size_t size)
+static bool find_engine(const family_t *family, char path[PATH_MAX])
 {
-    char origin[PATH_MAX];
+    char name[NAME_MAX];
 
-    wn_library_directory(origin);
-
-    const char *const places[][2] = {{origin, "/winnow"}, {origin, ""}, {PKGLIBDIR, ""}};
-    for (size_t i = 0; i < WN_COUNT_OF(places); i++) {
-        int length =
-            snprintf(path, size, "%s%s/engine-%s.so", places[i][0], places[i][1], family->name);
-
-        if ((size_t)length < size && access(path, F_OK) == 0) {
-            return 0;
-        }
-    }
-    return -1;
+    snprintf(name, sizeof name, "engine-%s.so", family->name);
+    return wn_library_find_module(name, path);
 }
 
 static const wn_calls_t *load_engine(void)
@@ -91,7 +79,7 @@ static const wn_calls_t *load_engine(void)
         wn_warn("off: this program's MPI is neither Open MPI nor an MPICH");
         return NULL;
     }
-    if (find_engine(family, path, sizeof path) != 0) {
+    if (!find_engine(family, path)) {
         wn_warn("off: this program uses %s, and this Winnow was built for another MPI. Install "
                 "the package winnow-%s, or build again with ./configure MPICC=<%s's mpicc>; both "
                 "can share a prefix",

@@ -6,6 +6,7 @@ src_base_libbase_la_SOURCES = \
     src/base/freelist.c src/base/freelist.h \
     src/base/inifile.c src/base/inifile.h \
     src/base/inih.c src/base/inih.h \
+    src/base/isolate.c src/base/isolate.h \
     src/base/json.c src/base/json.h \
     src/base/library.c src/base/library.h \
     src/base/loaded.c src/base/loaded.h \
@@ -28,6 +29,8 @@ src_base_libbase_la_SOURCES = \
     src/base/util.h \
     src/base/value.c src/base/value.h \
     src/base/workers.c src/base/workers.h
+src_base_libbase_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
+src_base_libbase_la_LIBADD = -lm
 
 pkglib_LTLIBRARIES += src/base/marker.la
 src_base_marker_la_SOURCES = src/base/marker.c

@@ -22,7 +22,8 @@ typedef struct {
 bool wn_library_load(const char *soname, const char *package, const wn_symbol_t *symbols,
                      size_t count, wn_cause_t *cause);
 
-/* The directory from which the calling code was loaded, or "." if that is not known. */
-void wn_library_directory(char directory[PATH_MAX]);
+/* Gives the path of our module @name, and returns whether it exists. It looks near the calling code
+ * first, so that an installation can be moved. */
+bool wn_library_find_module(const char *name, char path[PATH_MAX]);
 
 #endif

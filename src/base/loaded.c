@@ -56,14 +56,12 @@ static int note_library(struct dl_phdr_info *object, WN_UNUSED size_t size, void
 
 static void marker_load_anew(void)
 {
-    char directory[PATH_MAX];
-    char path[PATH_MAX + sizeof "/marker.so"];
+    char path[PATH_MAX];
 
     if (marker_handle != NULL) {
         dlclose(marker_handle);
     }
-    wn_library_directory(directory);
-    snprintf(path, sizeof path, "%s/marker.so", directory);
+    wn_library_find_module("marker.so", path);
     marker_handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (marker_handle == NULL || dlinfo(marker_handle, RTLD_DI_LINKMAP, &marker) != 0) {
         marker = NULL;

@@ -55,11 +55,9 @@ wn_location_t wn_cuda_locate(const void *address)
 
 static void load_module(void)
 {
-    char origin[PATH_MAX];
-    char path[PATH_MAX + sizeof "/cuda.so"];
+    char path[PATH_MAX];
 
-    wn_library_directory(origin);
-    snprintf(path, sizeof path, "%s/cuda.so", origin);
+    wn_library_find_module("cuda.so", path);
 
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const wn_cuda_module_t *found = library != NULL ? dlsym(library, WN_CUDA_MODULE_SYMBOL) : NULL;

@@ -8,8 +8,9 @@ static void report_failure(const wn_coll_t *coll)
 {
     switch ((wn_fallback_t)wn_coll_settings(coll)->fallback) {
     case WN_FALLBACK_WARN:
-        wn_warn("passing the sums of a communicator of %d ranks to the real MPI: %s",
-                coll->team->params.ranks, coll->cause.text);
+        wn_warn("passing the sums of a communicator of %d ranks to %s: %s",
+                coll->team->params.ranks, coll->team->context->params.other_library,
+                coll->cause.text);
         break;
     case WN_FALLBACK_SILENT:
         wn_debug("falling back: %s", coll->cause.text);

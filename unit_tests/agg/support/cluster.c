@@ -117,8 +117,9 @@ wn_status_t sim_cluster_adopt(sim_cluster_t *cluster, const wn_plan_t *plan, uin
         sim_rank_t *rank = &cluster->rank[i];
 
         rank->connector = (sim_connector_t){{&ops, 0}, cluster, i};
-        wn_context_init(&rank->context, &(wn_context_params_t){
-                                            cluster->settings, codec_for(i), {NULL}, &rank->now});
+        wn_context_init(&rank->context, &(wn_context_params_t){.settings = cluster->settings,
+                                                               .codec = codec_for(i),
+                                                               .simulated_time = &rank->now});
         status = sim_cluster_build_team(cluster, i, &rank->team);
     }
     if (status != WN_OK) {

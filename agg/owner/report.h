@@ -1,6 +1,6 @@
 /* The summary of this rank's calls that WINNOW_REPORT asks for, as text and as JSON. */
-#ifndef WN_PMPI_DIAG_REPORT_H
-#define WN_PMPI_DIAG_REPORT_H
+#ifndef WN_AGG_OWNER_REPORT_H
+#define WN_AGG_OWNER_REPORT_H
 
 #include "agg/core/context.h"
 #include "base/json.h"

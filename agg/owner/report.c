@@ -1,7 +1,7 @@
-#include "pmpi/diag/report.h"
+#include "agg/owner/report.h"
 
+#include "agg/owner/forecast.h"
 #include "base/counters.h"
-#include "pmpi/diag/forecast.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "pmpi/diag/report_file.h"
+#include "agg/owner/report_file.h"
 
+#include "agg/owner/forecast.h"
+#include "agg/owner/report.h"
+#include "base/isolate.h"
 #include "base/thread.h"
-#include "pmpi/diag/forecast.h"
-#include "pmpi/diag/report.h"
-#include "pmpi/isolate.h"
 
 #include <errno.h>
 #include <fcntl.h>

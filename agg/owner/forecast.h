@@ -1,6 +1,6 @@
 /* What observe mode has found, by collective and size, and the verdict that follows from it. */
-#ifndef WN_PMPI_DIAG_FORECAST_H
-#define WN_PMPI_DIAG_FORECAST_H
+#ifndef WN_AGG_OWNER_FORECAST_H
+#define WN_AGG_OWNER_FORECAST_H
 
 #include "base/json.h"
 #include "base/settings/values.h"

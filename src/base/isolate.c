@@ -1,4 +1,4 @@
-#include "pmpi/isolate.h"
+#include "base/isolate.h"
 
 #include "base/util.h"
 

@@ -1,7 +1,7 @@
 /* Writes the report where WINNOW_REPORT says. A thread keeps a file up to date, so that a job that
  * is killed leaves the report of its run so far, and we need no signal handler. */
-#ifndef WN_PMPI_DIAG_REPORT_FILE_H
-#define WN_PMPI_DIAG_REPORT_FILE_H
+#ifndef WN_AGG_OWNER_REPORT_FILE_H
+#define WN_AGG_OWNER_REPORT_FILE_H
 
 #include "agg/core/context.h"
 

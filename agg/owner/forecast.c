@@ -1,4 +1,4 @@
-#include "pmpi/diag/forecast.h"
+#include "agg/owner/forecast.h"
 
 #include "base/counters.h"
 
