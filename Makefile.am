@@ -16,11 +16,11 @@ CLEANFILES =
 
 # The tarball holds all that git does, so ./dev works in it too.
 sources_like = $(wildcard $(addprefix $(srcdir)/,$(1)))
-EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml \
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml setup.py \
     $(call sources_like,debian/c* debian/rules debian/source debian/*.alternatives \
         docs/data/*.csv mpi_tests/programs/fortran_* mpi_tests/*.py mpi_tests/*/*.py \
         mpi_tests/pinned/*.* mpi_tests/pinned/expected/* \
-        python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py \
+        python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py python/winnow/*/*.py \
         scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
 
 dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
@@ -39,6 +39,7 @@ include agg/Makefile.inc
 include agg/control/Makefile.inc
 include agg/daemon/Makefile.inc
 include pmpi/Makefile.inc
+include team/Makefile.inc
 include tools/planner/Makefile.inc
 include tools/Makefile.inc
 include man/Makefile.inc

@@ -31,7 +31,7 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 # The manual pages are made by running the tools.
 AM_CONDITIONAL([CAN_RUN_TOOLS], [test "x$cross_compiling" = xno])
 
-AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in])
+AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in winnow-team.pc:config/winnow-team.pc.in])
 AC_OUTPUT
 
 AC_MSG_NOTICE([Winnow $PACKAGE_VERSION

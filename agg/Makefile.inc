@@ -84,6 +84,7 @@ agg_libagg_la_SOURCES = \
 # What the owners of the core have in common.
 noinst_LTLIBRARIES += agg/owner/libowner.la
 agg_owner_libowner_la_SOURCES = \
+    agg/owner/api.c agg/owner/api.h \
     agg/owner/failure.c agg/owner/failure.h \
     agg/owner/forecast.c agg/owner/forecast.h \
     agg/owner/process.c agg/owner/process.h \

@@ -22,23 +22,9 @@ extern "C" {
 int winnow_allreduce(const void *sendbuf, void *recvbuf, size_t count, winnow_type_t type,
                      const winnow_blocks_t *blocks, MPI_Comm comm);
 
-/* Thins @count floats in host memory before a sum, with error feedback. It adds @residual to @data,
- * leaves the chosen blocks in @data and +0 in the others, and leaves in @residual all that @data
- * lacks. A block with a NaN or an infinity is always kept. @residual starts as zeros, and holds
- * doubles for WINNOW_FLOAT64 and floats for the other three types. @bitmap gets a bit for each
- * block, as winnow_blocks_t wants it, and may be NULL.
- *
- * It is local, and needs no MPI. Gives the number of blocks kept; or changes nothing, names the
- * cause on standard error, and gives WINNOW_BAD_ARGUMENT or WINNOW_NO_MEMORY. */
-int64_t winnow_sparsify(void *data, void *residual, size_t count, winnow_type_t type,
-                        const winnow_sparsify_options_t *options, uint8_t *bitmap);
-
 /* A total for this process so far, over this API and MPI_Allreduce alike. It is 0 for a counter
  * that this version does not know. Any thread may call it, at any time. */
 uint64_t winnow_counter(winnow_counter_t counter);
-
-/* Such as "0.1.0". */
-const char *winnow_version(void);
 
 #ifdef __cplusplus
 }

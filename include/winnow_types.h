@@ -1,4 +1,4 @@
-/* The part of winnow.h that does not depend on the MPI. No value here will ever change. */
+/* What winnow.h and winnow_team.h have in common. No value here will ever change. */
 #ifndef WINNOW_TYPES_H
 #define WINNOW_TYPES_H
 
@@ -54,5 +54,27 @@ typedef enum {
     WINNOW_BYTES_DENSE_RING = 5, /* what a ring would have sent */
     WINNOW_NANOSECONDS = 6       /* spent in them */
 } winnow_counter_t;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Thins @count floats in host memory before a sum, with error feedback. It adds @residual to @data,
+ * leaves the chosen blocks in @data and +0 in the others, and leaves in @residual all that @data
+ * lacks. A block with a NaN or an infinity is always kept. @residual starts as zeros, and holds
+ * doubles for WINNOW_FLOAT64 and floats for the other three types. @bitmap gets a bit for each
+ * block, as winnow_blocks_t wants it, and may be NULL.
+ *
+ * It is local, and needs no MPI. Gives the number of blocks kept; or changes nothing, names the
+ * cause on standard error, and gives WINNOW_BAD_ARGUMENT or WINNOW_NO_MEMORY. */
+int64_t winnow_sparsify(void *data, void *residual, size_t count, winnow_type_t type,
+                        const winnow_sparsify_options_t *options, uint8_t *bitmap);
+
+/* Such as "0.1.0". */
+const char *winnow_version(void);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -110,6 +110,12 @@ mpi_tests_cuda_collectives_SOURCES = mpi_tests/cuda/collectives.c $(cuda_test_so
 mpi_tests_cuda_collectives_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
 mpi_tests_cuda_collectives_LDADD = $(MPI_TEST_LIBS) $(CUDA_LIBS)
 
+check_PROGRAMS += mpi_tests/cuda/team
+mpi_tests_cuda_team_SOURCES = mpi_tests/cuda/team.c mpi_tests/cuda/gpu.c
+mpi_tests_cuda_team_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
+mpi_tests_cuda_team_LDFLAGS = -no-install
+mpi_tests_cuda_team_LDADD = team/libwinnow-team.la $(MPI_TEST_LIBS) $(CUDA_LIBS)
+
 check_PROGRAMS += mpi_tests/cuda/late
 mpi_tests_cuda_late_CPPFLAGS = $(CUDA_TEST_CPPFLAGS)
 mpi_tests_cuda_late_LDADD = $(MPI_TEST_LIBS)
@@ -207,3 +213,9 @@ mpi_tests_programs_collectives_LDADD = $(MPI_TEST_LIBS)
 check_PROGRAMS += mpi_tests/programs/iallreduce
 mpi_tests_programs_iallreduce_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_iallreduce_LDADD = $(MPI_TEST_LIBS)
+
+check_PROGRAMS += mpi_tests/programs/team
+mpi_tests_programs_team_SOURCES = mpi_tests/programs/team.c mpi_tests/support/test_team.h
+mpi_tests_programs_team_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
+mpi_tests_programs_team_LDFLAGS = -no-install
+mpi_tests_programs_team_LDADD = team/libwinnow-team.la $(MPI_TEST_LIBS)

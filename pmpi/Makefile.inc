@@ -13,7 +13,8 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/shim/objects.c pmpi/shim/objects.h \
     pmpi/shim/callee.c pmpi/shim/callee.h
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
-pmpi_libwinnow_la_LIBADD = src/sparsify/libsparsify.la src/cuda/libload.la src/base/libbase.la
+pmpi_libwinnow_la_LIBADD = src/sparsify/libapi.la src/sparsify/libsparsify.la \
+    src/cuda/libload.la src/base/libbase.la
 
 # The engine names no MPI library: it takes the one that the program has loaded.
 ENGINE_SOURCE_FILES = \
@@ -67,7 +68,9 @@ pmpi_engine_openmpi_la_SOURCES = $(ENGINE_SOURCE_FILES)
 pmpi_engine_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
 pmpi_engine_openmpi_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
 pmpi_engine_openmpi_la_LIBADD = $(ENGINE_PARTS)
-else
+endif
+
+if MPI_IS_MPICH
 pkglib_LTLIBRARIES += pmpi/engine-mpich.la
 pmpi_engine_mpich_la_SOURCES = $(ENGINE_SOURCE_FILES)
 pmpi_engine_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)

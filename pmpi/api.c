@@ -1,21 +1,11 @@
 #include "pmpi/api.h"
 
-#include "agg/mem/call.h"
-#include "base/counters.h"
+#include "agg/owner/api.h"
 #include "pmpi/policy/pass_on.h"
 #include "pmpi/policy/select.h"
 #include "pmpi/runtime.h"
 
-#include <assert.h>
 #include <string.h>
-
-static_assert((int)WINNOW_INT8 == WN_TYPE_INT8 && (int)WINNOW_INT16 == WN_TYPE_INT16 &&
-                  (int)WINNOW_INT32 == WN_TYPE_INT32 && (int)WINNOW_INT64 == WN_TYPE_INT64 &&
-                  (int)WINNOW_FLOAT32 == WN_TYPE_FLOAT32 &&
-                  (int)WINNOW_FLOAT64 == WN_TYPE_FLOAT64 &&
-                  (int)WINNOW_FLOAT16 == WN_TYPE_FLOAT16 &&
-                  (int)WINNOW_BFLOAT16 == WN_TYPE_BFLOAT16,
-              "the API's types are the codec's");
 
 typedef struct {
     wn_mpi_call_t mpi_call;
@@ -111,16 +101,14 @@ int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type
                      const winnow_blocks_t *blocks, wn_handle_t handle)
 {
     MPI_Comm comm = (MPI_Comm)handle;
+    const char *problem = wn_api_check_input(type, count, blocks);
 
-    if ((unsigned)type >= WN_TYPE_COUNT) {
-        return refuse(comm, MPI_ERR_TYPE, "the type is no winnow_type_t");
-    }
-    if (count > WN_COUNT_MAX) {
-        return refuse(comm, MPI_ERR_COUNT, "the count is over 2^42");
-    }
-    if (blocks != NULL &&
-        (blocks->bitmap == NULL || blocks->block_size == 0 || blocks->block_size > WN_COUNT_MAX)) {
-        return refuse(comm, MPI_ERR_ARG, "blocks needs a bitmap, and a block_size of 1 to 2^42");
+    if (problem != NULL) {
+        return refuse(comm,
+                      (unsigned)type >= WN_TYPE_COUNT ? MPI_ERR_TYPE
+                      : count > WN_COUNT_MAX          ? MPI_ERR_COUNT
+                                                      : MPI_ERR_ARG,
+                      problem);
     }
     if (count > 0 && (source == NULL || target == NULL || target == MPI_IN_PLACE)) {
         return refuse(comm, MPI_ERR_BUFFER, "a buffer is NULL, or recvbuf is MPI_IN_PLACE");
@@ -141,18 +129,4 @@ int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type
                            .is_offloaded_when_small = wn_type_is_half(element.type)},
                           element.type};
     return wn_select_allreduce(&call.mpi_call, &element);
-}
-
-uint64_t wn_api_counter(winnow_counter_t counter)
-{
-    static const wn_counter_t counters[] = {
-        [WINNOW_CALLS_OFFLOADED] = WN_CALLS_OFFLOADED,   [WINNOW_BYTES_REDUCED] = WN_BYTES_REDUCED,
-        [WINNOW_BYTES_NONZERO] = WN_BYTES_LIVE,          [WINNOW_BYTES_SENT] = WN_BYTES_SENT,
-        [WINNOW_BYTES_DENSE_RING] = WN_BYTES_DENSE_RING, [WINNOW_NANOSECONDS] = WN_NANOSECONDS,
-    };
-
-    if (counter == WINNOW_CALLS_PASSED) {
-        return wn_counters_calls_passed();
-    }
-    return (size_t)counter < WN_COUNT_OF(counters) ? wn_counter_read(counters[counter]) : 0;
 }

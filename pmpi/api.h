@@ -6,6 +6,5 @@
 
 int wn_api_allreduce(const void *source, void *target, size_t count, winnow_type_t type,
                      const winnow_blocks_t *blocks, wn_handle_t handle);
-uint64_t wn_api_counter(winnow_counter_t counter);
 
 #endif

@@ -1,5 +1,6 @@
 /* The engine's entry points, apart from the reductions. Each does Winnow's part, and forwards the
  * rest untouched. */
+#include "agg/owner/api.h"
 #include "base/isolate.h"
 #include "pmpi/api.h"
 #include "pmpi/comm.h"

@@ -111,11 +111,7 @@ void wn_mpi_progress(void)
 
 static wn_status_t coll_test(wn_waiter_t *waiter, wn_activity_t *activity)
 {
-    wn_coll_t *coll = ((wn_mpi_waiter_t *)waiter)->stall.subject;
-
-    *activity = wn_team_progress(coll->team);
-    waiter->is_crowded = coll->team->is_crowded;
-    return coll->status;
+    return wn_wait_test_coll(waiter, ((wn_mpi_waiter_t *)waiter)->stall.subject, activity);
 }
 
 static void coll_on_idle(wn_waiter_t *waiter, uint64_t idle_time)

@@ -16,6 +16,8 @@ typedef struct {
     wn_call_t call; /* the buffers stay the owner's, and must last until the coll is complete */
     wn_lossless_t lossless;
     bool is_small;       /* it is not worth the aggregators' while; the same on all ranks */
+    bool may_bounce;     /* short buffers on a GPU are copied, and summed in host memory */
+    void *gpu_event;     /* that buffers on a GPU are ready after; see cuda/device.h */
     bool defers;         /* if all ranks do, nothing is added, and the owner makes the sum */
     bool must_defer;     /* if any rank must, the same, and its buffers are not touched */
     uint16_t flags;      /* the outcome has all that any rank has raised */
@@ -141,6 +143,7 @@ struct wn_coll {
     bool needs_confirm;
     bool needs_redo;
     wn_gpu_context_t *gpu; /* the one that we hold, or NULL */
+    bool is_bounced; /* the call is in its bounce buffer, and the result yet to be copied back */
 
     /* wn_coll_init() clears nothing from here on. Each is filled in before it is used. */
     wn_round_t round;

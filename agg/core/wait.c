@@ -11,10 +11,17 @@
 #define NAP_AFTER   (200 * WN_MICROSECOND)
 #define NAP_MAX     WN_MILLISECOND
 
-static void idle_in_background(wn_waiter_t *waiter, uint64_t idle_time)
+/* A nap takes about this long however short it is meant to be. */
+#define NAP_MIN (50 * WN_MICROSECOND)
+
+/* Where packets come seldom, spinning between them would take half of a core from the program. A
+ * wait still spins at first, since a small sum is over by then. */
+static void idle_in_background(wn_waiter_t *waiter, uint64_t idle_time, uint64_t age)
 {
-    if (idle_time >= NAP_AFTER) {
-        nanosleep(&(struct timespec){.tv_nsec = (long)WN_MIN(idle_time / 4, NAP_MAX)}, NULL);
+    if (idle_time >= NAP_AFTER || (age >= NAP_AFTER && waiter->packet_time >= 2 * NAP_MIN)) {
+        uint64_t nap = WN_MIN(WN_MAX(idle_time / 4, WN_MIN(waiter->packet_time, age / 4)), NAP_MAX);
+
+        nanosleep(&(struct timespec){.tv_nsec = (long)nap}, NULL);
     } else if (idle_time >= YIELD_AFTER || waiter->is_crowded) {
         sched_yield();
     }
@@ -34,11 +41,23 @@ static void idle_in_foreground(wn_waiter_t *waiter, uint64_t idle_time, bool is_
     }
 }
 
+wn_status_t wn_wait_test_coll(wn_waiter_t *waiter, wn_coll_t *coll, wn_activity_t *activity)
+{
+    const wn_team_t *team = coll->team;
+
+    *activity = wn_team_progress(coll->team);
+    waiter->is_crowded = team->is_crowded;
+    waiter->packet_time = team->is_ready && team->hosts > 1
+                              ? (uint64_t)team->link.picoseconds_per_byte * WN_PACKET_MAX / 1000
+                              : 0;
+    return coll->status;
+}
+
 wn_status_t wn_wait(wn_waiter_t *waiter)
 {
     bool is_in_background = wn_executor_is_current();
     uint64_t idle_since = 0;
-    uint64_t served_at = 0;
+    uint64_t served_at = 0; /* in the background, when the wait began */
     unsigned idle_tests = 0;
     wn_activity_t activity;
     wn_status_t status;
@@ -54,7 +73,7 @@ wn_status_t wn_wait(wn_waiter_t *waiter)
         if (activity == WN_ACTIVITY_NONE) {
             idle_since = idle_since != 0 ? idle_since : now;
             if (is_in_background) {
-                idle_in_background(waiter, now - idle_since);
+                idle_in_background(waiter, now - idle_since, now - served_at);
             } else {
                 idle_in_foreground(waiter, now - idle_since, idle_tests++ % 2 != 0);
             }

@@ -21,8 +21,12 @@ typedef struct wn_waiter {
     /* Watches for a stall. It is given the time since a test last found something to do. */
     void (*on_idle)(struct wn_waiter *waiter, uint64_t idle_time);
 
-    bool is_crowded; /* there are more ranks than cores; test() may change this */
+    bool is_crowded;      /* there are more ranks than cores; test() may change this */
+    uint64_t packet_time; /* on the link, or 0; test() may change this too */
 } wn_waiter_t;
+
+/* A test() for a waiter that waits for @coll. */
+wn_status_t wn_wait_test_coll(wn_waiter_t *waiter, wn_coll_t *coll, wn_activity_t *activity);
 
 /* Returns the first result of test() that is not WN_IN_PROGRESS. */
 wn_status_t wn_wait(wn_waiter_t *waiter);

@@ -1,8 +1,7 @@
-# WINNOW_MPI
+# WINNOW_MPI_FIND
 # Sets MPI_CPPFLAGS, MPI_LIBS and MPI_FAMILY from the compiler wrapper. The wrapper itself
 # compiles nothing, because it would link MPI into libraries that must not name one.
-AC_DEFUN([WINNOW_MPI], [
-    AC_ARG_VAR([MPICC], [the MPI's C compiler wrapper, such as mpicc.mpich])
+AC_DEFUN([WINNOW_MPI_FIND], [
     AS_IF([test -z "$MPICC"], [MPICC=mpicc])
 
     AC_MSG_CHECKING([for the flags of $MPICC])
@@ -33,9 +32,17 @@ AC_DEFUN([WINNOW_MPI], [
     AC_CHECK_FUNCS([MPI_Allreduce_c])
     CPPFLAGS=$winnow_saved_cppflags
     LIBS=$winnow_saved_libs
+])
+
+# WINNOW_MPI
+AC_DEFUN([WINNOW_MPI], [
+    AC_ARG_VAR([MPICC], [the MPI's C compiler wrapper, such as mpicc.mpich])
+    AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only what needs no MPI])])
+    AS_IF([test "x$with_mpi" = xno], [MPI_FAMILY=none], [WINNOW_MPI_FIND])
 
     AC_SUBST([MPI_CPPFLAGS])
     AC_SUBST([MPI_LIBS])
     AC_SUBST([MPI_FAMILY])
     AM_CONDITIONAL([MPI_IS_OPENMPI], [test $MPI_FAMILY = openmpi])
+    AM_CONDITIONAL([MPI_IS_MPICH], [test $MPI_FAMILY = mpich])
 ])

@@ -9,6 +9,10 @@ AC_DEFUN([WINNOW_UCX], [
         [UCX_CPPFLAGS="-isystem $with_ucx/include"
          UCX_LDFLAGS="-Wl,-rpath,$with_ucx/lib"])
 
+    AC_ARG_WITH([ucx-prefix], [AS_HELP_STRING([--with-ucx-prefix=TEXT],
+        [open a UCX whose libraries and symbols have been renamed so, as the wheel's has])],
+        [AC_DEFINE_UNQUOTED([UCX_NAME_PREFIX], ["$withval"], [What UCX's names start with.])])
+
     winnow_saved_cppflags=$CPPFLAGS
     CPPFLAGS="$CPPFLAGS $UCX_CPPFLAGS"
     AC_CHECK_HEADER([ucp/api/ucp.h], [],

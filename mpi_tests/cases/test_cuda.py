@@ -308,3 +308,13 @@ def test_a_threshold_drops_on_a_device_what_it_does_on_the_host(openmpi, driver,
     job = run(openmpi, driver, "sums", "quick", hosts=hosts, env=env)
     assert_summed_on_device(job, ipc=ipc)
     assert job.report["bytes_dropped"] > 0, str(job)
+
+
+@on_each_driver
+@pytest.mark.parametrize("hosts", ["aa", "abc"])
+def test_a_teams_sum_follows_its_event(openmpi, driver, hosts):
+    env = {"LD_PRELOAD": None, "WINNOW_MIN_BYTES": None, "WINNOW_TRANSPORT": None}
+    job = run(openmpi, driver, "team", hosts=hosts, env=env)
+    assert_all_offloaded(job)
+    assert job.report["calls_on_device"] == job.report["calls_offloaded"]
+    assert job.report["calls_cuda_ipc"] == (hosts == "aa")

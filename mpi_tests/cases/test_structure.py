@@ -34,12 +34,13 @@ DIRECTORIES = {
     "agg/client": "agg/control agg/proto agg/topo src/net/mux src/net/ucx",
     "agg/core": "agg/client agg/coll agg/mem agg/mem/gpu agg/proto agg/topo src/cuda src/net"
     " src/net/route.h",
-    "agg/owner": "agg/core agg/mem agg/proto",
+    "agg/owner": "agg/core agg/mem agg/proto include",
     "agg/daemon": "agg/client agg/coll agg/control src/net/mux src/net/ucx",
     "pmpi/calls.h": "include",
     "pmpi/shim": "include pmpi/calls.h src/sparsify",
     "pmpi": "agg/client agg/core agg/local agg/mem agg/owner agg/proto agg/topo include"
     " pmpi/calls.h src/codec src/cuda src/net src/net/mux src/net/ucx",
+    "team": "agg/client agg/core agg/owner agg/proto include src/net/ucx",
     "tools/common": "",
     "tools/aggd": "agg/daemon tools/common",
     "tools/bench": "tools/common",
@@ -87,6 +88,7 @@ LINKS = {
     "bin/winnow-bench": WINNOW_THEN_MPI,
     "bin/winnow-probe": WINNOW_THEN_MPI,
     "lib/libwinnow.so": "",
+    "lib/libwinnow-team.so": "",
     "lib/winnow/engine-mpich.so": "",
     "lib/winnow/engine-openmpi.so": "",
     "lib/winnow/cuda.so": r"libcuda\.so\.1",
@@ -100,7 +102,7 @@ def sources():
     """The text of each of the product's files, by its path in the tree."""
     return {
         str(path.relative_to(SOURCE)): path.read_text()
-        for top in ("agg", "include", "pmpi", "src", "tools")
+        for top in ("agg", "include", "pmpi", "src", "team", "tools")
         for path in (SOURCE / top).rglob("*")
         if path.suffix in (".c", ".h", ".cu", ".cuh")
     }
@@ -218,6 +220,12 @@ def test_the_shim_exports_mpi_names_and_the_api(mpi):
     assert exports(mpi.library) == SHIM_EXPORTS
 
 
+def test_the_team_library_exports_its_header(openmpi):
+    headers = "".join(sources()[f"include/winnow_{name}.h"] for name in ("team", "types"))
+    declared = set(re.findall(r"^(?!typedef)\w.*\b(winnow_\w+)\(", headers, re.M))
+    assert exports(openmpi.prefix / "lib/libwinnow-team.so") == declared
+
+
 def test_a_module_exports_one_name(mpi):
     found = {module.name: exports(module) for module in modules(mpi)}
     expected = {f"engine-{mpi.family}.so": {"winnow_engine_attach"}}
@@ -227,14 +235,14 @@ def test_a_module_exports_one_name(mpi):
 
 
 def test_the_library_cannot_exit_or_change_the_environment(mpi):
-    for library in (mpi.library, *modules(mpi)):
+    for library in (*(mpi.prefix / "lib").glob("*.so"), *modules(mpi)):
         imported = symbols(library, "undefined")
         assert "free" in imported
         assert imported & NOT_FOR_A_GUEST == set(), library
 
 
 def test_each_binary_links_only_what_it_must(mpi):
-    for binary in (*(mpi.prefix / "bin").iterdir(), mpi.library, *modules(mpi)):
+    for binary in (*mpi.prefix.glob("bin/*"), *mpi.prefix.glob("lib/*.so"), *modules(mpi)):
         needed = re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", binary))
         others = " ".join(name for name in needed if not re.fullmatch(RUNTIME, name))
         assert "libc.so.6" in needed

@@ -21,9 +21,9 @@ typedef enum {
 typedef struct {
     const oracle_type_t *type;
     size_t count;
-    oracle_pattern_t pattern;
     uint64_t seed;
     MPI_Comm comm;
+    oracle_pattern_t pattern;
     test_sum_placement_t placement;
     size_t slack; /* see test_buffer.h */
 

@@ -31,7 +31,7 @@ static wn_status_t gpu_copy(const wn_runtime_t *runtime, wn_location_t location,
 {
     wn_gpu_pool_t *pool = &runtime->context->gpus;
     wn_gpu_context_t *gpu;
-    wn_status_t status = wn_gpu_context_acquire(pool, location, &gpu);
+    wn_status_t status = wn_gpu_context_acquire(pool, location, NULL, &gpu);
 
     if (status != WN_OK) {
         return status;

@@ -2,7 +2,7 @@
 #ifndef WN_PMPI_POLICY_MPI_CALL_H
 #define WN_PMPI_POLICY_MPI_CALL_H
 
-#include "agg/mem/call.h"
+#include "agg/owner/api.h"
 #include "base/settings/values.h"
 #include "base/util.h"
 #include "include/winnow_types.h"
@@ -62,8 +62,7 @@ static inline wn_call_t wn_mpi_call_convert(const wn_mpi_call_t *mpi_call,
             wn_call_set_target(&call, mpi_call->target);
         }
     } else if (mpi_call->kind == WN_SUM_ALLREDUCE && mpi_call->blocks != NULL) {
-        call.hint.bitmap = mpi_call->blocks->bitmap;
-        call.hint.block_bytes = mpi_call->blocks->block_size * element->size;
+        call.hint = wn_api_hint(mpi_call->blocks, element->type);
     }
     return call;
 }

@@ -17,9 +17,10 @@ static const struct {
     [WN_PASSED_FALLBACK] = {"fallback", "set-up failed"},
     [WN_PASSED_OBSERVED] = {"observed", "WINNOW_MODE=observe"},
     [WN_PASSED_DENSE] = {"dense", "dense, by the plan's hybrid rule"},
-    [WN_PASSED_GPU_RUNTIME] = {"gpu_runtime", "a GPU runtime other than CUDA is loaded"},
+    [WN_PASSED_GPU_RUNTIME] = {"gpu_runtime", "on a GPU that this Winnow cannot read"},
     [WN_PASSED_THREADS] = {"threads",
                            "non-blocking, without MPI_THREAD_MULTIPLE or the check at Init"},
+    [WN_PASSED_NCCL] = {"nccl", "left to NCCL, under WINNOW_GPU_SUMS"},
 };
 
 const char *wn_reason_name(wn_counter_t reason)

@@ -20,6 +20,7 @@ typedef enum {
     WN_PASSED_DENSE,
     WN_PASSED_GPU_RUNTIME,
     WN_PASSED_THREADS,
+    WN_PASSED_NCCL,
     WN_PASSED_COUNT,
 
     /* The remaining counters describe offloaded calls, or in observe mode those that would be

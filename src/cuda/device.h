@@ -34,8 +34,9 @@ typedef struct wn_device wn_device_t;
 
 typedef struct {
     /* Starts a session, and makes the device's context current. The session's work runs after
-     * everything now queued on the default stream, and on the streams that synchronise with it. */
-    void (*begin)(wn_device_t *device);
+     * the program's @event. If that is NULL, it runs after everything now queued on the default
+     * stream, and on the streams that synchronise with it. */
+    void (*begin)(wn_device_t *device, void *event);
 
     /* Waits for the session's work, and restores the thread's previous context. */
     wn_status_t (*end)(wn_device_t *device);

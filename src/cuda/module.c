@@ -70,13 +70,14 @@ static void cuda_enter(cuda_device_t *self)
     self->is_current = TRY(self, cuCtxPushCurrent, self->context);
 }
 
-static void cuda_begin(wn_device_t *device)
+static void cuda_begin(wn_device_t *device, void *event)
 {
     cuda_device_t *self = cuda_device(device);
 
     cuda_enter(self);
-    if (TRY(self, cuEventRecord, self->begin_event, CU_STREAM_LEGACY)) {
-        (void)TRY(self, cuStreamWaitEvent, self->stream, self->begin_event, 0);
+    if (event != NULL || TRY(self, cuEventRecord, self->begin_event, CU_STREAM_LEGACY)) {
+        (void)TRY(self, cuStreamWaitEvent, self->stream, event != NULL ? event : self->begin_event,
+                  0);
     }
 }
 

@@ -58,13 +58,13 @@ static const char *open_device(void)
 static void finish(void)
 {
     ck_assert_msg(device->ops->end(device) == WN_OK, "%s", device->cause.text);
-    device->ops->begin(device);
+    device->ops->begin(device, NULL);
 }
 
 static void set_up(void)
 {
     codec = wn_codec_named("portable");
-    device->ops->begin(device);
+    device->ops->begin(device, NULL);
     for (input_t *input = inputs; input < inputs + WN_JOB_TERMS_MAX; input++) {
         input->room = device->ops->allocate(device, WN_MEMORY_DEVICE, ROOM);
         input->batch.data = device->ops->allocate(device, WN_MEMORY_PINNED, ROOM);

@@ -110,7 +110,7 @@ static wn_status_t connect_to_peers(wn_coll_t *coll)
 static wn_status_t connect_check_sharing(wn_coll_t *coll, const wn_channel_attr_t *attr)
 {
     if (wn_coll_settings(coll)->min_bytes == WN_SIZE_AUTO && coll->team->hosts == 1 &&
-        attr->shared_ranks == 0) {
+        coll->team->params.ranks > 1 && attr->shared_ranks == 0) {
         return wn_fail(&coll->cause, WN_ERR_NETWORK,
                        "no shared memory (6 MiB a rank): check UCX_TLS and "
                        "kernel.shmmax, or set WINNOW_MIN_BYTES to offload without it");

@@ -9,7 +9,8 @@ typedef enum { STEP_LOCATE, STEP_FOLLOW_SOURCE, STEP_COPY_SOURCE, STEP_HOLD_TARG
 
 static wn_status_t coll_acquire_gpu(wn_coll_t *coll, wn_location_t location)
 {
-    return wn_gpu_context_acquire(&coll->team->context->gpus, location, &coll->gpu);
+    return wn_gpu_context_acquire(&coll->team->context->gpus, location, coll->args.gpu_event,
+                                  &coll->gpu);
 }
 
 /* Gives back the GPU context that the coll holds, if any, once the GPU has done its work. */
@@ -56,6 +57,30 @@ static wn_lending_t choose_lending(const wn_coll_t *coll)
                                                                           : WN_LENDING_NONE;
 }
 
+/* Two copies take less time than two kernels, above all where processes take turns on a GPU. */
+static void coll_bounce(wn_coll_t *coll)
+{
+    wn_device_t *device = coll->gpu->device;
+    wn_call_t *call = &coll->call;
+    uint8_t *bounce =
+        WN_DEVICE_PROVIDE(device, WN_MEMORY_PINNED, coll->gpu->bounce, WN_GPU_BOUNCE_BYTES);
+
+    device->ops->copy(device, bounce, call->source, wn_call_bytes(call));
+    call->source = call->target = bounce;
+    coll->is_bounced = true;
+}
+
+static void coll_use_gpu(wn_coll_t *coll)
+{
+    coll->outcome.used_gpu = true;
+    if (coll->args.may_bounce && wn_call_bytes(&coll->call) <= WN_GPU_BOUNCE_BYTES) {
+        coll_bounce(coll);
+    } else {
+        coll->gpu->mem.lending = choose_lending(coll);
+        coll->call.mem = &coll->gpu->mem.super;
+    }
+}
+
 /* If the buffers lie in different places, the source is copied to the target, and the sum is made
  * in place. A copy follows the work of its own CUDA context only, so an empty session first waits
  * for what the program has queued at the source. */
@@ -87,9 +112,7 @@ static wn_status_t acquire_step(wn_coll_t *coll, acquire_step_t step)
     }
     if (step == STEP_HOLD_TARGET && at[TARGET].is_on_device &&
         (status = coll_acquire_gpu(coll, at[TARGET])) == WN_OK) {
-        coll->gpu->mem.lending = choose_lending(coll);
-        coll->outcome.used_gpu = true;
-        call->mem = &coll->gpu->mem.super;
+        coll_use_gpu(coll);
     }
     return status;
 }
@@ -107,7 +130,13 @@ static wn_status_t acquire_progress(wn_coll_t *coll)
            (status = coll_release_gpu(coll)) == WN_OK) {
         status = acquire_step(coll, coll->step++);
     }
-    return status;
+    if (status != WN_OK || !coll->is_bounced) {
+        return status;
+    }
+
+    /* Releasing the context logs the cause of an error. */
+    status = wn_gpu_context_test(coll->gpu);
+    return wn_is_error(status) ? coll_release_gpu(coll) : status;
 }
 
 const wn_phase_t wn_phase_gpu_acquire = {
@@ -118,8 +147,20 @@ static bool release_is_needed(const wn_coll_t *coll)
     return coll->gpu != NULL;
 }
 
+static wn_status_t release_progress(wn_coll_t *coll)
+{
+    wn_range_t block = wn_call_block(&coll->call);
+
+    if (coll->is_bounced && coll->error == WN_OK && !coll->outcome.is_deferred) {
+        coll->gpu->device->ops->copy(coll->gpu->device, wn_call_result(&coll->args.call),
+                                     wn_call_result(&coll->call), block.end - block.start);
+    }
+    coll->is_bounced = false;
+    return coll_release_gpu(coll);
+}
+
 /* It comes before the flush, so that a CUDA error is printed before any peer hears of it. */
 const wn_phase_t wn_phase_gpu_release = {.name = "release GPU",
                                          .is_needed = release_is_needed,
-                                         .progress = coll_release_gpu,
+                                         .progress = release_progress,
                                          .is_final = true};

@@ -29,7 +29,8 @@ static uint32_t sum_first_ballot(const wn_coll_t *coll)
     const wn_team_ipc_t *ipc = &team->ipc;
     uint32_t flags = coll->args.flags | (coll->args.defers ? 0 : WN_VOTE_VETO_DEFERRAL);
 
-    if (coll->gpu == NULL || !ipc->is_enabled || ipc->unable == coll->gpu || !is_allreduce(coll)) {
+    if (coll->call.mem == NULL || !ipc->is_enabled || ipc->unable == coll->gpu ||
+        !is_allreduce(coll)) {
         flags |= WN_VOTE_VETO_IPC;
     } else if (ipc->mapped != coll->gpu) {
         flags |= WN_VOTE_IPC_UNMAPPED;

@@ -56,7 +56,7 @@ static wn_status_t pool_get(wn_gpu_pool_t *pool, wn_location_t location, wn_gpu_
     return WN_OK;
 }
 
-wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location,
+wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location, void *event,
                                    wn_gpu_context_t **gpu_p)
 {
     wn_cause_t cause;
@@ -67,7 +67,7 @@ wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location,
         return status;
     }
     (*gpu_p)->awaited_mark = 0;
-    (*gpu_p)->device->ops->begin((*gpu_p)->device);
+    (*gpu_p)->device->ops->begin((*gpu_p)->device, event);
     return WN_OK;
 }
 

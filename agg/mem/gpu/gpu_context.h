@@ -8,6 +8,8 @@
 
 #include <pthread.h>
 
+enum { WN_GPU_BOUNCE_BYTES = 256 * 1024 };
+
 typedef struct wn_gpu_context {
     struct wn_gpu_context *next; /* among the idle ones */
     uint64_t context_id;
@@ -18,6 +20,7 @@ typedef struct wn_gpu_context {
     wn_ipc_handle_t handle;
     wn_job_totals_t totals; /* the arena's, as last read */
 
+    uint8_t *bounce; /* pinned; NULL until a sum needs it */
     wn_gpu_mem_t mem;
 } wn_gpu_context_t;
 
@@ -31,8 +34,8 @@ typedef struct {
 /* Whether either buffer of @call is on a GPU. */
 bool wn_call_is_on_gpu(const wn_call_t *call);
 
-/* Begins a session on the GPU of @location, or logs why it cannot. */
-wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location,
+/* Begins a session on the GPU of @location, or logs why it cannot. For @event, see device.h. */
+wn_status_t wn_gpu_context_acquire(wn_gpu_pool_t *pool, wn_location_t location, void *event,
                                    wn_gpu_context_t **gpu_p);
 
 /* Returns WN_IN_PROGRESS until the GPU has done the work that was queued before the first call. */

@@ -215,6 +215,11 @@ const wn_setting_t wn_setting_table[] = {
     {PREFIX "GPUDIRECT", "auto", "auto|0|1", parse_choice, FIELD(gpudirect),
      "Hand large chunks to UCX in GPU memory, if it supports CUDA. auto: only on RDMA links.",
      false},
+    {PREFIX "GPU_SUMS", "auto", "auto|winnow|nccl|hybrid", parse_choice, FIELD(gpu_sums),
+     "Who sums CUDA tensors in PyTorch. hybrid: Winnow if they are large and sparse, and else "
+     "NCCL. "
+     "auto: hybrid on one host or with RDMA, and else Winnow.",
+     true},
     {PREFIX "STALL_WARNING", "60", "SECONDS", parse_seconds, FIELD(stall_warning),
      "Say whom a sum waits for, once it has made no progress for so long. 0 never does.", false},
     {PREFIX "TIMEOUT", "0", "SECONDS", parse_seconds, FIELD(timeout),

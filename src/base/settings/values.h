@@ -58,6 +58,7 @@ typedef struct {
     int transport;        /* a wn_transport_choice_t */
     int streams;          /* 0 for auto */
     int gpudirect;        /* a wn_gpudirect_t */
+    int gpu_sums;         /* a winnow_gpu_sums_t */
     int mode;             /* a wn_mode_t */
     int log;              /* a wn_log_level_t */
     int fallback;         /* a wn_fallback_t */

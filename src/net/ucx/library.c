@@ -6,6 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The wheel's copy of UCX has a prefix on the names of its libraries and symbols, so that it and
+ * another UCX in the process never call each other. It must not load that one's modules either. */
+#ifdef UCX_NAME_PREFIX
+#define OWN_MODULES_ONLY "UCX_MODULE_DIR=/nonexistent",
+#else
+#define UCX_NAME_PREFIX ""
+#define OWN_MODULES_ONLY
+#endif
+
 wn_ucx_t wn_ucx;
 
 /* UCX's constructors patch munmap() and its relatives without calling an earlier patch, so the
@@ -13,20 +22,20 @@ wn_ucx_t wn_ucx;
  * variables are the only way to stop them. Without its memory events, UCX caches no registration.
  */
 static char *const load_settings[] = {
-    "UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none", "UCX_DEBUG_SIGNO=0",
+    OWN_MODULES_ONLY "UCX_MEM_EVENTS=no", "UCX_HANDLE_ERRORS=none", "UCX_DEBUG_SIGNO=0",
     "UCX_LOG_FILE=stderr", /* last, as it gives way to the user's; the default is standard output */
 };
 
 static bool ucx_open_library(wn_cause_t *cause)
 {
     static const wn_symbol_t functions[] = {
-#define WN_UCX_ENTRY(name) {#name, (void **)&wn_ucx.name},
+#define WN_UCX_ENTRY(name) {UCX_NAME_PREFIX #name, (void **)&wn_ucx.name},
         WN_UCX_FUNCTIONS(WN_UCX_ENTRY)
 #undef WN_UCX_ENTRY
     };
 
-    return wn_library_load("libucp.so.0", "UCX (libucx0)", functions, WN_COUNT_OF(functions),
-                           cause);
+    return wn_library_load("lib" UCX_NAME_PREFIX "ucp.so.0", "UCX (libucx0)", functions,
+                           WN_COUNT_OF(functions), cause);
 }
 
 /* A UCX that the MPI has already loaded runs no constructor again, and so keeps its settings. */

@@ -37,6 +37,7 @@ typedef struct {
 typedef struct {
     size_t count;
     wn_type_t type;
+    bool has_uneven_blocks; /* as they also are if the ranks do not divide the count */
     testbed_data_t data;
     unsigned rarity; /* these three are as in input.h */
     size_t dense_tail;
@@ -50,7 +51,6 @@ typedef struct {
     size_t other_count;
     uint64_t eccentrics; /* a bit for each rank that has the second habits */
     testbed_habits_t habits[2];
-    bool has_uneven_blocks; /* as they also are if the ranks do not divide the count */
 } testbed_call_t;
 
 typedef struct {
