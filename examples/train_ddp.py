@@ -2,13 +2,15 @@
 
 A batch touches few rows of the user and item tables, so their gradients are mostly zero.
 
-    mpirun -np 2 python train_ddp.py --hook winnow [--device cuda]
+    torchrun --nproc-per-node 2 train_ddp.py --backend winnow [--device cuda]
+    mpirun -np 2 python train_ddp.py --hook winnow
 """
 
 from __future__ import annotations
 
 import argparse
 import hashlib
+import os
 import statistics
 import time
 from collections.abc import Iterator
@@ -16,7 +18,6 @@ from collections.abc import Iterator
 import torch
 import torch.distributed as dist
 import winnow.torch
-from mpi4py import MPI
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -56,9 +57,9 @@ def batches(args: argparse.Namespace) -> Iterator[tuple[Tensor, Tensor, Tensor]]
 
 def choose_gpu() -> None:
     """The ranks of a host take its GPUs in turn, and share them if there are too few."""
-    host = MPI.COMM_WORLD.Split_type(MPI.COMM_TYPE_SHARED)
-    torch.cuda.set_device(host.rank % torch.cuda.device_count())
-    host.Free()
+    names = ("LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID")
+    rank = next((int(os.environ[name]) for name in names if name in os.environ), 0)
+    torch.cuda.set_device(rank % torch.cuda.device_count())
 
 
 def now(device: str) -> float:
@@ -103,8 +104,9 @@ def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__.splitlines()[0], formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
+    parser.add_argument("--backend", help="under torchrun: winnow, gloo or nccl")
     parser.add_argument(
-        "--hook", choices=("winnow", "gloo"), default="winnow", help="what averages the gradients"
+        "--hook", choices=("winnow", "gloo"), default="winnow", help="under mpirun: who averages"
     )
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="where to train")
     parser.add_argument("--users", type=positive, default=138493, help="rows of the user table")
@@ -115,7 +117,8 @@ def parse_args() -> argparse.Namespace:
     parser.add_argument("--seed", type=int, default=1, help="seed of the weights and ratings")
     parser.add_argument("--sparse", action="store_true", help="use sparse gradients; needs gloo")
     args = parser.parse_args()
-    if args.sparse and args.hook != "gloo":
+    args.hook = None if args.backend else args.hook
+    if args.sparse and args.hook == "winnow":
         parser.error("--sparse needs --hook gloo")
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("--device cuda needs a GPU, and a PyTorch that was built with CUDA")
@@ -124,7 +127,10 @@ def parse_args() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_args()
-    winnow.torch.init_process_group()
+    if args.backend:
+        dist.init_process_group(args.backend)
+    else:
+        winnow.torch.init_process_group()
     torch.set_num_threads(1)  # the ranks share the host's cores
     torch.manual_seed(args.seed)
     if args.device == "cuda":
@@ -136,7 +142,7 @@ def main() -> None:
 
     seconds = train(model, args)
     if dist.get_rank() == 0:
-        if args.hook == "winnow":
+        if "winnow" in (args.hook, dist.get_backend()):
             totals = winnow.counters()
             print(
                 f"offloaded {totals.calls_offloaded} calls, and sent {totals.bytes_sent} bytes"

@@ -31,6 +31,7 @@ def pytest_addoption(parser):
         choices=["ucx", "mpi"],
         help="the WINNOW_TRANSPORT of every job whose test does not set that itself",
     )
+    parser.addoption("--python", help="the Python whose PyTorch the tests in torch/ use")
     parser.addoption(
         "--record",
         action="store_true",

@@ -1,59 +1,15 @@
-"""The environments that real clients run in. Each fixture gives an environment's prefix.
-
-An environment is made in build/clients/NAME by the first test that needs it, and then kept.
-"""
+"""The environments that real clients run in. Each fixture gives an environment's prefix."""
 
 import os
-import shutil
-import subprocess
-from contextlib import contextmanager
 
 import pytest
-from launcher import SOURCE
+from environments import ENVIRONMENTS, conda_environment, making
 
-ENVIRONMENTS = SOURCE / "build" / "clients"
 HOROVOD = "0.28.1"
 
 # Horovod asks for C++14 and PyTorch 2.1's headers need C++17; the last flag wins. Optimising
 # less shortens the build.
 COMPILER = '#!/bin/sh\nexec g++ "$@" -std=c++17 -O1 -g0\n'
-
-
-@contextmanager
-def making(prefix):
-    """Gives a function that runs one step. A half-made environment is not left to be reused."""
-    log = prefix.with_suffix(".log")
-
-    def step(*command, env=None):
-        with log.open("a") as output:
-            status = subprocess.call(
-                command, env=os.environ | (env or {}), stdout=output, stderr=output
-            )
-        if status != 0:
-            pytest.fail(f"could not make {prefix}: see {log}", pytrace=False)
-
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    log.write_text("")
-    try:
-        yield step
-    except BaseException:
-        shutil.rmtree(prefix, ignore_errors=True)
-        raise
-
-
-def conda_environment(name, *packages):
-    prefix = ENVIRONMENTS / name
-    if prefix.exists():
-        return prefix.resolve()
-    if not shutil.which("micromamba"):
-        pytest.fail(
-            f"making {prefix} takes micromamba, which is not on PATH: install it, or create a"
-            f" conda environment there with these from conda-forge: {' '.join(packages)}",
-            pytrace=False,
-        )
-    with making(prefix) as step:
-        step("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", *packages)
-    return prefix.resolve()
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Maps a type's name in NumPy and PyTorch to its winnow_type_t, and to the number of values of that
 # type in one element.
-_TYPES = {
+TYPES = {
     "int8": (0, 1),
     "uint8": (0, 1),
     "int16": (1, 1),
@@ -50,9 +50,9 @@ class Buffer(NamedTuple):
 
 
 def _type_named(name: str) -> tuple[int, int]:
-    if name not in _TYPES:
-        raise TypeError(f"Winnow does not add {name}; it adds {', '.join(_TYPES)}")
-    return _TYPES[name]
+    if name not in TYPES:
+        raise TypeError(f"Winnow does not add {name}; it adds {', '.join(TYPES)}")
+    return TYPES[name]
 
 
 def check_tensor(tensor: torch.Tensor) -> None:

@@ -12,7 +12,8 @@ import numpy as np
 import torch
 
 from winnow._buffer import describe
-from winnow._library import Error, Method, SparsifyOptions, library
+from winnow._library import Error, Method, SparsifyOptions
+from winnow._process import any_library
 
 
 def count_blocks(elements: int, block_size: int) -> int:
@@ -25,7 +26,7 @@ def step_in_library(
     buffer = describe(data)
     blocks = count_blocks(buffer.elements, options.block_size)
     bitmap = np.empty(count_blocks(blocks, 8), np.uint8)
-    kept = library().winnow_sparsify(
+    kept = any_library().winnow_sparsify(
         buffer.address,
         residual.data_ptr(),
         buffer.elements,

@@ -1,19 +1,26 @@
-"""Finds libwinnow.so, and declares the functions of winnow.h."""
+"""Finds Winnow's libraries, and declares the functions of winnow.h."""
 
 from __future__ import annotations
 
 import ctypes
 import enum
+import functools
 import os
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
+from typing import Any
 
 SONAME = "libwinnow.so.0"
 
 # This does not start with WINNOW_, because the library warns of such names that it does not know.
 PATH_VARIABLE = "LIBWINNOW_PATH"
 
+BUNDLE = Path(__file__).with_name("lib")  # only a wheel has it
+
 UNAVAILABLE = -1
+
+Prototypes = dict[str, tuple[Any, tuple[Any, ...]]]
 
 
 class Error(RuntimeError):
@@ -47,7 +54,22 @@ class SparsifyOptions(ctypes.Structure):
     )
 
 
-_PROTOTYPES = {
+COMMON_PROTOTYPES: Prototypes = {
+    "winnow_sparsify": (
+        ctypes.c_int64,
+        (
+            ctypes.c_void_p,
+            ctypes.c_void_p,
+            ctypes.c_size_t,
+            ctypes.c_int,
+            ctypes.POINTER(SparsifyOptions),
+            ctypes.c_void_p,
+        ),
+    ),
+    "winnow_version": (ctypes.c_char_p, ()),
+}
+
+_PROTOTYPES: Prototypes = COMMON_PROTOTYPES | {
     # An MPI_Comm is a pointer or an int, and the library takes either as one word.
     "winnow_allreduce": (
         ctypes.c_int,
@@ -60,19 +82,7 @@ _PROTOTYPES = {
             ctypes.c_void_p,
         ),
     ),
-    "winnow_sparsify": (
-        ctypes.c_int64,
-        (
-            ctypes.c_void_p,
-            ctypes.c_void_p,
-            ctypes.c_size_t,
-            ctypes.c_int,
-            ctypes.POINTER(SparsifyOptions),
-            ctypes.c_void_p,
-        ),
-    ),
     "winnow_counter": (ctypes.c_uint64, (ctypes.c_int,)),
-    "winnow_version": (ctypes.c_char_p, ()),
 }
 
 _library: ctypes.CDLL | None = None
@@ -97,10 +107,10 @@ def _ask_command() -> str | None:
     return next((value for name, _, value in facts if name == "library"), None)
 
 
-def _open(path: str, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
+def _open(path: str, prototypes: Prototypes, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
     try:
         library = ctypes.CDLL(path, mode)
-        for name, (result, arguments) in _PROTOTYPES.items():
+        for name, (result, arguments) in prototypes.items():
             function = getattr(library, name)
             function.restype, function.argtypes = result, arguments
     except (OSError, AttributeError) as cause:
@@ -110,12 +120,12 @@ def _open(path: str, mode: int = os.RTLD_LOCAL) -> ctypes.CDLL:
 
 def _open_resident() -> ctypes.CDLL | None:
     try:
-        return _open(SONAME, os.RTLD_NOLOAD)
+        return _open(SONAME, _PROTOTYPES, os.RTLD_NOLOAD)
     except Error:
         return None
 
 
-def _search() -> ctypes.CDLL:
+def _search(open_: Callable[[str], ctypes.CDLL]) -> ctypes.CDLL:
     places: dict[str, Callable[[], str | None]] = {
         "pkg-config": _ask_pkg_config,
         "the winnow command on PATH": _ask_command,
@@ -126,7 +136,7 @@ def _search() -> ctypes.CDLL:
         path = ask()
         try:
             if path is not None:
-                return _open(path)
+                return open_(path)
             failures += f"\n  {place}: no answer"
         except Error as failure:
             failures += f"\n  {place}: {failure}"
@@ -146,7 +156,8 @@ def load(path: str | os.PathLike[str] | None = None) -> None:
 
     if _library is None:
         chosen = os.environ.get(PATH_VARIABLE) if path is None else os.fspath(path)
-        _library = _open_resident() or (_open(chosen) if chosen else _search())
+        open_ = functools.partial(_open, prototypes=_PROTOTYPES)
+        _library = _open_resident() or (open_(chosen) if chosen else _search(open_))
 
 
 def library() -> ctypes.CDLL:
@@ -155,6 +166,17 @@ def library() -> ctypes.CDLL:
     return _library
 
 
-def version() -> str:
-    """The version of the library, such as "0.1.0"."""
-    return str(library().winnow_version(), "ascii")
+def loaded() -> ctypes.CDLL | None:
+    """libwinnow.so, if it is already in the process."""
+    return _library or _open_resident()
+
+
+def open_companion(soname: str, prototypes: Prototypes) -> ctypes.CDLL:
+    """Opens a library that lies beside libwinnow.so, or in the wheel. PATH_VARIABLE comes first."""
+
+    def open_beside(path: str) -> ctypes.CDLL:
+        return _open(os.path.join(os.path.dirname(path), soname), prototypes)
+
+    if chosen := os.environ.get(PATH_VARIABLE):
+        return open_beside(chosen)
+    return open_beside(str(BUNDLE / soname)) if BUNDLE.exists() else _search(open_beside)

@@ -1,8 +1,10 @@
-"""Winnow for PyTorch's DistributedDataParallel, in a job that an MPI launcher started.
+"""Winnow's hook for PyTorch's DistributedDataParallel, and its sparsifiers.
 
-winnow.torch.init_process_group()
-model = DistributedDataParallel(model)
-winnow.torch.register(model)
+On the winnow backend, a model needs the hook only to sparsify. Under an MPI launcher:
+
+    winnow.torch.init_process_group()
+    model = DistributedDataParallel(model)
+    winnow.torch.register(model)
 """
 
 from __future__ import annotations
@@ -16,7 +18,7 @@ import torch.distributed as dist
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
-from winnow import _hook, _mpi
+from winnow import _backend, _hook, _mpi
 from winnow._buffer import check_tensor
 from winnow._library import Error, load
 from winnow._sparsifier import RandomK, Sparsifier, Threshold, TopK
@@ -27,9 +29,11 @@ if TYPE_CHECKING:
 __all__ = ["RandomK", "Sparsifier", "Threshold", "TopK", "init_process_group", "register"]
 
 _NEEDS_MPIRUN = (
-    "Winnow needs an MPI launch, and torchrun started these processes. Run `mpirun -np N python"
-    " SCRIPT` instead, and call winnow.torch.init_process_group() in place of torch.distributed's"
+    "this needs an MPI launch, and torchrun started these processes. Run `mpirun -np N python"
+    ' SCRIPT` instead, or call torch.distributed.init_process_group("winnow"), which needs no MPI'
 )
+
+_backend.register()
 
 
 def _check_launch(comm: MPI.Intracomm) -> None:
@@ -120,7 +124,8 @@ def register(
 ) -> None:
     """Has Winnow average the model's gradients. Every rank of the model must call this.
 
-    `comm` has the ranks of the model's process group, and is MPI.COMM_WORLD unless given.
+    `comm` has the ranks of the model's process group, and is MPI.COMM_WORLD unless given. A model
+    on the winnow backend needs none, and uses its process group.
 
     The average is exact unless `sparsify` is given: a TopK, RandomK or Threshold. That sends only
     some blocks at each step, and adds the others to the next step's gradients.
@@ -128,11 +133,15 @@ def register(
     if sparsify is not None and not isinstance(sparsify, Sparsifier):
         raise TypeError(f"sparsify must be a TopK, a RandomK or a Threshold, not {sparsify!r}")
     _check_model(model)
-    _check_launch(_mpi.communicator(None))
-    comm = _mpi.communicator(comm)
-    _check_ranks(comm, model.process_group)
-    load()
+    if comm is None and dist.get_backend(model.process_group) == _backend.NAME:
+        state = _hook.State(model.process_group, sparsify)
+    else:
+        _check_launch(_mpi.communicator(None))
+        comm = _mpi.communicator(comm)
+        _check_ranks(comm, model.process_group)
+        load()
+        # On its own communicator, the hook cannot be confused with another thread's collectives.
+        state = _hook.State(comm.Dup(), sparsify)
     if sparsify is not None:
         sparsify._bind(model.module)
-    # On its own communicator, the hook cannot be confused with another thread's collectives.
-    model.register_comm_hook(_hook.State(comm.Dup(), sparsify), _hook.average)
+    model.register_comm_hook(state, _hook.average)

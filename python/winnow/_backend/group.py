@@ -1,0 +1,107 @@
+"""The process group. It overrides the sums, and torch sends all else to gloo or NCCL itself."""
+
+from __future__ import annotations
+
+import sys
+import weakref
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from winnow._backend import NAME
+from winnow._backend.bootstrap import StoreAllgather, find_placement
+from winnow._backend.call import Call
+from winnow._backend.sums import Sums
+from winnow._team import Team
+
+_Kind = dist.ProcessGroup.BackendType
+
+
+def _make_nccl(options: Any, nccl_options: Any) -> Any:
+    if not isinstance(nccl_options, dist.ProcessGroupNCCL.Options):
+        nccl_options = dist.ProcessGroupNCCL.Options()
+    nccl_options._timeout = options.timeout
+    nccl_options.global_ranks_in_group = options.global_ranks_in_group
+    nccl_options.group_name = options.group_id
+    store = dist.PrefixStore("nccl", options.store)
+    return dist.ProcessGroupNCCL(store, options.group_rank, options.group_size, nccl_options)
+
+
+def _listed(tensors: Any) -> list[Any]:
+    return [tensors] if torch.is_tensor(tensors) else list(tensors)
+
+
+class ProcessGroup(dist.ProcessGroup):
+    def __init__(self, options: Any, nccl_options: Any) -> None:
+        rank, size, timeout = options.group_rank, options.group_size, options.timeout
+        super().__init__(rank, size)
+        self._store = options.store
+        self._gloo = dist.ProcessGroupGloo(
+            dist.PrefixStore("gloo", self._store), rank, size, timeout
+        )
+        allgather = StoreAllgather(self._store, self._gloo)
+        team = Team.create(rank, size, allgather, timeout.total_seconds()) if size > 1 else None
+        placement = find_placement(allgather)
+        self._sums = Sums(team, self._gloo, placement)
+        self._close = weakref.finalize(self, self._sums.close)
+
+        backends = {"cpu": (_Kind.GLOO, self._gloo), "cuda": (_Kind.GLOO, self._gloo)}
+        if placement.nccl_can_run:
+            backends["cuda"] = (_Kind.NCCL, _make_nccl(options, nccl_options))
+        self._plain = dist.ProcessGroup(rank, size)  # the same, but without our overrides
+        for group in (self, self._plain):
+            for device, backend in backends.items():
+                group._register_backend(torch.device(device), *backend)
+            if hasattr(group, "_set_default_backend"):  # from PyTorch 2.6
+                group._set_default_backend(_Kind.GLOO)
+
+    def _sum(self, name: str, buffers: tuple[Any, ...], opts: Any, more: dict[str, Any]) -> Any:
+        """`buffers` are the outputs, and for a reduce-scatter the inputs. `opts` may be an op."""
+        outputs, inputs = _listed(buffers[0]), None
+        if len(buffers) > 1:
+            inputs = [buffers[1]] if torch.is_tensor(buffers[0]) else buffers[1]
+        op = more.get("op", dist.ReduceOp.SUM) if opts is None else opts
+        work = self._sums.start(Call(outputs, inputs, op, self.size()))
+        if work is not None:
+            caller = sys._getframe(1).f_back  # None on a thread of autograd's
+            work.keep_alive(caller is not None and caller.f_globals is vars(dist.distributed_c10d))
+            return work
+        other = self._gloo if outputs and outputs[0].is_sparse else self._plain
+        return getattr(other, name)(*buffers, *([] if opts is None else [opts]), **more)
+
+    def allreduce(self, tensors: Any, opts: Any = None, **more: Any) -> Any:
+        return self._sum("allreduce", (tensors,), opts, more)
+
+    def allreduce_coalesced(self, tensors: Any, opts: Any = None, **more: Any) -> Any:
+        return self._sum("allreduce_coalesced", (tensors,), opts, more)
+
+    def reduce_scatter(self, outputs: Any, inputs: Any, opts: Any = None, **more: Any) -> Any:
+        return self._sum("reduce_scatter", (outputs, inputs), opts, more)
+
+    def _reduce_scatter_base(self, output: Any, whole: Any, opts: Any = None, **more: Any) -> Any:
+        return self._sum("_reduce_scatter_base", (output, whole), opts, more)
+
+    def reduce_scatter_tensor_coalesced(
+        self, outputs: Any, inputs: Any, opts: Any = None, **more: Any
+    ) -> Any:
+        return self._sum("reduce_scatter_tensor_coalesced", (outputs, inputs), opts, more)
+
+    # Their names from 2026 on.
+    reduce_scatter_single = _reduce_scatter_base
+    reduce_scatter_single_coalesced = reduce_scatter_tensor_coalesced
+
+    def barrier(self, *arguments: Any, **options: Any) -> Any:
+        """As on gloo, the sums that were posted before a barrier are complete after it."""
+        self._sums.drain()
+        return self._plain.barrier(*arguments, **options)
+
+    def getBackendName(self) -> str:
+        return NAME
+
+    def get_group_store(self) -> dist.Store:
+        return self._store
+
+    def shutdown(self) -> None:
+        self._close()
+        self._plain.shutdown()
