@@ -42,7 +42,10 @@ include pmpi/Makefile.inc
 include team/Makefile.inc
 include tools/planner/Makefile.inc
 include tools/Makefile.inc
+include config/each_mpi.inc
 include man/Makefile.inc
 include examples/Makefile.inc
 include unit_tests/Makefile.inc
+if HAVE_MPI
 include mpi_tests/Makefile.inc
+endif

@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([Winnow], [0.1.0], [], [winnow])
+AC_INIT([Winnow], [0.2.0], [], [winnow])
 AC_CONFIG_SRCDIR([src/base/status.h])
 AC_CONFIG_AUX_DIR([config/aux])
 AC_CONFIG_MACRO_DIRS([config/aux config/m4])
@@ -34,9 +34,15 @@ AM_CONDITIONAL([CAN_RUN_TOOLS], [test "x$cross_compiling" = xno])
 AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in winnow-team.pc:config/winnow-team.pc.in])
 AC_OUTPUT
 
-AC_MSG_NOTICE([Winnow $PACKAGE_VERSION
-  MPI:        $MPI_FAMILY ($MPICC)
-  kernels:    $winnow_isas
-  CUDA:       $winnow_cuda
-  unit tests: $winnow_have_check
-  prefix:     $prefix])
+AC_MSG_NOTICE([Winnow $PACKAGE_VERSION will be built with:
+
+  Open MPI:          ${winnow_mpi_openmpi:-no}
+  MPICH, Intel MPI:  ${winnow_mpi_mpich:-no}
+  MPI-5 ABI:         ${winnow_mpi_abi:-no}
+  UCX:               ${with_ucx:-that of the system}
+  libibverbs:        $ac_cv_have_decl_ibv_query_gid_ex
+  CUDA:              $winnow_cuda
+  CPU kernels:       $winnow_isas
+  Unit tests:        $winnow_have_check
+  Prefix:            $prefix
+])

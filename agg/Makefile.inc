@@ -96,3 +96,8 @@ agg_owner_libowner_la_SOURCES = \
 noinst_LTLIBRARIES += agg/client/libconnector.la agg/daemon/liblane.la
 agg_client_libconnector_la_SOURCES = agg/client/daemon_connector.c agg/client/daemon_connector.h
 agg_daemon_liblane_la_SOURCES = agg/daemon/lane.c agg/daemon/lane.h
+
+# All that an owner of the core links.
+CORE_PARTS = agg/owner/libowner.la agg/client/libconnector.la agg/control/libcontrol.la \
+    agg/libagg.la src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la \
+    src/base/libbase.la

@@ -70,7 +70,7 @@ extern "C" {
 int64_t winnow_sparsify(void *data, void *residual, size_t count, winnow_type_t type,
                         const winnow_sparsify_options_t *options, uint8_t *bitmap);
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char *winnow_version(void);
 
 #ifdef __cplusplus

@@ -4,8 +4,8 @@
 # usage: page.sh TOOL SUMMARY
 set -eu
 tool=$1
-name=$(basename "$tool")
 version=$("$tool" --version)
+name=${version% *}
 help=$("$tool" --help)
 
 # The help is laid out already, so it is set as it is.

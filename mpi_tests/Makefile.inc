@@ -219,3 +219,10 @@ mpi_tests_programs_team_SOURCES = mpi_tests/programs/team.c mpi_tests/support/te
 mpi_tests_programs_team_CPPFLAGS = $(MPI_TEST_CPPFLAGS)
 mpi_tests_programs_team_LDFLAGS = -no-install
 mpi_tests_programs_team_LDADD = team/libwinnow-team.la $(MPI_TEST_LIBS)
+
+# Libtool makes a shared object only when it has an -rpath; nothing is installed there.
+check_LTLIBRARIES += mpi_tests/programs/bench_fault.la
+mpi_tests_programs_bench_fault_la_SOURCES = mpi_tests/programs/bench_fault.c
+mpi_tests_programs_bench_fault_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
+mpi_tests_programs_bench_fault_la_LDFLAGS = -module -avoid-version -rpath $(abs_builddir)
+mpi_tests_programs_bench_fault_la_LIBADD = $(MPI_LIBS)

@@ -57,23 +57,3 @@ ENGINE_SOURCE_FILES = \
     pmpi/transport/state.h \
     pmpi/wait.c pmpi/wait.h \
     pmpi/world.c pmpi/world.h
-ENGINE_LINK_FLAGS = -module -avoid-version $(UCX_LDFLAGS)
-ENGINE_PARTS = agg/owner/libowner.la agg/client/libconnector.la agg/control/libcontrol.la agg/libagg.la \
-    src/net/libnet.la src/net/libhost.la src/cuda/libload.la src/codec/libcodec.la \
-    src/base/libbase.la -lm
-
-if MPI_IS_OPENMPI
-pkglib_LTLIBRARIES += pmpi/engine-openmpi.la
-pmpi_engine_openmpi_la_SOURCES = $(ENGINE_SOURCE_FILES)
-pmpi_engine_openmpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
-pmpi_engine_openmpi_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
-pmpi_engine_openmpi_la_LIBADD = $(ENGINE_PARTS)
-endif
-
-if MPI_IS_MPICH
-pkglib_LTLIBRARIES += pmpi/engine-mpich.la
-pmpi_engine_mpich_la_SOURCES = $(ENGINE_SOURCE_FILES)
-pmpi_engine_mpich_la_CPPFLAGS = $(AM_CPPFLAGS) $(MPI_CPPFLAGS)
-pmpi_engine_mpich_la_LDFLAGS = $(ENGINE_LINK_FLAGS)
-pmpi_engine_mpich_la_LIBADD = $(ENGINE_PARTS)
-endif

@@ -4,7 +4,7 @@
 
 #include "include/winnow_types.h"
 
-/* An MPI handle is a pointer in Open MPI and an int in MPICH. On every 64-bit ABI either one
+/* An MPI handle is an int in MPICH, and otherwise a pointer. On every 64-bit ABI either one
  * travels in a register of its own, so this stands for both. */
 typedef uintptr_t wn_handle_t;
 

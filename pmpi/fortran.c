@@ -116,7 +116,7 @@ bool wn_fortran_is_forwarding(void)
     return false;
 }
 
-/* MPICH's bindings convert the arguments and call C's function, where we take the call. */
+/* Other MPIs' bindings convert the arguments and call C's function, where we take the call. */
 void wn_fortran_reduction(const wn_fortran_reduction_t *call)
 {
     wn_fortran_forward(call);

@@ -16,13 +16,13 @@ bool wn_fortran_is_forwarding(void);
 /* mpi_f08 gives NULL for an ierror that was left out. */
 static inline int wn_fortran_error(const void *ierror)
 {
-    return ierror != NULL ? *(const MPI_Fint *)ierror : MPI_SUCCESS;
+    return ierror != NULL ? *(const int *)ierror : MPI_SUCCESS;
 }
 
 static inline void wn_fortran_return(void *ierror, int error)
 {
     if (ierror != NULL) {
-        *(MPI_Fint *)ierror = error;
+        *(int *)ierror = error;
     }
 }
 

@@ -14,6 +14,8 @@ package_tarball() {
 }
 
 package_debs() (
+    # Debian 12 has no MPI with the standard ABI. Only the header of this one gets into a package.
+    need_mpi mpich5 && PATH=$PATH:$PWD/build/mpis/mpich5/bin || return
     cd "$PACKAGE" && tar -xf winnow-*.tar.gz || return
     (cd winnow-*/ && quietly ../dpkg.log dpkg-buildpackage --build=binary --no-sign) &&
         rm -r winnow-*/

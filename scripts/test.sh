@@ -2,7 +2,7 @@
 # Runs the stages of ./dev test and adds up their results.
 
 USUAL_STAGES=(unit arm fuzz mpi asan torch lint)
-OTHER_STAGES=(sim tsan soak clients compat rdma slurm install)
+OTHER_STAGES=(sim tsan soak clients compat matrix rdma slurm install)
 
 passed=0
 failed=0
@@ -98,7 +98,7 @@ test_prepare() {
     fi
     [[ $1 != clients ]] || clients_prepare || return
     need_python_tools || return
-    [[ ! $1 =~ ^(asan|tsan|torch|install)$ ]] || return 0
+    [[ ! $1 =~ ^(asan|tsan|torch|install|matrix)$ ]] || return 0
     for mpi in "${MPIS[@]}"; do
         [[ ! $1 =~ ^(compat|rdma|slurm|soak)$ || $mpi == openmpi ]] || continue
         build_for "$mpi" || return

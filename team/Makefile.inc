@@ -13,4 +13,4 @@ team_libwinnow_team_la_SOURCES = \
     team/runtime.c team/runtime.h \
     team/state.h
 team_libwinnow_team_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete $(UCX_LDFLAGS)
-team_libwinnow_team_la_LIBADD = src/sparsify/libapi.la src/sparsify/libsparsify.la $(ENGINE_PARTS)
+team_libwinnow_team_la_LIBADD = src/sparsify/libapi.la src/sparsify/libsparsify.la $(CORE_PARTS)

@@ -1,5 +1,6 @@
-"""Configure names the package that is missing."""
+"""Configure says what it has found, and names the package that is missing."""
 
+import re
 import subprocess
 
 import pytest
@@ -21,3 +22,9 @@ def test_missing_dependency_is_named(tmp_path, argument, package):
     )
     assert result.returncode != 0
     assert package in result.stderr
+
+
+def test_a_plain_configure_finds_every_mpi_and_says_so(tmp_path):
+    command = [SOURCE / "configure", "--without-cuda", "--disable-dependency-tracking"]
+    summary = subprocess.check_output(command, cwd=tmp_path, text=True).split("built with:")[1]
+    assert re.search(r"Open MPI: +/.*\n +MPICH, Intel MPI: +/", summary), summary

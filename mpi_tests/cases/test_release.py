@@ -31,14 +31,18 @@ def test_the_tarball_holds_all_that_git_does(openmpi):
 
 def test_the_versions_agree(openmpi):
     version = openmpi.build.variable("PACKAGE_VERSION")
-    python = tomllib.loads((SOURCE / "python/pyproject.toml").read_text())
-    assert python["project"]["version"] == version
+    wheel, alone = (
+        tomllib.loads((SOURCE / place / "pyproject.toml").read_text())["project"]
+        for place in (".", "python")
+    )
+    assert wheel["version"] == version
+    assert wheel | {"dependencies": None} == alone | {"dependencies": None}
     assert (SOURCE / "debian/changelog").read_text().startswith(f"winnow ({version}) ")
 
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_tool_answers_outside_a_job_and_has_a_page(mpi, tool):
-    assert sorted(path.name for path in (mpi.prefix / "bin").iterdir()) == TOOLS
+    assert {path.stem for path in (mpi.prefix / "bin").iterdir()} == set(TOOLS)
     # With these, either MPI fails to start.
     env = inherited_environment() | {"OMPI_MCA_pml": "absent", "UCX_TLS": "absent"}
     version = output_of(mpi.prefix / "bin" / tool, "--version", env=env)

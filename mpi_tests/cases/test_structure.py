@@ -89,6 +89,7 @@ LINKS = {
     "bin/winnow-probe": WINNOW_THEN_MPI,
     "lib/libwinnow.so": "",
     "lib/libwinnow-team.so": "",
+    "lib/winnow/engine-abi.so": "",
     "lib/winnow/engine-mpich.so": "",
     "lib/winnow/engine-openmpi.so": "",
     "lib/winnow/cuda.so": r"libcuda\.so\.1",
@@ -245,5 +246,6 @@ def test_each_binary_links_only_what_it_must(mpi):
     for binary in (*mpi.prefix.glob("bin/*"), *mpi.prefix.glob("lib/*.so"), *modules(mpi)):
         needed = re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", binary))
         others = " ".join(name for name in needed if not re.fullmatch(RUNTIME, name))
+        name = re.sub(r"\.(openmpi|mpich|abi)$", "", str(binary.relative_to(mpi.prefix)))
         assert "libc.so.6" in needed
-        assert re.fullmatch(LINKS[str(binary.relative_to(mpi.prefix))], others), (binary, others)
+        assert re.fullmatch(LINKS[name], others), (binary, others)

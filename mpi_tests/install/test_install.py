@@ -70,7 +70,7 @@ def test_the_packages_serve_both_mpis(packaged, family, export):
 
 
 def test_one_mpis_package_can_go_and_then_all(packaged):
-    assert "engines: mpich openmpi" in packaged.run("winnow info")
+    assert "engines: abi mpich openmpi" in packaged.run("winnow info")
     packaged.run("sudo apt-get remove winnow-openmpi")
     assert packaged.run("realpath /usr/bin/winnow-probe") == "/usr/bin/winnow-probe.mpich\n"
     output = packaged.run("winnow run -- mpirun.openmpi -np 2 ./program.openmpi")

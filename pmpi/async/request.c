@@ -37,24 +37,6 @@ static int make_way(void)
     return 0;
 }
 
-#ifdef OPEN_MPI
-
-void wn_requests_open(void)
-{
-    int (*add_callback)(int (*)(void)) = dlsym(RTLD_DEFAULT, "opal_progress_register");
-
-    if (add_callback != NULL) {
-        add_callback(make_way);
-    }
-}
-
-int wn_request_start(wn_request_t *request)
-{
-    return PMPI_Grequest_start(on_query, on_free, on_cancel, request, &request->handle);
-}
-
-#else
-
 static int on_poll(WN_UNUSED void *state, WN_UNUSED MPI_Status *status)
 {
     return make_way();
@@ -66,17 +48,30 @@ static int on_wait(WN_UNUSED int count, WN_UNUSED void **states, WN_UNUSED doubl
     return make_way();
 }
 
+/* MPICH's extension, or NULL. Without it, MPICH 5.0's MPI_Waitall can fail an assertion. */
+static int (*start_polled)(MPI_Grequest_query_function *, MPI_Grequest_free_function *,
+                           MPI_Grequest_cancel_function *, __typeof__(on_poll) *,
+                           __typeof__(on_wait) *, void *state, MPI_Request *);
+
+/* Each MPI has its own way to call us, and either may lie behind the standard ABI. */
 void wn_requests_open(void)
 {
+    int (*add_callback)(int (*)(void)) = dlsym(RTLD_DEFAULT, "opal_progress_register");
+
+    if (add_callback != NULL) {
+        add_callback(make_way);
+    } else {
+        start_polled = dlsym(RTLD_DEFAULT, "MPIX_Grequest_start");
+    }
 }
 
 int wn_request_start(wn_request_t *request)
 {
-    return PMPIX_Grequest_start(on_query, on_free, on_cancel, on_poll, on_wait, request,
-                                &request->handle);
+    return start_polled != NULL
+               ? start_polled(on_query, on_free, on_cancel, on_poll, on_wait, request,
+                              &request->handle)
+               : PMPI_Grequest_start(on_query, on_free, on_cancel, request, &request->handle);
 }
-
-#endif
 
 void wn_request_complete(wn_request_t *request, int error)
 {

@@ -14,12 +14,15 @@
 typedef struct {
     const char *name;
     const char *title;
+    const char *package;
     const char *symbol; /* that no other family has */
 } family_t;
 
+static const family_t standard_abi = {"abi", "MPI-5's standard ABI", "winnow", NULL};
+
 static const family_t families[] = {
-    {"openmpi", "Open MPI", "ompi_mpi_comm_world"},
-    {"mpich", "MPICH", "MPIR_Dup_fn"},
+    {"openmpi", "Open MPI", "winnow-openmpi", "ompi_mpi_comm_world"},
+    {"mpich", "MPICH", "winnow-mpich", "MPIR_Dup_fn"},
 };
 
 const wn_calls_t *_Atomic wn_shim_loaded;
@@ -52,8 +55,24 @@ static void find_next_calls(void)
     wn_large_count_supply(&next.mpi);
 }
 
+/* The library of the standard ABI may depend on one of an MPI's own, so it is looked for first. */
+static bool has_standard_abi(void)
+{
+    void *library = dlopen("libmpi_abi.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    bool serves =
+        library != NULL && dlsym(library, "PMPI_Init") == dlsym(RTLD_DEFAULT, "PMPI_Init");
+
+    if (library != NULL) {
+        dlclose(library);
+    }
+    return serves;
+}
+
 static const family_t *find_family(void)
 {
+    if (has_standard_abi()) {
+        return &standard_abi;
+    }
     for (size_t i = 0; i < WN_COUNT_OF(families); i++) {
         if (dlsym(RTLD_DEFAULT, families[i].symbol) != NULL) {
             return &families[i];
@@ -76,14 +95,15 @@ static const wn_calls_t *load_engine(void)
     char path[PATH_MAX];
 
     if (family == NULL) {
-        wn_warn("off: this program's MPI is neither Open MPI nor an MPICH");
+        wn_warn("off: this program's MPI is not Open MPI or an MPICH, and does not have MPI-5's "
+                "standard ABI");
         return NULL;
     }
     if (!find_engine(family, path)) {
         wn_warn("off: this program uses %s, and this Winnow was built for another MPI. Install "
-                "the package winnow-%s, or build again with ./configure MPICC=<%s's mpicc>; both "
+                "the package %s, or build again with ./configure MPICC=<that MPI's mpicc>; both "
                 "can share a prefix",
-                family->title, family->name, family->title);
+                family->title, family->package);
         return NULL;
     }
 

@@ -43,5 +43,5 @@ def counters() -> Counters:
 
 
 def version() -> str:
-    """The version of the library, such as "0.1.0"."""
+    """The version of the library, such as "0.2.0"."""
     return str(any_library().winnow_version(), "ascii")
