@@ -56,9 +56,12 @@ typedef struct {
  * means: Winnow is disabled or could not connect, or the ranks' settings differ. */
 int winnow_team_create(const winnow_team_params_t *params, winnow_team_t **team);
 
-/* Waits up to 2 s for the other ranks to do the same. A sum that is still pending gets as long to
- * make progress. Requests stay valid. @team may be NULL. */
+/* Waits for the other ranks to do the same, until 2 s after the last sum. A sum that is still
+ * pending gets as long to make progress. Requests stay valid. @team may be NULL. */
 void winnow_team_destroy(winnow_team_t *team);
+
+/* Changes the timeout, for the sums that have yet to start. */
+int winnow_team_set_timeout(winnow_team_t *team, double seconds);
 
 /* Starts a sum, and returns at once. The buffers, the bitmap and the event must last until it is
  * complete. */

@@ -35,8 +35,28 @@ WN_EXPORT void winnow_team_destroy(winnow_team_t *team)
     }
 }
 
-static int check_sum(const winnow_sum_t *sum, int ranks)
+WN_EXPORT int winnow_team_set_timeout(winnow_team_t *team, double seconds)
 {
+    if (team == NULL || !(seconds >= 0)) {
+        return refuse("the team is NULL, or the timeout is not 0 or more");
+    }
+    wn_team_set_timeout(team, seconds);
+    return WINNOW_OK;
+}
+
+static bool has_bad_overlap(const winnow_sum_t *sum, const wn_team_params_t *team)
+{
+    bool scatters = sum->collective == WINNOW_REDUCE_SCATTER;
+    intptr_t bytes = (intptr_t)(sum->count * wn_type_size((wn_type_t)sum->type));
+    intptr_t part = scatters ? bytes / team->ranks : bytes;
+    intptr_t offset = (intptr_t)sum->output - (intptr_t)sum->input;
+
+    return offset > -part && offset < bytes && offset != (scatters ? team->rank * part : 0);
+}
+
+static int check_sum(const winnow_sum_t *sum, const wn_team_params_t *team)
+{
+    int ranks = team->ranks;
     const char *problem = wn_api_check_input(sum->type, sum->count, sum->blocks);
 
     if (problem != NULL) {
@@ -48,8 +68,11 @@ static int check_sum(const winnow_sum_t *sum, int ranks)
     if (sum->collective == WINNOW_REDUCE_SCATTER && sum->count % ranks != 0) {
         return refuse("%zu elements cannot be scattered equally to %d ranks", sum->count, ranks);
     }
-    return sum->count > 0 && (sum->input == NULL || sum->output == NULL)
-               ? refuse("a buffer is NULL")
+    if (sum->count > 0 && (sum->input == NULL || sum->output == NULL)) {
+        return refuse("a buffer is NULL");
+    }
+    return has_bad_overlap(sum, team)
+               ? refuse("the output overlaps the input, and not in its own place")
                : WINNOW_OK;
 }
 
@@ -87,7 +110,7 @@ WN_EXPORT int winnow_team_post(winnow_team_t *team, const winnow_sum_t *sum,
     }
     *request = NULL;
 
-    int result = check_sum(sum, team->core.params.ranks);
+    int result = check_sum(sum, &team->core.params);
     if (result != WINNOW_OK) {
         return result;
     }

@@ -49,13 +49,12 @@ static wn_status_t team_set_up(winnow_team_t *team, const winnow_team_params_t *
     return setup.status;
 }
 
-/* The shorter of the caller's and WINNOW_TIMEOUT. */
-static uint64_t choose_timeout(double seconds)
+void wn_team_set_timeout(winnow_team_t *team, double seconds)
 {
     uint64_t callers = (uint64_t)(WN_MIN(seconds, TIMEOUT_MAX) * 1e9);
     uint64_t users = wn_team_runtime.settings.timeout * WN_SECOND;
 
-    return callers > 0 && users > 0 ? WN_MIN(callers, users) : callers + users;
+    team->timeout = callers > 0 && users > 0 ? WN_MIN(callers, users) : callers + users;
 }
 
 static void team_free(void *argument)
@@ -93,7 +92,7 @@ int wn_team_open(const winnow_team_params_t *params, winnow_team_t **team_p, wn_
         free(team);
         return wn_fail(cause, WINNOW_NO_MEMORY, "out of memory");
     }
-    team->timeout = choose_timeout(params->timeout);
+    wn_team_set_timeout(team, params->timeout);
 
     wn_status_t status = team_set_up(team, params);
     if (status != WN_OK) {

@@ -4,9 +4,6 @@
 #include "agg/owner/stall.h"
 #include "base/isolate.h"
 
-/* By then the kernel has delivered what we have sent, even on a slow link. */
-#define CLOSING_TIMEOUT (2 * WN_SECOND)
-
 typedef struct {
     wn_waiter_t super;
     winnow_team_t *team;
@@ -23,13 +20,21 @@ static void waiter_serve(WN_UNUSED wn_waiter_t *waiter)
 {
 }
 
+static bool is_overdue(coll_waiter_t *self, uint64_t idle_time)
+{
+    if (self->coll->args.is_last) {
+        return !wn_team_has_data_in_flight(self->team);
+    }
+    return self->team->is_closing ? idle_time >= WN_TEAM_LINGER
+                                  : wn_stall_check(&self->stall, idle_time);
+}
+
 static void waiter_on_idle(wn_waiter_t *waiter, uint64_t idle_time)
 {
     coll_waiter_t *self = (coll_waiter_t *)waiter;
     wn_team_t *core = &self->team->core;
 
-    if (core->is_ready && (self->team->is_closing ? idle_time >= CLOSING_TIMEOUT
-                                                  : wn_stall_check(&self->stall, idle_time))) {
+    if (core->is_ready && is_overdue(self, idle_time)) {
         wn_team_time_out(core);
     }
 }
@@ -63,5 +68,6 @@ wn_status_t wn_team_run_coll(winnow_team_t *team, wn_coll_t *coll)
                              .timeout = team->timeout}};
     wn_isolate(wait_isolated, &waiter);
     wn_coll_finalize(coll);
+    team->active_at = wn_now();
     return coll->status;
 }

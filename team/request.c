@@ -45,11 +45,14 @@ static int explain(wn_status_t status, const wn_summary_t *abort, wn_cause_t *ca
 static void request_run(wn_task_t *task)
 {
     winnow_request_t *request = (winnow_request_t *)task;
+    wn_status_t status = WN_OK;
     wn_coll_t coll;
 
+    /* Later than that, the others may have ended, and a message to them would fail. */
     wn_coll_init(&request->team->core, &request->args, &coll);
-
-    wn_status_t status = wn_team_run_coll(request->team, &coll);
+    if (!request->args.is_last || wn_team_has_data_in_flight(request->team)) {
+        status = wn_team_run_coll(request->team, &coll);
+    }
     pthread_mutex_lock(&request->lock);
     request->result = explain(status, &coll.outcome.abort, &request->cause);
     pthread_cond_broadcast(&request->is_complete);
@@ -74,8 +77,9 @@ void wn_team_request_post_leave(winnow_request_t *request, winnow_team_t *team)
     wn_recipients_t nobody = {
         .collective = WN_REDUCE, .rank = params->rank, .ranks = params->ranks};
 
-    wn_team_request_post(request, team,
-                         &(wn_coll_args_t){.call.recipients = nobody, .defers = true});
+    wn_team_request_post(
+        request, team,
+        &(wn_coll_args_t){.call.recipients = nobody, .defers = true, .is_last = true});
 }
 
 int wn_team_request_wait(winnow_request_t *request, double seconds)

@@ -272,11 +272,9 @@ wn_activity_t wn_team_progress(wn_team_t *team)
                : WN_ACTIVITY_NONE;
 }
 
-wn_status_t wn_coll_test(wn_coll_t *coll)
+wn_status_t wn_coll_test(wn_coll_t *coll, wn_activity_t *activity)
 {
-    if (coll->status == WN_IN_PROGRESS) {
-        wn_team_progress(coll->team);
-    }
+    *activity = coll->status == WN_IN_PROGRESS ? wn_team_progress(coll->team) : WN_ACTIVITY_NONE;
     return coll->status;
 }
 

@@ -2,10 +2,10 @@
  *
  *     wn_coll_init(team, &args, &coll);
  *     wn_coll_post(&coll);
- *     while (wn_coll_test(&coll) == WN_IN_PROGRESS) {}
+ *     while (wn_coll_test(&coll, &activity) == WN_IN_PROGRESS) {}
  *     wn_coll_finalize(&coll);
  *
- * An owner that blocks runs that loop with wn_wait() and wn_team_progress(): see pmpi/wait.c.
+ * An owner that blocks runs that loop with wn_wait(): see wait.h.
  *
  * A coll runs a list of phases (coll.c), and a phase starts exchanges with the other ranks
  * (exchange.h). After set-up, each exchange is a round (agg/coll/round.h): an agreement, and beside
@@ -35,7 +35,7 @@ void wn_coll_post(wn_coll_t *coll);
  * rank's own. Its cause has been logged, and each rank that still needed this one gets WN_ERR_PEER,
  * as far as the network lets it be told. The team stays usable after those two and WN_ERR_DEVICE.
  * After any other error, or a failed set-up, every later coll gives the error again. */
-wn_status_t wn_coll_test(wn_coll_t *coll);
+wn_status_t wn_coll_test(wn_coll_t *coll, wn_activity_t *activity);
 
 /* Adds a complete coll to the process's counters and its trace. The memory is then free. */
 void wn_coll_finalize(wn_coll_t *coll);

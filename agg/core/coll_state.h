@@ -20,6 +20,7 @@ typedef struct {
     void *gpu_event;     /* that buffers on a GPU are ready after; see cuda/device.h */
     bool defers;         /* if all ranks do, nothing is added, and the owner makes the sum */
     bool must_defer;     /* if any rank must, the same, and its buffers are not touched */
+    bool is_last;        /* the team ends with it, so a failure is told to nobody */
     uint16_t flags;      /* the outcome has all that any rank has raised */
     wn_status_t failure; /* unless WN_OK, this rank comes only to say that it cannot take part */
 } wn_coll_args_t;

@@ -45,12 +45,11 @@ wn_status_t wn_wait_test_coll(wn_waiter_t *waiter, wn_coll_t *coll, wn_activity_
 {
     const wn_team_t *team = coll->team;
 
-    *activity = wn_team_progress(coll->team);
     waiter->is_crowded = team->is_crowded;
     waiter->packet_time = team->is_ready && team->hosts > 1
                               ? (uint64_t)team->link.picoseconds_per_byte * WN_PACKET_MAX / 1000
                               : 0;
-    return coll->status;
+    return wn_coll_test(coll, activity);
 }
 
 wn_status_t wn_wait(wn_waiter_t *waiter)

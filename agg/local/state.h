@@ -107,7 +107,6 @@ typedef struct {
     size_t window;        /* we pack at most this many chunks beyond those that we have stored */
     size_t input_places;
     size_t sum_places;
-    bool is_streaming;
 
     /* The cursors. */
     size_t packed;

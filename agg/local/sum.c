@@ -3,6 +3,7 @@
 #include "agg/local/bulk.h"
 #include "agg/local/exchange.h"
 #include "agg/local/host.h"
+#include "base/assert.h"
 #include "base/trace.h"
 
 #include <inttypes.h>
@@ -29,6 +30,7 @@ static void sum_borrow_buffer(wn_local_sum_t *sum)
 void wn_local_sum_begin(wn_local_sum_t *sum, wn_local_team_t *team, const wn_call_t *call,
                         bool is_likely_sparse, unsigned flags)
 {
+    wn_assert((flags & ~WN_LOCAL_OWNER_FLAGS) == 0, "flags %#x", flags);
     team->sequence++;
 
     /* Clearing the whole struct would take a fifth of the time of a small sum. */

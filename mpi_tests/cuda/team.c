@@ -17,7 +17,7 @@ static void run(winnow_team_t *team, winnow_collective_t collective, size_t part
     CUevent event;
 
     gpu_enter(gpu_context());
-    gpu_check(cuCtxSynchronize(), "cuCtxSynchronize");
+    GPU_CALL(cuStreamSynchronize, CU_STREAM_LEGACY);
     GPU_CALL(cuStreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING, 0);
     GPU_CALL(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
     GPU_CALL(cuMemsetD8Async, (CUdeviceptr)input.data, FILLING % 256, input.size, stream);

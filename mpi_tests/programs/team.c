@@ -115,6 +115,10 @@ static void mistakes(void)
     expect_result(
         test_team_sum(team, (winnow_sum_t){.collective = WINNOW_REDUCE_SCATTER, .count = 1}),
         WINNOW_BAD_ARGUMENT, "scattered equally");
+    expect_result(
+        test_team_sum(team,
+                      (winnow_sum_t){.count = 4, .input = values, .output = (char *)values + 1}),
+        WINNOW_BAD_ARGUMENT, "overlaps");
     sum.count += test_rank == 1;
     expect_result(test_team_sum(team, sum), WINNOW_MISMATCH, "rank 1 has 5");
     expect_result(test_team_sum(team, small), WINNOW_OK, "");

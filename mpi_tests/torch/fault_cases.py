@@ -4,6 +4,7 @@ import ctypes
 import os
 import signal
 import sys
+import time
 from pathlib import Path
 
 import torch
@@ -25,6 +26,16 @@ def case_a_rank_raises():
         dist.all_reduce(torch.ones(4), async_op=True)
         raise ValueError("the program's own mistake")
     signal.pause()
+
+
+def case_a_rank_goes_on_alone():
+    groups = [dist.new_group() for _ in range(5)]
+    for group in groups:
+        dist.all_reduce(torch.ones(1 << 20), group=group)
+    time.sleep(6 * (RANK == 0))
+    dist.destroy_process_group()
+    print(f"rank {RANK}: all checked", flush=True)
+    sys.exit()
 
 
 def case_two_copies_of_ucx():

@@ -1,6 +1,8 @@
 """Each form of a sum, against values that are worked out here, and what is left to others."""
 
 import gc
+import os
+import signal
 import time
 import warnings
 import weakref
@@ -109,6 +111,54 @@ def case_lists_and_coalesced_forms():
         same(tensors, sums)
 
 
+def case_an_output_anywhere_in_the_input():
+    for place in range(RANKS):
+        whole = pattern(RANKS, 300000) * (RANK + 1)
+        dist.reduce_scatter_tensor(whole[place], whole.view(-1))
+        same(whole[place], pattern(RANKS, 300000)[RANK] * ALL_RANKS)
+
+
+def case_a_pending_functional_result():
+    tensor = funcol.all_reduce(pattern(9), "sum", dist.group.WORLD)
+    with expecting_offloads():
+        dist.all_reduce(tensor := tensor.wait() if RANK else tensor)
+    same(+tensor, pattern(9) * RANKS**2)
+
+
+def case_a_signal_may_interrupt_a_sum():
+    def interrupt(*_):
+        raise RuntimeError("interrupted")
+
+    tensor = (pattern(2000, 2000) * (RANK + 1)).t()
+    dist.barrier()
+    if RANK == 0:
+        signal.signal(signal.SIGALRM, interrupt)
+        signal.setitimer(signal.ITIMER_REAL, 0.09)
+        assert error_of(lambda: dist.all_reduce(tensor)) == "interrupted"
+    else:
+        time.sleep(1)
+        dist.all_reduce(tensor)
+    dist.barrier()
+    same(tensor, pattern(2000, 2000).t() * ALL_RANKS)
+
+
+def case_the_future_is_done_after_the_wait():
+    for _ in range(200):
+        future = (work := dist.all_reduce(pattern(4), async_op=True)).get_future()
+        assert work.wait()
+        assert future.done()
+
+
+def case_the_timeout_can_be_raised():
+    if hasattr(dist.ProcessGroup, "set_timeout"):
+        dist.barrier()
+        group = dist.new_group(timeout=timedelta(seconds=2))
+        group.set_timeout(timedelta(seconds=60))
+        time.sleep(3 * (RANK == 1))
+        dist.all_reduce(tensor := pattern(9), group=group)
+        same(tensor, pattern(9) * RANKS)
+
+
 def case_all_else_is_passed_on():
     mine = torch.tensor([RANK + 1.0], device=DEVICE)
     with expecting_offloads(0):
@@ -191,6 +241,14 @@ def case_subgroups():
 
 
 if DEVICE == "cuda":
+
+    def case_coalescing_on_a_device():
+        if "TEST_OWN_HOSTS" in os.environ:  # gloo cannot
+            tensors = [pattern(1 << 22) * (RANK + 1) for _ in range(2)]
+            with dist._coalescing_manager(device=tensors[0].device):
+                for tensor in tensors:
+                    dist.all_reduce(tensor)
+            same(tensors, [pattern(1 << 22) * ALL_RANKS] * 2)
 
     def case_a_sum_follows_the_current_stream_alone():
         tensor, expected = torch.zeros(1 << 22, device=DEVICE), pattern(1 << 22) * ALL_RANKS

@@ -71,6 +71,19 @@ def test_a_stopped_peer_ends_the_job_and_torchrun_restarts_it(torchrun):
     assert "giving up after waiting 4 s for rank 1" in job.stderr
 
 
+def test_ranks_may_end_at_different_times(torchrun):
+    job = check(
+        torchrun,
+        "fault_cases.py",
+        "cpu",
+        "a_rank_goes_on_alone",
+        env={"UCX_TLS": "tcp", "WINNOW_MIN_BYTES": 0},
+    )
+    assert job.stdout.startswith("rank 1")
+    assert job.messages == []
+    assert "UCX" not in job.stderr
+
+
 def test_an_exception_does_not_wait_for_pending_sums(torchrun):
     job = torchrun("fault_cases.py", "cpu", "a_rank_raises", check=False, timeout=45)
     assert "the program's own mistake" in job.stderr

@@ -84,11 +84,14 @@ static int pass_on_staged(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
     if (pending == NULL) {
         return wn_raise_status(mpi_call->comm, WN_ERR_NO_MEMORY);
     }
+
+    MPI_Request *callers = mpi_call->request;
     mpi_call->request = &pending->passed;
 
     int error = wn_host_copy_in(&pending->stage, runtime, mpi_call, element);
     if (error != MPI_SUCCESS || (error = wn_pass_on(mpi_call, reason)) != MPI_SUCCESS) {
         wn_request_complete(&pending->super, wn_host_copy_out(&pending->stage, mpi_call, error));
+        PMPI_Request_free(callers);
         return error;
     }
     pending->mpi_call = *mpi_call;

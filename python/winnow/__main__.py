@@ -53,7 +53,7 @@ def main() -> None:
         runpy.run_module(command[0], run_name="__main__", alter_sys=True)
     else:
         sys.path[0] = os.path.dirname(os.path.realpath(command[0]))
-        runpy.run_path(command[0], run_name="__main__")
+        runpy.run_path(os.path.abspath(command[0]), run_name="__main__")
 
 
 if __name__ == "__main__":

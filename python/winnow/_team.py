@@ -68,6 +68,7 @@ _Handle = ctypes.c_void_p
 _PROTOTYPES: _library.Prototypes = _library.COMMON_PROTOTYPES | {
     "winnow_team_create": (ctypes.c_int, (ctypes.POINTER(_Params), ctypes.POINTER(_Handle))),
     "winnow_team_destroy": (None, (_Handle,)),
+    "winnow_team_set_timeout": (ctypes.c_int, (_Handle, ctypes.c_double)),
     "winnow_team_post": (ctypes.c_int, (_Handle, ctypes.POINTER(Sum), ctypes.POINTER(_Handle))),
     "winnow_request_wait": (ctypes.c_int, (_Handle, ctypes.c_double)),
     "winnow_request_free": (None, (_Handle,)),
@@ -105,10 +106,10 @@ def note_passed(reason: str, count: int) -> None:
 
 
 class Request:
-    """A posted sum. Its buffers must be kept alive until it is complete."""
+    """A posted sum. It holds its `buffers`, and is not freed before the sum is complete."""
 
-    def __init__(self, handle: _Handle) -> None:
-        self._handle = handle
+    def __init__(self, buffers: object) -> None:
+        self._handle, self._buffers = _Handle(), buffers
         self._free = library().winnow_request_free
 
     def __del__(self) -> None:
@@ -151,12 +152,15 @@ class Team:
         _check(result)
         return cls(handle)
 
-    def post(self, sum_: Sum) -> Request:
+    def post(self, sum_: Sum, buffers: object) -> Request:
         if not self._handle:
             raise Error("the process group has been destroyed")
-        handle = _Handle()
-        _check(library().winnow_team_post(self._handle, sum_, handle))
-        return Request(handle)
+        request = Request(buffers)
+        _check(library().winnow_team_post(self._handle, sum_, request._handle))
+        return request
+
+    def set_timeout(self, seconds: float) -> None:
+        _check(library().winnow_team_set_timeout(self._handle, seconds))
 
     def destroy(self) -> None:
         handle, self._handle = self._handle, _Handle()

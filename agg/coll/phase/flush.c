@@ -54,4 +54,10 @@ static wn_status_t flush_progress(wn_coll_t *coll)
                : WN_IN_PROGRESS;
 }
 
-const wn_phase_t wn_phase_flush = {.name = "flush", .progress = flush_progress, .is_final = true};
+static bool flush_is_needed(const wn_coll_t *coll)
+{
+    return !coll->args.is_last || coll->error == WN_OK;
+}
+
+const wn_phase_t wn_phase_flush = {
+    .name = "flush", .is_needed = flush_is_needed, .progress = flush_progress, .is_final = true};

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import torch
 import torch.distributed as dist
+from torch.distributed._functional_collectives import AsyncCollectiveTensor
 
 from winnow._buffer import TYPES
 
@@ -32,6 +33,16 @@ def _is_flat(tensors: Sequence[torch.Tensor]) -> bool:
     return len(tensors) == 1 and first.is_contiguous() and not (first.is_conj() or first.is_neg())
 
 
+def _unwrap(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    return [one.trigger_wait() if type(one) is AsyncCollectiveTensor else one for one in tensors]
+
+
+def _has_own_memory(tensor: torch.Tensor) -> bool:
+    """A subclass such as FakeTensor or DTensor only stands for values that lie elsewhere."""
+    dispatch = type(tensor).__torch_dispatch__
+    return tensor.layout == torch.strided and dispatch is torch.Tensor.__torch_dispatch__
+
+
 class Call:
     """An allreduce of `outputs`, or with `inputs` a reduce-scatter of each to one of those.
 
@@ -44,11 +55,11 @@ class Call:
     ) -> None:
         op = getattr(opts, "reduceOp", opts)
         self.is_synchronous = not getattr(opts, "asyncOp", True)
-        self.outputs = outputs
+        self.outputs = outputs = _unwrap(outputs)
         self.scatters = inputs is not None
         self.op = getattr(op, "op", op)
         self._factor = op.__getstate__()[1] if self.op == _OPS.PREMUL_SUM else None
-        self._inputs = [[one] if torch.is_tensor(one) else one for one in inputs or []]
+        self._inputs = [_unwrap([one] if torch.is_tensor(one) else one) for one in inputs or []]
         self._ranks = ranks
         self.tensors = [*outputs, *(part for parts in self._inputs for part in parts)]
         self.count = sum(map(torch.numel, outputs)) * (ranks if self.scatters else 1)
@@ -72,7 +83,7 @@ class Call:
             return "arguments"
         dtype, device = self.outputs[0].dtype, self.outputs[0].device
         is_uniform = all(
-            tensor.dtype == dtype and tensor.device == device and tensor.layout == torch.strided
+            tensor.dtype == dtype and tensor.device == device and _has_own_memory(tensor)
             for tensor in self.tensors
         )
         return (
@@ -94,8 +105,9 @@ class Call:
         ]
         return (torch.cat(rows, dim=1) if len(rows) > 1 else rows[0]).view(-1)
 
-    def flatten(self) -> Flat:
-        """On a GPU, this queues its work on the current stream."""
+    def flatten(self, rank: int) -> Flat:
+        """On a GPU, this queues its work on the current stream. An output may overlap the input
+        only as this rank's own part of it; any other goes by way of a copy."""
         flat = self.gather_input()
         is_in_callers = _is_flat(self.outputs)
 
@@ -105,6 +117,10 @@ class Call:
         if factor is not None:
             factor = factor.to(flat.device).reshape(()) if torch.is_tensor(factor) else factor
             flat = (flat.clone() if self.scatters else flat).mul_(factor)
+
+        if self.scatters and is_in_callers:
+            offset, size = self.outputs[0].data_ptr() - flat.data_ptr(), self.outputs[0].nbytes
+            is_in_callers = offset == rank * size or not -size < offset < flat.nbytes
 
         if not self.scatters:
             output = flat

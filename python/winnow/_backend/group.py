@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import weakref
+from datetime import timedelta
 from typing import Any
 
 import torch
@@ -95,6 +96,23 @@ class ProcessGroup(dist.ProcessGroup):
         """As on gloo, the sums that were posted before a barrier are complete after it."""
         self._sums.drain()
         return self._plain.barrier(*arguments, **options)
+
+    def _start_coalescing(self, device: torch.device) -> None:
+        self._plain._start_coalescing(device)
+        self._sums.is_coalescing = True
+
+    def _end_coalescing(self, device: torch.device) -> Any:
+        self._sums.is_coalescing = False
+        return self._plain._end_coalescing(device)
+
+    def set_timeout(self, timeout: timedelta) -> None:
+        self._plain.set_timeout(timeout)
+        self._sums.set_timeout(timeout.total_seconds())
+
+    def abort(self) -> None:
+        if self._close.detach():
+            self._sums.close(is_aborting=True)
+        self._plain.abort()
 
     def getBackendName(self) -> str:
         return NAME

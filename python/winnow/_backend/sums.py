@@ -13,6 +13,7 @@ from winnow._backend.bootstrap import Placement
 from winnow._backend.call import Call, Flat
 from winnow._backend.hybrid import Hybrid
 from winnow._backend.work import Completer, Work
+from winnow._library import Error
 from winnow._team import GpuSums, Team
 
 
@@ -25,6 +26,7 @@ class Sums:
         self._team, self._gloo, self._placement = team, gloo, placement
         self._policy = _team.policy()
         self._completer = Completer()
+        self.is_coalescing = False  # torch then waits only for NCCL
         self._process = os.getpid()
 
         self._gpu_sums = self._policy.gpu_sums if placement.nccl_can_run else GpuSums.WINNOW
@@ -36,7 +38,11 @@ class Sums:
     def _reason_to_pass_gpu_sum(self, call: Call) -> str | None:
         if not self._placement.winnow_sums_on_gpu:
             return "gpu_runtime"
-        if self._gpu_sums == GpuSums.NCCL or torch.cuda.is_current_stream_capturing():
+        if (
+            self._gpu_sums == GpuSums.NCCL
+            or self.is_coalescing
+            or torch.cuda.is_current_stream_capturing()
+        ):
             return "nccl"
         if self._gpu_sums == GpuSums.HYBRID and not self._hybrid.prefers_winnow(call):
             return "nccl"
@@ -64,11 +70,10 @@ class Sums:
                 target.data_ptr(),
                 None,
                 None if event is None else event.cuda_event,
-            )
+            ),
+            buffers=(flat, event),
         )
-        work = Work(
-            request.wait, flat.finish, call.outputs if call else [target], keep=(flat, event)
-        )
+        work = Work(request.wait, flat.finish, call.outputs if call else [target])
         return self._completer.add(work, call is not None and call.is_synchronous)
 
     def _post_to_gloo(self, flat: Flat, outputs: list[torch.Tensor]) -> Work:
@@ -78,7 +83,10 @@ class Sums:
         rank, size = self._gloo.rank(), self._gloo.size()
 
         def poll(seconds: float) -> bool:
-            return bool(pending.wait() if seconds > 0 else pending.is_completed())
+            try:
+                return bool(pending.wait() if seconds > 0 else pending.is_completed())
+            except RuntimeError as failure:
+                raise Error(str(failure)) from failure
 
         def finish() -> None:
             pending.wait()  # on a GPU, this orders the current stream
@@ -87,29 +95,33 @@ class Sums:
             if flat.finish is not None:
                 flat.finish()
 
-        return self._completer.add(Work(poll, finish, outputs, keep=flat))
+        return self._completer.add(Work(poll, finish, outputs))
 
     def start(self, call: Call) -> Work | None:
         """Returns None if the call should go to gloo or NCCL as it is."""
         obstacle = call.obstacle()
         reason = obstacle or self._reason_to_pass(call)
         if reason is None:
-            return self._post(call.flatten(), call)
+            return self._post(call.flatten(self._gloo.rank()), call)
         _team.note_passed(reason, call.count)
         if obstacle or call.is_plain_allreduce:
             return None
         if call.outputs[0].is_cuda and self._placement.nccl_can_run:
             return None
-        return self._post_to_gloo(call.flatten(), call.outputs)
+        return self._post_to_gloo(call.flatten(self._gloo.rank()), call.outputs)
 
     def drain(self) -> None:
         self._completer.drain()
 
-    def close(self) -> None:
-        """Pending sums are waited for, unless an exception is ending the program."""
+    def set_timeout(self, seconds: float) -> None:
+        if self._team is not None:
+            self._team.set_timeout(seconds)
+
+    def close(self, is_aborting: bool = False) -> None:
+        """Pending sums are waited for, unless the program is failing."""
         if self._process != os.getpid():
             return
-        if not hasattr(sys, "last_value"):
+        if not (is_aborting or sys.exc_info()[0] or hasattr(sys, "last_value")):
             self.drain()
         if self._team is not None:
             self._team.destroy()

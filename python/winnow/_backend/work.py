@@ -15,6 +15,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from winnow._library import Error
+
 # Python runs signal handlers only between calls into the library.
 _WAIT_SLICE = 0.1
 
@@ -34,9 +36,9 @@ def _side_stream(device: torch.device) -> torch.cuda.Stream:
 
 
 class Work(dist.Work):
-    """`poll` waits for up to some seconds, and says whether the sum is done, or raises its error.
+    """`poll` waits for up to some seconds, and says whether the sum is done, or raises Error.
 
-    `finish` then runs once, on whichever thread first finds that. `keep` is held until then.
+    `finish` then runs once, on whichever thread first finds that.
     """
 
     def __init__(
@@ -44,18 +46,22 @@ class Work(dist.Work):
         poll: Callable[[float], bool],
         finish: Callable[[], None] | None,
         outputs: list[torch.Tensor],
-        keep: object,
     ) -> None:
         super().__init__()
-        self._pending: tuple[Any, Any, object] | None = (poll, finish, keep)
+        self._pending: tuple[Any, Any] | None = (poll, finish)
         self._outputs = outputs
         self._waits = 0
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._error: Exception | None = None
         self._triggers: list[torch.futures.Future[None]] = []
 
+    @property
+    def device(self) -> torch.device:
+        return self._outputs[0].device
+
     def keep_alive(self, is_for_python: bool) -> None:
-        if self._outputs[0].numel() == 1:
+        first = self._outputs[0]
+        if not first.requires_grad and first.untyped_storage().nbytes() <= 8:
             _recent_scalars.append(self)
         if not is_for_python:
             _unclaimed[id(self)] = self
@@ -63,23 +69,26 @@ class Work(dist.Work):
                 _unclaimed.popitem(last=False)
 
     def _finish(self, finish: Callable[[], None]) -> None:
-        device = self._outputs[0].device
-        stream = _side_stream(device) if device.type == "cuda" else None
-        with torch.inference_mode(), torch.cuda.stream(stream):
-            finish()
-        if stream is not None:
-            stream.synchronize()
+        device = self.device
+        with torch.inference_mode():
+            if device.type != "cuda":
+                finish()
+                return
+            with torch.cuda.stream(stream := _side_stream(device)):
+                finish()
+        stream.synchronize()
 
     def progress(self, seconds: float) -> bool:
         """Waits for up to that long, and returns whether the work is complete."""
-        pending, error = self._pending, None
+        pending = self._pending
+        error: Exception | None = None
         if pending is None:
             return True
-        poll, finish, _ = pending
+        poll, finish = pending
         try:
             if not poll(seconds):
                 return False
-        except RuntimeError as failure:
+        except Error as failure:
             error = failure
 
         with self._lock:
@@ -92,8 +101,8 @@ class Work(dist.Work):
                 error = failure
             self._error, self._pending = error, None
             triggers, self._triggers = self._triggers, []
-        for trigger in triggers:
-            trigger.set_result(None)
+            for trigger in triggers:
+                trigger.set_result(None)
         return True
 
     def wait(self, timeout: timedelta | None = None) -> bool:
@@ -104,7 +113,8 @@ class Work(dist.Work):
         while not self.progress(max(0, min(_WAIT_SLICE, deadline - time.monotonic()))):
             if time.monotonic() >= deadline:
                 raise dist.DistBackendError(f"Winnow: a sum is not complete after {timeout}")
-        self.result()
+        with self._lock:  # another thread may still be firing the futures
+            self.result()
         return True
 
     def result(self) -> list[torch.Tensor]:
@@ -114,7 +124,7 @@ class Work(dist.Work):
 
     def get_future(self) -> torch.futures.Future[list[torch.Tensor]]:
         _unclaimed.pop(id(self), None)
-        device = self._outputs[0].device
+        device = self.device
         trigger: torch.futures.Future[None] = torch.futures.Future(
             devices=[device] if device.type == "cuda" else None
         )
@@ -152,19 +162,24 @@ class Completer:
 
     def _run(self) -> None:
         while (work := self._works.get()) is not None:
+            if work.device.type == "cuda":  # or this thread would open a context on GPU 0
+                torch.cuda.set_device(work.device)
             work.progress(math.inf)
             del work
             self._works.task_done()
 
     def add(self, work: Work, is_awaited: bool = False) -> Work:
         """A work that `is_awaited` at once is mostly spared the hand-over to the thread."""
-        if is_awaited and work.progress(_WAIT_SLICE):
-            return work
         # A future's callback may post another sum, and wait for that one's future.
-        if threading.current_thread() is self._thread:
-            work.progress(math.inf)
-        else:
-            self._works.put(work)
+        seconds = (
+            math.inf if threading.current_thread() is self._thread else _WAIT_SLICE * is_awaited
+        )
+        is_complete = False
+        try:
+            is_complete = seconds > 0 and work.progress(seconds)
+        finally:  # also if a signal's handler raises
+            if not is_complete:
+                self._works.put(work)
         return work
 
     def drain(self) -> None:
