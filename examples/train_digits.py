@@ -4,7 +4,7 @@ Every run has the same initial weights, batches and settings. The 1,797 images c
 scikit-learn. They are the test set of "Optical Recognition of Handwritten Digits", by E. Alpaydin
 and C. Kaynak, in the UCI Machine Learning Repository.
 
-    WINNOW_MIN_BYTES=0 mpirun -np 2 python train_digits.py [--csv curves.csv]
+    torchrun --nproc-per-node 2 train_digits.py [--csv curves.csv]
 """
 
 from __future__ import annotations
@@ -134,7 +134,7 @@ def parse_args() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_args()
-    winnow.torch.init_process_group()
+    dist.init_process_group("winnow")
     torch.set_num_threads(1)  # the ranks share the host's cores
     data = load()
     points: list[Point] = []

@@ -56,6 +56,6 @@ typedef struct {
     wn_shm_offset_t rings;
 } wn_local_slot_t;
 
-static_assert(sizeof(wn_local_slot_t) == 512, "docs/one-host.md gives this size");
+static_assert(sizeof(wn_local_slot_t) == 512, "docs/internals.md gives this size");
 
 #endif

@@ -1,5 +1,5 @@
-/* The parsed form of a plan file, whose format is in docs/plans.md. A plan file names hosts rather
- * than ranks, so it yields a plan for any communicator that runs on some of those hosts. */
+/* The parsed form of a plan file, whose format is in docs/commands.md. A plan file names hosts
+ * rather than ranks, so it yields a plan for any communicator that runs on some of those hosts. */
 #ifndef WN_AGG_TOPO_PLAN_FILE_H
 #define WN_AGG_TOPO_PLAN_FILE_H
 

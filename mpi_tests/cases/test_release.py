@@ -84,7 +84,7 @@ def anchors(document):
 
 
 def test_the_manuals_links_lead_somewhere():
-    documents = [SOURCE / "README.md", SOURCE / "examples/README.md", *SOURCE.glob("docs/*.md")]
+    documents = [*SOURCE.glob("*.md"), SOURCE / "examples/README.md", *SOURCE.glob("docs/*.md")]
     links = [
         (document.parent / file if file else document, anchor)
         for document in documents

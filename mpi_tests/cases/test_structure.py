@@ -1,4 +1,4 @@
-"""The shape of the tree and of what it installs, as docs/architecture.md has it. No job runs."""
+"""The shape of the tree and of what it installs, as docs/internals.md has it. No job runs."""
 
 import functools
 import graphlib
@@ -114,7 +114,7 @@ def directory_of(file):
     file = file.replace("agg/coll/phase/", "agg/core/")
     directories = [directory for directory in DIRECTORIES if Path(file).is_relative_to(directory)]
     assert directories, (
-        f"{file} is in no known directory: add one to DIRECTORIES and to docs/architecture.md"
+        f"{file} is in no known directory: add one to DIRECTORIES and to docs/internals.md"
     )
     return max(directories, key=len)
 

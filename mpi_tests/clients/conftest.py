@@ -3,9 +3,7 @@
 import os
 
 import pytest
-from environments import ENVIRONMENTS, conda_environment, making
-
-HOROVOD = "0.28.1"
+from environments import ENVIRONMENTS, HOROVOD, conda_environment, making
 
 # Horovod asks for C++14 and PyTorch 2.1's headers need C++17; the last flag wins. Optimising
 # less shortens the build.
@@ -15,21 +13,13 @@ COMPILER = '#!/bin/sh\nexec g++ "$@" -std=c++17 -O1 -g0\n'
 @pytest.fixture(scope="session")
 def horovod_mpich_env():
     """MPICH, with Horovod, PyTorch and mpi4py."""
-    return conda_environment(
-        "horovod-mpich",
-        f"horovod={HOROVOD}=cpu_mpi_mpich*",
-        "pytorch=2.1.*=cpu*",
-        "numpy<2",
-        "mpi4py",
-    )
+    return conda_environment("horovod-mpich")
 
 
 @pytest.fixture(scope="session")
 def openmpi5_env():
     """Open MPI 5, with UCC, UCX and mpi4py."""
-    return conda_environment(
-        "openmpi5", "openmpi>=5", "ucc", "ucx", "mpi4py", "numpy", "python=3.12"
-    )
+    return conda_environment("openmpi5")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,17 @@ import pytest
 from launcher import SOURCE
 
 ENVIRONMENTS = SOURCE / "build" / "clients"
+HOROVOD = "0.28.1"
+
+# From conda-forge.
+PACKAGES = {
+    "horovod-mpich": f"horovod={HOROVOD}=cpu_mpi_mpich* pytorch=2.1.*=cpu* numpy<2 mpi4py",
+    "openmc": "openmc=*=*mpi_openmpi*",
+    "openmpi5": "openmpi>=5 ucc ucx mpi4py numpy python=3.12",
+    "torch-current": "pytorch=2.14.*=cpu* numpy",
+    "torch-old": "pytorch=2.5.*=cpu* python=3.10 numpy",
+    "transformers": "pytorch=*=cpu* transformers accelerate scikit-learn",
+}
 
 
 @contextmanager
@@ -34,8 +45,8 @@ def making(prefix):
         raise
 
 
-def conda_environment(name, *packages):
-    prefix = ENVIRONMENTS / name
+def conda_environment(name):
+    prefix, packages = ENVIRONMENTS / name, PACKAGES[name].split()
     if prefix.exists():
         return prefix.resolve()
     if not shutil.which("micromamba"):

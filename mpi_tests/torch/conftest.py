@@ -16,10 +16,7 @@ from environments import conda_environment
 from launcher import SOURCE, Job, inherited_environment
 
 HERE = Path(__file__).parent
-PYTORCHES = {
-    "current": ("pytorch=2.14.*=cpu*",),
-    "old": ("pytorch=2.5.*=cpu*", "python=3.10"),
-}
+PYTORCHES = ["current", "old"]
 
 
 class Torchrun:
@@ -69,8 +66,7 @@ def python(request):
         return given
     if not shutil.which("micromamba"):
         pytest.skip("PyTorch is installed with micromamba, which is not on PATH")
-    name = request.param
-    return conda_environment(f"torch-{name}", *PYTORCHES[name], "numpy") / "bin/python"
+    return conda_environment(f"torch-{request.param}") / "bin/python"
 
 
 @pytest.fixture(scope="session")

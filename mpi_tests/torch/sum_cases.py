@@ -175,6 +175,26 @@ def case_all_else_is_passed_on():
     same(sparse.to_dense().cpu(), torch.eye(3) * RANKS)
 
 
+def case_the_other_collectives():
+    mine, ranks = torch.tensor([RANK]), list(range(RANKS))
+    dist.all_to_all_single(exchanged := torch.empty(RANKS, dtype=torch.long), mine.repeat(RANKS))
+    dist.all_gather(gathered := [mine.clone() for _ in ranks], mine)
+    dist.scatter(part := mine * 0, gathered if RANK == 0 else None)
+    dist.gather(mine, collected := [mine * 0 for _ in ranks] if RANK == 0 else None)
+    dist.reduce(total := mine + 1, 0)
+    assert exchanged.tolist() == torch.cat(gathered).tolist() == ranks
+    assert part.item() == RANK
+    assert RANK > 0 or (total.item() == ALL_RANKS and torch.cat(collected).tolist() == ranks)
+    assert funcol.all_gather_tensor(mine, 0, dist.group.WORLD).tolist() == ranks
+
+
+def case_gloo_may_need_the_gil():
+    """Its thread frees the last reference to a tensor while we start the next broadcast."""
+    for _ in range(300):
+        dist._broadcast_coalesced(dist.group.WORLD, [torch.ones(3), torch.ones(3).int()], 4, 0)
+        dist.broadcast(torch.ones(3), 0, async_op=True)
+
+
 def case_a_sum_goes_on_while_nobody_waits():
     """The others post only after rank 0 has, and rank 0 only watches the future."""
     tensor = pattern(1 << 20) * (RANK + 1)

@@ -105,8 +105,7 @@ def test_the_launcher_moves_an_unchanged_script(torchrun):
 
 def test_the_launcher_moves_trainer_and_accelerate(torchrun, request):
     if request.config.getoption("python") is None:
-        packages = ("pytorch=*=cpu*", "transformers", "accelerate")
-        torchrun.python = conda_environment("transformers", *packages) / "bin/python"
+        torchrun.python = conda_environment("transformers") / "bin/python"
     command = ["trainer.py", torchrun.scratch]
     gloos, ours = torchrun(*command), torchrun("-m", "winnow", *command)
     assert ours.report["calls_offloaded"] >= 3

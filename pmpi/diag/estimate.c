@@ -5,8 +5,8 @@
 
 #define SAMPLE_BYTES (4 * WN_MIB)
 
-/* Winnow's time for a dense sum on one host, over the real MPI's. docs/performance.md has 0.3 to
- * 0.7, by size. Across hosts both are bound by the link. */
+/* Winnow's time for a dense sum on one host, over the real MPI's. It is a cautious value from
+ * docs/performance.md. Across hosts both are bound by the link. */
 #define DENSE_ON_ONE_HOST 0.6
 
 wn_contents_t wn_estimate_contents(const wn_codec_t *codec, wn_type_t type, const void *buffer,

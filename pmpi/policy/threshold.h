@@ -1,5 +1,5 @@
 /* The least that is offloaded, for each collective. With WINNOW_MIN_BYTES=auto these are measured
- * sizes, which docs/performance.md gives; any other value holds for all. */
+ * sizes, which docs/mpi.md gives; any other value holds for all. */
 #ifndef WN_PMPI_POLICY_THRESHOLD_H
 #define WN_PMPI_POLICY_THRESHOLD_H
 

@@ -98,7 +98,7 @@ unit_tests_agg_test_wire_SOURCES = unit_tests/agg/test_wire.c
 unit_tests_agg_test_wire_CFLAGS = $(UNIT_CFLAGS)
 unit_tests_agg_test_wire_LDADD = $(agg_test_libs)
 
-# Prints the table of docs/scaling.md. It takes too long to be a test.
+# Prints a rank's simulated costs. It takes too long to be a test.
 check_PROGRAMS += unit_tests/agg/scale_report
 unit_tests_agg_scale_report_SOURCES = unit_tests/agg/scale_report.c $(agg_scale_sources)
 unit_tests_agg_scale_report_CFLAGS = $(BASE_CFLAGS)

@@ -9,6 +9,8 @@ import json
 import os
 import secrets
 import socket
+import time
+from datetime import timedelta
 from typing import NamedTuple
 
 import torch
@@ -17,15 +19,24 @@ import torch.distributed as dist
 from winnow import _team
 
 
+def fresh_store(store: dist.Store, rank: int, size: int, timeout: timedelta) -> dist.Store:
+    """A part of the store that is new. After torchrun has restarted a job, the store still holds
+    the keys of the last attempt. So rank 0 names a new part, and no rank takes a name twice."""
+    key, deadline = f"winnow/{size}", time.monotonic() + timeout.total_seconds()
+    if rank == 0:
+        store.set(key, secrets.token_hex(8))
+    while store.add(f"{(name := store.get(key).decode())}/taken/{rank}", 1) > 1:
+        if time.monotonic() > deadline:
+            raise dist.DistBackendError(f"Winnow: rank 0 has not come within {timeout}")
+        time.sleep(0.02)
+    return dist.PrefixStore(name, store)
+
+
 class StoreAllgather:
     """Rank 0 joins the rows, so that the store serves two requests a rank, and not one a pair."""
 
-    def __init__(self, store: dist.Store, gloo: dist.ProcessGroupGloo) -> None:
-        # The store may hold the keys of an earlier group, or of a job that torchrun has restarted.
-        nonce = torch.tensor([secrets.randbits(63)], device="cpu")
-        gloo.broadcast([nonce]).wait()
-        self._store = dist.PrefixStore(f"winnow/{nonce.item()}", store)
-        self._rank, self._size = gloo.rank(), gloo.size()
+    def __init__(self, store: dist.Store, rank: int, size: int) -> None:
+        self._store, self._rank, self._size = store, rank, size
         self._rounds = itertools.count()
 
     def __call__(self, row: bytes) -> bytes:

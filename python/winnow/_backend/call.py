@@ -66,7 +66,9 @@ class Call:
 
     @property
     def is_plain_allreduce(self) -> bool:
-        return not self.scatters and self.op == _OPS.SUM
+        """Gloo gets others wrong, or lacks them."""
+        is_contiguous = all(tensor.is_contiguous() for tensor in self.outputs)
+        return not self.scatters and self.op == _OPS.SUM and is_contiguous
 
     def _has_equal_parts(self) -> bool:
         return len(self._inputs) == len(self.outputs) and all(

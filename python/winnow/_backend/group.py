@@ -1,7 +1,8 @@
-"""The process group. It overrides the sums, and torch sends all else to gloo or NCCL itself."""
+"""The process group. It takes the sums, and hands all else to a plain group of gloo and NCCL."""
 
 from __future__ import annotations
 
+import re
 import sys
 import weakref
 from datetime import timedelta
@@ -11,7 +12,7 @@ import torch
 import torch.distributed as dist
 
 from winnow._backend import NAME
-from winnow._backend.bootstrap import StoreAllgather, find_placement
+from winnow._backend.bootstrap import StoreAllgather, find_placement, fresh_store
 from winnow._backend.call import Call
 from winnow._backend.sums import Sums
 from winnow._team import Team
@@ -19,13 +20,13 @@ from winnow._team import Team
 _Kind = dist.ProcessGroup.BackendType
 
 
-def _make_nccl(options: Any, nccl_options: Any) -> Any:
+def _make_nccl(store: dist.Store, options: Any, nccl_options: Any) -> Any:
     if not isinstance(nccl_options, dist.ProcessGroupNCCL.Options):
         nccl_options = dist.ProcessGroupNCCL.Options()
     nccl_options._timeout = options.timeout
     nccl_options.global_ranks_in_group = options.global_ranks_in_group
     nccl_options.group_name = options.group_id
-    store = dist.PrefixStore("nccl", options.store)
+    store = dist.PrefixStore("nccl", store)
     return dist.ProcessGroupNCCL(store, options.group_rank, options.group_size, nccl_options)
 
 
@@ -37,11 +38,11 @@ class ProcessGroup(dist.ProcessGroup):
     def __init__(self, options: Any, nccl_options: Any) -> None:
         rank, size, timeout = options.group_rank, options.group_size, options.timeout
         super().__init__(rank, size)
-        self._store = options.store
+        self._store = fresh_store(options.store, rank, size, timeout)
         self._gloo = dist.ProcessGroupGloo(
             dist.PrefixStore("gloo", self._store), rank, size, timeout
         )
-        allgather = StoreAllgather(self._store, self._gloo)
+        allgather = StoreAllgather(self._store, rank, size)
         team = Team.create(rank, size, allgather, timeout.total_seconds()) if size > 1 else None
         placement = find_placement(allgather)
         self._sums = Sums(team, self._gloo, placement)
@@ -49,7 +50,7 @@ class ProcessGroup(dist.ProcessGroup):
 
         backends = {"cpu": (_Kind.GLOO, self._gloo), "cuda": (_Kind.GLOO, self._gloo)}
         if placement.nccl_can_run:
-            backends["cuda"] = (_Kind.NCCL, _make_nccl(options, nccl_options))
+            backends["cuda"] = (_Kind.NCCL, _make_nccl(self._store, options, nccl_options))
         self._plain = dist.ProcessGroup(rank, size)  # the same, but without our overrides
         for group in (self, self._plain):
             for device, backend in backends.items():
@@ -123,3 +124,18 @@ class ProcessGroup(dist.ProcessGroup):
     def shutdown(self) -> None:
         self._close()
         self._plain.shutdown()
+
+
+def _hand_over(name: str) -> Any:
+    def method(self: ProcessGroup, *arguments: Any, **options: Any) -> Any:
+        return getattr(self._plain, name)(*arguments, **options)
+
+    return method
+
+
+# Torch runs a method that we leave out with the GIL held, which can deadlock with gloo's threads.
+for _name in dir(dist.ProcessGroup):
+    if _name not in vars(ProcessGroup) and re.match(
+        r"_?(all_?gather|all_?to_?all|broadcast|gather|recv|reduce$|scatter|send)", _name
+    ):
+        setattr(ProcessGroup, _name, _hand_over(_name))
