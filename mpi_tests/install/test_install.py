@@ -5,9 +5,11 @@ The commands are the README's own. ./dev test install first puts the packages in
 
 import re
 import subprocess
+import sys
 
 import pytest
 from clean_root import bootstrap
+from environments import conda_environment
 from launcher import SOURCE
 
 PACKAGE = SOURCE / "build" / "package"
@@ -107,3 +109,43 @@ def test_the_module_leads_to_the_command_and_the_manual(sources):
     assert_main_job(sources, job, f"{load}; winnow run --report -- {job}")
     assert "WINNOW_MIN_BYTES" in sources.run(f"{load}; man 7 winnow")
     assert sources.run(f"{load}; pkg-config --libs winnow").split()[-1] == "-lwinnow"
+
+
+def train(root, package):
+    """Runs DDP with forked loaders, and FSDP2. Of this machine, the root gets only a PyTorch."""
+    pytorch = conda_environment("torch-current")
+    subprocess.run(["cp", "-al", pytorch, root.path / "opt/pytorch"], check=True)
+    root.give(SOURCE / "mpi_tests/torch")
+    torchrun = "/opt/pytorch/bin/python -m torch.distributed.run --master-addr=127.0.0.1"
+    output = root.run(
+        f"cd torch; PYTHONPATH=$HOME/{package} GLOO_SOCKET_IFNAME=lo WINNOW_FALLBACK=error"
+        f" {torchrun} --nproc-per-node=2 training_cases.py cpu ddp fsdp2"
+    )
+    assert output.count("all checked") == 2, output
+
+
+def test_the_wheel_needs_no_mpi_no_ucx_and_no_root(base):
+    root = base.copy("wheel")
+    (wheel,) = SOURCE.glob("build/wheel/*.whl")
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", root.home / "package"]
+    subprocess.run([*pip, wheel], check=True)
+    train(root, "package")
+    assert root.run("find /usr /opt -name 'libucp*' -o -name 'libmpi*'", user="root") == ""
+    root.remove()
+
+
+def test_pip_installs_from_a_git_url(sources):
+    needs = [
+        sys.executable,
+        "-m",
+        "pip",
+        "download",
+        "--only-binary=:all:",
+        "setuptools",
+        "patchelf",
+    ]
+    subprocess.run([*needs, "--dest", sources.home / "wheels"], check=True)
+    sources.run(f"{readme('sudo apt-get')} python3-venv; python3 -m venv venv")
+    options = "--no-deps --no-index --find-links wheels --target package"
+    sources.run(f'venv/bin/pip install {options} "git+file://$HOME/winnow.git"')
+    train(sources, "package")

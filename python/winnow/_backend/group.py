@@ -6,6 +6,7 @@ import re
 import sys
 import weakref
 from datetime import timedelta
+from types import FrameType, FunctionType
 from typing import Any
 
 import torch
@@ -15,6 +16,7 @@ from winnow._backend import NAME
 from winnow._backend.bootstrap import StoreAllgather, find_placement, fresh_store
 from winnow._backend.call import Call
 from winnow._backend.sums import Sums
+from winnow._backend.work import Work
 from winnow._team import Team
 
 _Kind = dist.ProcessGroup.BackendType
@@ -32,6 +34,14 @@ def _make_nccl(store: dist.Store, options: Any, nccl_options: Any) -> Any:
 
 def _listed(tensors: Any) -> list[Any]:
     return [tensors] if torch.is_tensor(tensors) else list(tensors)
+
+
+def _is_called_from_python() -> bool:
+    """On a thread of autograd's, there may be no frame but ours."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_globals.get("__name__") in (__name__, "torch._dynamo.eval_frame"):
+        frame = frame.f_back
+    return frame is not None and frame.f_globals is vars(dist.distributed_c10d)
 
 
 class ProcessGroup(dist.ProcessGroup):
@@ -66,8 +76,7 @@ class ProcessGroup(dist.ProcessGroup):
         op = more.get("op", dist.ReduceOp.SUM) if opts is None else opts
         work = self._sums.start(Call(outputs, inputs, op, self.size()))
         if work is not None:
-            caller = sys._getframe(1).f_back  # None on a thread of autograd's
-            work.keep_alive(caller is not None and caller.f_globals is vars(dist.distributed_c10d))
+            work.keep_alive(_is_called_from_python())
             return work
         other = self._gloo if outputs and outputs[0].is_sparse else self._plain
         return getattr(other, name)(*buffers, *([] if opts is None else [opts]), **more)
@@ -139,3 +148,13 @@ for _name in dir(dist.ProcessGroup):
         r"_?(all_?gather|all_?to_?all|broadcast|gather|recv|reduce$|scatter|send)", _name
     ):
         setattr(ProcessGroup, _name, _hand_over(_name))
+
+# C++ calls these in the middle of a compiled model, where Dynamo would try to trace them.
+for _class in (ProcessGroup, Work):
+    for _name, _method in list(vars(_class).items()):
+        if (
+            isinstance(_method, FunctionType)
+            and hasattr(_class.__base__, _name)
+            and _name != "__init__"
+        ):
+            setattr(_class, _name, torch.compiler.disable(_method))
