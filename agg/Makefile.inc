@@ -43,6 +43,7 @@ agg_libagg_la_SOURCES = \
     agg/core/wait.c agg/core/wait.h \
     agg/daemon/aggregator.c agg/daemon/aggregator.h \
     agg/local/bulk.c agg/local/bulk.h \
+    agg/local/copy_choice.h \
     agg/local/exchange.c agg/local/exchange.h \
     agg/local/host.c agg/local/host.h \
     agg/local/slot.h \

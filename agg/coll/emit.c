@@ -75,7 +75,7 @@ static void batch_append(const wn_pipeline_t *pipeline, wn_send_batch_t *batch, 
         void *body = wn_send_batch_append(batch, chunk, &measured);
 
         pipeline->codec->pack_shared(pipeline->buffer.type, packed->data, lines, packed->scan,
-                                     &measured, body);
+                                     &measured, body, false);
     } else {
         memcpy(wn_send_batch_append(batch, chunk, packed), packed->data, packed->size);
     }

@@ -9,6 +9,9 @@ enum {
      * only after this many chunks, or once it has moved this many bytes. */
     BURST_CHUNKS = 4,
     BURST_BYTES = 8 * 1024,
+
+    /* A shorter copy could not make up for the fence after non-temporal stores. */
+    LONG_COPY_BYTES = 8 * 1024,
 };
 
 /* A place in a ring starts with this. A raw chunk follows at the next line, and any other at once,
@@ -42,9 +45,16 @@ static void record_write(wn_local_sum_t *sum, const uint8_t *place, size_t chunk
     const wn_codec_t *codec = sum->team->host->codec;
     unsigned lines = wn_buffer_lines(&sum->bulk.buffer, chunk);
     wn_packed_t packed = codec->measure(scan, lines);
+    wn_copy_choice_t *choice = &sum->bulk.workspace->copy_choice;
+    bool is_long_copy = packed.packing == WN_PACKING_RAW && packed.size >= LONG_COPY_BYTES;
+    uint64_t started = is_long_copy && wn_copy_choice_is_trial(choice) ? wn_now() : 0;
 
     codec->pack_shared(sum->call->type, values, lines, scan, &packed,
-                       (void *)(place + data_offset(packed.packing)));
+                       (void *)(place + data_offset(packed.packing)),
+                       is_long_copy && wn_copy_choice_is_non_temporal(choice));
+    if (is_long_copy) {
+        wn_copy_choice_count(choice, started != 0 ? (double)(wn_now() - started) / packed.size : 0);
+    }
     *(record_t *)place = (record_t){packed.size, packed.packing, packed.pages, 0};
     sum->bytes_sent += sizeof(record_t) + packed.size;
 }

@@ -2,6 +2,7 @@
 #ifndef WN_AGG_LOCAL_STATE_H
 #define WN_AGG_LOCAL_STATE_H
 
+#include "agg/local/copy_choice.h"
 #include "agg/local/slot.h"
 #include "agg/mem/host_mem.h"
 #include "agg/topo/plan.h"
@@ -28,6 +29,7 @@ typedef struct wn_local_team wn_local_team_t;
 /* The private memory that goes with a bulk buffer. */
 typedef struct {
     wn_host_mem_t mem;
+    wn_copy_choice_t copy_choice;
     uint8_t *scratch;       /* a chunk for each member of a group, at each level but the lowest */
     const uint8_t *rings[]; /* each rank's bulk buffer, in the current sum */
 } wn_local_workspace_t;

@@ -86,9 +86,9 @@ typedef struct {
                  const wn_packed_t *packed, void *body);
 
     /* Like pack(), for a @body that another core will read. A raw chunk may keep its -0.0, which
-     * sum() takes for +0.0. */
+     * sum() takes for +0.0. With @is_non_temporal, such a chunk may be written past the caches. */
     void (*pack_shared)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
-                        const wn_packed_t *packed, void *body);
+                        const wn_packed_t *packed, void *body, bool is_non_temporal);
 
     /* Whether a packed chunk from the network is well formed. The kernels below trust their input,
      * and stay within their buffers only if it has passed this check. */

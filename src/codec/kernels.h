@@ -46,7 +46,8 @@ wn_packed_t WN_KERNEL(measure)(const wn_scan_t *scan, unsigned lines);
 void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const wn_scan_t *scan,
                      const wn_packed_t *packed, void *body);
 void WN_KERNEL(pack_shared)(wn_type_t type, const void *source, unsigned lines,
-                            const wn_scan_t *scan, const wn_packed_t *packed, void *body);
+                            const wn_scan_t *scan, const wn_packed_t *packed, void *body,
+                            bool is_non_temporal);
 bool WN_KERNEL(check)(const wn_packed_t *packed, unsigned lines);
 void WN_KERNEL(sum)(wn_type_t type, const wn_packed_t *operands, unsigned count, unsigned lines,
                     void *target, const wn_lines_t *to_clear, wn_scan_t *scan);

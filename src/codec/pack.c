@@ -1,6 +1,10 @@
 /* Packs a scanned chunk. Apart from pack_shared(), it writes -0.0 as +0.0. */
 #include "codec/line.h"
 
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
+
 /* Returns the end of the maps. */
 WN_INLINE uint8_t *pack_maps(const wn_lines_t *live, uint64_t pages, uint8_t *body)
 {
@@ -109,9 +113,18 @@ void WN_KERNEL(pack)(wn_type_t type, const void *source, unsigned lines, const w
 /* An ordinary store to a line that another core has read must first fetch the line from that core.
  * A string move writes whole lines without fetching them, which is up to twice as fast. memcpy()
  * chooses one only for some sizes and addresses. */
-WN_INLINE void overwrite(void *target, const void *source, size_t bytes)
+WN_INLINE void overwrite(void *target, const void *source, size_t bytes,
+                         WN_UNUSED bool is_non_temporal)
 {
 #if defined(__x86_64__) && !defined(WN_SANITIZED)
+    if (is_non_temporal && (uintptr_t)target % sizeof(__m128i) == 0) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < bytes / sizeof(__m128i); i++) {
+            _mm_stream_si128((__m128i *)target + i, _mm_loadu_si128((const __m128i *)source + i));
+        }
+        _mm_sfence(); /* a later store with release order would not wait for these */
+        return;
+    }
     __asm__ volatile("rep movsb" : "+D"(target), "+S"(source), "+c"(bytes) : : "memory");
 #else
     memcpy(target, source, bytes);
@@ -119,10 +132,11 @@ WN_INLINE void overwrite(void *target, const void *source, size_t bytes)
 }
 
 void WN_KERNEL(pack_shared)(wn_type_t type, const void *source, unsigned lines,
-                            const wn_scan_t *scan, const wn_packed_t *packed, void *body)
+                            const wn_scan_t *scan, const wn_packed_t *packed, void *body,
+                            bool is_non_temporal)
 {
     if (packed->packing == WN_PACKING_RAW && wn_lines_count(&scan->live) == lines) {
-        overwrite(body, source, packed->size);
+        overwrite(body, source, packed->size, is_non_temporal);
     } else {
         WN_KERNEL(pack)(type, source, lines, scan, packed, body);
     }

@@ -417,6 +417,36 @@ START_TEST(a_timeout_fails_no_earlier_sum)
 }
 END_TEST
 
+/* Makes a period's copies at these costs, and returns how many were non-temporal. */
+static unsigned copy_for_a_period(wn_copy_choice_t *choice, double cached, double non_temporal)
+{
+    unsigned count = 0;
+
+    for (int i = 0; i < WN_COPY_CHOICE_PERIOD; i++) {
+        bool is_non_temporal = wn_copy_choice_is_non_temporal(choice);
+
+        count += is_non_temporal;
+        wn_copy_choice_count(choice, is_non_temporal ? non_temporal : cached);
+    }
+    return count;
+}
+
+START_TEST(copies_go_past_the_caches_only_while_that_is_far_faster)
+{
+    wn_copy_choice_t choice = {0};
+
+    ck_assert_uint_eq(copy_for_a_period(&choice, 1, 1), 1);
+    copy_for_a_period(&choice, 1000, 1); /* an interrupt */
+    ck_assert_uint_eq(copy_for_a_period(&choice, 1, 1), 1);
+
+    copy_for_a_period(&choice, 4, 1);
+    copy_for_a_period(&choice, 4, 1);
+    ck_assert_uint_eq(copy_for_a_period(&choice, 4, 1000), WN_COPY_CHOICE_PERIOD - 1);
+    ck_assert_uint_eq(copy_for_a_period(&choice, 1.5, 1), WN_COPY_CHOICE_PERIOD - 1);
+    ck_assert_uint_eq(copy_for_a_period(&choice, 1.5, 1), 1);
+}
+END_TEST
+
 Suite *unit_suite(void)
 {
     Suite *suite = suite_create("local");
@@ -430,5 +460,6 @@ Suite *unit_suite(void)
     tcase_add_test(sums, a_full_region_stops_a_sum_on_every_rank);
     tcase_add_loop_test(threads, ranks_may_run_at_once, 0, 3);
     tcase_add_test(sums, a_timeout_fails_no_earlier_sum);
+    tcase_add_test(sums, copies_go_past_the_caches_only_while_that_is_far_faster);
     return suite;
 }

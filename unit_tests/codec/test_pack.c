@@ -26,15 +26,19 @@ static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t t
         live += __builtin_popcountll(scan.live.page[page]);
     }
     fixture_spoil(chunk, lines, &scan.live);
-    for (int is_shared = 0; is_shared <= 1; is_shared++) {
+    for (enum {PRIVATE, SHARED, NON_TEMPORAL} way = PRIVATE; way <= NON_TEMPORAL; way++) {
         uint8_t *body = fixture_place(random, BODY_SLOT, packed.size);
-        bool is_copied = is_shared && packed.packing == WN_PACKING_RAW && live == lines;
+        bool is_copied = way != PRIVATE && packed.packing == WN_PACKING_RAW && live == lines;
 
-        (is_shared ? codec->pack_shared : codec->pack)(type, chunk, lines, &scan, &packed, body);
+        if (way == PRIVATE) {
+            codec->pack(type, chunk, lines, &scan, &packed, body);
+        } else {
+            codec->pack_shared(type, chunk, lines, &scan, &packed, body, way == NON_TEMPORAL);
+        }
         ck_assert_msg(memcmp(body, is_copied ? chunk : expected->data, packed.size) == 0 &&
                           fixture_is_intact(BODY_SLOT),
-                      "%s: wrong bytes for %u lines of %s in packing %u, shared: %d", codec->name,
-                      lines, wn_type_name(type), packed.packing, is_shared);
+                      "%s: wrong bytes for %u lines of %s in packing %u, way %d", codec->name,
+                      lines, wn_type_name(type), packed.packing, way);
     }
 }
 
