@@ -18,10 +18,11 @@ CLEANFILES =
 sources_like = $(wildcard $(addprefix $(srcdir)/,$(1)))
 EXTRA_DIST = .ci/run .clang-format .clang-tidy .gitignore autogen.sh dev pyproject.toml setup.py \
     $(call sources_like,debian/c* debian/rules debian/source debian/*.alternatives \
-        benchmarks/*.* benchmarks/programs/*.* docs/data/*.csv mpi_tests/programs/fortran_* mpi_tests/*.py mpi_tests/*/*.py \
+        benchmarks/*.* benchmarks/sharing benchmarks/programs/*.* docs/data/*.csv \
+        mpi_tests/programs/fortran_* mpi_tests/*.py mpi_tests/*/*.py \
         mpi_tests/pinned/*.* mpi_tests/pinned/expected/* \
         python/.gitignore python/*.toml python/winnow/py.typed python/winnow/*.py python/winnow/*/*.py \
-        scripts/*.* scripts/*lab scripts/rdma-guest scripts/sharing unit_tests/fuzz/*)
+        scripts/*.* scripts/*lab scripts/rdma-guest unit_tests/fuzz/*)
 
 dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
 manualdir = $(docdir)/docs

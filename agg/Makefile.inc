@@ -88,7 +88,7 @@ agg_owner_libowner_la_SOURCES = \
     agg/owner/api.c agg/owner/api.h \
     agg/owner/failure.c agg/owner/failure.h \
     agg/owner/forecast.c agg/owner/forecast.h \
-    agg/owner/process.c agg/owner/process.h \
+    agg/owner/startup.c agg/owner/startup.h \
     agg/owner/report.c agg/owner/report.h \
     agg/owner/report_file.c agg/owner/report_file.h \
     agg/owner/stall.c agg/owner/stall.h

@@ -3,10 +3,6 @@ noinst_PROGRAMS += examples/histogram
 examples_histogram_SOURCES = examples/histogram.c
 examples_histogram_CPPFLAGS = $(MPI_CPPFLAGS)
 examples_histogram_LDADD = $(MPI_LIBS)
-
-noinst_PROGRAMS += examples/repeat
-examples_repeat_CPPFLAGS = $(MPI_CPPFLAGS)
-examples_repeat_LDADD = $(MPI_LIBS)
 endif
 
 EXTRA_DIST += examples/README.md examples/team.c examples/train_cnn.py examples/train_ddp.py \

@@ -37,9 +37,9 @@ static void runtime_init(void *comm)
 
     runtime_ask_mpi(*(MPI_Comm *)comm);
     wn_datatypes_init();
-    runtime.is_valid = wn_process_open(&context, params, settings,
-                                       wn_process_read_settings(settings, runtime.rank),
-                                       runtime.rank, runtime.ranks);
+    runtime.is_valid =
+        wn_owner_open(&context, params, settings, wn_owner_read_settings(settings, runtime.rank),
+                      runtime.rank, runtime.ranks);
     runtime.codec = context.params.codec;
     runtime.context = &context;
     runtime.is_off = settings->disable || !runtime.is_valid;
@@ -88,6 +88,6 @@ void wn_runtime_turn_off(void)
 void wn_runtime_stop(void)
 {
     runtime.is_off = true;
-    wn_process_close_outputs();
+    wn_owner_close_outputs();
     wn_context_cleanup(&context);
 }

@@ -4,7 +4,7 @@
 #ifndef WN_PMPI_RUNTIME_H
 #define WN_PMPI_RUNTIME_H
 
-#include "agg/owner/process.h"
+#include "agg/owner/startup.h"
 
 #include <mpi.h>
 

@@ -1,6 +1,6 @@
 /* The functions of winnow_team.h. They check their arguments, and keep the cause of an error. */
 #include "agg/owner/api.h"
-#include "agg/owner/process.h"
+#include "agg/owner/startup.h"
 #include "base/library.h"
 #include "base/trace.h"
 #include "team/lifetime.h"

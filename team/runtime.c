@@ -1,6 +1,6 @@
 #include "team/runtime.h"
 
-#include "agg/owner/process.h"
+#include "agg/owner/startup.h"
 #include "base/isolate.h"
 #include "net/ucx/net.h"
 
@@ -23,7 +23,7 @@ static void runtime_init(void *argument)
     wn_context_params_t params = {.open_transport = {wn_ucx_transport_open, refuse_mpi},
                                   .other_library = "the program's other library"};
     wn_settings_t *settings = &wn_team_runtime.settings;
-    bool are_valid = wn_process_read_settings(settings, own->rank);
+    bool are_valid = wn_owner_read_settings(settings, own->rank);
 
     if (settings->mode == WN_MODE_OBSERVE) {
         wn_log(own->rank == 0 ? WN_LOG_WARN : WN_LOG_DEBUG,
@@ -32,8 +32,8 @@ static void runtime_init(void *argument)
         settings->mode = WN_MODE_OFFLOAD;
         settings->disable = true;
     }
-    wn_team_runtime.is_valid = wn_process_open(&wn_team_runtime.context, params, settings,
-                                               are_valid, own->rank, own->ranks);
+    wn_team_runtime.is_valid =
+        wn_owner_open(&wn_team_runtime.context, params, settings, are_valid, own->rank, own->ranks);
 }
 
 void wn_team_runtime_start(int rank, int ranks)

@@ -1,4 +1,4 @@
-#include "agg/owner/process.h"
+#include "agg/owner/startup.h"
 
 #include "agg/owner/report_file.h"
 #include "base/isolate.h"
@@ -10,7 +10,7 @@
 static pid_t reporter; /* the process that is yet to finish its outputs; not a forked child */
 static bool has_report;
 
-bool wn_process_read_settings(wn_settings_t *settings, int rank)
+bool wn_owner_read_settings(wn_settings_t *settings, int rank)
 {
     wn_log_set_rank(rank);
 
@@ -37,8 +37,8 @@ static const wn_codec_t *choose_codec(const char *name)
     return codec;
 }
 
-bool wn_process_open(wn_context_t *context, wn_context_params_t params, wn_settings_t *settings,
-                     bool are_valid, int rank, int ranks)
+bool wn_owner_open(wn_context_t *context, wn_context_params_t params, wn_settings_t *settings,
+                   bool are_valid, int rank, int ranks)
 {
     params.settings = settings;
     params.codec = choose_codec(settings->kernels);
@@ -66,7 +66,7 @@ static void close_outputs(WN_UNUSED void *unused)
     wn_trace_close();
 }
 
-__attribute__((destructor)) void wn_process_close_outputs(void)
+__attribute__((destructor)) void wn_owner_close_outputs(void)
 {
     if (reporter == getpid()) {
         reporter = 0;

@@ -1,7 +1,7 @@
 /* What every owner of the core does once for its process: it reads the settings, opens the context
  * and the outputs, and in the end completes those. One thread at a time may call these. */
-#ifndef WN_AGG_OWNER_PROCESS_H
-#define WN_AGG_OWNER_PROCESS_H
+#ifndef WN_AGG_OWNER_STARTUP_H
+#define WN_AGG_OWNER_STARTUP_H
 
 #include "agg/core/context.h"
 
@@ -11,14 +11,14 @@
 #define WN_AUTO_LARGE_BYTES          (512 * WN_KIB)
 
 /* Returns false if a setting is refused, and has then logged why. */
-bool wn_process_read_settings(wn_settings_t *settings, int rank);
+bool wn_owner_read_settings(wn_settings_t *settings, int rank);
 
 /* Initialises @context from @params, whose settings and codec it fills in. If the settings
  * @are_valid, it also opens the report and the trace, and returns whether all is well. */
-bool wn_process_open(wn_context_t *context, wn_context_params_t params, wn_settings_t *settings,
-                     bool are_valid, int rank, int ranks);
+bool wn_owner_open(wn_context_t *context, wn_context_params_t params, wn_settings_t *settings,
+                   bool are_valid, int rank, int ranks);
 
 /* Completes the report and the trace. If nobody calls this, it happens at exit. */
-void wn_process_close_outputs(void);
+void wn_owner_close_outputs(void);
 
 #endif

@@ -1,6 +1,6 @@
 /* repeat CALLS [START]: makes dense sums of 8 MiB back to back, and prints how long they took. It
  * first waits for the time START, in seconds since 1970, so that several jobs can be set off
- * together. scripts/sharing uses it. */
+ * together. benchmarks/sharing uses it. */
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
