@@ -60,7 +60,7 @@ def debians(_: int) -> str:
 
 def openmcs(hosts: int) -> str:
     """OpenMC comes with Open MPI 5, which netlab's variables are not meant for."""
-    unset = "routed rtc plm_rsh_agent btl oob_tcp_if_include".split()
+    unset = ["routed", "rtc", "plm_rsh_agent", "btl", "oob_tcp_if_include"]
     command = f"env {' '.join(f'-u OMPI_MCA_{name}' for name in unset)} OMPI_MCA_pml=ob1"
     command += f" {ENVIRONMENTS}/openmc/bin/mpirun"
     across = " -H h1,h2 --bind-to none --prtemca plm_ssh_agent $NETLAB_SSH"

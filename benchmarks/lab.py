@@ -24,6 +24,7 @@ ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 LOOPBACK = {
     "UCX_NET_DEVICES": "lo",
     "GLOO_SOCKET_IFNAME": "lo",
+    "NCCL_IB_DISABLE": "1",
     "OMPI_MCA_oob_tcp_if_include": "lo",
 }
 

@@ -50,8 +50,9 @@ def osu() -> Table:
 
     medians = {size: list(map(statistics.median, times[size].values())) for size in sorted(times)}
     with (DATA / "osu-allreduce.csv").open("w", newline="") as file:
-        rows = [["bytes", *libraries], *([size, *row] for size, row in medians.items())]
-        csv.writer(file, lineterminator="\n").writerows(rows)
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(["bytes", *libraries])
+        writer.writerows([size, *row] for size, row in medians.items())
     return [["Size", *(f"{name}, µs" for name in libraries), "Speed-up"]] + [
         [size_text(size), *map(number, medians[size]), ratio(medians[size][0], medians[size][1])]
         for size in SHOWN

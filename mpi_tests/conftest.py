@@ -32,6 +32,7 @@ def pytest_addoption(parser):
         help="the WINNOW_TRANSPORT of every job whose test does not set that itself",
     )
     parser.addoption("--python", help="the Python whose PyTorch the tests in torch/ use")
+    parser.addoption("--wheels", default="build/wheel", help="where those tests find the wheel")
     parser.addoption(
         "--record",
         action="store_true",

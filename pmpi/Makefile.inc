@@ -12,6 +12,7 @@ pmpi_libwinnow_la_SOURCES = \
     pmpi/shim/load.c pmpi/shim/load.h \
     pmpi/shim/objects.c pmpi/shim/objects.h \
     pmpi/shim/callee.c pmpi/shim/callee.h
+pmpi_libwinnow_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 pmpi_libwinnow_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,defs -Wl,-z,nodelete
 pmpi_libwinnow_la_LIBADD = src/sparsify/libapi.la src/sparsify/libsparsify.la \
     src/cuda/libload.la src/base/libbase.la

@@ -115,16 +115,11 @@ static void report_difference(const wn_runtime_t *runtime, const char *name, con
 static range_t compare_aggregators(const wn_runtime_t *runtime)
 {
     const wn_endpoints_t *own = &runtime->settings.aggregators;
-    bool differs = false;
+    wn_endpoints_t first = *own;
 
-    for (size_t i = 0; i < own->count; i++) {
-        wn_endpoint_text_t first = wn_endpoint_text(&own->endpoint[i]);
+    PMPI_Bcast(&first, sizeof first, MPI_BYTE, 0, MPI_COMM_WORLD);
 
-        PMPI_Bcast(first.text, sizeof first.text, MPI_CHAR, 0, MPI_COMM_WORLD);
-        differs |= strcasecmp(first.text, wn_endpoint_text(&own->endpoint[i]).text) != 0;
-    }
-
-    range_t range = range_of(differs, runtime->rank);
+    range_t range = range_of(!wn_endpoints_are_equal(own, &first), runtime->rank);
     PMPI_Allreduce(MPI_IN_PLACE, &range, 2, MPI_LONG_INT, MPI_MAXLOC, MPI_COMM_WORLD);
     return range;
 }

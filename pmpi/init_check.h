@@ -7,7 +7,8 @@
 
 /* Collective over the world. Where settings differ, says so and turns Winnow off on all ranks; or
  * with WINNOW_FALLBACK=error, raises an error. Aborts the job if a rank never answers, since the
- * exchange can then be neither finished nor withdrawn. Gives an MPI error code. */
+ * exchange can then be neither finished nor withdrawn. Where all agree, it opens the world
+ * (world.h). Gives an MPI error code. */
 int wn_init_check(const wn_runtime_t *runtime);
 
 #endif

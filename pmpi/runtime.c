@@ -43,11 +43,10 @@ static void runtime_init(void *comm)
     runtime.codec = context.params.codec;
     runtime.context = &context;
     runtime.is_off = settings->disable || !runtime.is_valid;
-
-    bool is_auto = settings->min_bytes == WN_SIZE_AUTO;
-    runtime.min_bytes = is_auto ? WN_AUTO_MIN_BYTES : settings->min_bytes;
-    runtime.large_bytes = is_auto ? WN_AUTO_LARGE_BYTES : settings->min_bytes;
-    runtime.one_host_large_bytes = is_auto ? WN_AUTO_LARGE_BYTES_ONE_HOST : settings->min_bytes;
+    runtime.min_bytes =
+        settings->min_bytes == WN_SIZE_AUTO ? WN_AUTO_MIN_BYTES : settings->min_bytes;
+    runtime.large_bytes = wn_large_bytes(settings, false);
+    runtime.one_host_large_bytes = wn_large_bytes(settings, true);
 }
 
 const wn_runtime_t *wn_runtime_start(MPI_Comm comm)

@@ -67,10 +67,17 @@ pytest_stage() {
     tally "$1" "$status" "${good:-0}" "${bad:-0}" "${skips:-0}"
 }
 
+# stage_mpi [all] [PYTEST-ARGUMENT...]
 stage_mpi() {
+    local choice=(-m 'not long')
+
+    if [[ ${1:-} == all ]]; then
+        choice=()
+        shift
+    fi
     say "MPI tests"
     # A job spends much of its time starting and waiting, so two run at once.
-    pytest_stage mpi -n 2 --dist worksteal "$@"
+    pytest_stage mpi -n 2 --dist worksteal "${choice[@]}" "$@"
 }
 
 stage_lint() {

@@ -1,7 +1,7 @@
 /* The functions of winnow_team.h. They check their arguments, and keep the cause of an error. */
 #include "agg/owner/api.h"
 #include "agg/owner/startup.h"
-#include "base/library.h"
+#include "base/module.h"
 #include "base/trace.h"
 #include "team/lifetime.h"
 #include "team/request.h"
@@ -83,10 +83,7 @@ static wn_coll_args_t convert_sum(const wn_team_t *team, const winnow_sum_t *sum
                       .count = sum->count,
                       .source = sum->input,
                       .hint = wn_api_hint(sum->blocks, (wn_type_t)sum->type)};
-    size_t large_bytes = settings->min_bytes != WN_SIZE_AUTO ? settings->min_bytes
-                         : team->hosts == 1                  ? WN_AUTO_LARGE_BYTES_ONE_HOST
-                                                             : WN_AUTO_LARGE_BYTES;
-    bool is_small = wn_call_bytes(&call) < large_bytes;
+    bool is_small = wn_call_bytes(&call) < wn_large_bytes(settings, team->hosts == 1);
 
     if (sum->collective == WINNOW_REDUCE_SCATTER) {
         call.recipients = (wn_recipients_t){.collective = WN_REDUCE_SCATTER,
@@ -159,7 +156,7 @@ WN_EXPORT void winnow_team_get_policy(winnow_policy_t *policy)
     const wn_settings_t *settings = &wn_team_runtime.settings;
     char path[PATH_MAX];
 
-    *policy = (winnow_policy_t){settings->disable, wn_library_find_module("cuda.so", path),
+    *policy = (winnow_policy_t){settings->disable, wn_module_find("cuda.so", path),
                                 settings->min_bytes != WN_SIZE_AUTO ? settings->min_bytes : 0,
                                 (winnow_gpu_sums_t)settings->gpu_sums};
 }

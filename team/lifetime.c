@@ -9,8 +9,6 @@
 
 #include <stdlib.h>
 
-#define TIMEOUT_MAX 1e9 /* seconds */
-
 typedef struct {
     wn_task_t task; /* first, so that a task is its set-up */
     winnow_team_t *team;
@@ -51,7 +49,7 @@ static wn_status_t team_set_up(winnow_team_t *team, const winnow_team_params_t *
 
 void wn_team_set_timeout(winnow_team_t *team, double seconds)
 {
-    uint64_t callers = (uint64_t)(WN_MIN(seconds, TIMEOUT_MAX) * 1e9);
+    uint64_t callers = wn_nanoseconds(seconds);
     uint64_t users = wn_team_runtime.settings.timeout * WN_SECOND;
 
     team->timeout = callers > 0 && users > 0 ? WN_MIN(callers, users) : callers + users;

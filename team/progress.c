@@ -16,10 +16,6 @@ static wn_status_t waiter_test(wn_waiter_t *waiter, wn_activity_t *activity)
     return wn_wait_test_coll(waiter, ((coll_waiter_t *)waiter)->coll, activity);
 }
 
-static void waiter_serve(WN_UNUSED wn_waiter_t *waiter)
-{
-}
-
 static bool is_overdue(coll_waiter_t *self, uint64_t idle_time)
 {
     if (self->coll->args.is_last) {
@@ -56,7 +52,7 @@ wn_status_t wn_team_run_coll(winnow_team_t *team, wn_coll_t *coll)
 {
     wn_coll_post(coll);
 
-    coll_waiter_t waiter = {{.test = waiter_test, .serve = waiter_serve, .on_idle = waiter_on_idle},
+    coll_waiter_t waiter = {{.test = waiter_test, .on_idle = waiter_on_idle},
                             team,
                             coll,
                             {.ops = &wn_stall_in_coll,

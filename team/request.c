@@ -3,7 +3,7 @@
 #include "agg/owner/failure.h"
 #include "team/progress.h"
 
-#define SECONDS_MAX 1e9
+#include <math.h>
 
 /* No sum of a team is a reduce, so that stands for leaving. */
 static bool is_leaving(uint64_t shape)
@@ -84,9 +84,8 @@ void wn_team_request_post_leave(winnow_request_t *request, winnow_team_t *team)
 
 int wn_team_request_wait(winnow_request_t *request, double seconds)
 {
-    uint64_t due =
-        wn_now() + (uint64_t)((seconds >= 0 ? WN_MIN(seconds, SECONDS_MAX) : SECONDS_MAX) * 1e9);
-    struct timespec deadline = {(time_t)(due / WN_SECOND), (long)(due % WN_SECOND)};
+    uint64_t due = wn_now() + wn_nanoseconds(seconds >= 0 ? seconds : INFINITY);
+    struct timespec deadline = wn_timespec(due);
 
     pthread_mutex_lock(&request->lock);
     while (request->result == WINNOW_IN_PROGRESS && seconds != 0 &&

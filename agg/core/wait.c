@@ -32,7 +32,7 @@ static void idle_in_background(wn_waiter_t *waiter, uint64_t idle_time, uint64_t
 static void idle_in_foreground(wn_waiter_t *waiter, uint64_t idle_time, bool is_owners_turn)
 {
     if (is_owners_turn) {
-        if (idle_time >= waiter->serve_after) {
+        if (idle_time >= waiter->serve_after && waiter->serve != NULL) {
             waiter->serve(waiter);
         }
         waiter->on_idle(waiter, idle_time);
@@ -65,7 +65,7 @@ wn_status_t wn_wait(wn_waiter_t *waiter)
         uint64_t now = wn_now();
 
         served_at = served_at != 0 ? served_at : now;
-        if (now - served_at >= SERVE_EVERY && !is_in_background) {
+        if (now - served_at >= SERVE_EVERY && !is_in_background && waiter->serve != NULL) {
             served_at = now;
             waiter->serve(waiter);
         }

@@ -14,7 +14,7 @@ typedef struct wn_waiter {
     wn_status_t (*test)(struct wn_waiter *waiter, wn_activity_t *activity);
 
     /* Keeps the owner's own traffic going. It is called all the time once we have been idle for
-     * @serve_after, and now and then while we are busy. */
+     * @serve_after, and now and then while we are busy. It may be NULL. */
     void (*serve)(struct wn_waiter *waiter);
     uint64_t serve_after;
 

@@ -25,7 +25,7 @@ static inline void wn_wakeup_poll(struct pollfd *polled, size_t count, uint64_t 
 {
     uint64_t now = wn_now();
     uint64_t left = deadline > now ? deadline - now : 0;
-    struct timespec timeout = {(time_t)(left / WN_SECOND), (long)(left % WN_SECOND)};
+    struct timespec timeout = wn_timespec(left);
     eventfd_t signals;
 
     ppoll(polled, count, deadline == WN_NEVER ? NULL : &timeout, NULL);

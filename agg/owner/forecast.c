@@ -30,9 +30,6 @@ typedef struct {
     char text[320];
 } verdict_t;
 
-static const char *const names[WN_SUM_KINDS] = {"allreduce", "reduce", "reduce_scatter",
-                                                "iallreduce"};
-
 static row_t rows[WN_SUM_KINDS][WN_SIZE_CLASSES];
 
 void wn_forecast_add(const wn_observation_t *observation)
@@ -46,11 +43,6 @@ void wn_forecast_add(const wn_observation_t *observation)
     wn_count(&row->time, observation->time);
     wn_count(&row->waiting, observation->waiting);
     wn_count(&row->saved, observation->saved);
-}
-
-static double row_density(const row_t *row)
-{
-    return row->bytes > 0 ? (double)row->live_bytes / (double)row->bytes : 0;
 }
 
 static void verdict_add_kind(verdict_t *verdict, wn_sum_kind_t kind, double run_seconds)
@@ -67,14 +59,14 @@ static void verdict_add_kind(verdict_t *verdict, wn_sum_kind_t kind, double run_
     if (kind == WN_SUM_ALLREDUCE || saved >= WORTH_LISTING * run_seconds) {
         verdict->saved += saved;
         snprintf(verdict->collectives + length, sizeof verdict->collectives - length, "%s%s",
-                 length > 0 ? "," : "", names[kind]);
+                 length > 0 ? "," : "", wn_sum_kind_name(kind));
     }
 }
 
 static int verdict_explain(verdict_t *verdict, double run_seconds)
 {
     double percent = 100 * verdict->seconds / run_seconds;
-    bool is_default = strcmp(verdict->collectives, names[WN_SUM_ALLREDUCE]) == 0;
+    bool is_default = strcmp(verdict->collectives, wn_sum_kind_name(WN_SUM_ALLREDUCE)) == 0;
 
     if (verdict->helps) {
         return snprintf(verdict->text, sizeof verdict->text,
@@ -126,9 +118,9 @@ void wn_forecast_print(FILE *stream, double run_seconds)
 
         if (row->calls > 0) {
             fprintf(stream, "winnow:   %-14s %3d %-3s %10" PRIu64 " %8.2f%% %9.3f %9.3f %9.3f\n",
-                    names[i / WN_SIZE_CLASSES], 1 << class % 10, units[class / 10],
-                    (uint64_t)row->calls, 100 * row_density(row), wn_seconds(row->time),
-                    wn_seconds(row->waiting), wn_seconds(row->saved));
+                    wn_sum_kind_name(i / WN_SIZE_CLASSES), 1 << class % 10, units[class / 10],
+                    (uint64_t)row->calls, 100 * wn_ratio(row->live_bytes, row->bytes),
+                    wn_seconds(row->time), wn_seconds(row->waiting), wn_seconds(row->saved));
         }
     }
     fprintf(stream, "winnow: %s\n", verdict_reach(run_seconds).text);
@@ -146,12 +138,13 @@ json_t *wn_forecast_to_json(double run_seconds)
         if (row->calls > 0) {
             list = wn_json_append(
                 list, wn_json.json_pack(
-                          "{ss so so so sf sf sf sf}", "collective", names[i / WN_SIZE_CLASSES],
-                          "up_to_bytes", wn_json_count(UINT64_C(1) << class), "calls",
-                          wn_json_count(row->calls), "calls_would_offload",
-                          wn_json_count(row->would_offload), "density", row_density(row), "seconds",
-                          wn_seconds(row->time), "seconds_waiting", wn_seconds(row->waiting),
-                          "seconds_saved", wn_seconds(row->saved)));
+                          "{ss so so so sf sf sf sf}", "collective",
+                          wn_sum_kind_name(i / WN_SIZE_CLASSES), "up_to_bytes",
+                          wn_json_count(UINT64_C(1) << class), "calls", wn_json_count(row->calls),
+                          "calls_would_offload", wn_json_count(row->would_offload), "density",
+                          wn_ratio(row->live_bytes, row->bytes), "seconds", wn_seconds(row->time),
+                          "seconds_waiting", wn_seconds(row->waiting), "seconds_saved",
+                          wn_seconds(row->saved)));
         }
     }
     return wn_json.json_pack("{ss sb ss sf sf sf so}", "verdict", verdict.text, "helps",

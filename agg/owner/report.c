@@ -7,19 +7,12 @@
 
 static double ratio(wn_counter_t part, wn_counter_t whole)
 {
-    uint64_t divisor = wn_counter_read(whole);
-
-    return divisor > 0 ? (double)wn_counter_read(part) / (double)divisor : 0;
+    return wn_ratio(wn_counter_read(part), wn_counter_read(whole));
 }
 
 static double in_units(wn_counter_t counter, uint64_t unit)
 {
     return (double)wn_counter_read(counter) / (double)unit;
-}
-
-static double class_density(const wn_size_class_t *sums)
-{
-    return sums->bytes > 0 ? (double)sums->live_bytes / (double)sums->bytes : 0;
 }
 
 static void print_traffic(FILE *stream, const char *verb)
@@ -100,7 +93,7 @@ static json_t *sizes_to_json(void)
             list = wn_json_append(list, wn_json.json_pack("{so so sf}", "up_to_bytes",
                                                           wn_json_count(UINT64_C(1) << i), "calls",
                                                           wn_json_count(sums->calls), "density",
-                                                          class_density(sums)));
+                                                          wn_ratio(sums->live_bytes, sums->bytes)));
         }
     }
     return list;

@@ -80,7 +80,7 @@ static bool pause_until_due(void)
     uint64_t run = now - reporter.started;
     uint64_t due = now + (reporter.path[0] != '\0' ? WN_MIN(WN_MAX(run / 100, PAUSE_MIN), PAUSE_MAX)
                                                    : WN_MAX(run, FIRST_FORECAST));
-    struct timespec deadline = {(time_t)(due / WN_SECOND), (long)(due % WN_SECOND)};
+    struct timespec deadline = wn_timespec(due);
 
     return sem_clockwait(&reporter.has_ended, CLOCK_MONOTONIC, &deadline) != 0;
 }

@@ -10,6 +10,14 @@
 #define WN_AUTO_LARGE_BYTES_ONE_HOST (2 * WN_MIB)
 #define WN_AUTO_LARGE_BYTES          (512 * WN_KIB)
 
+static inline size_t wn_large_bytes(const wn_settings_t *settings, bool is_one_host)
+{
+    if (settings->min_bytes != WN_SIZE_AUTO) {
+        return settings->min_bytes;
+    }
+    return is_one_host ? WN_AUTO_LARGE_BYTES_ONE_HOST : WN_AUTO_LARGE_BYTES;
+}
+
 /* Returns false if a setting is refused, and has then logged why. */
 bool wn_owner_read_settings(wn_settings_t *settings, int rank);
 

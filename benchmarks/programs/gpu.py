@@ -85,7 +85,8 @@ def main() -> None:
         steps = [make(group) for group in groups]
         times = [[milliseconds(step) for step in steps] for _ in range(2 + rounds)][2:]
         if dist.get_rank() == 0:
-            print("result:", name, *map(statistics.median, zip(*times, strict=True)), sep="\t")
+            medians = map(statistics.median, zip(*times, strict=True))
+            print("result:", name, *medians, sep="\t", flush=True)
     dist.destroy_process_group()
 
 

@@ -64,6 +64,7 @@ def test_sums_bitmaps_counters_and_version(mpi, api, transport):
 def test_sparsified_sums_lose_nothing(mpi, api):
     job = run_linked(mpi, api, "sparsified")
     assert_all_offloaded(job)
+    assert job.report["seconds_in_sums"] >= job.report["seconds"] > 0
     assert "winnow_sparsify: the type must be one of the four floats" in str(job)
 
 

@@ -7,6 +7,7 @@ import pytest
 from launcher import SOURCE
 
 
+@pytest.mark.long
 @pytest.mark.parametrize(
     ("argument", "package"),
     [

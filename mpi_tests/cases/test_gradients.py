@@ -48,7 +48,7 @@ def test_an_aggregator_packs_as_its_ranks_do(openmpi):
 def test_a_slow_link_turns_packing_on(openmpi):
     """At 100 Mbit/s the link is the bottleneck on any machine."""
     with private_loopback("tc qdisc add dev lo root tbf rate 100mbit burst 128k limit 8m") as enter:
-        job = run(openmpi, "ab", "floats", transport="tcp", wrapper=enter)
+        job = run(openmpi, "ab", *["floats"] * 4, transport="tcp", wrapper=enter)
     assert saving(job) > 0.03, str(job)
 
 

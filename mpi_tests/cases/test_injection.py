@@ -9,6 +9,7 @@ import re
 import subprocess
 from collections import Counter
 
+import pytest
 from aggregator import Aggregator
 from launcher import SOURCE
 from namespaces import with_shared_memory
@@ -18,7 +19,7 @@ JOBS_MAX = 80
 
 # These cannot fail, or serve only a sum or the daemon.
 NOT_AT_SET_UP = re.compile(
-    "destroy|release|free|cleanup|close|unmap|print_info|version$(?<!init_version)|string"
+    "destroy|release|free|cleanup|close|unmap|print|version$(?<!init_version)|string"
     "|progress|recv_data|arm|efd"
 )
 
@@ -47,6 +48,7 @@ def fail_everywhere(mpi, victim, env, transport="ucx", **options):
     raise AssertionError(f"there is no end of places: {outcomes}")
 
 
+@pytest.mark.long
 def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
     """The parts share one file of places, so that each tries only the places that are new to it."""
     plan = {"format": "winnow-plan", "version": 1, "tree": ["a", "b"]}

@@ -141,6 +141,7 @@ def test_the_mpi_is_taken_where_it_has_a_faster_network(openmpi):
     assert "probe" in job.report["transport"]["reason"], str(job)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("hosts", ["ab", "abc"])
 def test_several_streams_leave_nothing_behind_in_small_socket_buffers(openmpi, hosts):
     env = INFO | {"WINNOW_STREAMS": 4}

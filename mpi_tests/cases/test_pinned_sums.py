@@ -32,7 +32,7 @@ def test_a_shape(openmpi, pins, shape):
     pins.assert_same_lines(f"sums-{shape}.txt", run_digests(openmpi, SHAPES[shape])[1])
 
 
-@pytest.mark.parametrize("ranks", [2, 3, 9, 17, 65])
+@pytest.mark.parametrize("ranks", [2, 3, 9, 17, pytest.param(65, marks=pytest.mark.long)])
 def test_shared_memory_with_the_default_threshold(openmpi, ranks):
     """It needs the check at Init, which the other tests skip. UCX would fail."""
     env = {

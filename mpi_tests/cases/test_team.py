@@ -48,6 +48,12 @@ def test_a_timeout_names_the_absent_rank(openmpi):
         ({"WINNOW_MODE": "observe"}, {}, -1, "only for MPI programs"),
         ({"WINNOW_TRANSPORT": "mpi"}, {}, -1, "only for MPI programs"),
         ({}, {"WINNOW_MIN_BYTES": 1}, -1, "WINNOW_MIN_BYTES differs between ranks 0 and 1"),
+        (
+            {"WINNOW_AGGREGATORS": "127.0.0.1:1"},
+            {"WINNOW_AGGREGATORS": "127.0.0.1:2"},
+            -1,
+            "WINNOW_AGGREGATORS differs",
+        ),
         ({}, {"WINNOW_THREADS": "many"}, -2, "rank 1 has refused a setting"),
         ({}, {"UCX_NET_DEVICES": "absent"}, -1, "to the program's other library"),
         ({"WINNOW_FALLBACK": "error"}, {"UCX_NET_DEVICES": "absent"}, -6, "cannot offload"),

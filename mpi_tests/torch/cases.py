@@ -36,6 +36,9 @@ def same(a, b):
 def main(cases, timeout=60):
     if "TEST_OWN_HOSTS" in os.environ:  # NCCL then accepts several ranks on one GPU
         os.environ["NCCL_HOSTID"] = f"host{RANK}"
+    if DEVICE == "cuda":  # the ranks share one GPU, and a device mesh would choose by local rank
+        torch.cuda.set_device(0)
+        torch.cuda.init()
     dist.init_process_group("winnow", timeout=timedelta(seconds=timeout))
     for name in sys.argv[2:] or [name for name in cases if name.startswith("case_")]:
         cases["case_" + name.removeprefix("case_")]()

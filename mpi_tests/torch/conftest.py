@@ -28,6 +28,7 @@ class Torchrun:
             "UCX_NET_DEVICES": "lo",
             "GLOO_SOCKET_IFNAME": "lo",
             "NCCL_SOCKET_IFNAME": "lo",
+            "NCCL_IB_DISABLE": 1,
             "OMP_NUM_THREADS": 1,
             "WINNOW_REPORT": self.scratch / "report.json",
             "WINNOW_FALLBACK": "error",
@@ -70,8 +71,8 @@ def python(request):
 
 
 @pytest.fixture(scope="session")
-def wheel():
-    wheels = list((SOURCE / "build/wheel").glob("*.whl"))
+def wheel(request):
+    wheels = list((SOURCE / request.config.getoption("wheels")).glob("*.whl"))
     assert len(wheels) == 1, "run ./dev wheel"
     return wheels[0]
 

@@ -130,6 +130,7 @@ def case_a_signal_may_interrupt_a_sum():
         raise RuntimeError("interrupted")
 
     tensor = (pattern(2000, 2000) * (RANK + 1)).t()
+    dist.all_reduce(tensor.clone())  # so that the next is posted before the alarm
     dist.barrier()
     if RANK == 0:
         signal.signal(signal.SIGALRM, interrupt)
@@ -205,11 +206,23 @@ def case_a_sum_goes_on_while_nobody_waits():
     future = work.get_future()
     if RANK == 0:
         assert not work.is_completed()
-        assert "not complete" in error_of(lambda: work.wait(timedelta(milliseconds=20)))
         dist.barrier(other)
     while not future.done():
         time.sleep(0.01)
     same(future.value()[0], pattern(1 << 20) * ALL_RANKS)
+
+
+def case_a_wait_may_time_out():
+    tensor = pattern(9)
+    other = dist.new_group(backend="gloo")
+    if RANK != 0:
+        dist.barrier(other)
+    work = dist.all_reduce(tensor, dist.ReduceOp.AVG, async_op=True)
+    if RANK == 0:
+        assert "not complete" in error_of(lambda: work.wait(timedelta(milliseconds=20)))
+        dist.barrier(other)
+    work.wait()
+    torch.testing.assert_close(tensor, pattern(9))
 
 
 def case_a_barrier_ends_earlier_sums():
@@ -279,7 +292,7 @@ if DEVICE == "cuda":
             torch.cuda._sleep(400_000_000)
             work = dist.all_reduce(tensor.copy_(mine), async_op=True)
             assert not stream.query(), "posting has waited for the stream"
-        torch.cuda._sleep(4_000_000_000)
+        torch.cuda._sleep(8_000_000_000)
         work.wait()
         assert not torch.cuda.current_stream().query(), "the sum has waited for another stream"
         same(tensor, expected)

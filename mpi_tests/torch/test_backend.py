@@ -11,6 +11,7 @@ from launcher import SOURCE
 
 PASSING = {"TEST_PASSES_ON": 1, "WINNOW_FALLBACK": None}
 ANY_WAY = ["types_and_ops", "odd_tensors", "lists_and_coalesced_forms", "subgroups"]
+ANY_WAY += ["a_wait_may_time_out"]
 TRAINING = "ddp bucket_views_and_no_sync unused_parameters join fsdp2 hybrid_sharding compiled"
 HOOK = "the_hook_and_copies the_python_reducer a_sparsifier_loses_nothing"
 

@@ -116,24 +116,30 @@ static int select_call(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call)
                : select_allreduce(runtime, mpi_call, element);
 }
 
+/* @started is 0 for a call that is not timed. */
+static int count_time(uint64_t started, int error)
+{
+    if (WN_UNLIKELY(started != 0)) {
+        wn_counter_add(WN_NANOSECONDS_IN_SUMS, wn_now() - started);
+    }
+    return error;
+}
+
 int wn_select(wn_mpi_call_t *mpi_call)
 {
     const wn_runtime_t *runtime = wn_runtime_get(mpi_call->comm);
+    bool is_timed = WN_UNLIKELY(runtime->settings.report.enabled) &&
+                    (mpi_call->op == MPI_SUM || wn_horovod_is_sum(mpi_call->op));
+    uint64_t started = is_timed ? wn_now() : 0;
 
-    if (WN_LIKELY(!runtime->settings.report.enabled) || mpi_call->op != MPI_SUM) {
-        return select_call(runtime, mpi_call);
-    }
-
-    uint64_t started = wn_now();
-    int error = select_call(runtime, mpi_call);
-    wn_counter_add(WN_NANOSECONDS_IN_SUMS, wn_now() - started);
-    return error;
+    return count_time(started, select_call(runtime, mpi_call));
 }
 
 int wn_select_allreduce(wn_mpi_call_t *mpi_call, const wn_datatype_t *element)
 {
     const wn_runtime_t *runtime = wn_runtime_get(mpi_call->comm);
+    uint64_t started = runtime->settings.report.enabled ? wn_now() : 0;
 
-    return runtime->is_off ? refuse_or_pass_on(runtime, mpi_call)
-                           : select_allreduce(runtime, mpi_call, element);
+    return count_time(started, runtime->is_off ? refuse_or_pass_on(runtime, mpi_call)
+                                               : select_allreduce(runtime, mpi_call, element));
 }

@@ -1,6 +1,7 @@
 #include "pmpi/shim/load.h"
 
-#include "base/library.h"
+#include "base/log.h"
+#include "base/module.h"
 #include "pmpi/shim/large_count.h"
 #include "pmpi/shim/objects.h"
 
@@ -10,6 +11,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     const char *name;
@@ -81,12 +83,17 @@ static const family_t *find_family(void)
     return NULL;
 }
 
+/* A copy of this library alone finds the engine where that was installed. */
 static bool find_engine(const family_t *family, char path[PATH_MAX])
 {
     char name[NAME_MAX];
 
     snprintf(name, sizeof name, "engine-%s.so", family->name);
-    return wn_library_find_module(name, path);
+    if (wn_module_find(name, path)) {
+        return true;
+    }
+    snprintf(path, PATH_MAX, PKGLIBDIR "/%s", name);
+    return access(path, F_OK) == 0;
 }
 
 static const wn_calls_t *load_engine(void)

@@ -12,6 +12,7 @@ src_base_libbase_la_SOURCES = \
     src/base/loaded.c src/base/loaded.h \
     src/base/log.c src/base/log.h \
     src/base/median.h \
+    src/base/module.c src/base/module.h \
     src/base/overlay.c src/base/overlay.h \
     src/base/queue.h \
     src/base/random.h \
@@ -29,7 +30,6 @@ src_base_libbase_la_SOURCES = \
     src/base/util.h \
     src/base/value.c src/base/value.h \
     src/base/workers.c src/base/workers.h
-src_base_libbase_la_CPPFLAGS = $(AM_CPPFLAGS) -DPKGLIBDIR='"$(pkglibdir)"'
 src_base_libbase_la_LIBADD = -lm
 
 pkglib_LTLIBRARIES += src/base/marker.la

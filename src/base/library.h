@@ -6,7 +6,6 @@
 
 #include "base/log.h"
 
-#include <limits.h>
 #include <stdbool.h>
 
 typedef struct {
@@ -21,9 +20,5 @@ typedef struct {
  * @package. */
 bool wn_library_load(const char *soname, const char *package, const wn_symbol_t *symbols,
                      size_t count, wn_cause_t *cause);
-
-/* Gives the path of our module @name, and returns whether it exists. It looks near the calling code
- * first, so that an installation can be moved. */
-bool wn_library_find_module(const char *name, char path[PATH_MAX]);
 
 #endif

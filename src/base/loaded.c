@@ -4,7 +4,7 @@
  */
 #include "base/loaded.h"
 
-#include "base/library.h"
+#include "base/module.h"
 #include "base/serial.h"
 #include "base/util.h"
 
@@ -61,7 +61,7 @@ static void marker_load_anew(void)
     if (marker_handle != NULL) {
         dlclose(marker_handle);
     }
-    wn_library_find_module("marker.so", path);
+    wn_module_find("marker.so", path);
     marker_handle = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
     if (marker_handle == NULL || dlinfo(marker_handle, RTLD_DI_LINKMAP, &marker) != 0) {
         marker = NULL;

@@ -37,6 +37,12 @@ static inline size_t wn_round_up(size_t value, size_t unit)
     return wn_div_up(value, unit) * unit;
 }
 
+/* A part of nothing is 0. */
+static inline double wn_ratio(uint64_t part, uint64_t whole)
+{
+    return whole > 0 ? (double)part / (double)whole : 0;
+}
+
 /* How many of the first bytes of @text are UTF-8's byte order mark. */
 static inline size_t wn_bom_size(const void *text, size_t size)
 {
@@ -48,6 +54,17 @@ static inline size_t wn_bom_size(const void *text, size_t size)
 static inline double wn_seconds(uint64_t nanoseconds)
 {
     return (double)nanoseconds / WN_SECOND;
+}
+
+/* It saturates at some thirty years, so that the result can be added to a time. */
+static inline uint64_t wn_nanoseconds(double seconds)
+{
+    return (uint64_t)(WN_MIN(seconds, 1e9) * WN_SECOND);
+}
+
+static inline struct timespec wn_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / WN_SECOND), (long)(nanoseconds % WN_SECOND)};
 }
 
 /* Nanoseconds on the monotonic clock. */

@@ -188,6 +188,17 @@ bool wn_parse_endpoint(const char *text, wn_endpoint_t *endpoint)
     return true;
 }
 
+bool wn_endpoints_are_equal(const wn_endpoints_t *a, const wn_endpoints_t *b)
+{
+    bool are_equal = a->count == b->count;
+
+    for (size_t i = 0; i < a->count && are_equal; i++) {
+        are_equal = a->endpoint[i].port == b->endpoint[i].port &&
+                    strcasecmp(a->endpoint[i].host, b->endpoint[i].host) == 0;
+    }
+    return are_equal;
+}
+
 wn_endpoint_text_t wn_endpoint_text(const wn_endpoint_t *endpoint)
 {
     wn_endpoint_text_t written;

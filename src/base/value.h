@@ -56,6 +56,9 @@ typedef struct {
 /* As wn_parse_endpoint() reads it. */
 wn_endpoint_text_t wn_endpoint_text(const wn_endpoint_t *endpoint);
 
+/* The case of a host's name does not matter. */
+bool wn_endpoints_are_equal(const wn_endpoints_t *a, const wn_endpoints_t *b);
+
 /* Endpoints between commas, each with a port. */
 bool wn_parse_endpoints(const char *text, wn_endpoints_t *endpoints);
 

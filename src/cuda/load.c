@@ -1,7 +1,7 @@
 #include "cuda/load.h"
 
-#include "base/library.h"
 #include "base/loaded.h"
+#include "base/module.h"
 
 #include <dlfcn.h>
 #include <limits.h>
@@ -57,7 +57,7 @@ static void load_module(void)
 {
     char path[PATH_MAX];
 
-    wn_library_find_module("cuda.so", path);
+    wn_module_find("cuda.so", path);
 
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const wn_cuda_module_t *found = library != NULL ? dlsym(library, WN_CUDA_MODULE_SYMBOL) : NULL;

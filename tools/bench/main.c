@@ -183,8 +183,8 @@ int main(int argc, char **argv)
 
     /* Winnow must know of the collective in MPI_Init, before we know which rank may print. */
     if (wn_bench_options_parse(&options, argc, argv, false) == WN_CLI_PROCEED &&
-        options.collective != WN_BENCH_ALLREDUCE) {
-        setenv("WINNOW_COLLECTIVES", wn_bench_collective_names[options.collective], 0);
+        options.collective != WN_SUM_ALLREDUCE) {
+        setenv("WINNOW_COLLECTIVES", wn_sum_kind_name(options.collective), 0);
     }
     MPI_Init(&argc, &argv);
 

@@ -24,9 +24,9 @@ static block_t block_of(const wn_bench_t *bench, const wn_bench_pattern_t *patte
     size_t share = pattern->count / bench->ranks;
 
     switch (bench->options->collective) {
-    case WN_BENCH_REDUCE:
+    case WN_SUM_REDUCE:
         return (block_t){0, bench->rank == 0 ? pattern->count : 0};
-    case WN_BENCH_REDUCE_SCATTER:
+    case WN_SUM_REDUCE_SCATTER:
         return (block_t){bench->rank * share, share};
     default:
         return (block_t){0, pattern->count};
@@ -44,18 +44,18 @@ static void sum(const wn_bench_t *bench, wn_bench_side_t side, const wn_bench_pa
     MPI_Request request;
 
     switch (bench->options->collective) {
-    case WN_BENCH_ALLREDUCE:
+    case WN_SUM_ALLREDUCE:
         ON_SIDE(MPI_Allreduce, send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD);
         break;
-    case WN_BENCH_REDUCE:
+    case WN_SUM_REDUCE:
         ON_SIDE(MPI_Reduce, bench->rank == 0 || pair->send != NULL ? send : pair->receive,
                 bench->rank == 0 ? pair->receive : NULL, count, type, MPI_SUM, 0, MPI_COMM_WORLD);
         break;
-    case WN_BENCH_REDUCE_SCATTER:
+    case WN_SUM_REDUCE_SCATTER:
         ON_SIDE(MPI_Reduce_scatter_block, send, pair->receive, count / bench->ranks, type, MPI_SUM,
                 MPI_COMM_WORLD);
         break;
-    case WN_BENCH_IALLREDUCE:
+    default:
         ON_SIDE(MPI_Iallreduce, send, pair->receive, count, type, MPI_SUM, MPI_COMM_WORLD,
                 &request);
         PMPI_Wait(&request, MPI_STATUS_IGNORE);

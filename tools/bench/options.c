@@ -15,9 +15,6 @@ const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT] = {
     [WN_BENCH_ACCELERATOR_MANAGED] = "managed",
 };
 
-const char *const wn_bench_collective_names[] = {"allreduce", "reduce", "reduce_scatter",
-                                                 "iallreduce"};
-
 static bool parse_bytes(const char *text, size_t *bytes)
 {
     return wn_parse_size(text, bytes) && *bytes > 0;

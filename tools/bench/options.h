@@ -2,6 +2,7 @@
 #ifndef WN_BENCH_OPTIONS_H
 #define WN_BENCH_OPTIONS_H
 
+#include "base/settings/values.h"
 #include "tools/bench/pattern.h"
 #include "tools/common/cli.h"
 #include "tools/common/table.h"
@@ -18,15 +19,6 @@ typedef enum {
 } wn_bench_accelerator_t;
 
 extern const char *const wn_bench_accelerator_names[WN_BENCH_ACCELERATOR_COUNT];
-
-typedef enum {
-    WN_BENCH_ALLREDUCE,
-    WN_BENCH_REDUCE,
-    WN_BENCH_REDUCE_SCATTER,
-    WN_BENCH_IALLREDUCE
-} wn_bench_collective_t;
-
-extern const char *const wn_bench_collective_names[];
 
 typedef union {
     const wn_bench_type_t *type;
@@ -53,7 +45,7 @@ typedef struct {
     unsigned seed;
     wn_table_format_t format;
     wn_bench_accelerator_t accelerator;
-    wn_bench_collective_t collective;
+    wn_sum_kind_t collective;
     bool check;
     bool in_place;
     bool quiet;

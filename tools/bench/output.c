@@ -43,8 +43,8 @@ static void print_table_title(const wn_bench_t *bench)
     printf("# Winnow %s against %.*s\n", PACKAGE_VERSION, (int)strcspn(library, ",\n"), library);
     printf("# ranks: %d, %s, median of %u\n", bench->ranks,
            options->in_place ? "in place" : "out of place", options->iterations);
-    if (options->collective != WN_BENCH_ALLREDUCE) {
-        printf("# collective: %s\n", wn_bench_collective_names[options->collective]);
+    if (options->collective != WN_SUM_ALLREDUCE) {
+        printf("# collective: %s\n", wn_sum_kind_name(options->collective));
     }
     if (options->accelerator != WN_BENCH_ACCELERATOR_NONE) {
         printf("# buffers: %s, baseline: %s\n", wn_bench_accelerator_names[options->accelerator],
@@ -66,8 +66,7 @@ void wn_bench_output_row(wn_bench_t *bench, const wn_bench_pattern_t *pattern,
     wn_row_add_text(&row, "accelerator", WN_NOT_SHOWN,
                     wn_bench_accelerator_names[options->accelerator]);
     wn_row_add_text(&row, "baseline", WN_NOT_SHOWN, bench->staged ? "staged" : "direct");
-    wn_row_add_text(&row, "collective", WN_NOT_SHOWN,
-                    wn_bench_collective_names[options->collective]);
+    wn_row_add_text(&row, "collective", WN_NOT_SHOWN, wn_sum_kind_name(options->collective));
 
     if (bench->table.format == WN_TABLE_ALIGNED && bench->table.row_count == 0) {
         print_table_title(bench);

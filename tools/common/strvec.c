@@ -8,15 +8,14 @@
 void wn_strvec_add(wn_strvec_t *vector, const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = wn_text_vformat(format, arguments);
     va_end(arguments);
 
     vector->items =
         wn_check_alloc(reallocarray(vector->items, vector->count + 2, sizeof *vector->items));
-    vector->items[vector->count++] = wn_check_alloc(length >= 0 ? text : NULL);
+    vector->items[vector->count++] = text;
     vector->items[vector->count] = NULL;
 }
 
@@ -25,10 +24,9 @@ void wn_strvec_extend(wn_strvec_t *vector, const char *format, ...)
     char **last = &vector->items[vector->count - 1];
     char *start = *last;
     va_list arguments;
-    char *end;
 
     va_start(arguments, format);
-    end = wn_check_alloc(vasprintf(&end, format, arguments) >= 0 ? end : NULL);
+    char *end = wn_text_vformat(format, arguments);
     va_end(arguments);
     *last = wn_text_format("%s%s", start, end);
     free(start);

@@ -19,15 +19,21 @@ void *wn_check_alloc(void *memory)
     return memory;
 }
 
+char *wn_text_vformat(const char *format, va_list arguments)
+{
+    char *text;
+
+    return wn_check_alloc(vasprintf(&text, format, arguments) >= 0 ? text : NULL);
+}
+
 char *wn_text_format(const char *format, ...)
 {
     va_list arguments;
-    char *text;
 
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    char *text = wn_text_vformat(format, arguments);
     va_end(arguments);
-    return wn_check_alloc(length >= 0 ? text : NULL);
+    return text;
 }
 
 const char *wn_text_after(const char *text, const char *prefix)

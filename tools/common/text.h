@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 /* Returns @memory, which an allocator has just returned, or exits if it is NULL. */
@@ -11,6 +12,7 @@ void *wn_check_alloc(void *memory) __attribute__((returns_nonnull));
 
 /* Returns a formatted string, for the caller to free. */
 char *wn_text_format(const char *format, ...) WN_PRINTF(1, 2);
+char *wn_text_vformat(const char *format, va_list arguments) WN_PRINTF(1, 0);
 
 /* Returns what follows @prefix in @text, or NULL if @text does not start with it. */
 const char *wn_text_after(const char *text, const char *prefix);

@@ -26,7 +26,8 @@ static void expect_packed(const wn_codec_t *codec, uint64_t *random, wn_type_t t
         live += __builtin_popcountll(scan.live.page[page]);
     }
     fixture_spoil(chunk, lines, &scan.live);
-    for (enum {PRIVATE, SHARED, NON_TEMPORAL} way = PRIVATE; way <= NON_TEMPORAL; way++) {
+    enum { PRIVATE, SHARED, NON_TEMPORAL };
+    for (int way = PRIVATE; way <= NON_TEMPORAL; way++) {
         uint8_t *body = fixture_place(random, BODY_SLOT, packed.size);
         bool is_copied = way != PRIVATE && packed.packing == WN_PACKING_RAW && live == lines;
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
 import os
 import sys
+from datetime import timedelta
 
 import torch
 import torch.distributed as dist
@@ -83,8 +86,11 @@ class Sums:
         rank, size = self._gloo.rank(), self._gloo.size()
 
         def poll(seconds: float) -> bool:
+            if 0 < seconds < math.inf:  # torch takes less than a millisecond for no limit
+                with contextlib.suppress(RuntimeError):  # a failure is raised again below
+                    pending.wait(timedelta(seconds=max(seconds, 1e-3)))
             try:
-                return bool(pending.wait() if seconds > 0 else pending.is_completed())
+                return bool((seconds == math.inf or pending.is_completed()) and pending.wait())
             except RuntimeError as failure:
                 raise Error(str(failure)) from failure
 

@@ -25,6 +25,13 @@ typedef enum {
 
 #define WN_SUM_NAMES "allreduce|reduce|reduce_scatter|iallreduce"
 
+static inline const char *wn_sum_kind_name(wn_sum_kind_t kind)
+{
+    static const char *const names[] = {"allreduce", "reduce", "reduce_scatter", "iallreduce"};
+
+    return names[kind];
+}
+
 typedef enum { WN_CHOOSE_AUTO, WN_CHOOSE_UCX, WN_CHOOSE_MPI } wn_transport_choice_t;
 
 typedef enum { WN_GPUDIRECT_AUTO, WN_GPUDIRECT_OFF, WN_GPUDIRECT_ON } wn_gpudirect_t;
