@@ -63,7 +63,7 @@ def openmcs(hosts: int) -> str:
     unset = ["routed", "rtc", "plm_rsh_agent", "btl", "oob_tcp_if_include"]
     command = f"env {' '.join(f'-u OMPI_MCA_{name}' for name in unset)} OMPI_MCA_pml=ob1"
     command += f" {ENVIRONMENTS}/openmc/bin/mpirun"
-    across = " -H h1,h2 --bind-to none --prtemca plm_ssh_agent $NETLAB_SSH"
+    across = f" -H h1,h2 --bind-to none --prtemca plm_ssh_agent '{SOURCE}/scripts/netlab --enter'"
     return command + across * (hosts > 1)
 
 

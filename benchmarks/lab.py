@@ -78,7 +78,7 @@ def ratio(before: float, after: float) -> str:
     """Losses of over 5% are bold."""
     value = before / after
     text = f"{value:.0f}x" if value >= 10 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"
-    return f"**{text}**" if value < 0.95 else text
+    return f"**{text}**" if round(value, 2) < 0.95 else text
 
 
 def size_text(size: float) -> str:

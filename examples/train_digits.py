@@ -85,7 +85,7 @@ def train(fraction: float, data: tuple[Digits, Digits], args: argparse.Namespace
     winnow.torch.register(model, sparsify=None if fraction == 1 else winnow.torch.TopK(fraction))
     optimizer = torch.optim.SGD(model.parameters(), lr=args.rate)
 
-    run = "exact" if fraction == 1 else f"top {100 * fraction:g}%"
+    run = "lossless" if fraction == 1 else f"top {100 * fraction:g}%"
     seconds, sent_before = 0.0, winnow.counters().bytes_sent
     loss, accuracy = evaluate(model.module, *data)
     curve = [Point(run, 0, seconds, loss, accuracy, 0)]
@@ -115,7 +115,7 @@ def parse_args() -> argparse.Namespace:
         description=__doc__.splitlines()[0], formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     parser.add_argument(
-        "--keep", type=float, nargs="+", default=[1, 0.1, 0.01], help="a run's fraction; 1 is exact"
+        "--keep", type=float, nargs="+", default=[1, 0.1, 0.01], help="a run's fraction; 1 keeps all"
     )
     parser.add_argument("--width", type=int, default=1024, help="units in a hidden layer")
     parser.add_argument("--batch", type=int, default=16, help="images a rank and step")

@@ -20,7 +20,7 @@ optimizer = hvd.DistributedOptimizer(
 )
 
 seconds = []
-for _ in range(8):
+for _ in range(200 if "--sparse" in sys.argv else 8):
     users, items = torch.randint(USERS, (BATCH,)), torch.randint(ITEMS, (BATCH,))
     start = time.perf_counter()
     optimizer.zero_grad()
