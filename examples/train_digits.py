@@ -115,7 +115,7 @@ def parse_args() -> argparse.Namespace:
         description=__doc__.splitlines()[0], formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     parser.add_argument(
-        "--keep", type=float, nargs="+", default=[1, 0.1, 0.01], help="a run's fraction; 1 keeps all"
+        "--keep", type=float, nargs="+", default=[1, 0.1, 0.01], help="fractions to keep, up to 1"
     )
     parser.add_argument("--width", type=int, default=1024, help="units in a hidden layer")
     parser.add_argument("--batch", type=int, default=16, help="images a rank and step")

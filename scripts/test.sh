@@ -69,15 +69,15 @@ pytest_stage() {
 
 # stage_mpi [all] [PYTEST-ARGUMENT...]
 stage_mpi() {
-    local choice=(-m 'not long')
+    local marks=(-m 'not long')
 
     if [[ ${1:-} == all ]]; then
-        choice=()
+        marks=()
         shift
     fi
     say "MPI tests"
     # A job spends much of its time starting and waiting, so two run at once.
-    pytest_stage mpi -n 2 --dist worksteal "${choice[@]}" "$@"
+    pytest_stage mpi -n 2 --dist worksteal "${marks[@]}" "$@"
 }
 
 stage_lint() {

@@ -314,7 +314,8 @@ def test_a_threshold_drops_on_a_device_what_it_does_on_the_host(openmpi, driver,
 @pytest.mark.parametrize("hosts", ["aa", "abc"])
 def test_a_teams_sum_follows_its_event(openmpi, driver, hosts):
     env = {"LD_PRELOAD": None, "WINNOW_MIN_BYTES": None, "WINNOW_TRANSPORT": None}
-    job = run(openmpi, driver, "team", hosts=hosts, env=env)
+    # Only the installed library has the CUDA module beside it.
+    job = run(openmpi, driver, "team", hosts=hosts, env=env, libraries=[openmpi.prefix / "lib"])
     assert_all_offloaded(job)
     assert job.report["calls_on_device"] == job.report["calls_offloaded"]
     assert job.report["calls_cuda_ipc"] == (hosts == "aa")
