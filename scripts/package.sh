@@ -33,7 +33,7 @@ stage_install() {
     ((EUID == 0)) || die "the installation tests make a Debian root, so run them as root"
     say "make distcheck, and the packages"
     if (need_packages "${PACKAGE_PACKAGES[@]}" debootstrap git) && package_tarball distcheck &&
-        package_debs && wheel_build; then
+        package_debs && wheel_build build/wheel; then
         say "Installing on a clean Debian root"
         pytest_stage install mpi_tests/install "$@"
     else

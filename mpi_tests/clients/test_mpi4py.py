@@ -49,13 +49,14 @@ def test_mpi4py_4_is_offloaded(mpi4py4, transport):
     """On MPICH, every call is an MPI_Allreduce_c."""
     if (mpi4py4.family, transport) == ("mpich", "tcp"):
         pytest.skip("MPICH 4.3 on UCX 1.20 fails in its own MPI_Init over loopback tcp")
-    job = mpi4py4.script("mpi4py_sums.py", transport=transport)
+    hosts = "ab" if transport == "tcp" else None
+    job = mpi4py4.script("mpi4py_sums.py", transport=transport, hosts=hosts)
     assert_sums_offloaded(job)
     assert int(re.search(r"mpi4py 4\S+, UCX 1\.(\d+)", job.stdout)[1]) >= 20, str(job)
 
 
 def test_mpi4py_3_is_offloaded(mpi4py3):
-    assert_sums_offloaded(mpi4py3.script("mpi4py_sums.py", ranks=3))
+    assert_sums_offloaded(mpi4py3.script("mpi4py_sums.py", ranks=3, hosts="aab"))
 
 
 def assert_package_works(python, **options):
@@ -102,7 +103,7 @@ def test_missing_library_names_the_cure(python, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "cause"), [("./absent.so", "No such file"), ("libm.so.6", "winnow_allreduce")]
+    ("path", "cause"), [("./absent.so", "No such file"), ("libm.so.6", "symbol: winnow_")]
 )
 def test_wrong_library_is_named(python, path, cause):
     done = python.alone("-c", SHOW_LIBRARY, path, env={"LD_LIBRARY_PATH": python.library.parent})

@@ -34,12 +34,14 @@ def counter(device, name):
 
 
 def run(mpi, program, *cases, ranks=2, env=None, **options):
-    """Runs a test program on verbs alone, with its ranks at alternate ends of the wire."""
+    """Runs a test program on verbs alone, with its ranks at alternate ends of the wire.
+
+    Each rank has a host name of its own, and UCX is forced, as the MPI's shared memory is faster.
+    """
     ends = {rank: {"WINNOW_IB_DEVICE": DEVICES[rank % 2]} for rank in range(ranks)}
-    options = {"rank_env": ends, "timeout": 300} | options
-    return mpi.run(
-        mpi.program(program), *cases, ranks=ranks, env=VERBS_ALONE | (env or {}), **options
-    )
+    options = {"rank_env": ends, "hosts": "abc"[:ranks], "timeout": 300} | options
+    env = VERBS_ALONE | {"WINNOW_TRANSPORT": "ucx"} | (env or {})
+    return mpi.run(mpi.program(program), *cases, ranks=ranks, env=env, **options)
 
 
 class Wire:

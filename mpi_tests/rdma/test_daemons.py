@@ -21,7 +21,7 @@ def start_daemon(mpi, protocol, device=DEVICES[1]):
 def run_with(mpi, daemons, protocol, *cases):
     addresses = {"WINNOW_AGGREGATORS": ",".join(daemon.address for daemon in daemons)}
     env = daemons[0].env | addresses | protocol | PATIENT
-    return softroce.run(mpi, "sizes", *cases, ranks=RANKS, env=env, hosts=["a", "b", "c"])
+    return softroce.run(mpi, "sizes", *cases, ranks=RANKS, env=env)
 
 
 def assert_aggregated(job):

@@ -16,6 +16,11 @@ def test_sums(openmpi, any_wire, ranks, protocol):
     any_wire.assert_carried(job.report["bytes_sent"] // 2)
 
 
+def test_small_sums_are_left_to_the_mpi(openmpi, wire):
+    job = softroce.run(openmpi, "network", "small", env={"WINNOW_MIN_BYTES": None})
+    assert reasons(job) == {"small": 1}, str(job)
+
+
 def test_rendezvous_reads_packets_in_place(openmpi, wire):
     job = softroce.run(openmpi, "sizes", "dense_4m", env=RENDEZVOUS)
     assert_all_offloaded(job)
