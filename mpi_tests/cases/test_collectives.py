@@ -1,11 +1,11 @@
 """The sums that WINNOW_COLLECTIVES asks for: reduce, reduce-scatter and iallreduce."""
 
 import json
-import subprocess
 
 import pytest
 from aggregator import Aggregator
 from checks import UNCODED, assert_all_offloaded, calls_made, reasons
+from command import compile_library
 
 ALL = {"WINNOW_COLLECTIVES": "all"}
 DEFAULT_SIZES = {"WINNOW_MIN_BYTES": None}
@@ -92,7 +92,7 @@ def test_without_threads_on_one_rank_all_pass_it_on(openmpi):
     source = """int PMPI_Init_thread();
         int MPI_Init_thread(void *a, void *b, int c, int *d)
         { return PMPI_Init_thread(a, b, 1, d); }"""
-    subprocess.run(["gcc", "-shared", "-o", tool, "-xc", "-"], input=source, text=True, check=True)
+    compile_library(tool, source)
     rank_env = {1: {"LD_PRELOAD": f"{openmpi.library}:{tool}"}}
     job = run(openmpi, "iallreduce", "one", rank_env=rank_env)
     assert reasons(job) == {"threads": 1}

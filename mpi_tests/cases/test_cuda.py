@@ -12,6 +12,7 @@ from collections import namedtuple
 import pytest
 from aggregator import Aggregator
 from checks import assert_all_offloaded, calls_made, reasons
+from command import compile_library
 
 SHAPES = ["every_type", "every_pattern", "odd_shapes", "hosts_beside_devices"]
 MEMORIES = ["every_memory", "current_contexts", "queued_work"]
@@ -188,7 +189,7 @@ def test_sums_are_staged_if_the_mpis_cuda_support_is_switched_off(openmpi, drive
     """The stand-in claims support, as Open MPI 4 does whatever its opal_cuda_support says."""
     claim = openmpi.scratch / "claim.so"
     source = "int MPIX_Query_cuda_support(void) { return 1; }"
-    subprocess.run(["gcc", "-shared", "-o", claim, "-xc", "-"], input=source, text=True, check=True)
+    compile_library(claim, source)
     env = {"LD_PRELOAD": f"{claim}:{openmpi.library}", "WINNOW_MIN_BYTES": None}
     job = run(openmpi, driver, "sums", *MEMORIES, env=env, transport="ucx")
     assert job.report["calls_staged"] == device_calls(job).touching > 0, str(job)

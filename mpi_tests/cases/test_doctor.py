@@ -1,10 +1,10 @@
 """winnow doctor. mpirun and CUDA's driver are mocks; rdma/ has its cases for real devices."""
 
 import shutil
-import subprocess
 
 import pytest
 from aggregator import Aggregator, make_token
+from command import compile_library
 from doctor import doctor
 
 DRIVER = """
@@ -28,11 +28,6 @@ def move_installation(mpi):
     """Gives the modules' folder in a copy of the installation, which may then be changed."""
     mpi.prefix = shutil.copytree(mpi.prefix, mpi.scratch / "moved", symlinks=True)
     return mpi.prefix / "lib" / "winnow"
-
-
-def compile_library(path, source, *flags):
-    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
-    subprocess.run(command, input=source, text=True, timeout=60, check=True)
 
 
 def test_a_sound_host_has_no_fault(mpi):

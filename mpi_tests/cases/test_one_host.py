@@ -2,11 +2,11 @@
 
 import platform
 import re
-import subprocess
 
 import pytest
 from aggregator import Aggregator
 from checks import assert_all_offloaded, reasons
+from command import compile_library
 from namespaces import with_shared_memory
 
 # With this, a job fails if any sum needs UCX.
@@ -22,9 +22,7 @@ def run(mpi, *cases, env=None, **options):
 
 
 def make_runtime(mpi, name):
-    compiler = ["cc", "-shared", "-o", mpi.scratch / name, "-x", "c", "-"]
-    subprocess.run(compiler, input="int stand_in;", text=True, check=True, timeout=60)
-    return mpi.scratch / name
+    return compile_library(mpi.scratch / name, "int stand_in;")
 
 
 @pytest.mark.parametrize("ranks", [2, 3])

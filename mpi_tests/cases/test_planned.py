@@ -2,11 +2,11 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 from aggregator import Aggregator
 from checks import UNCODED, assert_all_offloaded, calls_made, reasons
+from command import compile_library
 
 HEAD = {"format": "winnow-plan", "version": 1}
 
@@ -98,9 +98,7 @@ def test_only_the_first_rank_needs_the_file(openmpi):
 def test_a_programs_own_json_symbols_are_left_alone(openmpi):
     names = ["json_loadb", "json_object_get", "json_delete", "json_object", "json_array_size"]
     source = "".join(f"void {name}(void) {{ __builtin_trap(); }}\n" for name in names)
-    rival = openmpi.scratch / "rival.so"
-    compiler = ["cc", "-shared", "-fPIC", "-o", rival, "-x", "c", "-"]
-    subprocess.run(compiler, input=source, text=True, check=True, timeout=60)
+    rival = compile_library(openmpi.scratch / "rival.so", source)
     write_plan(openmpi, [["a", "c"], "b"])
     job = run(openmpi, "abc", "order", env={"LD_PRELOAD": f"{rival}:{openmpi.library}"})
     assert re.findall(r"first with (\d)", job.stdout) == ["2"], str(job)

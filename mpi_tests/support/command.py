@@ -24,6 +24,12 @@ def call(mpi, *arguments, program="winnow", status=0, **env):
     return job
 
 
+def compile_library(path, source, *flags):
+    command = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", path, *flags]
+    subprocess.run(command, input=source, text=True, timeout=60, check=True)
+    return path
+
+
 def mock(mpi, name, script):
     path = mpi.scratch / name
     path.write_text(f"#!/bin/sh\n{script}\n")
