@@ -5,7 +5,19 @@ import re
 import pytest
 import softroce
 from checks import assert_all_offloaded, reasons
+from command import compile_library
 from softroce import DEVICES, PROTOCOLS, RENDEZVOUS
+
+SHOW_DEREGISTRATIONS = """
+#include <dlfcn.h>
+#include <stdio.h>
+int ibv_dereg_mr(void *region)
+{
+    int (*real)(void *) = dlsym(dlopen("libibverbs.so.1", RTLD_NOW), "ibv_dereg_mr");
+    fputs("deregistered ", stderr);
+    return real(region);
+}
+"""
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS.values(), ids=PROTOCOLS)
@@ -27,6 +39,16 @@ def test_rendezvous_reads_packets_in_place(openmpi, wire):
     size = 2 * job.report["bytes_sent"]
     wire.assert_carried(size)
     assert wire.count("rdma_sends") < size / 8256  # the most that UCX puts in a send
+
+
+def test_packets_are_registered_once(openmpi, wire):
+    spy = compile_library(openmpi.scratch / "spy.so", SHOW_DEREGISTRATIONS)
+    env = RENDEZVOUS | {"LD_PRELOAD": f"{openmpi.library}:{spy}"}
+    jobs = [softroce.run(openmpi, "sizes", *["dense_4m"] * sums, env=env) for sums in (1, 3)]
+    assert_all_offloaded(jobs[1])
+    few, many = (job.stderr.count("deregistered") for job in jobs)
+    assert few > 0
+    assert many - few < 32  # the two more sums have over 256 packets
 
 
 @pytest.mark.parametrize("program", ["sums", "communicators", "progress"])

@@ -12,6 +12,20 @@ static const char *error_text(ucs_status_t status)
     return status == UCS_OK ? NULL : wn_ucx.ucs_status_string(status);
 }
 
+/* Without a registration cache, UCX would register a packet anew for each transfer. */
+static void param_add_registration(WN_UNUSED ucp_request_param_t *param,
+                                   WN_UNUSED const wn_net_t *net, WN_UNUSED const void *data)
+{
+#if UCP_API_VERSION >= UCP_VERSION(1, 13)
+    const wn_pool_area_t *area = net->super.pool->area;
+
+    if (net->pool_memory != NULL && (uintptr_t)data - (uintptr_t)area < sizeof *area) {
+        param->op_attr_mask |= UCP_OP_ATTR_FIELD_MEMH;
+        param->memh = net->pool_memory;
+    }
+#endif
+}
+
 static void on_sent(void *request, ucs_status_t status, void *send)
 {
     wn_send_complete(send, error_text(status));
@@ -46,6 +60,9 @@ const char *wn_net_post(wn_send_t *send)
         param.memory_type = UCS_MEMORY_TYPE_CUDA;
         wn_counter_add(WN_BYTES_GPUDIRECT, send->size);
     }
+    if (send->ep->has_rdma) {
+        param_add_registration(&param, (wn_net_t *)send->mux, send->data);
+    }
 
     ucs_status_ptr_t request = wn_ucx.ucp_am_send_nbx(
         handle, WN_AM_ID, send->header, send->header_size, send->data, send->size, &param);
@@ -75,6 +92,8 @@ static void arrival_fetch(const wn_net_t *net, wn_arrival_t *arrival, void *desc
                                      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
                                  .cb.recv_am = on_fetched,
                                  .user_data = arrival};
+
+    param_add_registration(&param, net, arrival->destination);
     ucs_status_ptr_t request =
         wn_ucx.ucp_am_recv_data_nbx(net->worker, descriptor, arrival->destination, size, &param);
 

@@ -100,8 +100,8 @@ static wn_status_t net_open_ucx(wn_net_t *net, const wn_net_options_t *options, 
     return status == WN_OK ? net_open_worker(net, cause) : status;
 }
 
-/* Where UCX has a registration cache, an RDMA device then reads and writes packets at no further
- * cost. A failure is no error. */
+/* An RDMA device then reads and writes the pool's packets at no further cost. A failure is no
+ * error. */
 static void net_register_pool(wn_net_t *net)
 {
     ucp_mem_map_params_t params = {.field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS |
