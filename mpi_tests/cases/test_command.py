@@ -229,6 +229,14 @@ def test_compare_times_any_program(mpi):
     for title in ("Wall time", "Time in sums"):
         assert re.search(rf"{title}( +[\d.]+ \([\d.]+ to [\d.]+\)){{2}}", job.stdout), job.stdout
     assert "offloaded 4 of 4 calls" in job.stdout
+    assert "observe" not in job.stdout
+
+
+def test_compare_points_to_observe_mode_if_nothing_is_offloaded(openmpi):
+    line = [*openmpi._mpirun(), "-n", "2", openmpi.program("latency")]
+    job = call(openmpi, "compare", "--set", "MIN_BYTES=1G", "--", *line)
+    assert "offloaded 0 of 18 calls" in job.stdout
+    assert "WINNOW_MODE=observe" in job.stdout
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,8 @@ def test_intels_launcher_is_taken_for_hydra(openmpi):
 def test_a_report_that_no_rank_makes_is_noticed(mpi):
     line = ["run", "--report=out.json", "--", *mpi._mpirun(), "-n", "2"]
     lost = call(mpi, *line, "sh", "-c", 'unset LD_PRELOAD; exec "$0"', mpi.program("latency"))
-    assert "no rank has loaded Winnow" in lost.stderr
+    assert "no rank has started Winnow" in lost.stderr
+    assert "no rank has" not in call(mpi, *line, "false", status=1).stderr
     assert call(mpi, *line, mpi.program("latency")).stderr == ""
     assert json.loads((mpi.scratch / "out.json").read_text())["calls_offloaded"] > 0
     assert [path.name for path in mpi.scratch.iterdir()] == ["out.json"]

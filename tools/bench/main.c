@@ -165,7 +165,8 @@ static int run_bench(const wn_bench_options_t *options)
     PMPI_Comm_rank(MPI_COMM_WORLD, &bench.rank);
     PMPI_Comm_size(MPI_COMM_WORLD, &bench.ranks);
     if (bench.ranks == 1 && !options->quiet) {
-        wn_bench_say("one rank has nothing to send; for useful times, use mpirun -np 2 or more");
+        wn_bench_say("one rank has nothing to send; for useful times, start 2 or more, with the "
+                     "mpirun of the MPI that this program was built for");
     }
     passed = open_output(&bench) && open_accelerator(&bench) && allocate(&bench) && sweep(&bench);
     wn_bench_buffers_free(&bench.buffers);

@@ -82,4 +82,7 @@ void wn_run_report_print(const wn_run_report_t *report)
 {
     printf("# Winnow offloaded %lld of %lld calls, and passed the rest to the MPI.\n",
            report->offloaded, report->offloaded + report->passed);
+    if (report->offloaded == 0) {
+        puts("# WINNOW_MODE=observe tells whether it could take other sums, such as MPI_Reduce's.");
+    }
 }

@@ -46,9 +46,10 @@ static int run_for_report(const wn_job_options_t *options, const wn_allocation_t
     setenv(WN_RECEIPT_VARIABLE, receipt, 1);
 
     int status = run_once(options, allocation);
-    if (status != WN_EXIT_USAGE && stat(receipt, &file) == 0 && file.st_size == 0) {
-        wn_warn("no rank has loaded Winnow, unless rank 0 cannot write %s. Check that the program "
-                "links its MPI dynamically, and that nothing replaces " WN_PRELOAD,
+    if (status == EXIT_SUCCESS && stat(receipt, &file) == 0 && file.st_size == 0) {
+        wn_warn("no rank has started Winnow, unless rank 0 cannot write %s. If no other message "
+                "says why, check that the program links its MPI dynamically, and that nothing "
+                "replaces " WN_PRELOAD,
                 receipt);
     }
     unlink(receipt);
