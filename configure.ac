@@ -31,6 +31,9 @@ AC_SEARCH_LIBS([pthread_create], [pthread])
 # The manual pages are made by running the tools.
 AM_CONDITIONAL([CAN_RUN_TOOLS], [test "x$cross_compiling" = xno])
 
+# A run path to the system's libraries would come before that of the user's own MPI.
+AS_IF([test "x$prefix" != x/usr], [AC_SUBST([PC_RPATH], ['-Wl,-rpath,${libdir}'])])
+
 AC_CONFIG_FILES([Makefile winnow.pc:config/winnow.pc.in winnow-team.pc:config/winnow-team.pc.in])
 AC_OUTPUT
 

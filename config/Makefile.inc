@@ -4,7 +4,8 @@
 fill_in = sed $(foreach name,PACKAGE_VERSION bindir docdir includedir libdir mandir, \
     -e 's|[@]$(name)@|$($(name))|g')
 
-dist_doc_DATA += config/omnireduce.cfg config/sketch.json config/topology.json config/winnow.ini
+sampledir = $(docdir)/config
+dist_sample_DATA = config/omnireduce.cfg config/sketch.json config/topology.json config/winnow.ini
 
 # systemd looks under lib even where libraries go to lib64.
 unitdir = $(prefix)/lib/systemd/system

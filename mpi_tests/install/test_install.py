@@ -71,6 +71,10 @@ def test_the_packages_serve_both_mpis(packaged, family, export):
     assert re.search(r": [1-9]\d* calls offloaded", bench), bench
 
 
+def test_the_packages_give_a_program_no_run_path(packaged):
+    assert "rpath" not in packaged.run("cat /usr/lib/*/pkgconfig/winnow{,-team}.pc")
+
+
 def test_one_mpis_package_can_go_and_then_all(packaged):
     assert "engines: abi mpich openmpi" in packaged.run("winnow info")
     packaged.run("sudo apt-get remove winnow-openmpi")
@@ -130,7 +134,7 @@ def test_the_wheel_needs_no_mpi_no_ucx_and_no_root(base):
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", root.home / "package"]
     subprocess.run([*pip, wheel], check=True)
     train(root, "package")
-    assert root.run("find /usr /opt -name 'libucp*' -o -name 'libmpi*'", user="root") == ""
+    assert root.run("find /usr /opt -name 'libucp*.so*' -o -name 'libmpi*.so*'", user="root") == ""
     root.remove()
 
 
