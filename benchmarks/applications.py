@@ -92,6 +92,10 @@ def fine_tuning(model: str) -> Measure:
     return measure
 
 
+def before_and_after(before: float, after: float) -> list[str]:
+    return [f"{number(before)} → {number(after)}", ratio(before, after)]
+
+
 def programs() -> Table:
     openmc = ENVIRONMENTS / "openmc/bin"
     run(f"{openmc}/python {PROGRAMS}/water_tank.py")
@@ -107,12 +111,7 @@ def programs() -> Table:
     } | {f"torchrun, a step of {name}": fine_tuning(model) for name, model in MODELS.items()}
     header = ["Program", "2 hosts at 1 Gbit/s, s", "Speed-up", "One host, s", "Speed-up"]
     return [header] + [
-        [name]
-        + [
-            cell
-            for times in map(measure, (2, 1))
-            for cell in (" → ".join(map(number, times)), ratio(*times))
-        ]
+        [name, *before_and_after(*measure(2)), *before_and_after(*measure(1))]
         for name, measure in cases.items()
     ]
 
@@ -135,8 +134,8 @@ def digits() -> Table:
 
 def gpu() -> Table:
     """It uses the PyTorch of the Python that runs it."""
-    output = torchrun(2, "10gbit", sys.executable, f"{PROGRAMS}/gpu.py")
-    return [["Work", "NCCL, ms", "Winnow, ms", "Speed-up"]] + [
-        [name, number(float(nccl)), number(float(ours)), ratio(float(nccl), float(ours))]
-        for name, nccl, ours in results(output)
-    ]
+    rows: dict[str, list[str]] = {}
+    for rate in ("10gbit", "none"):
+        for name, *times in results(torchrun(2, rate, sys.executable, f"{PROGRAMS}/gpu.py")):
+            rows.setdefault(name, [name]).extend(before_and_after(*map(float, times)))
+    return [["Work", "10 Gbit/s, ms", "Speed-up", "Unshaped, ms", "Speed-up"], *rows.values()]
