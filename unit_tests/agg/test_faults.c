@@ -219,6 +219,15 @@ START_TEST(no_failed_request_leaves_a_rank_waiting)
 }
 END_TEST
 
+/* The sleeper wakes only once the others have fallen idle. */
+START_TEST(a_run_ends_though_waiting_ranks_keep_pinging)
+{
+    testbed_shape_t shape = {3, SIM_FLAT, WN_PLAN_RADIX, 0};
+
+    ck_assert(!inject_once(shape, (fault_t){.sleeper = 1, .sleeps_in = 1, .ping_odds = 1}));
+}
+END_TEST
+
 START_TEST(a_rank_that_cannot_take_part_fails_only_that_call)
 {
     int quitter = _i % RANKS;
@@ -301,6 +310,7 @@ Suite *unit_suite(void)
                         WN_COUNT_OF(disguises));
     tcase_add_loop_test(tcase, lack_of_a_packet_is_an_error, 0, RANKS + 1);
     tcase_add_loop_test(tcase, no_failed_request_leaves_a_rank_waiting, 0, 24);
+    tcase_add_test(tcase, a_run_ends_though_waiting_ranks_keep_pinging);
     tcase_add_loop_test(tcase, a_rank_that_cannot_take_part_fails_only_that_call, 0, 4 * RANKS);
     tcase_add_loop_test(tcase, a_call_is_deferred_only_if_all_ranks_defer, 0, 4 * RANKS);
     tcase_add_test(tcase, each_allocation_of_set_up_may_fail);

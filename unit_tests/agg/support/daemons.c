@@ -105,7 +105,9 @@ void sim_agg_step(sim_agg_t *agg, size_t index, bool must_try)
     if (daemon->is_gone || daemon->failure != WN_OK) {
         return;
     }
-    if (agg->is_shared && sim_below(&agg->random, TURNS_A_SLICE) == 0) {
+    if (!agg->is_shared) {
+        daemon->is_held = false;
+    } else if (sim_below(&agg->random, TURNS_A_SLICE) == 0) {
         daemon->is_held = sim_below(&agg->random, 4) != 0;
     }
 

@@ -4,6 +4,9 @@
 
 enum { NAMED_MAX = 64 };
 
+/* Random pings must end, or a run that is stuck would never fall idle, and so never be found. */
+enum { PINGS_MAX = 1024 };
+
 static int victim_rank(const fault_t *fault)
 {
     return (int)(fault->victim % fault->testbed->shape.ranks);
@@ -128,8 +131,9 @@ static void fault_touch_rank(fault_t *fault, int index, size_t call)
     if (fault->kind == FAULT_DEVICE && index == victim_rank(fault)) {
         device_install(rank, true);
     }
-    if (fault->ping_odds > 0 && rank->is_calling &&
+    if (fault->ping_odds > 0 && fault->pings < PINGS_MAX && rank->is_calling &&
         sim_one_in(&cluster->random, fault->ping_odds)) {
+        fault->pings++;
         wn_team_ping(&rank->team);
     }
     if (index == fault->sleeper && fault->sleeps_in > 0 && --fault->sleeps_in == 0) {

@@ -42,6 +42,7 @@ typedef struct {
 
     testbed_t *testbed;
     uint64_t failures_before;
+    unsigned pings; /* at random, so far */
     bool has_asked; /* the ranks have pinged since the sleeper fell asleep */
 } fault_t;
 
