@@ -85,6 +85,10 @@ static void run(test_sum_t sum, form_t form, int root, bool is_in_place)
                 "%zu x %s, %s, form %d, root %d, in place %d: error %d, or a wrong block",
                 sum.count, sum.type->name, oracle_pattern_name(sum.pattern), form, root,
                 is_in_place, error);
+    test_expect(!is_in_place ||
+                    memcmp(result.data + bytes, sum.send.data + bytes, sum.send.size - bytes) == 0,
+                "%zu x %s, form %d: the input beyond the block has changed", sum.count,
+                sum.type->name, form);
     test_buffer_destroy(&result);
     test_sum_release(&sum);
 }

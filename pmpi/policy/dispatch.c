@@ -7,6 +7,7 @@
 #include "pmpi/policy/pass_on.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 static bool is_small(const wn_mpi_call_t *mpi_call, const wn_datatype_t *element, size_t min_bytes)
 {
@@ -23,7 +24,9 @@ static int finish_offload(const wn_runtime_t *runtime, const wn_mpi_call_t *mpi_
     }
 
     wn_call_t call = wn_mpi_call_convert(mpi_call, element);
-    wn_status_t status = wn_move_to_start(runtime, mpi_call->target, wn_call_block(&call));
+    wn_range_t block = wn_call_block(&call);
+    wn_status_t status =
+        wn_move_block(runtime, mpi_call->target, wn_call_result(&call), block.end - block.start);
     return status == WN_OK ? MPI_SUCCESS : wn_raise_status(mpi_call->comm, status);
 }
 
@@ -150,16 +153,34 @@ static bool needs_host_copy(const wn_mpi_call_t *mpi_call, const wn_datatype_t *
     return !wn_locations_are_same(&source, &target);
 }
 
+/* Programs count on a reduce-scatter in place to change only the start of their buffer, though MPI
+ * does not promise that. The start holds input until the sum ends, so the block waits elsewhere.
+ * Returns NULL if there is no need or no memory, or on a GPU. */
+static void *allocate_scratch(const wn_mpi_call_t *mpi_call, const wn_datatype_t *element)
+{
+    wn_call_t call = wn_mpi_call_convert(mpi_call, element);
+    wn_range_t block = wn_call_block(&call);
+
+    return wn_mpi_call_is_in_place(mpi_call) && block.start > 0 && block.end > block.start &&
+                   !wn_call_is_on_gpu(&call)
+               ? malloc(block.end - block.start)
+               : NULL;
+}
+
 int wn_dispatch_with_layout(const wn_runtime_t *runtime, wn_mpi_call_t *mpi_call,
                             const wn_datatype_t *element)
 {
     wn_host_copy_t stage;
+    int error;
 
     if (!needs_host_copy(mpi_call, element)) {
-        return wn_dispatch(runtime, mpi_call, element);
+        mpi_call->scratch = allocate_scratch(mpi_call, element);
+        error = wn_dispatch(runtime, mpi_call, element);
+        free(mpi_call->scratch);
+        return error;
     }
 
-    int error = wn_host_copy_in(&stage, runtime, mpi_call, element);
+    error = wn_host_copy_in(&stage, runtime, mpi_call, element);
     return wn_host_copy_out(&stage, mpi_call,
                             error == MPI_SUCCESS ? wn_dispatch(runtime, mpi_call, element) : error);
 }

@@ -40,17 +40,18 @@ static wn_status_t gpu_copy(const wn_runtime_t *runtime, wn_location_t location,
     return wn_gpu_context_release(pool, gpu);
 }
 
-wn_status_t wn_move_to_start(const wn_runtime_t *runtime, uint8_t *buffer, wn_range_t part)
+wn_status_t wn_move_block(const wn_runtime_t *runtime, void *buffer, const void *block,
+                          size_t bytes)
 {
     wn_location_t location = wn_cuda_is_loaded() ? wn_cuda_locate(buffer) : (wn_location_t){0};
 
-    if (part.start == 0 || part.start == part.end) {
+    if (block == buffer || bytes == 0) {
         return WN_OK;
     }
     if (location.is_on_device) {
-        return gpu_copy(runtime, location, buffer, buffer + part.start, part.end - part.start);
+        return gpu_copy(runtime, location, buffer, block, bytes);
     }
-    memmove(buffer, buffer + part.start, part.end - part.start);
+    memmove(buffer, block, bytes);
     return WN_OK;
 }
 

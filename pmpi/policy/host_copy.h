@@ -35,7 +35,8 @@ int wn_host_copy_out(wn_host_copy_t *stage, const wn_mpi_call_t *mpi_call, int e
 /* In place of that, if there is no result. All zeros may be cleaned up too. */
 void wn_host_copy_cleanup(wn_host_copy_t *stage);
 
-/* Moves the bytes @part of @buffer to its start. On a GPU, the two places must not overlap. */
-wn_status_t wn_move_to_start(const wn_runtime_t *runtime, uint8_t *buffer, wn_range_t part);
+/* Moves @block to @buffer, in the same kind of memory. On a GPU, the two must not overlap. */
+wn_status_t wn_move_block(const wn_runtime_t *runtime, void *buffer, const void *block,
+                          size_t bytes);
 
 #endif

@@ -27,6 +27,7 @@ typedef struct wn_mpi_call {
         MPI_Request *request;          /* of a non-blocking allreduce */
     };
     const wn_recipients_t *recipients; /* NULL for an allreduce; see layout.h */
+    void *scratch;                     /* for the block of a reduce-scatter in place; or NULL */
     wn_sum_kind_t kind;
     bool has_counts;
     bool is_large_count; /* it has come through a function whose name ends in _c */
@@ -45,8 +46,8 @@ static inline bool wn_mpi_call_is_in_place(const wn_mpi_call_t *mpi_call)
     return mpi_call->source == MPI_IN_PLACE || mpi_call->source == mpi_call->target;
 }
 
-/* Returns the core's form of the call. A reduce-scatter in place leaves its block where the input
- * to it was. */
+/* Returns the core's form of the call. A reduce-scatter in place leaves its block in the scratch
+ * buffer, or without one where the input to it was. */
 static inline wn_call_t wn_mpi_call_convert(const wn_mpi_call_t *mpi_call,
                                             const wn_datatype_t *element)
 {
@@ -60,6 +61,8 @@ static inline wn_call_t wn_mpi_call_convert(const wn_mpi_call_t *mpi_call,
         call.recipients = *mpi_call->recipients;
         if (!wn_mpi_call_is_in_place(mpi_call)) {
             wn_call_set_target(&call, mpi_call->target);
+        } else if (mpi_call->scratch != NULL) {
+            wn_call_set_target(&call, mpi_call->scratch);
         }
     } else if (mpi_call->kind == WN_SUM_ALLREDUCE && mpi_call->blocks != NULL) {
         call.hint = wn_api_hint(mpi_call->blocks, element->type);
