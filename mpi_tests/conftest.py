@@ -67,16 +67,21 @@ def pytest_generate_tests(metafunc):
     metafunc.parametrize("mpi, ranks, transport", jobs, indirect=["mpi"])
 
 
+def forced_transport(request):
+    needs_ucx = request.node.get_closest_marker("needs_ucx")
+    return None if needs_ucx else request.config.getoption("transport")
+
+
 @pytest.fixture
 def mpi(request, tmp_path):
-    return Launcher(request.param, tmp_path, request.config.getoption("transport"))
+    return Launcher(request.param, tmp_path, forced_transport(request))
 
 
 @pytest.fixture
 def openmpi(request, tmp_path):
     for build in builds(request.config):
         if build.variable("MPI_FAMILY") == "openmpi":
-            return Launcher(build, tmp_path, request.config.getoption("transport"))
+            return Launcher(build, tmp_path, forced_transport(request))
     pytest.skip("no --build is for Open MPI")
 
 

@@ -68,6 +68,7 @@ def test_sparsified_sums_lose_nothing(mpi, api):
     assert "winnow_sparsify: the type must be one of the four floats" in str(job)
 
 
+@pytest.mark.needs_ucx
 def test_small_calls_pass_on_but_halves_round_once(mpi, api):
     job = run_linked(mpi, api, "small", "halves_round_once", ranks=3, MIN_BYTES=None, SHM=0)
     assert job.report["calls_offloaded"] == calls_made(job).eligible > 0, str(job)

@@ -53,6 +53,7 @@ def test_sum_from_a_finalize_callback(mpi, before):
 
 
 @pytest.mark.sweep(2)
+@pytest.mark.needs_ucx
 def test_init_and_finalize_are_never_seen(mpi, ranks, transport):
     if transport == "mpi":
         pytest.skip("the MPI transport is made in MPI_Init")

@@ -160,6 +160,7 @@ def test_all_do_without_ipc_if_it_fails_on_one_rank(openmpi, driver, failure):
     ],
     ids=["small", "fallback", "observed"],
 )
+@pytest.mark.needs_ucx
 def test_sums_that_are_passed_on_are_staged(openmpi, driver, reason, env):
     job = run(openmpi, driver, "sums", *MEMORIES, env=env, transport="ucx")
     assert reasons(job) == {reason: calls_made(job).eligible}, str(job)

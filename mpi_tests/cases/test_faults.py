@@ -48,6 +48,7 @@ def test_a_stopped_rank_is_named_and_resumes(openmpi, transport):
 
 
 @pytest.mark.parametrize("transport", ["shm", "ucx", "tcp"])
+@pytest.mark.needs_ucx
 def test_a_killed_rank_ends_the_job_and_leaves_no_segment(mpi, transport):
     listing = "echo left: $(ls -A /dev/shm; tail -n +2 /proc/sysvipc/shm)"
     job = interrupt(

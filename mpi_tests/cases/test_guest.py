@@ -67,6 +67,7 @@ def test_the_callers_state_is_neither_changed_nor_needed(mpi, case, hosts):
     assert_all_offloaded(job)
 
 
+@pytest.mark.needs_ucx
 def test_a_session_may_follow_the_last_one(mpi):
     """MPICH 4.0 can itself open only one."""
     rounds = 2 if mpi.family == "openmpi" else 1
@@ -76,6 +77,7 @@ def test_a_session_may_follow_the_last_one(mpi):
     assert job.report["calls_offloaded"] == rounds
 
 
+@pytest.mark.needs_ucx
 def test_a_transports_own_variable_takes_the_prefix(openmpi):
     env = {"WINNOW_UCX_TCP_PORT_RANGE": "nonsense", "WINNOW_FALLBACK": "warn"}
     job = openmpi.run(openmpi.program("network"), "large", transport="tcp", env=env)
@@ -86,6 +88,7 @@ def test_a_transports_own_variable_takes_the_prefix(openmpi):
     assert job.stderr == "", str(job)
 
 
+@pytest.mark.needs_ucx
 def test_the_transports_of_ucx_conf_are_kept(openmpi):
     (openmpi.scratch / "ucx.conf").write_text("UCX_TLS=tcp,self\n")
     env = {"WINNOW_LOG": "info"}

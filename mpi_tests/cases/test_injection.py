@@ -49,6 +49,7 @@ def fail_everywhere(mpi, victim, env, transport="ucx", **options):
 
 
 @pytest.mark.long
+@pytest.mark.needs_ucx
 def test_every_failure_at_set_up_is_survived_by_all_ranks_alike(openmpi):
     """The parts share one file of places, so that each tries only the places that are new to it."""
     plan = {"format": "winnow-plan", "version": 1, "tree": ["a", "b"]}

@@ -39,6 +39,7 @@ def test_mismatch_fails_everywhere_and_spoils_nothing(mpi, ranks, transport):
 @pytest.mark.parametrize(
     ("policy", "broken_rank", "warnings"), [(None, 2, 1), ("warn", 0, 1), ("silent", 1, 0)]
 )
+@pytest.mark.needs_ucx
 def test_all_fall_back_when_ucx_fails_on_one_rank(openmpi, policy, broken_rank, warnings):
     job = openmpi.run(
         openmpi.program("sizes"),
@@ -52,6 +53,7 @@ def test_all_fall_back_when_ucx_fails_on_one_rank(openmpi, policy, broken_rank, 
     assert len(job.messages) == warnings, str(job)
 
 
+@pytest.mark.needs_ucx
 def test_fallback_can_be_an_error_on_every_rank(openmpi):
     job = openmpi.run(
         openmpi.program("errors"), "no_offload", ranks=3, rank_env={1: BROKEN_UCX}, transport="ucx"

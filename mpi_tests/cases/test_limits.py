@@ -26,6 +26,7 @@ def test_a_job_that_fits_a_limit_alone_fits_it_with_winnow(openmpi, limit, hosts
     assert job.report["calls_offloaded"] + job.report["calls_passed"] == calls_made(job).eligible
 
 
+@pytest.mark.needs_ucx
 def test_no_rank_opens_ucx_if_one_cannot_afford_it(openmpi):
     script = '[ "$LOW" ] && ulimit -n 64; exec "$@"'
     command = ["sh", "-c", script, "sh", openmpi.program("network"), "large"]

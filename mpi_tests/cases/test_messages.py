@@ -23,6 +23,7 @@ def lines_of(job, rank):
     ],
     ids=["plan", "network", "settings"],
 )
+@pytest.mark.needs_ucx
 def test_no_rank_ends_the_job_before_a_slow_one_has_given_the_cause(mpi, culprit, env, cause):
     (mpi.scratch / "plan.json").write_text(json.dumps(BAD_PLAN))
     preload = {"LD_PRELOAD": f"{mpi.library}:{mpi.program('programs/.libs/slow_stderr.so')}"}
@@ -48,6 +49,7 @@ def test_no_rank_ends_the_job_before_a_slow_one_has_given_the_cause(mpi, culprit
     ],
     ids=["local", "pair", "tree", "switch"],
 )
+@pytest.mark.needs_ucx
 def test_info_names_the_transport_plan_and_algorithm(openmpi, hosts, transport, expected):
     options = {"ranks": len(hosts), "hosts": hosts, "transport": transport}
     job = openmpi.run(openmpi.program("stalls"), "sum", env={"WINNOW_LOG": "info"}, **options)
@@ -62,6 +64,7 @@ def test_info_names_a_plan_file(openmpi):
     assert any("; plan plan.json;" in line for line in job.messages), str(job)
 
 
+@pytest.mark.needs_ucx
 def test_debug_follows_a_call_phase_by_phase(openmpi):
     job = openmpi.run(
         openmpi.program("stalls"), "sum", "sum", env={"WINNOW_LOG": "debug"}, transport="ucx"

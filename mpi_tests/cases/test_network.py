@@ -94,6 +94,7 @@ def test_the_report_and_the_log_name_the_transport(mpi, name):
 
 
 @pytest.mark.parametrize("rank", [0, 2])
+@pytest.mark.needs_ucx
 def test_all_take_the_mpi_if_one_rank_has_no_ucx(mpi, rank):
     job = run(mpi, "communicators_in_turn", hosts="aab", env=INFO, rank_env={rank: NO_UCX})
     assert_all_offloaded(job)
@@ -143,6 +144,7 @@ def test_the_mpi_is_taken_where_it_has_a_faster_network(openmpi):
 
 @pytest.mark.long
 @pytest.mark.parametrize("hosts", ["ab", "abc"])
+@pytest.mark.needs_ucx
 def test_several_streams_leave_nothing_behind_in_small_socket_buffers(openmpi, hosts):
     env = INFO | {"WINNOW_STREAMS": 4}
     with private_loopback("echo 4096 16384 16384 > /proc/sys/net/ipv4/tcp_wmem") as enter:
@@ -162,6 +164,7 @@ def test_filling_own_shares_costs_an_allgather(openmpi, hosts, transport):
 
 
 @pytest.mark.parametrize("transport", ["shm", "ucx"])
+@pytest.mark.needs_ucx
 def test_one_host_does_not_use_aggregators(openmpi, transport):
     with Aggregator(openmpi) as daemon:
         job = run(openmpi, "large", hosts="aaa", env=daemon.env, transport=transport)

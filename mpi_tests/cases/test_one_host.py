@@ -67,6 +67,7 @@ def test_all_do_without_if_one_rank_cannot_have_the_segment(openmpi):
     assert ["ulimit -f" in line for line in job.messages] == [True], str(job)
 
 
+@pytest.mark.needs_ucx
 def test_it_can_be_turned_off(openmpi):
     job = run(openmpi, "small", "large", env={"WINNOW_SHM": 0})
     assert (job.report["calls_offloaded"], reasons(job)) == (1, {"small": 1}), str(job)

@@ -254,6 +254,7 @@ def test_the_header_keeps_the_releases_names_and_values(openmpi):
     subprocess.run(command, input=source, text=True, check=True, timeout=60)
 
 
+@pytest.mark.needs_ucx
 def test_a_python_program_written_for_the_release(openmpi, pins):
     # The package comes from the sources that the build was made of.
     sources = openmpi.build.variable("abs_top_srcdir")

@@ -45,6 +45,12 @@ def test_shared_memory_with_the_default_threshold(openmpi, ranks):
     assert table == (EXPECTED / f"sums-{ranks}-ranks.txt").read_text()
 
 
+@pytest.mark.parametrize("shape", ["4-hosts", "uneven-hosts"])
+def test_over_the_mpi_transport(openmpi, shape):
+    _, table = run_digests(openmpi, SHAPES[shape], transport="mpi")
+    assert table == (EXPECTED / f"sums-{shape}.txt").read_text()
+
+
 def test_under_a_plan(openmpi, pins):
     _, table = run_digests(openmpi, "abcda", env={"WINNOW_PLAN": EXPECTED / "plan.json"})
     pins.assert_same_lines("sums-planned.txt", table)

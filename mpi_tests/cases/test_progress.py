@@ -22,6 +22,7 @@ def test_returned_rank_owes_nothing_with_tiny_sockets(openmpi, ranks):
 
 
 @pytest.mark.parametrize(("transport", "sharers"), [("ucx", 1), ("tcp", 0)])
+@pytest.mark.needs_ucx
 def test_the_transport_is_the_one_asked_for(mpi, transport, sharers):
     program = mpi.program("sums")
     job = mpi.run(program, "unaligned", transport=transport, env={"WINNOW_LOG": "info"})

@@ -136,6 +136,7 @@ def test_a_bad_file_stops_the_job_at_init(openmpi):
     ("name", "value", "cause"),
     [("DEVICE", "absent_7", "no RDMA device absent_7"), ("PORT", 255, "no RDMA port 255")],
 )
+@pytest.mark.needs_ucx
 def test_an_absent_rdma_port_is_named(openmpi, name, value, cause):
     job = openmpi.run(
         openmpi.program("sizes"), env={f"WINNOW_IB_{name}": value}, check=False, transport="ucx"

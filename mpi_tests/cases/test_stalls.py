@@ -35,6 +35,7 @@ def test_a_rank_is_named_in_the_world_too(openmpi):
     assert_all_say(job, "3 ranks of the reverse")
 
 
+@pytest.mark.needs_ucx
 def test_without_the_check_at_init_a_first_sum_names_nobody(openmpi):
     job = run(openmpi, ["late"], WARN | {"WINNOW_INIT_TIMEOUT": 0})
     assert_all_offloaded(job)

@@ -51,6 +51,8 @@ def pinned_program(mpi, name):
 
 def run_digests(mpi, hosts, *arguments, env=None, transport="shm"):
     """Runs digests.c with a rank for each letter of `hosts`. Returns the Job and its table."""
+    # The MPI transport needs the check at Init.
+    init_timeout = 300 if "mpi" in (transport, mpi.forced_transport) else 0
     job = mpi.run(
         pinned_program(mpi, "digests"),
         *arguments,
@@ -58,7 +60,7 @@ def run_digests(mpi, hosts, *arguments, env=None, transport="shm"):
         hosts=hosts if len(set(hosts)) > 1 else None,
         transport=transport,
         # Many ranks on few cores are slow to start, and would starve any test beside them.
-        env={"WINNOW_INIT_TIMEOUT": 0, "WINNOW_STALL_WARNING": 0} | (env or {}),
+        env={"WINNOW_INIT_TIMEOUT": init_timeout, "WINNOW_STALL_WARNING": 0} | (env or {}),
         wrapper=["nice"] if len(hosts) > 16 else [],
         timeout=300,
     )
