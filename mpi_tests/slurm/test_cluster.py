@@ -45,8 +45,9 @@ class Allocation:
         self.env = dict(entry.split("=", 1) for entry in text.split("\0")[:-1])
 
     def start(self, *arguments, winnow="winnow"):
+        """A shell's background job ignores SIGINT, and winnow run would keep it so."""
         return subprocess.Popen(
-            [winnow, "run", *arguments],
+            ["env", "--default-signal=INT", winnow, "run", *arguments],
             cwd=self.scratch,
             env=self.env,
             stdin=subprocess.DEVNULL,
